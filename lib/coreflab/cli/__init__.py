@@ -1,0 +1,36 @@
+"""The `coreflab` command. Its modules parse arguments, and import the work only when called."""
+
+import sys
+import warnings
+from typing import Any
+
+import typer
+
+from coreflab.errors import CoreflabError, CoreflabWarning
+
+app = typer.Typer(
+    help="Cross-document event and entity coreference: tracked studies, corpora and scoring.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+@app.callback()
+def _root() -> None:
+    pass
+
+
+def _show_warning(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
+    prefix = "Warning" if issubclass(category, CoreflabWarning) else category.__name__
+    print(f"{prefix}: {message}", file=sys.stderr)
+
+
+def main() -> None:
+    """Run the command line; a `CoreflabError` becomes one message and exit status 1."""
+    warnings.showwarning = _show_warning
+    try:
+        app()
+    except CoreflabError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(1)

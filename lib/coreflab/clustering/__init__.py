@@ -1,0 +1,1 @@
+"""Documents into topics, and pair scores into chains."""

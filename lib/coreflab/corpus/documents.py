@@ -1,0 +1,126 @@
+"""The data model that every format is read into: a corpus of documents with mentions."""
+
+import hashlib
+import json
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+Kind = Literal["event", "entity"]
+KINDS: tuple[Kind, ...] = ("event", "entity")
+
+Span = tuple[int, int]
+"""Character offsets into a document's text, end exclusive."""
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    """A span of text, or several in reading order when the mention is discontinuous.
+
+    Chain ids hold across documents, and inside one kind: an event and an entity never corefer.
+    A mention without a chain is unlabelled, which is not the same as a singleton.
+    """
+
+    spans: tuple[Span, ...]
+    kind: Kind = "entity"
+    chain: str | None = None
+    id: str | None = None
+    type: str | None = None
+    head: Span | None = None
+
+    @property
+    def start(self) -> int:
+        return self.spans[0][0]
+
+    @property
+    def end(self) -> int:
+        return self.spans[-1][1]
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """A text and what is known about it. Ranges are sorted, and empty where none are known.
+
+    `topic` groups the documents that are resolved together (on ECB+ a subtopic), and
+    `coarse_topic` groups topics. `annotated` is where the mentions are complete; `None` means
+    everywhere.
+    """
+
+    id: str
+    text: str
+    mentions: tuple[Mention, ...] = ()
+    topic: str | None = None
+    coarse_topic: str | None = None
+    split: str | None = None
+    tokens: tuple[Span, ...] = ()
+    sentences: tuple[Span, ...] = ()
+    annotated: tuple[Span, ...] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class MentionInContext:
+    """A mention together with its document: what features and models work on."""
+
+    document: Document
+    mention: Mention
+
+    @property
+    def text(self) -> str:
+        """The mention's words; the parts of a discontinuous one are joined by a space."""
+        return " ".join(self.document.text[start:end] for start, end in self.mention.spans)
+
+    @property
+    def sentence_span(self) -> Span:
+        """The sentences that the mention touches, or the whole text if it has no sentences."""
+        sentences, start, end = self.document.sentences, self.mention.start, self.mention.end
+        if not sentences:
+            return 0, len(self.document.text)
+        first = bisect_right(sentences, start, key=lambda span: span[1])
+        last = bisect_left(sentences, end, key=lambda span: span[0]) - 1
+        if first > last:
+            return start, end
+        return min(start, sentences[first][0]), max(end, sentences[last][1])
+
+    @property
+    def sentence(self) -> str:
+        start, end = self.sentence_span
+        return self.document.text[start:end]
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Documents under a name. The name goes into run records, so it is never a path."""
+
+    name: str
+    documents: tuple[Document, ...]
+
+    def mentions(self, kind: Kind | None = None) -> list[MentionInContext]:
+        """The mentions of one kind, or all, in the corpus's order."""
+        return [
+            MentionInContext(document, mention)
+            for document in self.documents
+            for mention in document.mentions
+            if kind in (None, mention.kind)
+        ]
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of all that a model or a protocol can see; the name and mention ids are not."""
+        digest = hashlib.sha256()
+        for d in self.documents:
+            mentions = [(m.spans, m.kind, m.chain, m.type, m.head) for m in d.mentions]
+            labels = (d.topic, d.coarse_topic, d.split)
+            ranges = (d.tokens, d.sentences, d.annotated)
+            digest.update(json.dumps((d.id, d.text, mentions, labels, ranges)).encode())
+        return digest.hexdigest()[:16]
+
+
+def chain_numbers(mentions: Sequence[MentionInContext]) -> list[int]:
+    """Number each mention's chain from 0, by first appearance. Unlabelled mentions stand alone."""
+    numbers: dict[object, int] = {}
+    return [
+        numbers.setdefault(row if m.chain is None else (m.kind, m.chain), len(numbers))
+        for row, m in enumerate(item.mention for item in mentions)
+    ]

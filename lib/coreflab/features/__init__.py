@@ -1,0 +1,1 @@
+"""Vectors and word-level features of mentions, and their cache."""

@@ -1,0 +1,73 @@
+"""Where things are. No other module builds a path to the store, the cache or the corpora."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """A folder with `notebooks/` and `params/`, and the places that go with it."""
+
+    root: Path
+
+    @classmethod
+    def find(cls, start: Path | None = None) -> "Workspace":
+        """The nearest workspace upwards from `start`, then from the working directory.
+
+        A kernel starts wherever its caller stood, so the checkout that holds this package
+        comes next. Where there is none at all, the working directory serves.
+        """
+        for origin in (start, Path.cwd(), Path(__file__).parent):
+            if origin is None:
+                continue
+            origin = origin.resolve()
+            for folder in (origin, *origin.parents):
+                if (folder / "notebooks").is_dir() and (folder / "params").is_dir():
+                    return cls(folder)
+        return cls(Path.cwd())
+
+    def resolve(self, path: str | Path) -> Path:
+        """A path as written in a parameter file: relative ones start at the root."""
+        return self.root / Path(path).expanduser()
+
+    def _from_environment(self, variable: str) -> Path | None:
+        # Relative to the root, so that a shell and a kernel in notebooks/ mean the same folder.
+        value = os.environ.get(variable)
+        return self.resolve(value).resolve() if value else None
+
+    @property
+    def notebooks(self) -> Path:
+        return self.root / "notebooks"
+
+    @property
+    def home(self) -> Path:
+        """The folder that holds the store and the cache: `COREFLAB_HOME`, or the root."""
+        return self._from_environment("COREFLAB_HOME") or self.root
+
+    @property
+    def data(self) -> Path | None:
+        """The folder of corpora, `COREFLAB_DATA`. It may be read-only."""
+        return self._from_environment("COREFLAB_DATA")
+
+    @property
+    def cache(self) -> Path:
+        """Downloads, features and checkpoints: whatever can be made again."""
+        return self.home / ".cache"
+
+    @property
+    def store(self) -> Path:
+        return self.home / "mlruns"
+
+    @property
+    def database(self) -> Path:
+        return self.store / "mlflow.db"
+
+    @property
+    def artifacts(self) -> Path:
+        return self.store / "artifacts"
+
+    @property
+    def reference_runs(self) -> Path:
+        """The project's own runs. They are committed, so they stay with the root."""
+        return self.root / "mlruns" / "reference.jsonl"

@@ -1,0 +1,56 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+ROOT = Path(__file__).parent.parent
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=50,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+if os.environ.get("COREFLAB_DATA"):
+    os.environ["COREFLAB_DATA"] = str((ROOT / os.environ["COREFLAB_DATA"]).resolve())
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _keep_out_of_the_real_store(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("COREFLAB_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.delenv("MLFLOW_TRACKING_URI", raising=False)
+        yield
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """Find a real corpus or oracle by its name under COREFLAB_DATA, or skip the test."""
+    folder = os.environ.get("COREFLAB_DATA")
+
+    def find(name):
+        if not folder:
+            pytest.skip(f"needs {name}: set COREFLAB_DATA to the folder that holds it")
+        if not (Path(folder) / name).exists():
+            pytest.skip(f"needs {name}, which is not under COREFLAB_DATA")
+        return Path(folder) / name
+
+    return find
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """Run the installed command, and give back the finished process."""
+
+    def run(*arguments, **options):
+        command = [Path(sys.executable).with_name("coreflab"), *map(str, arguments)]
+        return subprocess.run(command, capture_output=True, text=True, **options)
+
+    return run
