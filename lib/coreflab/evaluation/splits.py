@@ -1,0 +1,175 @@
+"""The `masked` protocol's split of a coreference graph into known and held-out links."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from coreflab.clustering.chains import Indices, groups
+from coreflab.errors import CoreflabError
+
+TEST_FRACTION = 0.10
+VALIDATION_FRACTION = 0.05
+TRAIN_FRACTION = 0.85
+MAX_LINKS = 50_000_000
+
+NonLinks = Literal["stored", "in_topic"]
+
+
+@dataclass(frozen=True)
+class Part:
+    """Links, and as many true non-links of each sort: (n, 2) arrays, lower mention first."""
+
+    links: Indices
+    random_non_links: Indices
+    topic_non_links: Indices
+
+    def non_links(self, sort: NonLinks) -> Indices:
+        return self.topic_non_links if sort == "in_topic" else self.random_non_links
+
+    def pairs(self, sort: NonLinks = "stored") -> Indices:
+        """The links, followed by the non-links of one sort."""
+        return np.concatenate([self.links, self.non_links(sort)])
+
+
+@dataclass(frozen=True)
+class LinkSplit:
+    """Three disjoint parts over mentions numbered from 0, with each mention's chain and topic.
+
+    Models are given `train` and never `chains`, which is the answer.
+    """
+
+    train: Part
+    validation: Part
+    test: Part
+    chains: Indices
+    topics: Indices
+
+    @property
+    def size(self) -> int:
+        return len(self.chains)
+
+    @property
+    def topic_odds(self) -> float:
+        """How many non-links there are for each link inside topics."""
+        links = _count_pairs(_cross(self.chains, self.topics))
+        return (_count_pairs(self.topics) - links) / max(links, 1)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Equal for two runs exactly when they had the same pairs in every part."""
+        digest = hashlib.sha256(self.topics.astype("<i8").tobytes())
+        for part in (self.train, self.validation, self.test):
+            for pairs in (part.links, part.random_non_links, part.topic_non_links):
+                digest.update(f"|{len(pairs)}|".encode() + pairs.astype("<i8").tobytes())
+        return digest.hexdigest()[:16]
+
+
+def split_links(
+    chains: ArrayLike, topics: ArrayLike, *, train_fraction: float = TRAIN_FRACTION, seed: int = 0
+) -> LinkSplit:
+    """Hold out 10% of the links for testing and 5% for validation, given a label per mention.
+
+    Every chain is a clique of unordered links. For one seed the held-out parts are the same at
+    every `train_fraction`, and a smaller training part lies inside a larger one.
+    """
+    if not 0 < train_fraction <= TRAIN_FRACTION:
+        raise CoreflabError(
+            f"train_fraction is {train_fraction}; it must be above 0 and at most {TRAIN_FRACTION}."
+        )
+    chain_of, topic_of = _renumber(chains), _renumber(topics)
+    total = _count_pairs(chain_of)
+    if total > MAX_LINKS:
+        raise CoreflabError(
+            f"The chains imply {total:,} links, over the limit of {MAX_LINKS:,}. The largest has "
+            f"{np.bincount(chain_of).max():,} mentions: check that it is not a catch-all label."
+        )
+    test, validation = round(total * TEST_FRACTION), round(total * VALIDATION_FRACTION)
+    train = total - test - validation
+    if train_fraction < TRAIN_FRACTION:
+        train = min(train, round(total * train_fraction))
+    if min(train, validation, test) < 1:
+        raise CoreflabError(
+            f"Too few links to split: {total} give {train} for training, {validation} for "
+            f"validation and {test} for testing, and each part needs one. Use a corpus with more "
+            "coreferent mentions, or a larger train_fraction."
+        )
+
+    rng = np.random.default_rng(seed)
+    links = rng.permutation(_pairs_within(chain_of))
+    anywhere = _draw_non_links(chain_of, np.zeros_like(topic_of), total, links[:0], rng)
+    inside = _draw_non_links(chain_of, topic_of, total, anywhere, rng)
+
+    def part(start: int, count: int) -> Part:
+        rows = slice(start, start + count)
+        size = len(chain_of)
+        return Part(*(np.stack(np.divmod(c[rows], size), 1) for c in (links, anywhere, inside)))
+
+    return LinkSplit(
+        part(test + validation, train), part(test, validation), part(0, test), chain_of, topic_of
+    )
+
+
+# Below, a pair (i, j) with i < j is the one number i * size + j, so that sets of pairs are arrays.
+
+
+def _renumber(labels: ArrayLike) -> Indices:
+    """Number labels by first appearance, so that renaming them changes no split."""
+    _, first, inverse = np.unique(np.asarray(labels), return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(first))[inverse].astype(np.int64)
+
+
+def _cross(first: Indices, second: Indices) -> Indices:
+    return first * len(second) + second
+
+
+def _count_pairs(labels: Indices) -> int:
+    sizes = np.unique(labels, return_counts=True)[1]
+    return int((sizes * (sizes - 1) // 2).sum())
+
+
+def _pairs_within(labels: Indices) -> Indices:
+    codes = [np.empty(0, np.int64)]
+    for members in groups(labels):
+        if len(members) > 1:
+            left, right = np.triu_indices(len(members), k=1)
+            codes.append(members[left] * len(labels) + members[right])
+    return np.concatenate(codes)
+
+
+def _draw_non_links(
+    chains: Indices, topics: Indices, count: int, taken: Indices, rng: np.random.Generator
+) -> Indices:
+    """Draw `count` distinct non-links uniformly from inside topics, none of them in `taken`."""
+    size = len(chains)
+    candidates = _count_pairs(topics)
+    available = candidates - _count_pairs(_cross(chains, topics))
+    available -= int((topics[taken // size] == topics[taken % size]).sum())
+    if available < count:
+        several = topics.max() > 0
+        raise CoreflabError(
+            f"Too few non-links to split: {count:,} are needed{' inside topics' * several}, one "
+            f"for each link, and {available:,} are left. Use a corpus with more distinct chains"
+            + (", or set `topics: none` to treat it as one topic." if several else ".")
+        )
+
+    def allowed(codes: Indices) -> Indices:
+        return codes[(chains[codes // size] != chains[codes % size]) & ~np.isin(codes, taken)]
+
+    if candidates <= 8 * count:  # rejection would crawl, and the list of all is short
+        return rng.permutation(allowed(_pairs_within(topics)))[:count]
+
+    order, sizes = np.argsort(topics, kind="stable"), np.bincount(topics)
+    starts, weights = np.cumsum(sizes) - sizes, sizes * (sizes - 1) / (2 * candidates)
+    drawn = np.empty(0, np.int64)
+    while len(drawn) < count:
+        topic = rng.choice(len(sizes), 2 * count, p=weights)
+        first = rng.integers(sizes[topic])
+        second = (first + rng.integers(1, sizes[topic])) % sizes[topic]
+        left, right = np.sort([order[starts[topic] + first], order[starts[topic] + second]], axis=0)
+        drawn = np.concatenate([drawn, allowed(left * size + right)])
+        drawn = drawn[np.sort(np.unique(drawn, return_index=True)[1])]
+    return drawn[:count]
