@@ -1,0 +1,144 @@
+"""How two sets of chains overlap: the sparse table that every metric is computed from."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.optimize import linear_sum_assignment
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+
+from coreflab.clustering.chains import Indices, components, groups
+from coreflab.errors import CoreflabError, warn
+
+Chains = Iterable[Iterable[Hashable]]
+
+ABSENT = -1
+"""The chain number of a mention that one side does not have."""
+
+# Above this many cells a component is matched as a sparse graph, so that memory stays linear.
+_DENSE_CELLS = 250_000
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """The mentions that each key chain shares with each response chain, as a list of cells."""
+
+    key: Indices  # (mentions,) chain numbers from 0 without gaps, or ABSENT
+    response: Indices  # (mentions,)
+    cell: Indices  # (mentions,) each mention's cell, or ABSENT unless both sides have it
+    rows: Indices  # (cells,) key chains
+    columns: Indices  # (cells,) response chains
+    shared: Indices  # (cells,) mentions in both
+    key_sizes: Indices  # (key chains,)
+    response_sizes: Indices  # (response chains,)
+
+    @classmethod
+    def of(cls, key: Indices, response: Indices, *, singletons: bool = True) -> Self:
+        """Tabulate two arrays of small chain numbers, in which ABSENT marks a missing mention."""
+        smallest = 1 if singletons else 2
+        key, key_sizes = _keep_chains(key, smallest)
+        response, response_sizes = _keep_chains(response, smallest)
+        both = (key != ABSENT) & (response != ABSENT)
+        width = max(len(response_sizes), 1)
+        codes, inverse, shared = np.unique(
+            key[both] * width + response[both], return_inverse=True, return_counts=True
+        )
+        cell = np.full(len(key), ABSENT)
+        cell[both] = inverse
+        rows, columns = np.divmod(codes, width)
+        return cls(key, response, cell, rows, columns, shared, key_sizes, response_sizes)
+
+    @property
+    def dice(self) -> NDArray[np.float64]:
+        """Each cell's 2 |K & R| / (|K| + |R|)."""
+        return 2 * self.shared / (self.key_sizes[self.rows] + self.response_sizes[self.columns])
+
+    def best_matching(self, weights: NDArray[np.number]) -> Indices:
+        """The cells of a one-to-one matching of chains with the greatest total weight.
+
+        Chains that share no mention cannot gain from being matched, so each connected component
+        of the table is solved alone. Weights are positive, one per cell.
+        """
+        component, star = self._components
+        # Where one side has a single chain the heaviest cell wins. That is most components.
+        stars = np.flatnonzero(star)
+        stars = stars[np.lexsort((-weights[stars], component[stars]))]
+        chosen = [stars[np.unique(component[stars], return_index=True)[1]]]
+        tangled = np.flatnonzero(~star)
+        for positions in groups(component[tangled]):
+            cells = tangled[positions]
+            chosen.append(cells[_assign(self.rows[cells], self.columns[cells], weights[cells])])
+        return np.concatenate(chosen)
+
+    @cached_property
+    def _components(self) -> tuple[Indices, NDArray[np.bool_]]:
+        """Each cell's connected component, and whether that has only one chain on some side."""
+        height = len(self.key_sizes)
+        links = np.column_stack([self.rows, height + self.columns])
+        labels = components(links, height + len(self.response_sizes))
+        component = labels[self.rows]
+        heights = np.bincount(labels[:height])[component]
+        widths = np.bincount(labels[height:])[component]
+        return component, (heights == 1) | (widths == 1)
+
+
+def number_labels(**sides: ArrayLike) -> list[Indices]:
+    """Renumber label arrays over the same mentions from 0. No label has a special meaning."""
+    arrays = {name: np.asarray(labels) for name, labels in sides.items()}
+    shapes = {array.shape for array in arrays.values()}
+    if len(shapes) > 1 or len(shapes.pop()) != 1:
+        found = ", ".join(f"{name} has shape {array.shape}" for name, array in arrays.items())
+        raise CoreflabError(f"Give one label per mention, for the same mentions: {found}.")
+    return [np.unique(array, return_inverse=True)[1] for array in arrays.values()]
+
+
+def number_chains(**sides: Chains) -> list[Indices]:
+    """Each side's chain number for every mention that any side has, or ABSENT.
+
+    A mention that one side repeats stays in the first chain that has it, with a warning.
+    """
+    numbered = []
+    for name, chains in sides.items():
+        listed = [(mention, number) for number, chain in enumerate(chains) for mention in chain]
+        numbers = dict(reversed(listed))
+        if repeats := len(listed) - len(numbers):
+            warn(f"The {name} has {repeats} repeated mention(s); each counts in its first chain.")
+        numbered.append(numbers)
+    mentions = dict.fromkeys(mention for numbers in numbered for mention in numbers)
+    return [
+        np.array([numbers.get(mention, ABSENT) for mention in mentions], dtype=np.int64)
+        for numbers in numbered
+    ]
+
+
+def _keep_chains(labels: Indices, smallest: int) -> tuple[Indices, Indices]:
+    """Renumber the chains of at least `smallest` mentions, and give their sizes."""
+    sizes = np.bincount(labels[labels != ABSENT])
+    kept = sizes >= smallest
+    numbers = np.append(np.where(kept, np.cumsum(kept) - 1, ABSENT), ABSENT)  # ABSENT indexes last
+    return numbers[labels], sizes[kept]
+
+
+def _assign(rows: Indices, columns: Indices, weights: NDArray[np.number]) -> NDArray[np.bool_]:
+    """Which of one component's cells are in its heaviest matching."""
+    rows, columns = (np.searchsorted(np.unique(side), side) for side in (rows, columns))
+    height, width = rows.max() + 1, columns.max() + 1
+    if height * width <= _DENSE_CELLS:
+        table = np.zeros((height, width))
+        table[rows, columns] = weights
+        matched, partners = linear_sum_assignment(table, maximize=True)
+    else:
+        # The sparse solver matches every row, so each gets a spare column that gains nothing.
+        # It takes no zero weights, and can cycle on rounding errors, hence whole numbers from 1.
+        spare = np.arange(height)
+        gains = np.append(np.round(weights / weights.max() * 2**30), np.zeros(height)) + 1
+        places = np.array([np.append(rows, spare), np.append(columns, width + spare)], np.int32)
+        graph = csr_array((gains, tuple(places)))
+        matched, partners = min_weight_full_bipartite_matching(graph, maximize=True)
+    partner = np.full(height, ABSENT)
+    partner[matched] = partners
+    return partner[rows] == columns
