@@ -6,6 +6,7 @@ from typing import Any
 
 import typer
 
+from coreflab.cli import corpus
 from coreflab.errors import CoreflabError, CoreflabWarning
 
 app = typer.Typer(
@@ -19,6 +20,10 @@ app = typer.Typer(
 @app.callback()
 def _root() -> None:
     pass
+
+
+app.command()(corpus.inspect)
+app.command()(corpus.convert)
 
 
 def _show_warning(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:

@@ -1,5 +1,6 @@
 """Documents, mentions and chains, and the files that they come from."""
 
+from coreflab.corpus.counts import corpus_counts
 from coreflab.corpus.documents import (
     Corpus,
     Document,
@@ -8,5 +9,20 @@ from coreflab.corpus.documents import (
     MentionInContext,
     chain_numbers,
 )
+from coreflab.corpus.files import read_corpus, write_corpus
+from coreflab.corpus.loading import load_corpus
+from coreflab.corpus.reading import ChainScope
 
-__all__ = ["Corpus", "Document", "Kind", "Mention", "MentionInContext", "chain_numbers"]
+__all__ = [
+    "ChainScope",
+    "Corpus",
+    "Document",
+    "Kind",
+    "Mention",
+    "MentionInContext",
+    "chain_numbers",
+    "corpus_counts",
+    "load_corpus",
+    "read_corpus",
+    "write_corpus",
+]

@@ -1,0 +1,120 @@
+"""`coreflab inspect` and `coreflab convert`."""
+
+import json
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from coreflab.errors import CoreflabError
+
+if TYPE_CHECKING:
+    from coreflab.corpus.files import Inspection
+
+
+class KindChoice(StrEnum):
+    event = "event"
+    entity = "entity"
+
+
+class ScopeChoice(StrEnum):
+    corpus = "corpus"
+    document = "document"
+
+
+FormatOption = Annotated[
+    str | None,
+    typer.Option(
+        "--format",
+        help="The input's format, if not detected: native, cat, conll, corefud, webanno, "
+        "mention-json, jsonlines, table or text.",
+    ),
+]
+KindOption = Annotated[
+    KindChoice | None,
+    typer.Option("--kind", help="The kind of mentions whose file gives none; else entity."),
+]
+ScopeOption = Annotated[
+    ScopeChoice | None,
+    typer.Option(
+        "--chain-scope",
+        help="Whether the input's chain ids hold across the corpus or inside one document; "
+        "else by its format's convention.",
+    ),
+]
+
+_SCOPES = {
+    "corpus": "hold across documents (--chain-scope document keeps documents apart)",
+    "document": "hold inside one document (--chain-scope corpus joins equal ids)",
+}
+
+
+def _read(path: Path, format: str | None, kind: Any, chain_scope: Any) -> "Inspection":
+    from coreflab.corpus.files import inspect_corpus
+
+    return inspect_corpus(
+        path, format=format, kind=kind and kind.value, chain_scope=chain_scope and chain_scope.value
+    )
+
+
+def _count_table(counts: dict[str, Any]) -> str:
+    rows = [["Split", "Documents", "Kind", "Mentions", "Chains", "Singletons"]]
+    for split, part in [("all", counts), *counts["splits"].items()]:
+        name = split if split.isprintable() else repr(split)
+        for kind in KindChoice:
+            numbers = [f"{part[kind][key]:,}" for key in ("mentions", "chains", "singletons")]
+            rows.append([name, f"{part['documents']:,}", kind.value, *numbers])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join(
+            f"{cell:{side}{width}}" for cell, side, width in zip(row, "<><>>>", widths, strict=True)
+        )
+        for row in rows
+    )
+
+
+def inspect(
+    path: Annotated[Path, typer.Argument(help="A file, a folder or a zip.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    format: FormatOption = None,
+    kind: KindOption = None,
+    chain_scope: ScopeOption = None,
+) -> None:
+    """Read and check a corpus, and print its counts."""
+    from coreflab.corpus import corpus_counts
+
+    found = _read(path, format, kind, chain_scope)
+    counts = corpus_counts(found.corpus)
+    if as_json:
+        how = {"format": found.format, "chain_scope": found.chain_scope, "remarks": found.remarks}
+        print(json.dumps({"name": found.corpus.name} | counts | how, indent=2))
+        return
+    print(f"Corpus:     {found.corpus.name}")
+    print(f"Format:     {found.format}")
+    print(f"Chain ids:  {_SCOPES[found.chain_scope]}")
+    print(f"Topics:     {counts['topics']:,}")
+    if counts["unlabelled_mentions"]:
+        print(f"Unlabelled: {counts['unlabelled_mentions']:,} mentions have no chain")
+    for remark, count in found.remarks.items():
+        print(f"Note:       {remark}: {count:,}")
+    print(f"\n{_count_table(counts)}")
+
+
+def convert(
+    source: Annotated[Path, typer.Argument(metavar="IN", help="A file, a folder or a zip.")],
+    target: Annotated[Path, typer.Argument(metavar="OUT", help="The file to write.")],
+    to: Annotated[
+        str | None,
+        typer.Option(help="native, conll, corefud or table; else by the extension of OUT."),
+    ] = None,
+    format: FormatOption = None,
+    kind: KindOption = None,
+    chain_scope: ScopeOption = None,
+) -> None:
+    """Convert a corpus to another format, and count what that format cannot hold."""
+    from coreflab.corpus import write_corpus
+
+    if target.exists() and source.exists() and target.samefile(source):
+        raise CoreflabError(f"{target} is the input, which is never overwritten. Name a new file.")
+    write_corpus(_read(source, format, kind, chain_scope).corpus, target, format=to)

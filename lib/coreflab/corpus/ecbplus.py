@@ -1,0 +1,81 @@
+"""What is particular to ECB+: its validated sentences, its topics and its standard split."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import replace
+
+from coreflab.corpus.documents import Document, Span
+from coreflab.corpus.problems import quote
+from coreflab.corpus.reading import Reading
+from coreflab.corpus.sources import SourceFile
+from coreflab.errors import warn
+
+NAME = "ecbplus"
+SENTENCES_FILE = "ECBplus_coreference_sentences.csv"
+
+_DOCUMENT_ID = re.compile(r"([0-9]{1,9})_([0-9]{1,9})(ecbplus|ecb)")
+# The split of Cybulska and Vossen (2015), which all later work follows.
+_DEV_TOPICS = frozenset({2, 5, 12, 18, 21, 23, 34, 35})
+_FIRST_TEST_TOPIC = 36
+
+
+def _parts(document_id: str) -> tuple[int, str, int]:
+    topic, number, subtopic = _DOCUMENT_ID.findall(document_id)[0]
+    return int(topic), subtopic, int(number)
+
+
+def is_document(file: SourceFile) -> bool:
+    return _DOCUMENT_ID.fullmatch(file.name.stem) is not None
+
+
+def order(file: SourceFile) -> tuple[int, str, int]:
+    return _parts(file.name.stem)
+
+
+def _sentences_file(reading: Reading) -> SourceFile | None:
+    """The list comes as a download of its own, so it often lies beside the zip or folder."""
+    for file in reading.files:
+        if file.name.name == SENTENCES_FILE:
+            return file
+    for folder in reading.path.absolute().parents[:3]:
+        if (folder / SENTENCES_FILE).is_file():
+            return SourceFile.on_disk(folder / SENTENCES_FILE)
+    return None
+
+
+def validated_sentences(reading: Reading) -> dict[str, set[str]] | None:
+    """The numbers of each document's validated sentences, or None if their list is missing."""
+    file = _sentences_file(reading)
+    if file is None:
+        warn(
+            f"{SENTENCES_FILE} is not in or beside {reading.path}, so all of ECB+ is read, "
+            "including the sentences whose annotation is incomplete. Published results use the "
+            "validated sentences: put that file there."
+        )
+        return None
+    validated: dict[str, set[str]] = {}
+    for number, line in file.lines(reading.problems):
+        cells = re.findall(r'[^\s,;"]+', line)
+        if len(cells) == 3 and cells[0].isdecimal() and cells[2].isdecimal():
+            validated.setdefault(f"{cells[0]}_{cells[1]}", set()).add(cells[2])
+        elif cells and cells[0].lower() != "topic":
+            reading.problems.error(
+                file.at(number), f"expected topic, file and sentence, found {quote(line)}."
+            )
+    return validated
+
+
+def keep_validated(document: Document, ranges: Sequence[Span], reading: Reading) -> Document:
+    """The whole text, with only the mentions that start in a validated sentence."""
+    edges = [edge for span in ranges for edge in span]
+    kept = tuple(m for m in document.mentions if bisect_right(edges, m.start) % 2)
+    left_out = len(document.mentions) - len(kept)
+    reading.remarks["mentions outside the validated sentences left out"] += left_out
+    return replace(document, mentions=kept, annotated=tuple(ranges))
+
+
+def with_topic_and_split(document: Document) -> Document:
+    topic, subtopic, _ = _parts(document.id)
+    split = "test" if topic >= _FIRST_TEST_TOPIC else "dev" if topic in _DEV_TOPICS else "train"
+    return replace(document, topic=f"{topic}{subtopic}", coarse_topic=str(topic), split=split)

@@ -1,0 +1,160 @@
+"""The native format: JSON Lines with one document a line, or one JSON array of documents."""
+
+import json
+from collections.abc import Sequence
+from difflib import get_close_matches
+from itertools import pairwise
+from typing import Any
+
+from coreflab.corpus.documents import Corpus, Document, Mention, Span
+from coreflab.corpus.labels import parse_kind, parse_split
+from coreflab.corpus.problems import Problems, quote
+from coreflab.corpus.reading import Malformed, Reading
+from coreflab.corpus.records import (
+    Record,
+    as_integer,
+    as_label,
+    as_list,
+    as_text,
+    read_records,
+    required,
+)
+from coreflab.corpus.sources import SourceFile
+
+FORMAT_VERSION = 1
+"""A document without a `format_version` is of version 1, so that version never writes one."""
+
+_LABELS = ("topic", "coarse_topic", "split")
+_RANGES = ("tokens", "sentences", "annotated")
+_DOCUMENT_KEYS = frozenset({"id", "text", "mentions", "format_version", *_LABELS, *_RANGES})
+_MENTION_KEYS = frozenset({"start", "end", "spans", "kind", "chain", "id", "type", "head", "text"})
+
+
+def read(files: Sequence[SourceFile], reading: Reading) -> None:
+    for file in reading.each(files):
+        for place, record in read_records(file, reading.problems):
+            with reading.at(place):
+                reading.add(_document(record, place, reading), place)
+
+
+def _note_unknown_keys(record: Record, known: frozenset[str], place: str, reading: Reading) -> None:
+    for key in sorted(record.keys() - known):
+        close = get_close_matches(key.lower().strip(), known - record.keys(), n=1, cutoff=0.75)
+        hint = f" (did you mean {close[0]!r}?)" if close else ""
+        reading.problems.note(place, f"Values ignored under the unknown key {quote(key)}{hint}")
+
+
+def _span(value: Any, what: str, text: str) -> Span:
+    if not isinstance(value, list) or len(value) != 2:
+        raise Malformed(f"{what} must be offsets [start, end], not {quote(value)}.")
+    start, end = as_integer(value[0], "an offset"), as_integer(value[1], "an offset")
+    if start < 0 or end > len(text):
+        raise Malformed(
+            f"the offsets {start} to {end} of {what} are outside the text, which has "
+            f"{len(text)} characters. Count characters from 0, with the end exclusive."
+        )
+    if start >= end:
+        raise Malformed(
+            f"the offsets {start} to {end} of {what} cover nothing. The end is exclusive, "
+            "and must be greater than the start."
+        )
+    return start, end
+
+
+def _spans(value: Any, key: str, text: str) -> tuple[Span, ...]:
+    what = f'a range in "{key}"'
+    spans = sorted(_span(item, what, text) for item in as_list(value, f'"{key}"'))
+    for before, after in pairwise(spans):
+        if after[0] < before[1]:
+            raise Malformed(f'{list(before)} and {list(after)} in "{key}" overlap. Part them.')
+    return tuple(spans)
+
+
+def _mention(record: Any, document_id: str, text: str, place: str, reading: Reading) -> Mention:
+    if not isinstance(record, dict):
+        raise Malformed(f'expected an object with "start" and "end", found {quote(record)}.')
+    _note_unknown_keys(record, _MENTION_KEYS, place, reading)
+    if record.get("spans"):
+        spans = _spans(record["spans"], "spans", text)
+    else:
+        spans = (_span([required(record, "start"), required(record, "end")], "the mention", text),)
+    found = " ".join(text[start:end] for start, end in spans)
+    if not found.strip():
+        raise Malformed("the offsets cover only white space. Count characters from 0.")
+    if record.get("text") not in (None, found):
+        raise Malformed(
+            f'the offsets cover {quote(found)}, but "text" says {quote(record["text"])}. '
+            "Count characters from 0 (an emoji is one), with the end exclusive."
+        )
+    chain = as_label(record.get("chain"), '"chain"')
+    return Mention(
+        spans,
+        kind=parse_kind(as_label(record.get("kind"), '"kind"'), reading.kind),
+        chain=None if chain is None else reading.chain(document_id, chain),
+        id=as_label(record.get("id"), '"id"'),
+        type=as_label(record.get("type"), '"type"'),
+        head=None if record.get("head") is None else _span(record["head"], '"head"', text),
+    )
+
+
+def _document(record: Record, place: str, reading: Reading) -> Document:
+    if record.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
+        raise Malformed(
+            f"the format version is {quote(record['format_version'])}, and this release reads "
+            f"{FORMAT_VERSION}. Upgrade coreflab."
+        )
+    document_id = as_label(required(record, "id"), '"id"')
+    if document_id is None:
+        raise Malformed('"id" is empty. Give each document an id of its own.')
+    text = as_text(required(record, "text"), '"text"')
+    _note_unknown_keys(record, _DOCUMENT_KEYS, place, reading)
+    mentions = []
+    for number, item in enumerate(as_list(record.get("mentions") or [], '"mentions"'), 1):
+        with reading.at(f"{place}, mention {number}"):
+            mentions.append(_mention(item, document_id, text, place, reading))
+    topic, coarse_topic, split = (as_label(record.get(key), f'"{key}"') for key in _LABELS)
+    tokens, sentences, annotated = (
+        None if record.get(key) is None else _spans(record[key], key, text) for key in _RANGES
+    )
+    return Document(
+        document_id,
+        text,
+        tuple(mentions),
+        topic=topic,
+        coarse_topic=coarse_topic,
+        split=parse_split(split),
+        tokens=tokens or (),
+        sentences=sentences or (),
+        annotated=annotated,
+    )
+
+
+def _known(record: Record) -> Record:
+    return {key: value for key, value in record.items() if value is not None}
+
+
+def _mention_record(m: Mention) -> Record:
+    where: Record = {"spans": m.spans} if len(m.spans) > 1 else {"start": m.start, "end": m.end}
+    labels = {"kind": m.kind, "chain": m.chain, "id": m.id, "type": m.type, "head": m.head}
+    return _known(where | labels)
+
+
+def write(corpus: Corpus, problems: Problems) -> str:
+    """JSON Lines. They hold everything, so there is never a loss to tell `problems` of."""
+    lines = []
+    for d in corpus.documents:
+        record = {
+            "id": d.id,
+            "text": d.text,
+            **{key: getattr(d, key) for key in _LABELS},
+            "mentions": [_mention_record(mention) for mention in d.mentions],
+            "tokens": d.tokens or None,
+            "sentences": d.sentences or None,
+            "annotated": d.annotated,
+        }
+        line = json.dumps(_known(record), ensure_ascii=False)
+        # Other programs' splitlines() would break a document at these.
+        for character in "\x85\u2028\u2029":
+            line = line.replace(character, f"\\u{ord(character):04x}")
+        lines.append(line + "\n")
+    return "".join(lines)

@@ -1,0 +1,53 @@
+"""From a study's `corpus:` to a corpus that is ready for features and models."""
+
+from pathlib import Path
+
+from coreflab.corpus import ecbplus
+from coreflab.corpus.documents import Corpus, Kind
+from coreflab.corpus.download import download_ecbplus
+from coreflab.corpus.files import read_corpus
+from coreflab.corpus.reading import ChainScope
+from coreflab.corpus.tokens import tokenise_corpus
+from coreflab.errors import CoreflabError
+from coreflab.workspace import Workspace
+
+SAMPLE = Path(__file__).parent / "sample" / "sample.jsonl"
+
+
+def locate_corpus(source: str | Path) -> Path:
+    """The path that `source` means. ECB+ is downloaded if it is not there."""
+    workspace = Workspace.find()
+    if source == "sample":
+        return SAMPLE
+    data = workspace.data
+    is_name = isinstance(source, str) and source == Path(source).name and source.strip(".")
+    if is_name and data and (data / source).exists():
+        return data / source
+    if source == ecbplus.NAME:
+        return download_ecbplus(workspace.cache / "corpora" / ecbplus.NAME)
+    path = workspace.resolve(source)
+    if str(source).strip() and path.exists():
+        return path
+    under_data = f"is not in COREFLAB_DATA ({data})" if data else "COREFLAB_DATA is not set"
+    raise CoreflabError(
+        f"There is no corpus {str(source)!r}: {path} does not exist"
+        + (f", and {'it ' if data else ''}{under_data}" if is_name else "")
+        + ". Give 'sample', 'ecbplus', a folder's name under COREFLAB_DATA, or a path."
+    )
+
+
+def load_corpus(
+    source: str | Path,
+    *,
+    language: str = "en",
+    format: str | None = None,
+    kind: Kind | None = None,
+    chain_scope: ChainScope | None = None,
+) -> Corpus:
+    """Read a corpus by name or path, and give every document tokens and sentences.
+
+    `source` is "sample", "ecbplus", the name of a folder under `COREFLAB_DATA`, or a path; a
+    relative one starts at the workspace's root. The other options are those of `read_corpus`.
+    """
+    corpus = read_corpus(locate_corpus(source), format=format, kind=kind, chain_scope=chain_scope)
+    return tokenise_corpus(corpus, language=language)

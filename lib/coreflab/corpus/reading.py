@@ -1,0 +1,84 @@
+"""What every reader is handed: the user's options, and somewhere to put what it finds."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Literal
+
+from tqdm import tqdm
+
+from coreflab.corpus import limits
+from coreflab.corpus.documents import Document, Kind
+from coreflab.corpus.problems import Problems, quote
+from coreflab.corpus.sources import SourceFile
+
+ChainScope = Literal["corpus", "document"]
+"""Whether a chain id in a file holds across documents, or only inside one."""
+
+CHAIN_SCOPES: tuple[ChainScope, ...] = ("corpus", "document")
+
+
+class Malformed(Exception):
+    """A fault in one record of a file. `Reading.at` adds the place, and reading goes on."""
+
+
+def local_chain(document_id: str, chain: str) -> str:
+    """A corpus-wide name for a chain id that holds inside one document; no two are alike."""
+    return f"{document_id}#{chain.replace('%', '%25').replace('#', '%23')}"
+
+
+@dataclass
+class Reading:
+    """One corpus on its way in.
+
+    `kind` is for mentions whose file gives none. `files` are all the files at `path`, for a
+    reader that needs a companion file. `remarks` tell what a corpus's own conventions leave out;
+    unlike warnings, they ask nothing of the user.
+    """
+
+    path: Path
+    name: str
+    kind: Kind
+    chain_scope: ChainScope
+    files: Sequence[SourceFile]
+    problems: Problems
+    documents: list[Document] = field(default_factory=list)
+    remarks: Counter[str] = field(default_factory=Counter)
+    _places: dict[str, str] = field(default_factory=dict)
+
+    def each(self, files: Sequence[SourceFile]) -> Iterator[SourceFile]:
+        """The files, with a progress bar if they take a while."""
+        yield from tqdm(files, f"Reading {self.name}", unit="file", delay=3, leave=False)
+
+    @contextmanager
+    def at(self, place: str) -> Iterator[None]:
+        """Record a `Malformed` raised in the block as an error at `place`."""
+        try:
+            yield
+        except Malformed as fault:
+            self.problems.error(place, str(fault))
+
+    def chain(self, document_id: str, chain: str) -> str:
+        """The corpus-wide name of a chain id found in a document."""
+        return chain if self.chain_scope == "corpus" else local_chain(document_id, chain)
+
+    def add(self, document: Document, place: str) -> None:
+        """Take a document, with its mentions put in reading order."""
+        if document.id in self._places:
+            self.problems.error(
+                place,
+                f"the document id {quote(document.id)} is repeated; it was first used at "
+                f"{self._places[document.id]}. Give each document an id of its own.",
+            )
+        elif len(document.text) > limits.DOCUMENT_CHARACTERS:
+            self.problems.error(
+                place,
+                f"the document has {len(document.text):,} characters, over the limit of "
+                f"{limits.DOCUMENT_CHARACTERS:,}. Split it.",
+            )
+        else:
+            self._places[document.id] = place
+            mentions = tuple(sorted(document.mentions, key=lambda mention: mention.spans))
+            self.documents.append(replace(document, mentions=mentions))

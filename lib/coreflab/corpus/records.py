@@ -1,0 +1,133 @@
+"""JSON records with their line numbers, and checked access to their fields."""
+
+import json
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any
+
+from coreflab.corpus import limits
+from coreflab.corpus.problems import Problems, quote
+from coreflab.corpus.reading import Malformed
+from coreflab.corpus.sources import SourceFile
+
+Record = dict[str, Any]
+
+_BETWEEN = re.compile(r"[\s\ufeff,]*")
+_NEXT_RECORD = re.compile(r"\n(?=\{)")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class _Number(Decimal):
+    """A number with a point, kept exact: as a float, two long ids could become one."""
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> Record:
+    record = dict(pairs)
+    if len(record) < len(pairs):
+        seen: set[str] = set()
+        for key, _ in pairs:
+            if key in seen:
+                raise Malformed(f"the key {quote(key)} occurs twice in one object. Keep one.")
+            seen.add(key)
+    return record
+
+
+# NaN is how pandas and Python write a missing value.
+_DECODER = json.JSONDecoder(
+    parse_float=_Number, parse_constant=lambda _: None, object_pairs_hook=_without_repeats
+)
+
+
+def read_records(file: SourceFile, problems: Problems) -> Iterator[tuple[str, Record]]:
+    """The place and content of each object in JSON Lines, or in one JSON array."""
+    text = file.text(problems)
+    in_array = text.lstrip().startswith("[")
+    position = text.index("[") + 1 if in_array else 0
+    line, counted, number = 1, 0, 0
+    while True:
+        between = _BETWEEN.match(text, position)
+        position = between.end() if between else position
+        line, counted = line + text.count("\n", counted, position), position
+        if position == len(text):
+            if in_array:
+                problems.error(file.at(line), "the array is never closed. Is the file cut short?")
+            return
+        if in_array and text[position] == "]":
+            in_array, position = False, position + 1
+            continue
+        number += 1
+        place = f"{file.at(line)}, record {number}" if in_array else file.at(line)
+        try:
+            record, position = _DECODER.raw_decode(text, position)
+        except (ValueError, ArithmeticError, RecursionError, Malformed) as error:
+            following = None if in_array else _NEXT_RECORD.search(text, position)
+            end = following.start() if following else len(text.rstrip())
+            if isinstance(error, json.JSONDecodeError):
+                stop = min(error.pos, end)
+                column = stop - text.rfind("\n", 0, stop)
+                fault_line = line + text.count("\n", position, stop)
+                place = f"{file.at(fault_line)}, column {column}"
+            problems.error(place, _cause(error))
+            if following is None:
+                return
+            position = end
+        else:
+            if isinstance(record, dict):
+                yield place, record
+            else:
+                problems.error(place, f"expected an object in braces, found {quote(record)}.")
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, json.JSONDecodeError):
+        cause = error.msg.removesuffix(" at").removesuffix(" starting")
+        return f"not valid JSON ({cause}). Mend it; if the file is cut short, copy it again."
+    if isinstance(error, RecursionError):
+        return f"the JSON is nested deeper than the limit of {limits.NESTING} levels."
+    return str(error) if isinstance(error, Malformed) else "a number is too long. Quote it."
+
+
+def required(record: Record, key: str) -> Any:
+    if record.get(key) is None:
+        raise Malformed(f'"{key}" is missing. Add it; the keys here are {quote(list(record))}.')
+    return record[key]
+
+
+def as_text(value: Any, what: str) -> str:
+    if not isinstance(value, str):
+        raise Malformed(f"{what} must be text in quotes, not {quote(value)}.")
+    if not value.isascii() and _SURROGATE.search(value):
+        raise Malformed(f"{what} holds half of an emoji (a lone surrogate). Remove or mend it.")
+    return value
+
+
+def as_integer(value: Any, what: str) -> int:
+    if type(value) is int:
+        return value
+    if isinstance(value, str) and re.fullmatch(r"-?[0-9]{1,18}", value.strip()):
+        return int(value)
+    if isinstance(value, Decimal) and value.adjusted() < 100 and value == int(value):
+        return int(value)
+    raise Malformed(f"{what} must be a whole number, not {quote(value)}.")
+
+
+def as_list(value: Any, what: str) -> list[Any]:
+    if not isinstance(value, list):
+        raise Malformed(f"{what} must be a list in square brackets, not {quote(value)}.")
+    return value
+
+
+def as_label(value: Any, what: str) -> str | None:
+    """An id or a name: `12`, `12.0` and `"12"` are the same, and `""` is none."""
+    if value is None:
+        return None
+    if type(value) is int:
+        return str(value)
+    if isinstance(value, Decimal):
+        whole = value.adjusted() < 100 and value == int(value)
+        return str(int(value)) if whole else str(value)
+    return as_text(value, what) or None

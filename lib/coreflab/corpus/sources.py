@@ -1,0 +1,201 @@
+"""The files behind a path, be it a file, a folder or a zip. Zips are read in place."""
+
+import lzma
+import os
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import cached_property, partial
+from io import BytesIO
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from coreflab.corpus import limits
+from coreflab.corpus.encodings import FALLBACK, guess_encoding, unix_line_ends
+from coreflab.corpus.problems import Problems
+from coreflab.errors import CoreflabError
+
+_HEAD_BYTES = 2**16
+_ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
+# RuntimeError is what zipfile raises for a password, and for an unknown compression.
+_UNREADABLE = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
+
+
+@dataclass
+class SourceFile:
+    """One file. `name` is its path inside the folder or zip; `label` is for messages."""
+
+    name: PurePosixPath
+    label: str
+    size: int
+    opener: Callable[[], IO[bytes]]
+
+    @classmethod
+    def on_disk(cls, path: Path, name: str | None = None) -> "SourceFile":
+        size = path.stat().st_size
+        return cls(PurePosixPath(name or path.name), str(path), size, lambda: path.open("rb"))
+
+    @property
+    def suffix(self) -> str:
+        return self.name.suffix.lower()
+
+    def at(self, line: int) -> str:
+        return f"{self.label}, line {line}"
+
+    def _read(self, count: int) -> bytes:
+        try:
+            with self.opener() as stream:
+                return stream.read(count)
+        except _UNREADABLE as error:
+            cause = getattr(error, "strerror", None) or error
+            raise CoreflabError(f"Cannot read {self.label}: {cause}.") from error
+
+    @cached_property
+    def first_bytes(self) -> bytes:
+        return self._read(_HEAD_BYTES)
+
+    @property
+    def head(self) -> str:
+        """The start of the text: enough to tell the format by."""
+        text = self.first_bytes.decode(guess_encoding(self.first_bytes[:4096]), errors="replace")
+        return unix_line_ends(text).lstrip("\ufeff")
+
+    def data(self) -> bytes:
+        if self.size > limits.FILE_BYTES:
+            raise CoreflabError(
+                f"{self.label} holds {self.size:,} bytes, over the limit of "
+                f"{limits.FILE_BYTES:,} for one file. Split it into a folder of smaller files."
+            )
+        return self.first_bytes if self.size <= _HEAD_BYTES else self._read(self.size)
+
+    def text(self, problems: Problems, *, keep_line_ends: bool = False) -> str:
+        """The decoded file, without a byte-order mark."""
+        data = self.data()
+        encoding = guess_encoding(data)
+        try:
+            text = data.decode(encoding)
+        except UnicodeDecodeError as error:
+            line = data[: error.start].decode(encoding, errors="replace").count("\n") + 1
+            raise CoreflabError(
+                f"{self.at(line)}: the bytes here are not text in the file's encoding "
+                f"({encoding}). Save the file again as UTF-8."
+            ) from error
+        if "\0" in text:
+            line = text.count("\n", 0, text.index("\0")) + 1
+            raise CoreflabError(
+                f"{self.at(line)}: a zero byte, so this is not a text file, or it is damaged. "
+                "Save it again as UTF-8."
+            )
+        if encoding == FALLBACK:
+            problems.note(self.label, "Files that are not UTF-8 and were read as Windows-1252")
+        text = text.lstrip("\ufeff")
+        return text if keep_line_ends else unix_line_ends(text)
+
+    def lines(self, problems: Problems) -> Iterator[tuple[int, str]]:
+        """Numbered lines. A mark in mid-file is what joining files with `cat` leaves."""
+        # Not splitlines(): that also breaks at U+2028 and others, which may be in a token.
+        return enumerate(self.text(problems).replace("\n\ufeff", "\n").split("\n"), 1)
+
+
+def natural_order(name: object) -> list[tuple[str, int, str]]:
+    """A sort key under which `doc2` comes before `doc10`."""
+    parts = re.findall(r"([^0-9]*)([0-9]*)", str(name))
+    return [(letters, len(digits), digits) for letters, digits in parts]
+
+
+def check_unpacked_size(archive: zipfile.ZipFile, label: str) -> None:
+    """Refuse by the sizes that the zip declares; zipfile never unpacks more than those."""
+    members = archive.infolist()
+    size = sum(member.file_size for member in members)
+    if size > limits.UNPACKED_BYTES or len(members) > limits.FILES:
+        raise CoreflabError(
+            f"{label} unpacks to {size:,} bytes in {len(members):,} files, over the limit of "
+            f"{limits.UNPACKED_BYTES:,} bytes or {limits.FILES:,} files. Zip the corpus alone."
+        )
+
+
+def _is_litter(name: str) -> bool:
+    """What Finder, Explorer, Office and version control leave in a folder."""
+    hidden = name.startswith((".", "~$")) and name not in (".", "..")
+    return hidden or name.lower() in ("__macosx", "thumbs.db", "desktop.ini", "icon\r")
+
+
+def _zip_members(file: SourceFile, stack: ExitStack) -> list[SourceFile] | None:
+    """The files in a zip; None for any other file, such as a workbook, which is a zip inside."""
+    try:
+        archive = stack.enter_context(zipfile.ZipFile(stack.enter_context(file.opener())))
+    except (*_UNREADABLE, ValueError) as error:
+        raise CoreflabError(
+            f"{file.label} is not a whole zip ({error}). Download or save it again."
+        ) from error
+    if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
+        return None
+    check_unpacked_size(archive, file.label)
+    members = []
+    for member in archive.infolist():
+        name = PurePosixPath(member.filename.replace("\\", "/"))
+        if not member.is_dir() and not any(map(_is_litter, name.parts)):
+            opener = partial(archive.open, member)
+            members.append(SourceFile(name, f"{file.label}/{name}", member.file_size, opener))
+    return members
+
+
+def _folder_files(root: Path, stack: ExitStack) -> Iterator[SourceFile]:
+    def fail(error: OSError) -> None:
+        raise error
+
+    visited: set[Path] = set()
+    count = 0
+    for place, folders, names in os.walk(root, onerror=fail, followlinks=True):
+        folder = Path(place)
+        visited.add(folder.resolve())
+        folders[:] = sorted(
+            name
+            for name in folders
+            if not _is_litter(name) and (folder / name).resolve() not in visited
+        )
+        inside = folder.relative_to(root)
+        count += len(names)
+        if count > limits.FILES or len(inside.parts) > limits.NESTING:
+            raise CoreflabError(
+                f"{root} is over the limit of {limits.FILES:,} files or {limits.NESTING} levels "
+                "of folders. Name the folder that holds the corpus alone."
+            )
+        for name in names:
+            path = folder / name
+            if _is_litter(name) or (path.exists() and not path.is_file()):
+                continue
+            file = SourceFile.on_disk(path, (inside / name).as_posix())
+            if file.suffix != ".zip":
+                yield file
+            elif path.stem not in folders:  # else it has been unpacked right here
+                yield from _zip_members(file, stack) or [file]
+
+
+def _piped(path: Path) -> SourceFile:
+    """A pipe, as in `<(zcat corpus.gz)`, can be read only once."""
+    with path.open("rb") as stream:
+        data = stream.read(limits.FILE_BYTES + 1)
+    return SourceFile(PurePosixPath(path.name), str(path), len(data), lambda: BytesIO(data))
+
+
+@contextmanager
+def source_files(path: Path) -> Iterator[list[SourceFile]]:
+    """The files at `path`, in an order that is the same for a folder and its zip."""
+    with ExitStack() as stack:
+        try:
+            if path.is_dir():
+                files = list(_folder_files(path, stack))
+            else:
+                file = _piped(path) if path.is_fifo() else SourceFile.on_disk(path)
+                zipped = file.suffix == ".zip" or file.first_bytes.startswith(_ZIP_MAGIC)
+                members = _zip_members(file, stack) if zipped else None
+                files = [file] if members is None else members
+        except OSError as error:
+            raise CoreflabError(
+                f"Cannot read {error.filename or path}: {error.strerror}. Check the path."
+            ) from error
+        yield sorted(files, key=lambda file: natural_order(file.name))
