@@ -1,0 +1,69 @@
+"""Arrays that are slow to compute, kept on disk under a hash of all that they depend on."""
+
+import hashlib
+import json
+import sys
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock, Timeout
+from numpy.typing import NDArray
+
+from coreflab.atomic import atomic_path
+from coreflab.errors import CoreflabError, warn
+from coreflab.workspace import Workspace
+
+FORMAT_VERSION = 1
+
+Arrays = dict[str, NDArray]
+
+
+def cached_arrays(kind: str, inputs: object, compute: Callable[[], Arrays]) -> Arrays:
+    """What `compute` gives, computed at most once for each `kind` and JSON value `inputs`.
+
+    A process that needs an entry while another computes it waits for that one. An entry that
+    was cut short or altered fails its checksum, and is computed again with a warning.
+    """
+    key = hashlib.sha256(json.dumps([FORMAT_VERSION, inputs]).encode()).hexdigest()[:32]
+    path = Workspace.find().cache / "features" / kind / f"{key}.npz"
+    if (arrays := _read(path)) is not None:  # without the lock, so a read-only cache serves too
+        return arrays
+    with _locked(path.with_suffix(".lock")):
+        if (arrays := _read(path)) is not None:
+            return arrays
+        if path.exists():
+            warn(f"The cache file {path} is damaged, and is being computed again.")
+        arrays = compute()
+        with atomic_path(path) as temporary:
+            np.savez(temporary, allow_pickle=False, **arrays)
+    return arrays
+
+
+def _read(path: Path) -> Arrays | None:
+    try:
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
+            return dict(archive)
+    except (OSError, EOFError, ValueError, zipfile.BadZipFile):
+        return None
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    with ExitStack() as stack:
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            lock = FileLock(path)
+            try:
+                stack.enter_context(lock.acquire(timeout=2))
+            except Timeout:
+                print("Waiting for another process that computes these features.", file=sys.stderr)
+                stack.enter_context(lock)
+        except OSError as error:
+            raise CoreflabError(
+                f"Cannot write to the cache in {path.parent}: {error.strerror or error}. "
+                "Set COREFLAB_HOME to a folder that you can write to."
+            ) from error
+        yield

@@ -1,0 +1,201 @@
+"""Finding a Hugging Face encoder, by name or folder, and loading it at one fixed revision.
+
+Run keys need an encoder's revision, so torch and transformers are imported only for loading.
+"""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from coreflab.errors import CoreflabError
+from coreflab.features.cache import Arrays, cached_arrays
+from coreflab.workspace import Workspace
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedModel, PreTrainedTokenizerBase
+
+HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
+USUAL_WINDOW = 512
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """An encoder as a run records it.
+
+    `name` is its hub name or its folder's base name, never a path. `revision` is its hub commit
+    or a hash of its folder's content.
+    """
+
+    name: str
+    revision: str
+    folder: Path | None = field(default=None, compare=False, repr=False)
+
+    def file(self, name: str) -> Path | None:
+        """One of the encoder's files, fetched if need be; `None` if it has no such file."""
+        if self.folder is None:
+            return _hub_file(self.name, name, self.revision)
+        return self.folder / name if (self.folder / name).is_file() else None
+
+    def settings(self, name: str) -> Any:
+        """The content of one of the encoder's JSON files; `None` if it has no such file."""
+        path = self.file(name)
+        try:
+            return json.loads(path.read_bytes()) if path else None
+        except (OSError, ValueError) as error:
+            raise CoreflabError(f"Cannot read {path}: {error}. Fetch it again.") from error
+
+    def load_tokenizer(self) -> "PreTrainedTokenizerBase":
+        """The tokenizer, which reads "[SEP]" and the like in a text as ordinary text."""
+        from transformers import AutoTokenizer
+
+        with self._loading("tokenizer") as source:
+            tokenizer = AutoTokenizer.from_pretrained(**source, split_special_tokens=True)
+        # Without its files, transformers builds a tokenizer to which every word is unknown.
+        if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
+            raise CoreflabError(
+                f"The encoder {self.name} has no vocabulary. Save its tokenizer beside the model."
+            )
+        if not tokenizer.is_fast:
+            raise CoreflabError(
+                f"The tokenizer of {self.name} gives no character offsets, so mentions cannot be "
+                "found among its word pieces. Use an encoder that has a tokenizer.json."
+            )
+        return tokenizer
+
+    def load_model(self) -> "PreTrainedModel":
+        """The bare encoder, without pooler or heads, in float32 and evaluation mode on the CPU."""
+        import torch
+        from transformers import AutoModel
+
+        with self._loading("weights") as source:
+            model, report = AutoModel.from_pretrained(
+                **source, dtype=torch.float32, output_loading_info=True
+            )
+        missing = [key for key in report["missing_keys"] if not re.match("pooler|decoder", key)]
+        if missing:
+            raise CoreflabError(
+                f"The weights of {self.name} lack {len(missing)} tensors that its config.json asks "
+                f"for, such as {min(missing)}. Fetch or save the model again."
+            )
+        if hasattr(model, "pooler"):
+            model.pooler = None
+        return (model.get_encoder() if model.config.is_encoder_decoder else model).eval()
+
+    @contextmanager
+    def _loading(self, part: str) -> Iterator[dict[str, Any]]:
+        """Yield `from_pretrained`'s arguments, and silence its report of the unused heads."""
+        from transformers.utils import logging
+
+        verbosity = logging.get_verbosity()
+        logging.set_verbosity_error()
+        try:
+            yield {
+                "pretrained_model_name_or_path": self.folder or self.name,
+                "revision": None if self.folder else self.revision,
+                "trust_remote_code": False,
+            }
+        except Exception as error:  # transformers, tokenizers and safetensors share no error class
+            cure = "the folder is whole" if self.folder else "the hub can be reached"
+            raise CoreflabError(
+                f"Cannot load the {part} of the encoder {self.folder or self.name}: "
+                f"{_first_line(error)}. Check that it is a text encoder and that {cure}."
+            ) from error
+        finally:
+            logging.set_verbosity(verbosity)
+
+
+def locate_encoder(name_or_folder: str | Path) -> Encoder:
+    """Pin down an encoder without fetching its weights.
+
+    A folder comes before a hub model of the same name, and a relative one starts at the
+    workspace root. A hub model keeps the revision that the local hub cache holds; the network is
+    asked only about a model that was never fetched.
+    """
+    name = str(name_or_folder)
+    if not name.strip():
+        raise CoreflabError("The encoder's name is empty. Give a Hugging Face name or a folder.")
+    folder = Workspace.find().resolve(name)
+    if (folder / "config.json").is_file():
+        folder = folder.resolve()
+        return Encoder(folder.name, _content_hash(folder), folder)
+    if folder.is_dir():
+        raise CoreflabError(
+            f"The encoder folder {folder} has no config.json. Name the folder that "
+            "`save_pretrained` wrote."
+        )
+    if not HUB_NAME.fullmatch(name):
+        raise CoreflabError(
+            f"Cannot find the encoder {name}: there is no folder {folder}, and it is not a "
+            "Hugging Face name such as google-bert/bert-base-cased."
+        )
+    config = _hub_file(name, "config.json", None)
+    if config is None:
+        raise CoreflabError(f"{name} has no config.json on the hub. Name a transformers encoder.")
+    return Encoder(name, config.parent.name)  # the hub cache keeps files in snapshots/COMMIT/
+
+
+def window_size(tokenizer: "PreTrainedTokenizerBase", model: "PreTrainedModel") -> int:
+    """How many word pieces the model reads at once, the special ones included."""
+    positions = getattr(model.config, "max_position_embeddings", None) or 0
+    if positions <= 0:  # relative positions set no limit
+        stated = tokenizer.model_max_length
+        return stated if stated < 1_000_000 else USUAL_WINDOW
+    table = getattr(getattr(model, "embeddings", None), "position_embeddings", None)
+    if (padding := getattr(table, "padding_idx", None)) is not None:
+        positions -= padding + 1  # RoBERTa's family counts positions from there
+    return min(positions, tokenizer.model_max_length)
+
+
+def _hub_file(model: str, name: str, revision: str | None) -> Path | None:
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub.errors import RemoteEntryNotFoundError
+
+    try:
+        known = try_to_load_from_cache(model, name, revision=revision)
+        if known is not None:  # a path, or the cache's note that there is no such file
+            return Path(known) if isinstance(known, str) else None
+        return Path(hf_hub_download(model, name, revision=revision))
+    except RemoteEntryNotFoundError:
+        return None
+    except Exception as error:  # the errors of the hub's HTTP client change between its versions
+        raise CoreflabError(
+            f"Cannot get {name} of the encoder {model} from the Hugging Face hub: "
+            f"{_first_line(error)}. Check the name and the connection (a private model needs "
+            "HF_TOKEN), or download the model elsewhere and give its folder."
+        ) from error
+
+
+def _content_hash(folder: Path) -> str:
+    """Hash the folder's files and its sentence-transformers modules, such as 1_Pooling/."""
+    paths = sorted(
+        path
+        for path in (*folder.glob("[!.]*"), *folder.glob("[0-9]*_*/[!.]*"))
+        if path.is_file() and path.suffix != ".md"
+    )
+
+    def compute() -> Arrays:
+        digest = hashlib.sha256()
+        for path in paths:
+            with path.open("rb") as file:
+                content = hashlib.file_digest(file, "sha256").hexdigest()
+            digest.update(json.dumps([path.relative_to(folder).as_posix(), content]).encode())
+        return {"hash": np.array(digest.hexdigest()[:40])}
+
+    try:
+        # Weights take seconds to read, so the hash is remembered until a file is touched.
+        stats = {str(path): path.stat() for path in paths}
+        stamps = [(p, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for p, s in stats.items()]
+        return str(cached_arrays("folders", stamps, compute)["hash"])
+    except OSError as error:
+        raise CoreflabError(f"Cannot read the encoder in {folder}: {error}.") from error
+
+
+def _first_line(error: Exception) -> str:
+    return (str(error).strip() or type(error).__name__).splitlines()[0].rstrip(". ")
