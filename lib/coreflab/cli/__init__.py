@@ -6,7 +6,7 @@ from typing import Any
 
 import typer
 
-from coreflab.cli import corpus
+from coreflab.cli import corpus, score
 from coreflab.errors import CoreflabError, CoreflabWarning
 
 app = typer.Typer(
@@ -24,6 +24,8 @@ def _root() -> None:
 
 app.command()(corpus.inspect)
 app.command()(corpus.convert)
+app.command()(score.score)
+app.command()(score.compare)
 
 
 def _show_warning(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:

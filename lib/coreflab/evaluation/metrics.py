@@ -5,6 +5,7 @@ with key and response exchanged. A ratio with nothing to count is 0, so MUC is 0
 even for a perfect response, and every metric is 0 on empty input.
 """
 
+from collections.abc import Hashable, Iterable
 from dataclasses import asdict, dataclass, fields
 from typing import Any, Self
 
@@ -12,10 +13,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from coreflab.clustering.chains import Indices
-from coreflab.errors import warn
-from coreflab.evaluation.overlap import ABSENT, Chains, Overlap, number_chains, number_labels
+from coreflab.evaluation.overlap import (
+    ABSENT,
+    Overlap,
+    label_mentions,
+    number_labels,
+    warn_of_mismatches,
+)
 
 __all__ = ["Score", "Scores", "score", "score_labels"]
+
+Chains = Iterable[Iterable[Hashable]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,9 +76,9 @@ def score(key: Chains, response: Chains, *, singletons: bool = True) -> Scores:
     once, in its first chain; both are warned of. `singletons=False` first removes the chains of
     one mention from each side.
     """
-    key_labels, response_labels = number_chains(key=key, response=response)
-    warn_of_unshared_mentions(key_labels, response_labels)
-    return score_overlap(Overlap.of(key_labels, response_labels, singletons=singletons))
+    _, labels, repeats = label_mentions([key, response])
+    warn_of_mismatches(["key", "response"], labels, repeats)
+    return score_overlap(Overlap.of(*labels, singletons=singletons))
 
 
 def score_labels(key: ArrayLike, response: ArrayLike, *, singletons: bool = True) -> Scores:
@@ -89,17 +97,6 @@ def score_overlap(overlap: Overlap, *, scopes: Indices | None = None) -> Scores:
         blanc=_blanc(overlap, np.zeros_like(overlap.key) if scopes is None else scopes),
         lea=_lea(overlap),
     )
-
-
-def warn_of_unshared_mentions(key: Indices, response: Indices, name: str = "The response") -> None:
-    """Count the mentions that only one side has, if there are any."""
-    in_key, in_response = key != ABSENT, response != ABSENT
-    missing, extra = (in_key & ~in_response).sum(), (in_response & ~in_key).sum()
-    if missing or extra:
-        warn(
-            f"{name} lacks {missing} of the key's {in_key.sum()} mentions, and has {extra} that "
-            "the key lacks. They count against recall and precision."
-        )
 
 
 def _muc(o: Overlap) -> Score:

@@ -1,9 +1,9 @@
 """How two sets of chains overlap: the sparse table that every metric is computed from."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,7 +14,7 @@ from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 from coreflab.clustering.chains import Indices, components, groups
 from coreflab.errors import CoreflabError, warn
 
-Chains = Iterable[Iterable[Hashable]]
+M = TypeVar("M", bound=Hashable)
 
 ABSENT = -1
 """The chain number of a mention that one side does not have."""
@@ -96,23 +96,39 @@ def number_labels(**sides: ArrayLike) -> list[Indices]:
     return [np.unique(array, return_inverse=True)[1] for array in arrays.values()]
 
 
-def number_chains(**sides: Chains) -> list[Indices]:
-    """Each side's chain number for every mention that any side has, or ABSENT.
+def label_mentions(
+    sides: Iterable[Iterable[Iterable[M]]],
+) -> tuple[list[M], list[Indices], list[int]]:
+    """The mentions that any side has, each side's chain numbers for them, and its repeats.
 
-    A mention that one side repeats stays in the first chain that has it, with a warning.
+    A mention that one side repeats stays in the first chain that has it.
     """
-    numbered = []
-    for name, chains in sides.items():
+    numbered, repeats = [], []
+    for chains in sides:
         listed = [(mention, number) for number, chain in enumerate(chains) for mention in chain]
-        numbers = dict(reversed(listed))
-        if repeats := len(listed) - len(numbers):
-            warn(f"The {name} has {repeats} repeated mention(s); each counts in its first chain.")
-        numbered.append(numbers)
-    mentions = dict.fromkeys(mention for numbers in numbered for mention in numbers)
-    return [
+        numbered.append(dict(reversed(listed)))
+        repeats.append(len(listed) - len(numbered[-1]))
+    mentions = list(dict.fromkeys(mention for numbers in numbered for mention in numbers))
+    labels = [
         np.array([numbers.get(mention, ABSENT) for mention in mentions], dtype=np.int64)
         for numbers in numbered
     ]
+    return mentions, labels, repeats
+
+
+def warn_of_mismatches(names: Sequence[str], labels: Sequence[Indices], repeats: list[int]) -> None:
+    """Count each side's repeats, and its differences from the first side, which is the key."""
+    in_key = labels[0] != ABSENT
+    for name, chains, repeated in zip(names, labels, repeats, strict=True):
+        if repeated:
+            warn(f"The {name} has {repeated} repeated mention(s); each counts in its first chain.")
+        present = chains != ABSENT
+        missing, extra = (in_key & ~present).sum(), (present & ~in_key).sum()
+        if missing or extra:
+            warn(
+                f"The {name} lacks {missing} of the key's {in_key.sum()} mentions, and has {extra} "
+                "that the key lacks. They count against recall and precision."
+            )
 
 
 def _keep_chains(labels: Indices, smallest: int) -> tuple[Indices, Indices]:

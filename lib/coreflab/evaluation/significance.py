@@ -27,6 +27,8 @@ Terms = NDArray[np.float64]
 MIN_TOPICS = 6
 """With fewer topics a paired test cannot reach p < 0.05, whatever the scores: 2 / 2^5 = 0.06."""
 
+_DRAWS = 1000
+_EXCHANGES = 10_000
 _WEIGHTS_AT_ONCE = 2_000_000  # bounds memory, however many units and resamples there are
 
 
@@ -54,7 +56,7 @@ def confidence_interval(
     units: ArrayLike | None = None,
     singletons: bool = True,
     level: float = 0.95,
-    resamples: int = 1000,
+    resamples: int = _DRAWS,
     seed: int = 0,
 ) -> Interval:
     """A bootstrap interval for the CoNLL F1 of two (mentions,) arrays of chain labels.
@@ -74,7 +76,7 @@ def paired_test(
     *,
     units: ArrayLike | None = None,
     singletons: bool = True,
-    resamples: int = 10_000,
+    resamples: int = _EXCHANGES,
     seed: int = 0,
 ) -> PairedTest:
     """A two-sided randomisation test of equal CoNLL F1; arguments as for `confidence_interval`."""
@@ -84,7 +86,12 @@ def paired_test(
 
 
 def bootstrap(
-    overlap: Overlap, topics: Indices | None, *, level: float, resamples: int, seed: int
+    overlap: Overlap,
+    topics: Indices | None,
+    *,
+    level: float = 0.95,
+    resamples: int = _DRAWS,
+    seed: int,
 ) -> Interval:
     """Draw the topics, or without them the chains, with replacement.
 
@@ -109,7 +116,12 @@ def bootstrap(
 
 
 def randomise(
-    first: Overlap, second: Overlap, topics: Indices | None, *, resamples: int, seed: int
+    first: Overlap,
+    second: Overlap,
+    topics: Indices | None,
+    *,
+    resamples: int = _EXCHANGES,
+    seed: int,
 ) -> PairedTest:
     """Exchange the two responses on each unit with probability one half."""
     one, other = _terms_by_unit(topics, first, second)

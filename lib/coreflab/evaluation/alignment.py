@@ -1,0 +1,209 @@
+"""Finding which mentions of a response are which mentions of the key, across formats.
+
+A mention is known by its document, and by the letters of the key's text that it covers.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from coreflab.clustering.chains import Indices
+from coreflab.corpus.documents import Document, Kind, Mention, Span
+from coreflab.corpus.problems import quote
+from coreflab.corpus.reading import ChainScope
+from coreflab.errors import CoreflabError, warn
+from coreflab.evaluation.overlap import label_mentions
+from coreflab.evaluation.texts import Text, find_bridge, first_difference
+
+
+@dataclass(frozen=True)
+class Side:
+    """A key or a response. `name` is for messages: "key gold.conll"."""
+
+    name: str
+    documents: Sequence[Document]
+    chain_scope: ChainScope = "corpus"
+    contiguous: bool = False  # its format has no way to write a gap in a mention
+
+    def only(self, kind: Kind | None) -> Self:
+        """The same documents with the mentions of one kind, or with all."""
+        documents = [
+            replace(d, mentions=tuple(m for m in d.mentions if kind in (None, m.kind)))
+            for d in self.documents
+        ]
+        return replace(self, documents=documents)
+
+
+class Placed(NamedTuple):
+    """A mention of any side, in the key's terms."""
+
+    document: int  # its position in the key
+    extent: tuple[Span, ...]  # offsets that skip white space
+    kind: Kind
+    chain: Hashable
+
+
+@dataclass(frozen=True)
+class Labels:
+    """For each mention that any side has: its document in the key, and its chain on each side."""
+
+    documents: Indices
+    chains: list[Indices]
+
+
+def align(key: Side, *responses: Side) -> list[list[Placed]]:
+    """The mentions to score on each side, the key's first.
+
+    The key decides what can be judged: a response's mentions in other documents, outside the
+    annotated ranges, or on a mention that the key leaves unlabelled are left out, with a warning.
+    """
+    texts = [Text(document) for document in key.documents]
+    sides = [
+        [
+            _place(number, m, text.span)
+            for number, text in enumerate(texts)
+            for m in text.document.mentions
+        ],
+        *(_place_response(texts, key, response) for response in responses),
+    ]
+    if any(side.contiguous for side in (key, *responses)):
+        sides = _close_gaps(sides)
+
+    labelled = {m[:2] for m in sides[0] if m.chain is not None}
+    unknown = {m[:2] for m in sides[0]} - labelled
+    if count := sum(m.chain is None for m in sides[0]):
+        warn(f"The {key.name} has {count} mention(s) without a chain, which are not scored.")
+    annotated = [
+        None if t.document.annotated is None else _join(list(map(t.span, t.document.annotated)))
+        for t in texts
+    ]
+
+    def is_judged(m: Placed) -> bool:
+        ranges = annotated[m.document]
+        if ranges is None or m[:2] in labelled:
+            return True
+        return any(start <= m.extent[0][0] and m.extent[-1][1] <= end for start, end in ranges)
+
+    aligned = [[m for m in sides[0] if m.chain is not None]]
+    for response, mentions in zip(responses, sides[1:], strict=True):
+        known = [m for m in mentions if m[:2] not in unknown]
+        judged = [m for m in known if is_judged(m)]
+        if count := len(known) - len(judged):
+            warn(
+                f"The {response.name} has {count} mention(s) outside the key's annotated ranges, "
+                "which are not scored."
+            )
+        if count := sum(m.chain is None for m in judged):
+            warn(f"The {response.name} has {count} mention(s) without a chain; each stands alone.")
+        aligned.append([m._replace(chain=m[:3]) if m.chain is None else m for m in judged])
+    return aligned
+
+
+def label(sides: Sequence[Sequence[Placed]]) -> tuple[Labels, list[int]]:
+    """Number the chains of aligned sides, and count the repeated mentions that each side had.
+
+    Kinds are not compared, since many formats have none, except to tell apart an event and an
+    entity on the same words.
+    """
+    ambiguous = {
+        place
+        for side in sides
+        for place, kinds in Counter(typed[:2] for typed in {m[:3] for m in side}).items()
+        if kinds > 1
+    }
+    chained = []
+    for side in sides:
+        chains = defaultdict(list)
+        for m in side:
+            chains[m.kind, m.chain].append(m[:3] if m[:2] in ambiguous else m[:2])
+        chained.append(chains.values())
+    mentions, labels, repeats = label_mentions(chained)
+    return Labels(np.array([m[0] for m in mentions], np.int64), labels), repeats
+
+
+def _place(document: int, mention: Mention, convert: Callable[[Span], Span]) -> Placed:
+    return Placed(document, _join(list(map(convert, mention.spans))), mention.kind, mention.chain)
+
+
+def _join(spans: Sequence[Span]) -> tuple[Span, ...]:
+    """Merge the sorted spans that only white space kept apart."""
+    joined: list[Span] = []
+    for start, end in spans:
+        if joined and start <= joined[-1][1]:
+            joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
+        else:
+            joined.append((start, end))
+    return tuple(joined)
+
+
+def _close_gaps(sides: list[list[Placed]]) -> list[list[Placed]]:
+    if count := len({m[:2] for side in sides for m in side if len(m.extent) > 1}):
+        warn(
+            f"{count} discontinuous mention(s) are matched by their first and last word, because "
+            "the format of one file cannot hold a gap."
+        )
+    return [[m._replace(extent=((m.extent[0][0], m.extent[-1][1]),)) for m in s] for s in sides]
+
+
+def _place_response(texts: Sequence[Text], key: Side, response: Side) -> list[Placed]:
+    placed: list[Placed] = []
+    inexact: dict[str, list[str]] = defaultdict(list)
+    for number, theirs in _pair_documents(texts, key, response).items():
+        ours = texts[number]
+        bridge = find_bridge(theirs, ours)
+        if bridge is None:
+            here, there = first_difference(ours, theirs)
+            raise CoreflabError(
+                f"Cannot align the document {quote(ours.document.id)}: the {key.name} has {here} "
+                f"where the {response.name} has {there}. Give both the same text, however it is "
+                "spaced or tokenised, or the same number of tokens."
+            )
+        if bridge.caveat:
+            inexact[bridge.caveat].append(ours.document.id)
+        placed += [_place(number, m, bridge.carry) for m in theirs.document.mentions]
+    for caveat, ids in inexact.items():
+        warn(
+            f"The text of the {response.name} differs from the key's in {len(ids)} document(s), "
+            f"first {quote(ids[0])}. {caveat}"
+        )
+    return placed
+
+
+def _pair_documents(texts: Sequence[Text], key: Side, response: Side) -> Mapping[int, Text]:
+    """The response's document for each of the key's: by id, else by a text that is unique."""
+    left = {document.id: Text(document) for document in response.documents}
+    if len(texts) == len(left) == 1:
+        return dict(enumerate(left.values()))
+    pairs = {n: left.pop(t.document.id) for n, t in enumerate(texts) if t.document.id in left}
+    alike: dict[str, tuple[list[int], list[Text]]] = defaultdict(lambda: ([], []))
+    for number, text in enumerate(texts):
+        if number not in pairs:
+            alike[text.letters][0].append(number)
+    for text in left.values():
+        alike[text.letters][1].append(text)
+    for numbers, theirs in alike.values():
+        if len(numbers) == len(theirs) == 1:
+            pairs[numbers[0]] = left.pop(theirs[0].document.id)
+
+    missing = [text.document.id for n, text in enumerate(texts) if n not in pairs]
+    if missing and left and not pairs:
+        raise CoreflabError(
+            f"The {key.name} and the {response.name} have no document in common, by id or by "
+            f"text: the key starts with {quote(missing[0])} and the response with "
+            f"{quote(next(iter(left)))}. Give both the same documents under the same ids. A file "
+            "that lists a whole corpus as one document needs a key of the same layout."
+        )
+    if missing:
+        warn(
+            f"The {response.name} lacks {len(missing)} of the key's {len(texts)} documents, first "
+            f"{quote(missing[0])}. Their mentions count as missed."
+        )
+    if left:
+        warn(
+            f"The {response.name} has {len(left)} document(s) that the key lacks, first "
+            f"{quote(next(iter(left)))}. They are not scored."
+        )
+    return dict(sorted(pairs.items()))

@@ -1,0 +1,371 @@
+import json
+import unicodedata
+import warnings
+from contextlib import contextmanager
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from coreflab.corpus import (
+    Corpus,
+    Document,
+    Mention,
+    chain_numbers,
+    load_corpus,
+    read_corpus,
+    write_corpus,
+)
+from coreflab.errors import CoreflabError, CoreflabWarning
+from coreflab.evaluation.metrics import score, score_labels
+from coreflab.evaluation.responses import compare_responses, score_response
+from coreflab.evaluation.significance import confidence_interval, paired_test
+
+pytestmark = pytest.mark.filterwarnings("error::coreflab.errors.CoreflabWarning")
+
+
+@contextmanager
+def warns(*fragments):
+    """Expect a warning with each fragment, and allow others."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", CoreflabWarning)
+        yield
+    said = "\n".join(str(warning.message) for warning in caught)
+    assert [fragment for fragment in fragments if fragment not in said] == [], said
+
+
+@pytest.fixture
+def conll(tmp_path):
+    """Write documents given as `word/brackets` tokens, with `|` between sentences."""
+
+    def write(name, **documents):
+        lines = []
+        for id, tokens in documents.items():
+            lines.append(f"#begin document ({id}); part 000")
+            for token in tokens.split():
+                word, _, brackets = token.partition("/")
+                lines.append("" if token == "|" else f"{id}\t0\t0\t{word}\t{brackets or '-'}")
+            lines.append("#end document")
+        (tmp_path / name).write_text("\n".join(lines) + "\n", encoding="utf-8")
+        return tmp_path / name
+
+    return write
+
+
+def document(id, text, chains, kind="entity", **fields):
+    """`chains` maps words, at their first occurrence, to chain ids."""
+    mentions = tuple(
+        Mention(((text.index(words), text.index(words) + len(words)),), kind, chain)
+        for words, chain in chains.items()
+    )
+    return Document(id, text, mentions, **fields)
+
+
+def corpus(*documents):
+    return Corpus("test", documents)
+
+
+def relabelled(source, chain_of):
+    documents = [
+        replace(d, mentions=tuple(replace(m, chain=chain_of(d, m)) for m in d.mentions))
+        for d in source.documents
+    ]
+    return corpus(*documents)
+
+
+def by_string(d, m):
+    return f"{d.topic} {d.text[m.start : m.end].lower()}"
+
+
+def by_topic(d, m):
+    return d.topic
+
+
+def labels(source, kind):
+    return chain_numbers(source.mentions(kind))
+
+
+@pytest.fixture(scope="module")
+def sample():
+    return load_corpus("sample")
+
+
+def test_the_36_cases_of_the_reference_scorer(real_data):
+    folder = real_data("scorer_cases")
+    cases = json.loads((folder / "expected.json").read_text())
+    assert len(cases) == 36
+
+    def chains(path):
+        found = {}
+        (only,) = read_corpus(path).documents
+        starts, ends = zip(*only.tokens, strict=True)
+        for m in only.mentions:
+            found.setdefault(m.chain, []).append((starts.index(m.start), ends.index(m.end)))
+        return found.values()
+
+    for name, expected in cases.items():
+        key, response = folder / expected.pop("key"), folder / name
+        with warns():
+            routes = score_response(key, response), score(chains(key), chains(response))
+        for found in routes:
+            for metric, values in expected.items():
+                assert found.as_dict()[metric] == pytest.approx(values, abs=1e-4), (name, metric)
+
+
+def test_counts_are_pooled_over_documents_and_non_links_stay_inside_each(conll):
+    key = conll("key", one="a/(1) b/(1) c/(1) d/(2)", two="e/(1) f/(1)")
+    response = conll("response", two="e/(1) f/(2)", one="a/(1) b/(1) c/(1) d/(2)")
+    scores = score_response(key, response).overall
+    assert scores.muc.recall == pytest.approx(2 / 3)  # the mean of the documents would be 1/2
+    assert scores.blanc.precision == pytest.approx((3 / 3 + 3 / 4) / 2)
+
+    joined = score_response(key, response, chain_scope="corpus").overall
+    expected = score(["abcef", "d"], ["abce", "df"])
+    assert joined.as_metrics() == pytest.approx(expected.as_metrics())
+
+
+def test_the_files_that_ecbplus_systems_publish(tmp_path):
+    def publish(name, chains):
+        rows = "".join(f"ECB+/ecbplus_all\t({chain})\n" for chain in chains)
+        text = f"#begin document (ECB+/ecbplus_all); part 000\n{rows}\n#end document\n"
+        (tmp_path / name).write_text(text)
+        return tmp_path / name
+
+    key, response = np.random.default_rng(0).integers(150, size=(2, 400))
+    found = score_response(publish("key.conll", key), publish("response.conll", response))
+    assert found.overall.as_metrics() == pytest.approx(score_labels(key, response).as_metrics())
+    with warns("check that none is missing", "lacks 10 of the key's 400 mentions"):
+        score_response(tmp_path / "key.conll", publish("short.conll", key[:-10]))
+    with pytest.raises(CoreflabError, match="needs a key of the same layout"):
+        score_response(load_corpus("sample"), tmp_path / "response.conll")
+
+
+def test_ecbplus_against_a_response_on_its_test_split(real_data):
+    with warns():
+        key = read_corpus(real_data("ecbplus"))
+    test = corpus(*(d for d in key.documents if d.split == "test"))
+    response = relabelled(test, by_string)
+    with warns():
+        found = score_response(key, response, split="test")
+    for kind in ("event", "entity"):
+        expected = score_labels(labels(test, kind), labels(response, kind))
+        assert found.by_kind[kind].conll_f1 == pytest.approx(expected.conll_f1, abs=1e-3)
+
+
+def test_another_format_tokenisation_and_unicode_form_of_the_same_text(conll):
+    text = unicodedata.normalize("NFD", "🙂 Zoë's  café-bar shut.\nIt wasn't hers.")
+    zoe, cafe = (unicodedata.normalize("NFD", words) for words in ("Zoë", "café-bar"))
+    key = corpus(document("d", text, {zoe: "z", cafe: "c", "It": "c", "hers": "z"}))
+    response = conll("r", d="🙂 Zoë/(1) 's café/(2 - bar/2) shut . | It/(2) was n't hers/(1) .")
+    assert score_response(key, response).overall.conll_f1 == 1
+
+
+def test_words_that_differ_are_matched_by_position(conll):
+    key = conll("key", d="-LRB- Ann/(1) -RRB- left ; she/(1) waved")
+    response = conll("response", d="[ Ann/(4) ] left ; she/(4) waved")
+    with warns("differs from the key's in 1 document(s), first 'd'", "matched by position"):
+        assert score_response(key, response).overall.conll_f1 == 1
+
+
+def test_a_file_with_only_some_sentences_in_another_order(conll):
+    whole = conll("whole", d="Ann/(1) left . | Rain fell . | She/(1) ran home/(2) .")
+    some = conll("some", d="She/(1) ran home/(2) . | Ann/(1) left .")
+    for pair in ((whole, some), (some, whole)):
+        with warns("only some of the sentences"):
+            assert score_response(*pair).overall.conll_f1 == 1
+
+
+def test_texts_that_cannot_be_aligned_are_refused_with_the_place(conll):
+    key = conll("key", d="Ann/(1) left early ; she/(1) waved")
+    response = conll("response", d="Ann/(1) left ; she/(1) waved")
+    with pytest.raises(CoreflabError, match=r"document 'd'.*left early.*character 9.*left ; she"):
+        score_response(key, response)
+
+
+def test_documents_are_paired_by_text_when_their_ids_differ(conll):
+    key = conll("key", a="Ann/(1) she/(1)", b="Bo/(1) he/(1) it/(2)")
+    response = conll("response", x="Bo/(1) he/(1) it/(2)", y="Ann/(1) she/(1)")
+    assert score_response(key, response).overall.conll_f1 == 1
+
+
+def test_a_missing_document_costs_recall_and_an_extra_one_is_left_out(conll):
+    key = conll("key", a="Ann/(1) she/(1)", b="Bo/(1) he/(1)")
+    response = conll("response", a="Ann/(1) she/(1)", c="Cy/(1) it/(1)")
+    with warns("lacks 1 of the key's 2 documents, first 'b'", "1 document(s) that the key lacks"):
+        muc = score_response(key, response).overall.muc
+    assert (muc.recall, muc.precision) == (0.5, 1)
+
+
+def test_differing_and_repeated_mentions_are_counted(conll):
+    key = conll("key", d="a/(1) b/(1) c/(1) d e")
+    response = conll("response", d="a/(1)|(2) b/(1) c d/(2) e/(2)")
+    with warns("1 repeated mention(s)", "lacks 1 of the key's 3 mentions, and has 2"):
+        found = score_response(key, response).overall
+        assert found == score(["abc"], ["ab", "de"])
+
+
+def test_empty_files_score_zero(conll, tmp_path):
+    (empty := tmp_path / "empty.jsonl").touch()
+    full = conll("full", d="a/(1) b/(1)")
+    with warns("lacks 2 of the key's 2 mentions"):
+        assert score_response(full, empty).overall.conll_f1 == 0
+    for response in (full, empty):
+        with warns("has no labelled event or entity mention"):
+            assert compare_responses(empty, response, response).test.p_value == 1
+
+
+def test_a_gap_matters_unless_one_format_cannot_hold_it(conll):
+    text = "They called it off ; the end came"
+    end = Mention(((25, 28),), "event", "1")
+    key = corpus(Document("d", text, (Mention(((5, 11), (15, 18)), "event", "1"), end)))
+    whole = corpus(Document("d", text, (Mention(((5, 18),), "event", "1"), end)))
+    with warns("lacks 1 of the key's 2"):
+        assert score_response(key, whole).overall.muc.f1 == 0
+    with warns("1 discontinuous mention(s)"):
+        response = conll("r", d="They called/(1 it off/1) ; the end/(1) came")
+        assert score_response(key, response).overall.muc.f1 == 1
+
+
+def test_what_the_key_does_not_judge_is_left_out():
+    text = "Ann met Bo and she left. Cy stayed."
+    key = document("d", text, {"Ann": "a", "Bo": None, "she": "a"}, annotated=((0, 24),))
+    response = document("d", text, {"Ann": "a", "Bo": "a", "she": "a", "Cy": "a"})
+    with warns("1 mention(s) without a chain, which", "1 mention(s) outside the key's annotated"):
+        assert score_response(corpus(key), corpus(response)).overall.conll_f1 == 1
+
+
+def test_a_responses_unlabelled_mentions_stand_alone():
+    key = corpus(document("d", "a b c", {"a": "1", "b": "1", "c": "2"}))
+    with warns("3 mention(s) without a chain; each stands alone"):
+        assert score_response(key, relabelled(key, lambda d, m: None)).overall == score(
+            ["ab", "c"], "abc"
+        )
+
+
+@pytest.mark.parametrize("singletons", [True, False])
+def test_events_and_entities_are_scored_together_and_apart(sample, singletons):
+    response = relabelled(sample, by_topic)  # one id for both kinds, which still never corefer
+    found = score_response(sample, response, singletons=singletons)
+    for kind, scores in {None: found.overall, **found.by_kind}.items():
+        expected = score_labels(labels(sample, kind), labels(response, kind), singletons=singletons)
+        alone = score_response(sample, response, kind=kind, singletons=singletons).overall
+        assert scores.as_metrics() == pytest.approx(expected.as_metrics())
+        assert alone.as_metrics() == pytest.approx(expected.as_metrics())
+    assert list(found.as_dict())[-2:] == ["event", "entity"]
+
+
+def test_a_response_without_kinds_against_a_key_with_both(conll):
+    events = document("d", "Ann fell ; the fall hurt her", {"fell": "1", "fall": "1"}, "event")
+    entities = document("d", events.text, {"Ann": "1", "her": "1"})
+    key = corpus(replace(events, mentions=events.mentions + entities.mentions))
+    only_events = conll("events", d="Ann fell/(1) ; the fall/(1) hurt her")
+    everything = conll("all", d="Ann/(2) fell/(1) ; the fall/(1) hurt her/(2)")
+    assert score_response(key, everything).overall.conll_f1 == 1
+    assert score_response(key, only_events, kind="event").overall.conll_f1 == 1
+    with warns("use --kind event or --kind entity"):
+        assert score_response(key, only_events).overall.muc.recall == 0.5
+
+
+def test_an_event_and_an_entity_on_the_same_words_are_two_mentions():
+    mentions = [
+        Mention((span,), kind, "1") for span in ((0, 1), (2, 3)) for kind in ("event", "entity")
+    ]
+    key = corpus(Document("d", "a b", tuple(mentions)))
+    half = corpus(Document("d", "a b", tuple(mentions[::2])))
+    assert score_response(key, key).overall.conll_f1 == 1
+    with warns("lacks 2 of the key's 4"):
+        assert score_response(key, half).overall.muc.recall == 0.5
+
+
+def test_a_chain_scope_that_looks_wrong_is_pointed_out(conll):
+    key = corpus(document("a", "Ann", {"Ann": "1"}), document("b", "she", {"she": "1"}))
+    response = conll("response", a="Ann/(1)", b="she/(1)")
+    with warns("use --chain-scope corpus"):
+        assert score_response(key, response).overall.muc.f1 == 0
+    assert score_response(key, response, chain_scope="corpus").overall.muc.f1 == 1
+
+
+def test_a_split_of_the_key(sample):
+    response = relabelled(sample, lambda d, m: m.chain if d.split == "test" else "wrong")
+    assert score_response(sample, response, split="test").overall.conll_f1 == 1
+    with pytest.raises(CoreflabError, match=r"no split 'tset'\. Choose from dev, test, train"):
+        score_response(sample, response, split="tset")
+
+
+@pytest.mark.parametrize("unit", [None, "chains"])
+def test_comparing_corpora_agrees_with_comparing_their_labels(sample, unit):
+    responses = relabelled(sample, by_string), relabelled(sample, by_topic)
+    found = compare_responses(sample, *responses, kind="event", unit=unit)
+    key, first, second = (labels(side, "event") for side in (sample, *responses))
+    topics = None if unit else [item.document.topic for item in sample.mentions("event")]
+    expected = paired_test(key, first, second, units=topics)
+    assert (found.test.unit, found.test.units) == (unit or "topics", expected.units)
+    assert found.test.difference == pytest.approx(found.first.conll_f1 - found.second.conll_f1)
+    assert found.test.difference == pytest.approx(expected.difference)
+    assert found.test.p_value == pytest.approx(expected.p_value, abs=0.02)
+    interval = confidence_interval(key, first, units=topics)
+    assert found.first_interval == pytest.approx(interval, abs=0.01)
+
+
+@pytest.mark.parametrize("unit", ["topics", "chains"])
+def test_comparing_responses_that_found_different_mentions(sample, unit):
+    def without(source, step):
+        return corpus(
+            *(
+                replace(d, mentions=d.mentions[:step] + d.mentions[step + 2 :])
+                for d in source.documents
+            )
+        )
+
+    key, first, second = (without(sample, step) for step in (0, 1, 5))
+    with warns("first response test lacks 50", "second response test lacks 100"):
+        found = compare_responses(key, first, second, unit=unit)
+        alone = [score_response(key, response).overall.conll_f1 for response in (first, second)]
+    assert found.test.difference == pytest.approx(alone[0] - alone[1])
+    assert found.second_interval.low < alone[1] < found.second_interval.high
+
+
+def test_too_few_topics_mean_chains_unless_topics_are_asked_for(sample):
+    sides = sample, sample, relabelled(sample, by_string)
+    assert compare_responses(*sides, split="test").test.unit == "chains"
+    with warns("With 2 topics no difference can reach"):
+        assert compare_responses(*sides, split="test", unit="topics").test.units == 2
+    bare = corpus(*(replace(d, topic=None) for d in sample.documents))
+    with pytest.raises(CoreflabError, match="must give a topic for every document"):
+        compare_responses(bare, bare, bare, unit="topics")
+
+
+@pytest.fixture(scope="module")
+def files(sample, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("responses")
+    write_corpus(sample, folder / "key.jsonl")
+    write_corpus(relabelled(sample, by_string), folder / "string.jsonl")
+    return folder / "key.jsonl", folder / "string.jsonl"
+
+
+def test_the_score_command(cli, files):
+    expected = score_response(*files, kind="event", singletons=False)
+    done = cli("score", *files, "--json", "--kind", "event", "--no-singletons")
+    assert (json.loads(done.stdout), done.stderr) == (expected.as_dict(), "")
+    table = cli("score", *files).stdout
+    assert all(title in table for title in ("Events", "Entities", "Both together"))
+    assert table.split()[-1] == f"{100 * score_response(*files).overall.conll_f1:.2f}"
+
+
+def test_the_compare_command(cli, files):
+    key, response = files
+    found = json.loads(cli("compare", key, key, response, "--json", "--seed", 3).stdout)
+    assert found == compare_responses(key, key, response, seed=3).as_dict()
+    assert found["first"]["interval"] == pytest.approx({"low": 1, "high": 1})
+    assert (found["unit"], found["units"], found["p_value"] < 0.01) == ("topics", 10, True)
+    assert "groups of chains" in cli("compare", key, key, response, "--unit", "chains").stdout
+
+
+def test_warnings_and_errors_go_to_stderr(cli, conll):
+    key, response = conll("key", d="a/(1) b/(1)"), conll("response", d="a/(1) b")
+    done = cli("score", key, response, "--json")
+    assert (done.returncode, json.loads(done.stdout)["muc"]["f1"]) == (0, 0)
+    assert done.stderr.startswith(f"Warning: The response {response} lacks 1 of the key's 2")
+    done = cli("score", key, conll("other", d="x y z"))
+    assert (done.returncode, done.stdout) == (1, "")
+    assert done.stderr.startswith("Error: Cannot align") and "Traceback" not in done.stderr
