@@ -24,7 +24,7 @@ def main() -> None:
     key = np.array(chain_numbers(mentions))
     strings = [f"{m.document.topic} {m.text.lower()}" for m in mentions]
     response = np.unique(strings, return_inverse=True)[1]
-    topics = [m.document.topic for m in mentions]
+    topics = [str(m.document.topic) for m in mentions]
     chains = [[set(chain.tolist()) for chain in groups(side)] for side in (key, response)]
 
     def with_scorch() -> float:

@@ -151,6 +151,12 @@ def test_labels_for_different_mentions_are_refused():
         score_labels([0, 0, 1], [0, 1])
 
 
+@pytest.mark.parametrize("missing", [None, np.nan])
+def test_missing_labels_are_refused_rather_than_made_a_chain(missing):
+    with pytest.raises(CoreflabError, match=r"missing .* in response"):
+        score_labels([0, 0, 1], [0, missing, missing])
+
+
 def test_the_names_that_files_and_runs_use():
     scores = score(["abc", "d"], ["ab", "cd"])
     assert list(scores.as_dict()) == ["conll_f1", *METRICS]

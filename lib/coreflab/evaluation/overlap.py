@@ -93,6 +93,11 @@ def number_labels(**sides: ArrayLike) -> list[Indices]:
     if len(shapes) > 1 or len(shapes.pop()) != 1:
         found = ", ".join(f"{name} has shape {array.shape}" for name, array in arrays.items())
         raise CoreflabError(f"Give one label per mention, for the same mentions: {found}.")
+    for name, array in arrays.items():
+        if array.dtype.kind in "fO" and any(x is None or x != x for x in array.tolist()):
+            raise CoreflabError(
+                f"A label is missing (None or NaN) in {name}. Give every mention one."
+            )
     return [np.unique(array, return_inverse=True)[1] for array in arrays.values()]
 
 
