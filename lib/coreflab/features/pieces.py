@@ -65,6 +65,16 @@ def split_into_pieces(tokenizer: "PreTrainedTokenizerBase", texts: Sequence[str]
     ]
 
 
+def batches_by_length(lengths: Sequence[int], device: torch.device) -> Iterator[list[int]]:
+    """The numbers of sequences in batches of about as many pieces each, the longest first."""
+    order = sorted(range(len(lengths)), key=lambda number: -lengths[number])
+    done = 0
+    while done < len(order):
+        size = max(PIECES_PER_BATCH[device.type] // lengths[order[done]], 1)
+        yield order[done : done + size]
+        done += size
+
+
 class PieceEncoder:
     """A frozen encoder, loaded on the default device. `window` may narrow the model's own."""
 
@@ -116,17 +126,13 @@ class PieceEncoder:
         A sequence holds at most `room` ids. The special pieces are added, and have states too.
         """
         inputs = [self._before + ids + self._after for ids in sequences]
-        order = sorted(range(len(inputs)), key=lambda number: -len(inputs[number]))
-        total, done = sum(map(len, inputs)), 0
-        with tqdm(total=total, desc=f"Encoding with {self.name}", unit="piece", delay=1) as bar:
-            while done < len(order):
-                size = max(PIECES_PER_BATCH[self.device.type] // len(inputs[order[done]]), 1)
-                batch = order[done : done + size]
+        lengths = [len(ids) for ids in inputs]
+        with tqdm(total=sum(lengths), desc=self.name, unit="piece", delay=1, mininterval=1) as bar:
+            for batch in batches_by_length(lengths, self.device):
                 states = self._run([inputs[number] for number in batch], layers)
                 for number, rows in zip(batch, states, strict=True):
-                    bar.update(len(inputs[number]))
-                    yield number, rows[: len(inputs[number])]
-                done += size
+                    bar.update(lengths[number])
+                    yield number, rows[: lengths[number]]
 
     @torch.inference_mode()
     def _run(self, batch: list[list[int]], layers: int) -> NDArray[np.float32]:

@@ -1,0 +1,118 @@
+"""The cross-encoder, and its scores for pairs of mentions."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Literal, get_args
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from tqdm.auto import tqdm
+
+from coreflab.corpus.documents import MentionInContext
+from coreflab.device import default_device, reduced_precision
+from coreflab.errors import CoreflabError
+from coreflab.features.encoders import locate_encoder, window_size
+from coreflab.features.pieces import batches_by_length
+from coreflab.models.adapters import LAYOUTS, add_bottlenecks, add_lora
+from coreflab.models.mention_pair.inputs import Context, PairFormat, Sides
+from coreflab.models.scorers import Floats, Indices, PairScorer
+
+Variant = Literal["full", "adapter", "lora"]
+
+
+class CrossEncoder(nn.Module):
+    """A softmax classifier on the `[CLS]` vector of two concatenated mentions.
+
+    `variant` says what trains beside the classifier: the whole encoder, Pfeiffer adapters or
+    LoRA. `context` says what is read of a mention: its span, or its sentence with the span marked.
+    `seed` draws the new weights. `coreflab.models.weights` saves and loads the trained tensors.
+    """
+
+    def __init__(
+        self, encoder: str, *, variant: Variant = "full", context: Context = "span", seed: int = 0
+    ) -> None:
+        super().__init__()
+        for name, value, choices in (("variant", variant, Variant), ("context", context, Context)):
+            if value not in get_args(choices):
+                raise CoreflabError(
+                    f"{name} is {value!r}; choose from {', '.join(get_args(choices))}."
+                )
+        self.encoder, self.variant = locate_encoder(encoder), variant
+        tokenizer = self.encoder.load_tokenizer()
+        with seeded(seed):
+            self.transformer = self.encoder.load_model()
+            if variant == "adapter":
+                add_bottlenecks(self.transformer)
+            elif variant == "lora":
+                add_lora(self.transformer)
+            self.dropout = nn.Dropout(0.1)
+            self.classifier = nn.Linear(self.transformer.config.hidden_size, 2)
+        self.format = PairFormat(tokenizer, window_size(tokenizer, self.transformer), context)
+        if not self.format.start:
+            raise CoreflabError(
+                f"{self.encoder.name} puts no [CLS] piece before a text, so it cannot classify "
+                "pairs. Use an encoder like BERT or RoBERTa."
+            )
+        if layout := LAYOUTS.get(self.transformer.config.model_type):
+            # After the last attention no position reads another, and only [CLS] is wanted.
+            last = self.transformer.get_submodule(layout.blocks)[-1]
+            last.get_submodule(layout.attention_norm).register_forward_pre_hook(_first_position)
+        self.to(default_device()).eval()
+
+    @property
+    def device(self) -> torch.device:
+        return self.classifier.weight.device
+
+    def forward(self, sides: Sides, inputs: Indices) -> Tensor:
+        """The (n,) log odds of a link for (n, 2) side numbers."""
+        tensors = {k: v.to(self.device) for k, v in self.format.tensors(sides, inputs).items()}
+        precision = reduced_precision(self.device)
+        with torch.autocast(self.device.type, precision, enabled=precision is not None):
+            vectors = self.transformer(**tensors).last_hidden_state[:, 0]
+        # In full precision, as rounded logits would tie and blur the ranking of pairs.
+        classes = self.classifier(self.dropout(vectors.float()))
+        return classes[:, 1] - classes[:, 0]
+
+    def scorer(self, mentions: Sequence[MentionInContext]) -> PairScorer:
+        """Logits for pairs of these mentions, which need not be those of training."""
+        return CrossEncoderScorer(self, self.format.sides(mentions))
+
+
+class CrossEncoderScorer(PairScorer):
+    """Runs the model once for each distinct input of a call, and remembers nothing after it."""
+
+    def __init__(self, model: CrossEncoder, sides: Sides) -> None:
+        self.model, self.sides = model, sides
+
+    def pairs(self, pairs: Indices) -> Floats:
+        inputs, inverse = np.unique(self.sides.inputs(pairs), axis=0, return_inverse=True)
+        lengths = self.sides.lengths(inputs) + self.model.format.special
+        logits = np.empty(len(inputs), dtype=np.float32)
+        self.model.eval()
+        bar = tqdm(total=len(inputs), desc="Scoring", unit="pair", leave=False, delay=2)
+        with bar, torch.no_grad():
+            for batch in batches_by_length(lengths.tolist(), self.model.device):
+                logits[batch] = self.model(self.sides, inputs[batch]).cpu().numpy()
+                bar.update(len(batch))
+        if not np.isfinite(logits).all():
+            raise CoreflabError(
+                "The mention-pair model gives scores that are not finite. Train it again with a "
+                "lower learning_rate."
+            )
+        return logits[inverse.ravel()]
+
+
+@contextmanager
+def seeded(*numbers: int) -> Iterator[None]:
+    """Seed torch for a block, and leave the caller's random state as it was.
+
+    Dropout and weight initialisation take no generator of their own.
+    """
+    with torch.random.fork_rng(devices=range(torch.cuda.device_count())):
+        torch.manual_seed(int(np.random.SeedSequence(numbers).generate_state(1)[0]))
+        yield
+
+
+def _first_position(_: nn.Module, arguments: tuple[Tensor]) -> Tensor:
+    return arguments[0][:, :1]

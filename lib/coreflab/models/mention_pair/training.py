@@ -1,0 +1,248 @@
+"""Fine-tuning a cross-encoder, in a way that can be interrupted and continued."""
+
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from sklearn.metrics import average_precision_score
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
+from tqdm.auto import tqdm
+
+from coreflab.corpus.documents import MentionInContext
+from coreflab.device import reduced_precision
+from coreflab.errors import CoreflabError
+from coreflab.models.mention_pair.checkpoints import Checkpoint, Groups
+from coreflab.models.mention_pair.embeddings import only_seen_rows
+from coreflab.models.mention_pair.examples import Examples
+from coreflab.models.mention_pair.inputs import Sides
+from coreflab.models.mention_pair.model import CrossEncoder, CrossEncoderScorer, seeded
+from coreflab.models.scorers import Indices
+
+# BERT's own recipe for fine-tuning.
+WARM_UP = 0.1
+WEIGHT_DECAY = 0.01
+MAX_GRADIENT_NORM = 1.0
+
+
+@dataclass
+class Training:
+    """How a training went. A continued one includes all that came before its checkpoint."""
+
+    losses: list[float] = field(default_factory=list)
+    """The mean loss of the pairs in each update."""
+    validation_ap: list[float] = field(default_factory=list)
+    """The average precision on the validation pairs after each epoch, with early stopping."""
+    best_epoch: int = 0
+    """The epoch, counted from 1, whose weights the model has; the last without early stopping."""
+    earlier_seconds: float = 0.0
+    """The time that interrupted calls spent up to the checkpoint: add it to this call's."""
+    earlier_cpu_seconds: float = 0.0
+
+    @property
+    def updates(self) -> int:
+        return len(self.losses)
+
+
+def train_cross_encoder(
+    model: CrossEncoder,
+    mentions: Sequence[MentionInContext],
+    links: Indices,
+    non_links: Indices,
+    *,
+    learning_rate: float,
+    epochs: int = 1,
+    min_updates: int = 100,
+    batch_size: int = 64,
+    max_copies: int = 4,
+    patience: int | None = None,
+    validation: tuple[Indices, Indices] | None = None,
+    seed: int = 0,
+    checkpoints: Path | None = None,
+    checkpoint_seconds: float = 300,
+) -> Training:
+    """Train `model` in place on (n, 2) arrays of mention numbers. The mentions' chains go unread.
+
+    AdamW runs for `epochs` passes over all pairs, and goes on to `min_updates` if they are fewer.
+    The rate rises to `learning_rate` and falls to zero. Up to `max_copies` pairs that read the
+    same and have the same label share one weighted example of a batch; 1 turns that off.
+
+    With `patience`, the `validation` links and non-links are scored after each epoch. Training
+    stops once that many epochs have not raised their average precision, though not before
+    `min_updates`, and the best epoch's weights are kept. Without it they are never read.
+
+    With a `checkpoints` folder, the state is saved every `checkpoint_seconds` and removed at the
+    end. The same call on a new model continues from there: on a CPU with as many threads, to the
+    very weights of an uninterrupted run.
+    """
+    started = time.perf_counter(), time.process_time()
+    _check(learning_rate, epochs=epochs, batch_size=batch_size, max_copies=max_copies)
+    if not len(links) or not len(non_links):
+        raise CoreflabError(
+            f"Training needs both links and non-links, and has {len(links)} and {len(non_links)}."
+        )
+    sides = model.format.sides(mentions)
+    examples = Examples.from_pairs(sides, links, non_links, max_copies=max_copies)
+    stopping = None if patience is None else _EarlyStopping(model, sides, validation, patience)
+    per_epoch = math.ceil(len(examples.labels) / batch_size)
+    total = max(epochs * per_epoch, min_updates)
+
+    checkpoint = None
+    if checkpoints is not None:
+        start = [model.encoder.revision, model.variant, model.classifier.weight.tolist()]
+        data = [sides.pieces, [array.tolist() for array in vars(examples).values()]]
+        schedule = [learning_rate, total, min_updates, batch_size, seed, model.device.type]
+        checkpoint = Checkpoint(
+            checkpoints, [start, data, schedule, stopping and stopping.identity]
+        )
+
+    seen = (sides.pieces[side] for side in np.unique(examples.inputs))
+    special = model.format.start, model.format.middle, model.format.end
+    with only_seen_rows(model.transformer, chain(*seen, *special)):
+        state = _State(model)
+        if checkpoint and (saved := checkpoint.load()):
+            state.restore(*saved)
+        training, saved_at, batches = state.training, time.perf_counter(), list[Indices]()
+        with tqdm(
+            total=total, initial=training.updates, desc="Training", unit="update", mininterval=1
+        ) as bar:
+            for update in range(training.updates, total):
+                # All randomness follows from the seed and the update, so none needs saving.
+                epoch, position = divmod(update, per_epoch)
+                if position == 0 or not batches:
+                    batches = examples.batches(batch_size, np.random.default_rng([seed, epoch]))
+                with seeded(seed, update + 1):
+                    summed = _summed_loss(model, sides, examples, batches[position])
+                loss = summed.item() / int(examples.weights[batches[position]].sum())
+                if not math.isfinite(loss):
+                    raise CoreflabError(
+                        f"The loss is {loss} in update {update + 1} of {total}. Lower "
+                        f"learning_rate from {learning_rate}."
+                    )
+                # One divisor for all batches, so that every pair counts the same.
+                rate = learning_rate * _schedule(update, total)
+                state.step(summed * per_epoch / (len(links) + len(non_links)), rate)
+                training.losses.append(loss)
+                bar.update()
+
+                if stopping is None:
+                    training.best_epoch = epoch + 1
+                elif position + 1 == per_epoch or update + 1 == total:
+                    out_of_patience = stopping.end_epoch(state)
+                    if out_of_patience and update + 1 >= min_updates:
+                        break
+                if checkpoint and time.perf_counter() - saved_at >= checkpoint_seconds:
+                    spent = time.perf_counter() - started[0], time.process_time() - started[1]
+                    checkpoint.save(*state.export(*spent))
+                    saved_at = time.perf_counter()
+        model.load_state_dict(state.best, strict=False)
+    model.eval()
+    if checkpoint:
+        checkpoint.remove()
+    return training
+
+
+class _State:
+    """All that changes during training."""
+
+    def __init__(self, model: CrossEncoder) -> None:
+        self.weights = {name: p for name, p in model.named_parameters() if p.requires_grad}
+        decays = {name: p.ndim > 1 and "embed" not in name for name, p in self.weights.items()}
+        groups = [
+            {
+                "params": [p for name, p in self.weights.items() if decays[name] == decay],
+                "weight_decay": WEIGHT_DECAY * decay,
+            }
+            for decay in (True, False)
+        ]
+        self.optimizer = torch.optim.AdamW(groups, fused=True)
+        half = reduced_precision(model.device) == torch.float16
+        self.scaler = torch.amp.GradScaler(model.device.type, enabled=half)
+        self.best: dict[str, Tensor] = {}
+        self.training = Training()
+
+    def step(self, loss: Tensor, rate: float) -> None:
+        for group in self.optimizer.param_groups:
+            group["lr"] = rate
+        self.scaler.scale(loss).backward()
+        self.scaler.unscale_(self.optimizer)
+        torch.nn.utils.clip_grad_norm_(self.weights.values(), MAX_GRADIENT_NORM)
+        self.scaler.step(self.optimizer)
+        self.scaler.update()
+        self.optimizer.zero_grad()
+
+    def export(self, seconds: float, cpu_seconds: float) -> tuple[Groups, dict[str, Any]]:
+        """What `restore` takes, given the time that this call has spent."""
+        moments = {str(n): state for n, state in self.optimizer.state_dict()["state"].items()}
+        training = asdict(self.training)
+        training["earlier_seconds"] += seconds
+        training["earlier_cpu_seconds"] += cpu_seconds
+        groups = {"weights": self.weights, "best": self.best, **moments}
+        return groups, {"training": training, "scaler": self.scaler.state_dict()}
+
+    def restore(self, groups: Groups, progress: dict[str, Any]) -> None:
+        with torch.no_grad():
+            for name, tensor in groups.pop("weights").items():
+                self.weights[name].copy_(tensor)
+        self.best = groups.pop("best", {})
+        moments = {int(number): state for number, state in groups.items()}
+        self.optimizer.load_state_dict({**self.optimizer.state_dict(), "state": moments})
+        if progress["scaler"]:
+            self.scaler.load_state_dict(progress["scaler"])
+        self.training = Training(**progress["training"])
+
+
+class _EarlyStopping:
+    def __init__(
+        self,
+        model: CrossEncoder,
+        sides: Sides,
+        validation: tuple[Indices, Indices] | None,
+        patience: int,
+    ) -> None:
+        if validation is None or not all(map(len, validation)) or patience < 1:
+            raise CoreflabError(
+                f"patience is {patience}. Early stopping needs a patience of at least 1, and "
+                "validation links and non-links."
+            )
+        self.scorer, self.patience = CrossEncoderScorer(model, sides), patience
+        self.identity = [patience, *(sides.inputs(pairs).tolist() for pairs in validation)]
+        self.pairs = np.concatenate(validation)
+        self.labels = np.repeat([1, 0], [len(pairs) for pairs in validation])
+
+    def end_epoch(self, state: _State) -> bool:
+        """Score the epoch, keep its weights if it is the best, and say whether patience is out."""
+        training = state.training
+        score = float(average_precision_score(self.labels, self.scorer.pairs(self.pairs)))
+        if score > max(training.validation_ap, default=-math.inf):
+            training.best_epoch = len(training.validation_ap) + 1
+            state.best = {n: p.detach().to("cpu", copy=True) for n, p in state.weights.items()}
+        training.validation_ap.append(score)
+        return len(training.validation_ap) - training.best_epoch >= self.patience
+
+
+def _summed_loss(model: CrossEncoder, sides: Sides, examples: Examples, batch: Indices) -> Tensor:
+    """The two-class softmax's cross-entropy, summed over the pairs that a batch stands for."""
+    logits = model.train()(sides, examples.inputs[batch])
+    labels, weights = (logits.new_tensor(x[batch]) for x in (examples.labels, examples.weights))
+    return binary_cross_entropy_with_logits(logits, labels, weights, reduction="sum")
+
+
+def _schedule(update: int, total: int) -> float:
+    """The share of the peak learning rate: a straight line up, then a straight line down."""
+    rising = math.ceil(WARM_UP * total)
+    return min((update + 1) / rising, (total - update) / (total - rising + 1))
+
+
+def _check(learning_rate: float, **counts: int) -> None:
+    if not 0 < learning_rate < math.inf:
+        raise CoreflabError(f"learning_rate is {learning_rate}; it must be a number above 0.")
+    for name, count in counts.items():
+        if count < 1:
+            raise CoreflabError(f"{name} is {count}; it must be at least 1.")
