@@ -64,6 +64,19 @@ class Workspace:
         return self.store / "mlflow.db"
 
     @property
+    def tracking_uri(self) -> str:
+        """`MLFLOW_TRACKING_URI`, or else the workspace's own database."""
+        return os.environ.get("MLFLOW_TRACKING_URI") or self._own_uri
+
+    @property
+    def uses_own_store(self) -> bool:
+        return self.tracking_uri == self._own_uri
+
+    @property
+    def _own_uri(self) -> str:
+        return f"sqlite:///{self.database.as_posix()}"
+
+    @property
     def artifacts(self) -> Path:
         return self.store / "artifacts"
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import typer
 
-from coreflab.cli import corpus, score
+from coreflab.cli import corpus, runs, score, servers, studies
 from coreflab.errors import CoreflabError, CoreflabWarning
 
 app = typer.Typer(
@@ -17,11 +17,11 @@ app = typer.Typer(
 )
 
 
-@app.callback()
-def _root() -> None:
-    pass
-
-
+app.command()(studies.run)
+app.command()(studies.report)
+app.command()(servers.ui)
+app.command()(servers.lab)
+app.add_typer(runs.app, name="runs")
 app.command()(corpus.inspect)
 app.command()(corpus.convert)
 app.command()(score.score)

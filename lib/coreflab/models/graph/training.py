@@ -4,7 +4,7 @@ import math
 from typing import Literal
 
 import torch
-from tqdm.auto import trange
+from tqdm import trange
 
 from coreflab.errors import CoreflabError
 from coreflab.models.graph.autoencoders import GraphAutoencoder

@@ -1,0 +1,58 @@
+"""`coreflab ui` and `coreflab lab`. Each hands its process over to the server."""
+
+import os
+import socket
+import sys
+from typing import Annotated
+
+import typer
+
+from coreflab.errors import CoreflabError
+from coreflab.workspace import Workspace
+
+LOOPBACK = "127.0.0.1"
+
+Port = Annotated[int, typer.Option(min=1, max=65535, help=f"The port on {LOOPBACK}.")]
+
+
+def _become(module: str, *arguments: str, **environment: str) -> None:
+    command = [sys.executable, "-P", "-m", module, *arguments]
+    os.execve(sys.executable, command, os.environ | environment)
+
+
+def ui(port: Port = 5000) -> None:
+    """Open the MLflow UI on the workspace's store."""
+    from coreflab.tracking import Store
+
+    workspace = Workspace.find()
+    if workspace.tracking_uri.startswith(("http:", "https:")):
+        print(f"MLFLOW_TRACKING_URI names a server, and its UI is at {workspace.tracking_uri}")
+        return
+    try:
+        socket.create_server((LOOPBACK, port)).close()
+    except OSError as error:
+        raise CoreflabError(f"Cannot use port {port}: {error.strerror}. Try --port.") from error
+    uri = Store(workspace).uri
+    print(f"Starting the MLflow UI at http://{LOOPBACK}:{port} (Ctrl-C stops it)", flush=True)
+    _become(
+        *("mlflow", "ui", "--backend-store-uri", uri, "--no-serve-artifacts"),
+        *("--default-artifact-root", workspace.artifacts.as_uri()),
+        *("--host", LOOPBACK, "--port", str(port), "--workers", "1"),
+        MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false",  # its workers slow the start and serve nothing
+    )
+
+
+def lab(
+    port: Port = 8888,
+    browser: Annotated[bool, typer.Option(help="Open it in the web browser.")] = True,
+) -> None:
+    """Open JupyterLab on the workspace's notebooks."""
+    # Whoever is root already, as in a container, has made that choice.
+    is_root = hasattr(os, "geteuid") and os.geteuid() == 0
+    _become(
+        *("jupyterlab", f"--ip={LOOPBACK}", f"--port={port}"),
+        f"--ServerApp.root_dir={Workspace.find().root}",
+        "--LabApp.default_url=/lab/tree/notebooks",
+        *["--no-browser"] * (not browser),
+        *["--allow-root"] * is_root,
+    )

@@ -1,0 +1,77 @@
+"""`coreflab run` and `coreflab report`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from coreflab.errors import CoreflabError
+
+
+def run(
+    study: Annotated[Path, typer.Argument(help="A study file, such as those in params/.")],
+    overrides: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Override a parameter; [A,B] is a grid."),
+    ] = None,
+    only: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY=VALUE", help="Keep the runs that match; [A,B] is either."),
+    ] = None,
+    jobs: Annotated[int, typer.Option(min=1, help="Notebooks to run side by side.")] = 1,
+    force: Annotated[bool, typer.Option("--force", help="Repeat finished runs too.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="List what would run and what is done.")
+    ] = False,
+    reference: Annotated[
+        bool,
+        typer.Option("--reference", help="For maintainers: add to mlruns/reference.jsonl."),
+    ] = False,
+) -> None:
+    """Run a study's notebooks through papermill, skipping finished runs, and print its table."""
+    from coreflab.reports.summary import summary_table
+    from coreflab.sweeps.study import parse_assignments
+    from coreflab.sweeps.sweep import Sweep
+
+    sweep = Sweep.plan(
+        study,
+        overrides=parse_assignments(overrides or [], "--set"),
+        only=parse_assignments(only or [], "--only"),
+        reference=reference,
+        force=force,
+    )
+    if dry_run:
+        for job in sweep.jobs:
+            print("done  " if job.key in sweep.done else "to run", job)
+        return
+    try:
+        failures = sweep.run(parallel=jobs)
+    except KeyboardInterrupt:
+        print("\nInterrupted. The same command runs what is left.", file=sys.stderr)
+        raise typer.Exit(130) from None
+    if table := summary_table([sweep.done[job.key] for job in sweep.jobs if job.key in sweep.done]):
+        print(table.markdown())
+    if failures:
+        raise CoreflabError(
+            f"{len(failures)} of {len(sweep.jobs)} runs failed; `coreflab ui` has their notebooks. "
+            f"The same command tries them again. The first: {failures[0].error}"
+        )
+
+
+def report(
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="The folder to write; report/ in the workspace."),
+    ] = None,
+    reference: Annotated[
+        bool, typer.Option("--reference", help="Use the project's reference runs alone.")
+    ] = False,
+) -> None:
+    """Build every table and figure from the store."""
+    from coreflab.reports import report_pages, write_report
+    from coreflab.tracking import Store
+
+    store = Store()
+    records = [record for record in store.runs() if record.is_reference or not reference]
+    print(write_report(report_pages(records), output or store.workspace.resolve("report")))

@@ -1,0 +1,93 @@
+"""The rows that this paper's tables share: the controls, the paper's 15 models, and any others."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from coreflab.evaluation.splits import TRAIN_FRACTION
+from coreflab.reports.graph_paper.published import ENCODERS, PUBLISHED, Published
+from coreflab.reports.results import Cohort, Result, labels, model_name
+
+CONTROLS = ("closure", "same_topic", "lemma", "cosine", "propagated")
+VIEWS = {"random": "conll_f1", "hard": "conll_f1_hard", "graph": "conll_f1_graph"}
+
+VIEWS_NOTE = (
+    "CoNLL F1 under three views. Random: the test links among as many random non-links, closest "
+    "to the paper. Hard: among non-links from inside a topic; rank models by this one. Graph: all "
+    "mentions clustered, training links included."
+)
+CPU_NOTE = (
+    "MP is a mention-pair model. In the cpu profile it sees bare spans for one epoch, which makes "
+    "it a weaker baseline than the paper's."
+)
+
+
+@dataclass(frozen=True)
+class Row:
+    """A model at its usual settings, with a result for each share of links that it was run on."""
+
+    label: str
+    model: str
+    by_fraction: dict[float, Result]
+    published: Published | None = None
+
+    @property
+    def result(self) -> Result | None:
+        """The result with all the training links."""
+        return self.by_fraction.get(TRAIN_FRACTION)
+
+    @property
+    def profile(self) -> str:
+        return next((result.params["profile"] for result in self.by_fraction.values()), "")
+
+    @property
+    def family(self) -> str:
+        families = {"gae": "GAE", "vgae": "VGAE", "mention_pair": "mention pair"}
+        return families.get(self.model, "control")
+
+
+def _published(result: Result) -> Published | None:
+    params = result.params
+    encoder = params.get("encoder", "").rpartition("/")[2]
+    identity = result.model, params.get("variant") or params.get("layers", "")
+    matches = (p for p in PUBLISHED if (p.model, p.detail) == identity)
+    return next((p for p in matches if encoder in ENCODERS[p.encoder]), None)
+
+
+def paper_rows(cohort: Cohort) -> list[Row]:
+    """A row for each model run at its usual settings; `variations` has the other results.
+
+    Where the paper's encoders or their counterparts are in use, its models that were not run get
+    empty rows.
+    """
+    curves: dict[object, dict[float, Result]] = defaultdict(dict)
+    for result in cohort.results:
+        if not result.settings:
+            names = ("model", "encoder", "encoder_revision", "layers", "variant", "profile")
+            identity = tuple(result.params.get(name) for name in (*names, "model_version"))
+            curves[identity][float(result.params["train_fraction"])] = result
+    fullest = [curve[max(curve)] for curve in curves.values()]
+    rows = [
+        Row(label, result.model, curve, _published(result))
+        for label, result, curve in zip(labels(fullest), fullest, curves.values(), strict=True)
+    ]
+
+    present = {row.published for row in rows}
+    is_papers_corpus = cohort.params["corpus"].lower() in ("ecbplus", "encore")
+    if is_papers_corpus or any(p and p.encoder != "NoFeatures" for p in present):
+        is_dutch = cohort.params.get("language") == "nl"
+        for p in PUBLISHED:
+            if p not in present:
+                label = model_name(p.model, ENCODERS[p.encoder][is_dutch], p.detail)
+                rows.append(Row(label, p.model, {}, p))
+    rows += (Row(name, name, {}) for name in CONTROLS if all(row.model != name for row in rows))
+
+    def place(row: Row) -> tuple[int, int, str]:
+        models = [*CONTROLS, "mention_pair", "gae", "vgae", row.model]
+        in_paper = PUBLISHED.index(row.published) if row.published else len(PUBLISHED)
+        return models.index(row.model), in_paper, row.label
+
+    return sorted(rows, key=place)
+
+
+def profile_notes(rows: list[Row]) -> list[str]:
+    return [CPU_NOTE] * any(row.profile == "cpu" for row in rows)

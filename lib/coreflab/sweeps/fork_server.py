@@ -1,0 +1,61 @@
+"""A process that imports a notebook's libraries once, and forks a fresh kernel for each run.
+
+Importing torch, PyG and MLflow takes longer than training an autoencoder. The server runs no
+notebook code, so kernels share nothing but what an import leaves behind. It takes the modules as
+arguments, and then a request a line on stdin; it answers with the kernel's process id. When stdin
+closes, however the sweep ended, it kills the kernels that are left.
+"""
+
+import gc
+import importlib
+import json
+import os
+import signal
+import sys
+from contextlib import suppress
+from typing import Any
+
+
+def serve(modules: list[str]) -> dict[str, Any] | None:
+    """Returns in each child, with its request, and at the end in the server, with nothing."""
+    answers = os.fdopen(os.dup(1), "w", buffering=1)
+    os.dup2(2, 1)  # whatever a library prints must not pass for an answer
+    # ipykernel sets this as it starts, which is too late for a matplotlib imported here.
+    os.environ.setdefault("MPLBACKEND", "module://matplotlib_inline.backend_inline")
+    for module in ("ipykernel.kernelapp", *modules):
+        with suppress(Exception):  # the notebook's own import will fail, and say why
+            importlib.import_module(module)
+    gc.freeze()  # or each kernel's collector would walk, and so copy, all of these objects
+
+    kernels: set[int] = set()
+
+    def reap(*_: object) -> None:
+        with suppress(ChildProcessError):
+            while pid := os.waitpid(-1, os.WNOHANG)[0]:
+                kernels.discard(pid)
+
+    signal.signal(signal.SIGCHLD, reap)
+    try:
+        for line in sys.stdin:
+            if (pid := os.fork()) == 0:
+                kernels.clear()
+                signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+                os.setsid()
+                answers.close()
+                os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+                return dict(json.loads(line))
+            kernels.add(pid)
+            print(pid, file=answers)
+    finally:
+        for pid in list(kernels):
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+    return None
+
+
+if __name__ == "__main__":
+    if request := serve(sys.argv[1:]):
+        from ipykernel.kernelapp import IPKernelApp
+
+        os.environ.update(request["environment"])
+        IPKernelApp.launch_instance(argv=request["arguments"], parent_handle=os.getppid())

@@ -1,0 +1,134 @@
+"""Starting the kernels in which papermill runs a sweep's notebooks, and ending them."""
+
+import ast
+import json
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import psutil
+from jupyter_client.kernelspec import KernelSpec
+from jupyter_client.manager import AsyncKernelManager
+from jupyter_client.provisioning import LocalProvisioner
+
+# The kernel talks over loopback only, and would warn at every start that this is not encrypted.
+_ARGUMENTS = ["--IPKernelApp.log_level=ERROR", "--HistoryManager.enabled=False"]
+
+
+def can_fork() -> bool:
+    """macOS's frameworks and NVIDIA's driver do not survive a fork, and Windows has none."""
+    return sys.platform == "linux" and not any(map(os.path.exists, ("/dev/nvidiactl", "/dev/dxg")))
+
+
+def imported_modules(notebook: Path) -> list[str]:
+    """The modules that a notebook's cells import unconditionally."""
+    modules = []
+    for cell in nbformat.read(notebook, as_version=4).cells:
+        with suppress(SyntaxError):  # IPython's magics are not Python
+            for node in ast.parse(cell.source).body if cell.cell_type == "code" else ():
+                if isinstance(node, ast.Import):
+                    modules += [alias.name for alias in node.names]
+                elif isinstance(node, ast.ImportFrom) and node.module:
+                    modules.append(node.module)
+    return modules
+
+
+class Kernels:
+    """Kernels of this Python, in `root`, whatever the user has registered as "python3"."""
+
+    def __init__(self, root: Path, environment: Mapping[str, str]) -> None:
+        self._root = root
+        self._environment = {**os.environ, **environment}
+        self._servers: dict[Path, subprocess.Popen[str]] = {}
+        self._kernels: list[psutil.Process] = []
+        self._lock = threading.Lock()
+        self.closed = False
+
+    def manager(self, notebook: Path, environment: Mapping[str, str]) -> type[AsyncKernelManager]:
+        """What papermill takes as `kernel_manager_class`, for one execution of `notebook`."""
+        kernels = self
+        command = [sys.executable, "-P", "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+        spec = KernelSpec(argv=command + _ARGUMENTS, language="python", display_name="Python 3")
+
+        class Provisioner(LocalProvisioner):
+            async def launch_kernel(self, cmd: list[str], **options: Any) -> Any:
+                if can_fork():
+                    process: Any = kernels._fork(notebook, cmd[4:], environment)
+                    self.process, self.pid = process, process.pid
+                else:
+                    options["cwd"] = kernels._root
+                    options["env"] = {**kernels._environment, **environment}
+                    await super().launch_kernel(cmd, **options)
+                kernels._kernels.append(psutil.Process(self.pid))
+                if kernels.closed:
+                    kernels.close()
+                return self.connection_info
+
+        class Manager(AsyncKernelManager):
+            kernel_spec = spec
+
+            def __init__(self, **options: Any) -> None:
+                super().__init__(**options)
+                self.provisioner = Provisioner(kernel_id="", kernel_spec=spec, parent=self)
+
+        return Manager
+
+    def _fork(
+        self, notebook: Path, arguments: list[str], environment: Mapping[str, str]
+    ) -> "_ForkedKernel":
+        with self._lock:
+            server = self._servers.get(notebook)
+            if server is None or server.poll() is not None:
+                # One server a notebook, so that a run's memory holds only what it imports itself.
+                command = [sys.executable, "-P", "-m", "coreflab.sweeps.fork_server"]
+                server = self._servers[notebook] = subprocess.Popen(
+                    command + imported_modules(notebook),
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    text=True,
+                    bufsize=1,
+                    cwd=self._root,
+                    env=self._environment,
+                    start_new_session=True,  # Ctrl-C is the sweep's to handle
+                )
+            assert server.stdin and server.stdout
+            request = {"arguments": arguments, "environment": dict(environment)}
+            server.stdin.write(json.dumps(request) + "\n")
+            if not (answer := server.stdout.readline()):
+                raise RuntimeError("The process that starts kernels has died")
+            return _ForkedKernel(int(answer))
+
+    def close(self) -> None:
+        """Kill every kernel and server that is still alive."""
+        self.closed = True
+        for kernel in self._kernels:
+            with suppress(psutil.Error):
+                kernel.kill()
+        for server in list(self._servers.values()):
+            server.kill()
+            server.wait()
+
+
+class _ForkedKernel(psutil.Process):
+    """Another process's child, with as much of `Popen` as Jupyter uses."""
+
+    stdin = stdout = stderr = None
+
+    def poll(self) -> int | None:
+        with suppress(psutil.NoSuchProcess):
+            if self.is_running() and self.status() != psutil.STATUS_ZOMBIE:
+                return None
+        return 0
+
+    def wait(self, timeout: float | None = None) -> int:
+        return 0  # Jupyter polls until the end first, and the exit status is the server's
+
+    def send_signal(self, sig: int) -> None:
+        with suppress(psutil.NoSuchProcess):
+            super().send_signal(sig)

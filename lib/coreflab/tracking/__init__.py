@@ -1,0 +1,14 @@
+"""The MLflow store, the run record, and queries over them."""
+
+import os
+
+# MLflow reads these as it is imported. They stop it from calling home.
+os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+os.environ.setdefault("MLFLOW_MODEL_CATALOG_URI", "")
+os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
+
+from coreflab.tracking.records import RunRecord
+from coreflab.tracking.runs import Run, start_run
+from coreflab.tracking.store import Store
+
+__all__ = ["Run", "RunRecord", "Store", "start_run"]

@@ -1,0 +1,118 @@
+"""A finished run as plain data, and the JSON Lines file that carries runs between stores."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Final, Literal
+
+from filelock import FileLock
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from coreflab.atomic import write_text
+from coreflab.corpus import Corpus
+from coreflab.errors import CoreflabError
+from coreflab.parameters import Parameters
+from coreflab.textfiles import read_text
+
+FORMAT_VERSION: Final = 1
+
+COMPLETE = "coreflab.complete"
+"""Written last. MLflow's own status can read FINISHED for a notebook that failed."""
+KEY = "coreflab.key"
+REFERENCE = "coreflab.reference"
+ORIGIN = "coreflab.origin"
+"""An imported run's id in the store that made it; MLflow will not let us choose ids."""
+JOB = "coreflab.job"
+PROCESS = "coreflab.process"
+
+_LOCAL_TAGS = (ORIGIN, JOB, PROCESS, "mlflow.user", "mlflow.source.")
+
+
+def run_params(parameters: Parameters, corpus: Corpus | None) -> dict[str, str]:
+    """What a run logs before it starts, and its key is made from."""
+    values: dict[str, Any] = {"notebook": parameters.notebook, **parameters.logged()}
+    if corpus is not None:
+        values |= {"corpus": corpus.name, "corpus_fingerprint": corpus.fingerprint}
+    return {name: str(value) for name, value in values.items()}
+
+
+def run_key(params: Mapping[str, str]) -> str:
+    """Equal for two runs exactly when one would be a repeat of the other."""
+    return hashlib.sha256(json.dumps(params, sort_keys=True).encode()).hexdigest()[:24]
+
+
+class RunRecord(BaseModel):
+    """A completed run with its final values. `start_time` is in milliseconds since 1970."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=True, ser_json_inf_nan="constants")
+
+    format_version: Literal[1]
+    run_id: str
+    experiment: str
+    status: Literal["FINISHED"]
+    start_time: int
+    params: dict[str, str]
+    metrics: dict[str, float]
+    tags: dict[str, str]
+
+    @property
+    def key(self) -> str:
+        return self.tags.get(KEY, self.origin)
+
+    @property
+    def origin(self) -> str:
+        """The id that the run got where it was made, which is the same in every store."""
+        return self.tags.get(ORIGIN, self.run_id)
+
+    @property
+    def is_reference(self) -> bool:
+        return self.tags.get(REFERENCE) == "true"
+
+    def line(self) -> str:
+        """The record as exported: under its first id, and with nothing that is local."""
+        tags = {k: v for k, v in sorted(self.tags.items()) if not k.startswith(_LOCAL_TAGS)}
+        params, metrics = dict(sorted(self.params.items())), dict(sorted(self.metrics.items()))
+        update = {"run_id": self.origin, "params": params, "metrics": metrics, "tags": tags}
+        return self.model_copy(update=update).model_dump_json() + "\n"
+
+
+def read_records(path: Path) -> list[RunRecord]:
+    """Read exported runs. One bad line refuses the file, so that an import is never partial."""
+    records, problems = [], []
+    for number, line in enumerate(read_text(path).split("\n"), start=1):
+        if line.strip():
+            try:
+                records.append(RunRecord.model_validate_json(line))
+            except ValidationError as error:
+                problems.append(f"{path}:{number}: {_explain(error)}")
+    if problems:
+        more = [f"... and {len(problems) - 5} more lines."] * (len(problems) > 5)
+        raise CoreflabError("\n".join(problems[:5] + more))
+    return records
+
+
+def _explain(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    if problem["loc"] == ("format_version",) and problem["type"] == "literal_error":
+        return (
+            f"format version {problem['input']!r} is not one that this coreflab reads "
+            f"({FORMAT_VERSION}). Upgrade coreflab."
+        )
+    place = ".".join(map(str, problem["loc"]))
+    cause = f"{place}: {problem['msg']}" if place else problem["msg"]
+    return f"not an exported run ({cause}). Write the file with `coreflab runs export`."
+
+
+def write_records(records: Iterable[RunRecord], path: Path) -> None:
+    write_text(path, "".join(record.line() for record in records))
+
+
+def add_record(record: RunRecord, path: Path) -> None:
+    """Add a run to a file of runs, in place of any older one with its key."""
+    path = Path(os.path.realpath(path))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(path.with_suffix(".lock")):
+        earlier = read_records(path) if path.exists() else []
+        write_records([*(r for r in earlier if r.key != record.key), record], path)

@@ -1,0 +1,106 @@
+"""The run record. Every notebook logs through `start_run` and `Run.finish`, and no other way."""
+
+import atexit
+import json
+import os
+import tempfile
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from mlflow.exceptions import MlflowException
+
+from coreflab.corpus import Corpus
+from coreflab.errors import CoreflabError
+from coreflab.parameters import Parameters
+from coreflab.tracking.records import KEY, run_key, run_params
+from coreflab.tracking.resources import environment_tags, measure
+from coreflab.tracking.store import Store
+
+TAGS_VARIABLE = "COREFLAB_RUN_TAGS"
+"""How a sweep hands a notebook the tags of its job, as JSON in the kernel's environment."""
+
+
+class Run:
+    """A run under way. Files written to `folder` become its artifacts when it finishes."""
+
+    def __init__(self, store: Store, run_id: str) -> None:
+        self.id = run_id
+        self._store = store
+        self._scratch = tempfile.TemporaryDirectory(prefix="coreflab-run-")
+        self._measured: dict[str, float] = {}
+        self._finished = False
+        self.folder = Path(self._scratch.name)
+        atexit.register(self._abandon)
+
+    @contextmanager
+    def measure(self, phase: str) -> Iterator[None]:
+        """Record `{phase}_seconds`, `{phase}_cpu_seconds` and `{phase}_peak_ram_mb` of a block.
+
+        Models have the phases "features", "train" and "inference".
+        """
+        with measure() as usage:
+            yield
+        self._measured |= {f"{phase}_{name}": value for name, value in vars(usage).items()}
+
+    def add_time(self, phase: str, *, seconds: float, cpu_seconds: float) -> None:
+        """Charge a measured phase with work that was done before an interruption."""
+        self._measured[f"{phase}_seconds"] += seconds
+        self._measured[f"{phase}_cpu_seconds"] += cpu_seconds
+
+    def finish(
+        self, metrics: Mapping[str, float], *, curves: Mapping[str, Sequence[float]] | None = None
+    ) -> None:
+        """Store the artifacts, the measurements, `metrics` and `curves`, and make the run count.
+
+        Call it in a notebook's last code cell, so that an error anywhere leaves it unfinished.
+        """
+        if self._finished:
+            raise CoreflabError(
+                "This run is already in the store. Run the notebook again from `start_run`."
+            )
+        measured = dict(self._measured)
+        if peaks := [v for p in ("train", "inference") if (v := measured.get(f"{p}_peak_ram_mb"))]:
+            measured["peak_ram_mb"] = max(peaks)
+        if "trainable_parameters" in metrics:
+            sizes = (file.stat().st_size for file in self.folder.glob("*.safetensors"))
+            measured["model_mb"] = sum(sizes) / 1e6
+        self._store.client.log_artifacts(self.id, str(self.folder))
+        end_time = int(time.time() * 1000)
+        self._store.complete(self.id, {**measured, **metrics}, curves or {}, end_time=end_time)
+        self._finished = True
+        self._scratch.cleanup()
+
+    def _abandon(self) -> None:
+        if not self._finished:
+            with suppress(MlflowException):  # it may have been deleted in the meantime
+                self._store.client.set_terminated(self.id, "FAILED")
+
+
+def start_run(
+    parameters: Parameters, corpus: Corpus | None = None, *, split: str | None = None
+) -> Run:
+    """Begin a run with its parameters and tags. `split` is the fingerprint of its data split."""
+    params = run_params(parameters, corpus)
+    tags = {**environment_tags(), **json.loads(os.environ.get(TAGS_VARIABLE, "{}"))}
+    store = Store(refresh=False)
+    return Run(store, create_run(store, params, tags, split=split))
+
+
+def create_run(
+    store: Store, params: Mapping[str, str], tags: Mapping[str, str], *, split: str | None = None
+) -> str:
+    """Open a run in its experiment. The split follows from the params, so the key omits it."""
+    experiment = "exploration"
+    if "protocol" in params:
+        experiment = f"{params['corpus']} {params['protocol']}"
+    words = [params.get("model", params["notebook"]), params.get("variant")]
+    words += [params.get("encoder", "").rpartition("/")[2], params.get("layers")]
+    if "train_fraction" in params:
+        words.append(f"{float(params['train_fraction']):.0%}")
+    if "seed" in params:
+        words.append(f"seed {params['seed']}")
+    tags = {**tags, KEY: run_key(params), "mlflow.runName": " ".join(filter(None, words))}
+    derived = {"split_fingerprint": split} if split else {}
+    return store.create(experiment, {**params, **derived}, tags)

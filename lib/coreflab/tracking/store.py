@@ -1,0 +1,226 @@
+"""The MLflow store: opening it, reading its completed runs, and moving runs in."""
+
+import hashlib
+import logging
+import re
+import socket
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+from filelock import FileLock
+from mlflow import MlflowClient
+from mlflow.entities import Metric, Param, ViewType
+from mlflow.entities import Run as MlflowRun
+from mlflow.exceptions import MlflowException
+from tqdm import tqdm
+
+from coreflab.errors import CoreflabError
+from coreflab.tracking.records import (
+    COMPLETE,
+    FORMAT_VERSION,
+    JOB,
+    ORIGIN,
+    PROCESS,
+    REFERENCE,
+    RunRecord,
+    read_records,
+    write_records,
+)
+from coreflab.workspace import Workspace
+
+_PAGE = 1000
+_DEFAULT_EXPERIMENT = "0"
+_IMPORTED_REFERENCE = "coreflab.reference_file"  # on the default experiment: the last file's hash
+
+
+def process_identity(pid: int | None = None) -> str:
+    """Names a live process for good: a process id alone is used again."""
+    process = psutil.Process(pid)
+    host = hashlib.sha256(socket.gethostname().encode()).hexdigest()[:8]
+    return f"{host}:{process.pid}:{process.create_time() - psutil.boot_time():.1f}"
+
+
+class Store:
+    """The workspace's store, or the one that `MLFLOW_TRACKING_URI` names.
+
+    The workspace's own is kept up to date with the project's reference runs. Without `refresh`
+    that happens only when it is new, which spares a single run the cost of checking.
+    """
+
+    def __init__(self, workspace: Workspace | None = None, *, refresh: bool = True) -> None:
+        self.workspace = workspace or Workspace.find()
+        self.uri = self.workspace.tracking_uri
+        logging.getLogger("mlflow.store.db.utils").setLevel(logging.WARNING)
+        logging.getLogger("alembic").setLevel(logging.WARNING)
+        try:
+            self.workspace.store.mkdir(parents=True, exist_ok=True)
+            # Processes that create the database together crash in its migration.
+            with self._lock():
+                is_new = not self.workspace.database.exists()
+                self.client = MlflowClient(self.uri)
+                self.client.search_experiments(max_results=1)
+                if self.workspace.uses_own_store and (refresh or is_new):
+                    self._import_reference_runs()
+        except (OSError, MlflowException) as error:
+            raise CoreflabError(f"Cannot open the store at {self.uri}: {error}") from error
+
+    def _lock(self) -> FileLock:
+        return FileLock(self.workspace.store / "store.lock", is_singleton=True)
+
+    def runs(self) -> list[RunRecord]:
+        """Every completed run, oldest first."""
+        return self._completed(ViewType.ACTIVE_ONLY)
+
+    def run(self, run_id: str) -> RunRecord:
+        """One completed run, by its id in this store or in the store that made it."""
+        for record in self.runs():
+            if run_id in (record.run_id, record.origin):
+                return record
+        raise CoreflabError(f"The store has no completed run {run_id!r}. See `coreflab ui`.")
+
+    def artifact(self, record: RunRecord, name: str, folder: Path) -> Path:
+        """Fetch one of a run's files into `folder`."""
+        if name not in {file.path for file in self.client.list_artifacts(record.run_id)}:
+            settings = " ".join(f"{key}={value}" for key, value in sorted(record.params.items()))
+            raise CoreflabError(
+                f"Run {record.run_id} has no {name}; imported and reference runs come without "
+                f"their files. Repeat it to get them: {settings}"
+            )
+        return Path(self.client.download_artifacts(record.run_id, name, str(folder)))
+
+    def export_runs(self, path: Path) -> int:
+        """Write every completed run to a file, and count them."""
+        if path.resolve() in (self.workspace.database, self.workspace.reference_runs.resolve()):
+            raise CoreflabError(f"{path} belongs to the store. Export to another file.")
+        records = self.runs()
+        write_records(records, path)
+        return len(records)
+
+    def import_runs(self, records: Iterable[RunRecord]) -> int:
+        """Add the runs that the store lacks, and count them."""
+        with self._lock():
+            return self._add_missing(records, ViewType.ACTIVE_ONLY)
+
+    def create(
+        self,
+        experiment: str,
+        params: Mapping[str, str],
+        tags: Mapping[str, str],
+        *,
+        start_time: int | None = None,
+    ) -> str:
+        """Begin a run, which counts for nothing until `complete`, and give its id."""
+        tags = {name: value for name, value in tags.items() if name != COMPLETE}
+        tags[PROCESS] = process_identity()
+        run = self.client.create_run(self._experiment_id(experiment), start_time, tags)
+        self.client.log_batch(run.info.run_id, params=[Param(*item) for item in params.items()])
+        return str(run.info.run_id)
+
+    def complete(
+        self,
+        run_id: str,
+        metrics: Mapping[str, float],
+        curves: Mapping[str, Sequence[float]],
+        *,
+        end_time: int,
+    ) -> None:
+        """Write a run's numbers and then, last of all, the tag that makes it count."""
+        points = [Metric(name, float(value), end_time, 0) for name, value in metrics.items()]
+        for name, values in curves.items():
+            points += [Metric(name, float(v), end_time, step) for step, v in enumerate(values, 1)]
+        self.client.log_batch(run_id, metrics=points)
+        self.client.set_terminated(run_id, "FINISHED", end_time)
+        self.client.set_tag(run_id, COMPLETE, "true")
+
+    def of_job(self, job: str) -> tuple[str | None, RunRecord | None]:
+        """The id of the run that a sweep's job began, and its record if it was completed."""
+        for experiment, run in self._search(f"tags.`{JOB}` = '{job}'", ViewType.ACTIVE_ONLY):
+            return run.info.run_id, _record(experiment, run) if COMPLETE in run.data.tags else None
+        return None, None
+
+    def mark_abandoned_runs(self) -> None:
+        """Mark as KILLED the runs of this machine whose process died without a word."""
+        this_host = process_identity().partition(":")[0]
+        for _, run in list(self._search("attributes.status = 'RUNNING'", ViewType.ACTIVE_ONLY)):
+            owner = run.data.tags.get(PROCESS, "")
+            if owner.startswith(f"{this_host}:"):
+                with suppress(psutil.Error):
+                    if process_identity(int(owner.split(":")[1])) == owner:
+                        continue
+                if self.client.get_run(run.info.run_id).info.status == "RUNNING":
+                    self.client.set_terminated(run.info.run_id, "KILLED")
+
+    def _search(self, condition: str, view: int) -> Iterator[tuple[str, MlflowRun]]:
+        names, token = {}, None
+        while True:
+            page = self.client.search_experiments(view, page_token=token)
+            names |= {experiment.experiment_id: experiment.name for experiment in page}
+            if not (token := page.token):
+                break
+        while names:
+            page = self.client.search_runs(list(names), condition, view, _PAGE, page_token=token)
+            yield from ((names[run.info.experiment_id], run) for run in page)
+            if not (token := page.token):
+                break
+
+    def _completed(self, view: int) -> list[RunRecord]:
+        records = (_record(*found) for found in self._search(f"tags.`{COMPLETE}` = 'true'", view))
+        return sorted(records, key=lambda record: (record.start_time, record.origin))
+
+    def _experiment_id(self, name: str) -> str:
+        with self._lock():
+            experiment = self.client.get_experiment_by_name(name)
+            if experiment is None:
+                # Left to itself, a database store puts artifacts under the working directory.
+                folder = self.workspace.artifacts / re.sub(r"[^\w-]", "_", name)
+                location = folder.as_uri() if self.uri.startswith("sqlite:") else None
+                tags = {"mlflow.experimentKind": "custom_model_development"}
+                return str(self.client.create_experiment(name, location, tags))
+            if experiment.lifecycle_stage != "active":
+                self._reopen(experiment.experiment_id)
+            return str(experiment.experiment_id)
+
+    def _reopen(self, experiment_id: str) -> None:
+        """A deleted experiment keeps its name, so bring it back, but not the runs deleted in it."""
+        self.client.restore_experiment(experiment_id)
+        while runs := self.client.search_runs([experiment_id]):
+            for run in runs:
+                self.client.delete_run(run.info.run_id)
+
+    def _add_missing(self, records: Iterable[RunRecord], view: int) -> int:
+        present = {record.origin for record in self._completed(view)}
+        missing = {r.origin: r for r in records if r.origin not in present}.values()
+        for record in tqdm(missing, desc="Importing runs", unit="run", leave=False, delay=1):
+            tags = {**record.tags, ORIGIN: record.origin}
+            start = record.start_time
+            run_id = self.create(record.experiment, record.params, tags, start_time=start)
+            self.complete(run_id, record.metrics, {}, end_time=start)
+        return len(missing)
+
+    def _import_reference_runs(self) -> None:
+        path = self.workspace.reference_runs
+        if not path.exists():
+            return
+        digest = hashlib.sha256(path.read_bytes()).hexdigest()
+        if self.client.get_experiment(_DEFAULT_EXPERIMENT).tags.get(_IMPORTED_REFERENCE) != digest:
+            records = [
+                record.model_copy(update={"tags": {**record.tags, REFERENCE: "true"}})
+                for record in read_records(path)
+            ]
+            self._add_missing(records, ViewType.ALL)  # what the user deleted stays deleted
+            self.client.set_experiment_tag(_DEFAULT_EXPERIMENT, _IMPORTED_REFERENCE, digest)
+
+
+def _record(experiment: str, run: MlflowRun) -> RunRecord:
+    return RunRecord(
+        format_version=FORMAT_VERSION,
+        run_id=run.info.run_id,
+        experiment=experiment,
+        status="FINISHED",
+        start_time=run.info.start_time,
+        params=run.data.params,
+        metrics=run.data.metrics,
+        tags=run.data.tags,
+    )

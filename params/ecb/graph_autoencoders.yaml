@@ -1,0 +1,29 @@
+# Table 1 of De Langhe et al. 2023 on ECB+: its 12 graph models, each with the English counterpart
+# of its Dutch encoder, and the untrained controls.
+defaults:
+  corpus: ecbplus
+seeds: [0, 1, 2]
+runs:
+  - notebook: 03_baselines
+    seeds: [0]  # the controls draw nothing at random
+    encoder: google-bert/bert-base-cased
+    grid:
+      model: [closure, same_topic, lemma, cosine, propagated]
+
+  - notebook: 04_gae
+    encoder: featureless
+  - notebook: 04_gae
+    grid: &span_features
+      encoder: [google-bert/bert-base-cased, FacebookAI/roberta-base]
+      layers: [last, last4]
+  - notebook: 04_gae
+    encoder: sentence-transformers/all-mpnet-base-v2
+    layers: sentence
+
+  - notebook: 05_vgae
+    encoder: featureless
+  - notebook: 05_vgae
+    grid: *span_features
+  - notebook: 05_vgae
+    encoder: sentence-transformers/all-mpnet-base-v2
+    layers: sentence
