@@ -31,7 +31,8 @@ def sentence_vectors(sentences: Sequence[str], encoder: Encoder) -> NDArray[np.f
     """A (sentences, width) array; mean pooling where the encoder has no configuration.
 
     sentence-transformers cuts a long sentence short. Here it is read in consecutive windows,
-    whose pooled vectors are averaged by length before any projection and normalisation.
+    whose pooled vectors are averaged by length before any projection and normalisation. No
+    prompt is put before a sentence.
     """
     poolings, steps = _read_modules(encoder)
     settings = encoder.settings("sentence_bert_config.json") or {}
