@@ -8,6 +8,7 @@ from torch.nn.functional import softplus
 
 from coreflab.errors import CoreflabError
 
+PAIR_BLOCK = 4096  # the fewest pairs that the sampled loss takes at once
 BLOCK_ELEMENTS = 1 << 20  # scores held at once by the all-pairs loss: 4 MB, which stays in cache
 
 
@@ -18,7 +19,32 @@ def logits(z: Tensor, pairs: Tensor) -> Tensor:
 
 def sampled_loss(z: Tensor, links: Tensor, non_links: Tensor) -> Tensor:
     """Mean cross-entropy of the links plus that of the non-links, as in PyG's `recon_loss`."""
-    return softplus(-logits(z, links)).mean() + softplus(logits(z, non_links)).mean()
+    return _SampledLoss.apply(z, links, non_links)
+
+
+class _SampledLoss(torch.autograd.Function):
+    """Takes its gradient on the way, a block of pairs at a time.
+
+    Autograd would keep two rows of Z for every pair, and spend more time moving them than the
+    encoder spends on its matrix products.
+    """
+
+    @staticmethod
+    def forward(ctx: Any, z: Tensor, links: Tensor, non_links: Tensor) -> Tensor:
+        total, gradient = z.new_zeros(()), torch.zeros_like(z)
+        for pairs, sign in ((links, -1), (non_links, 1)):
+            for i, j in pairs.split(max(len(z), PAIR_BLOCK), dim=1):
+                z_i, z_j = z.index_select(0, i), z.index_select(0, j)
+                x = sign * torch.linalg.vecdot(z_i, z_j)
+                total += softplus(x).sum() / pairs.shape[1]
+                slope = x.sigmoid_().mul_(sign / pairs.shape[1]).unsqueeze(1)
+                gradient.index_add_(0, i, z_j.mul_(slope)).index_add_(0, j, z_i.mul_(slope))
+        ctx.gradient = gradient
+        return total
+
+    @staticmethod
+    def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor, None, None]:
+        return upstream * ctx.gradient, None, None
 
 
 def all_pairs_loss(z: Tensor, links: Tensor) -> Tensor:
@@ -64,6 +90,9 @@ class NegativeSampler:
         if self.count >= size * (size - 1) // 2:
             raise CoreflabError("Every pair of mentions is a known link: no non-link is left.")
         self.known = self._codes(links).sort().values
+        # A hash table clears nearly every drawn pair, and spares it the search through `known`.
+        self.buckets = links.new_zeros(16 * self.count + 1, dtype=torch.bool)
+        self.buckets[self.known % len(self.buckets)] = True
 
     def _codes(self, pairs: Tensor) -> Tensor:
         return torch.minimum(pairs[0], pairs[1]) * self.size + torch.maximum(pairs[0], pairs[1])
@@ -78,8 +107,11 @@ class NegativeSampler:
 
         def rejected(pairs: Tensor) -> Tensor:
             codes = self._codes(pairs)
-            nearest = torch.searchsorted(self.known, codes).clamp_(max=self.count - 1)
-            return (self.known[nearest] == codes) | (pairs[0] == pairs[1])
+            bad = pairs[0] == pairs[1]
+            suspects = self.buckets[codes % len(self.buckets)].nonzero().squeeze(1)
+            nearest = torch.searchsorted(self.known, codes[suspects]).clamp_(max=self.count - 1)
+            bad[suspects] |= self.known[nearest] == codes[suspects]
+            return bad
 
         pairs = random_pairs(self.count)
         again = rejected(pairs).nonzero().squeeze(1)
