@@ -1,13 +1,12 @@
 """`coreflab inspect` and `coreflab convert`."""
 
 import json
+import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-
-from coreflab.errors import CoreflabError
 
 if TYPE_CHECKING:
     from coreflab.corpus.files import Inspection
@@ -111,10 +110,18 @@ def convert(
     format: FormatOption = None,
     kind: KindOption = None,
     chain_scope: ScopeOption = None,
+    language: Annotated[
+        str, typer.Option(help="For tokenising, where OUT needs tokens and IN has none.")
+    ] = "en",
 ) -> None:
     """Convert a corpus to another format, and count what that format cannot hold."""
-    from coreflab.corpus import write_corpus
+    from coreflab.corpus.files import output_format, write_corpus
 
-    if target.exists() and source.exists() and target.samefile(source):
-        raise CoreflabError(f"{target} is the input, which is never overwritten. Name a new file.")
-    write_corpus(_read(source, format, kind, chain_scope).corpus, target, format=to)
+    target = target.expanduser()
+    to = output_format(target, to)
+    found = _read(source, format, kind, chain_scope)
+    found.protect_from(target)
+    write_corpus(found.corpus, target, format=to, language=language)
+    for remark, count in found.remarks.items():
+        print(f"Note: {remark}: {count:,}", file=sys.stderr)
+    print(f"Wrote {target} as {to}.", file=sys.stderr)

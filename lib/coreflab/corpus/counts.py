@@ -26,7 +26,7 @@ def corpus_counts(corpus: Corpus) -> dict[str, Any]:
     """
     documents = corpus.documents
     found = dict.fromkeys(d.split for d in documents if d.split is not None)
-    splits = [name for name in ("train", "dev", "test") if name in found]
+    splits: list[str] = [name for name in ("train", "dev", "test") if name in found]
     splits += [name for name in found if name not in splits]
     return _counts(documents) | {
         "topics": len({d.topic for d in documents} - {None}),

@@ -1,44 +1,120 @@
 """Telling a file's format from its content, and picking a corpus out of a folder."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 
 from coreflab.corpus import ecbplus
-from coreflab.corpus.formats import FORMATS, conll
+from coreflab.corpus.formats import FORMATS, conll, table
 from coreflab.corpus.problems import Problems
+from coreflab.corpus.sheets import find_header
 from coreflab.corpus.sources import SourceFile
 from coreflab.errors import CoreflabError
 
-_PAPERWORK = re.compile(r"(read_?me|licen[cs]e|copying|changelog|citation|notice)", re.IGNORECASE)
+_PAPERWORK = re.compile(r"read_?me|licen[cs]e|copying|changelog", re.IGNORECASE)
+_CAT_COMPANIONS = frozenset({ecbplus.SENTENCES_FILE, "list_instances.csv", "MEANTIME_NWR.xsd"})
+_CONLLU_ROW = re.compile(r"^1(\t[^\t\n]+){9}[\t ]*$", re.MULTILINE)
+_NOT_READ = {
+    b"\x1f\x8b": "is compressed with gzip. Unpack it, or use a zip",
+    b"\xd0\xcf\x11\xe0": "is an old or password-protected Office file. Save it as .xlsx or CSV",
+    b"%PDF": "is a PDF. Save its text as a .txt file",
+    b"PK\x03\x04": "is not an Excel workbook. Save it as .xlsx, CSV or .txt",
+    **dict.fromkeys(
+        (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"),
+        "is a pickle, which could run code and is never loaded. Export it as JSON Lines",
+    ),
+}
 
 
-def detect_format(file: SourceFile) -> str | None:
+def _json_format(head: str) -> str:
+    keys = set(re.findall(r'"(\w{1,30})"\s*:', head))
+    if keys & {"tokens_number", "mention_context"}:
+        return "mention-json"
+    has_words = re.search(r'"sentences"\s*:\s*\[\s*\[\s*"', head)
+    if has_words or (keys & {"clusters", "doc_key"} and "text" not in keys):
+        return "jsonlines"
+    return "native"
+
+
+def _by_content(file: SourceFile) -> str | None:
+    if file.is_zip:
+        return "table" if file.suffix == ".xlsx" or b"xl/" in file.first_bytes else None
     head = file.head.lstrip()
+    if head.startswith("#FORMAT=WebAnno"):
+        return "webanno"
     if head.startswith("<") and "<Document" in head:
         return "cat"
     if re.match(r'\[?\s*\{\s*"', head):
-        return "mention-json" if re.search(r'"(coref_chain|tokens_number)"\s*:', head) else "native"
+        return _json_format(head)
     if conll.BEGIN.search(head):
         return "conll"
+    if find_header(head, table.header_score)[0] >= len(table.REQUIRED) - 1:
+        return "table"
+    if _CONLLU_ROW.search(head) and (file.suffix != ".conll" or "Entity=" in head):
+        return "corefud"
+    return "conll" if conll.looks_like_rows(head.split("\n")[:-1]) else None
+
+
+def _by_suffix(file: SourceFile) -> str | None:
     return next((name for name, row in FORMATS.items() if file.suffix in row.suffixes), None)
+
+
+def _format_of_one(file: SourceFile) -> str:
+    if format := _by_content(file):
+        return format
+    for magic, cause in _NOT_READ.items():
+        if file.first_bytes.startswith(magic):
+            raise CoreflabError(f"{file.label} {cause}.")
+    if format := _by_suffix(file) or (None if file.head.strip() else "native"):
+        return format
+    raise CoreflabError(
+        f"Cannot tell the format of {file.label}. Name it with --format: {', '.join(FORMATS)}."
+    )
+
+
+def _format_of_many(found: Sequence[tuple[SourceFile, str | None]], source: str) -> str:
+    """Content decides. Extensions do only where no content is known, and plain text first."""
+    examples = {format: file for file, format in reversed(found) if format}
+    if "mention-json" in examples:
+        examples.pop("conll", None)  # it holds the mentions' words
+    if not examples:
+        examples = {format: file for file, _ in reversed(found) if (format := _by_suffix(file))}
+        if "text" in examples:
+            return "text"
+    if not examples:
+        raise CoreflabError(
+            f"{source} holds no file in a known format ({', '.join(FORMATS)}). Check the path, "
+            "or name the format with --format."
+        )
+    if len(examples) > 1:
+        listed = ", ".join(f"{name} ({file.name})" for name, file in sorted(examples.items()))
+        raise CoreflabError(
+            f"{source} holds several formats: {listed}. Choose one with --format, or name a file."
+        )
+    return next(iter(examples))
 
 
 def choose_files(
     files: Sequence[SourceFile], format: str | None, problems: Problems
 ) -> tuple[str, list[SourceFile]]:
-    """The corpus's format and its files."""
-    if len(files) == 1 and format:
-        return format, list(files)
-    found: dict[str, list[SourceFile]] = defaultdict(list)
-    for file in files:
-        aside = _PAPERWORK.match(file.name.name) or file.name.name == ecbplus.SENTENCES_FILE
-        if (len(files) == 1 or not aside) and (name := detect_format(file)):
-            found[name].append(file)
-    if format:
-        return format, found[format]
-    if "mention-json" in found:
-        found.pop("conll", None)
-    if len(found) != 1:
-        raise CoreflabError(f"Cannot tell the format of {problems.source}. Name it with --format.")
-    return found.popitem()
+    """The corpus's format and its files. The other files are counted, except for paperwork."""
+    if len(files) == 1:
+        return format or _format_of_one(files[0]), list(files)
+    found = [(file, _by_content(file)) for file in files if file.name.name not in _CAT_COMPANIONS]
+    paperwork = {f.label: f for f, known in found if not known and _PAPERWORK.match(f.name.name)}
+    found = [(file, known) for file, known in found if file.label not in paperwork]
+    format = format or _format_of_many(found, problems.source)
+    # A file that only its extension speaks for is read too: if it is broken, the user must hear.
+    suffixes = FORMATS[format].suffixes
+    chosen = [f for f, known in found if known == format or (not known and f.suffix in suffixes)]
+    chosen = chosen or [file for file, _ in found if file.suffix in suffixes]
+    chosen = chosen or [file for file, known in found if not known]
+    if not chosen:
+        raise CoreflabError(f"{problems.source} holds no {format} file. Check --format.")
+    labels = {file.label for file in chosen}
+    for file, known in found:
+        if file.label not in labels and (format, known) != ("mention-json", "conll"):
+            problems.note(file.label, f"Files left out because they are not {format}")
+    if format == "text":  # where "licence_row.txt" may well be news
+        for label in paperwork:
+            problems.note(label, "Files left out because they are named like a README or licence")
+    return format, chosen

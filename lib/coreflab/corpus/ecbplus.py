@@ -40,7 +40,7 @@ def _sentences_file(reading: Reading) -> SourceFile | None:
             return file
     for folder in reading.path.absolute().parents[:3]:
         if (folder / SENTENCES_FILE).is_file():
-            return SourceFile.on_disk(folder / SENTENCES_FILE)
+            return reading.companion(folder / SENTENCES_FILE)
     return None
 
 

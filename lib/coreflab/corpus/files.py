@@ -10,21 +10,30 @@ from coreflab import atomic
 from coreflab.corpus import limits
 from coreflab.corpus.detection import choose_files
 from coreflab.corpus.documents import KINDS, Corpus, Kind
-from coreflab.corpus.formats import FORMATS
+from coreflab.corpus.formats import FORMATS, WRITERS, native
 from coreflab.corpus.problems import Problems, quote
 from coreflab.corpus.reading import CHAIN_SCOPES, ChainScope, Reading
 from coreflab.corpus.sources import source_files
-from coreflab.errors import CoreflabError
+from coreflab.corpus.tokens import tokenise_corpus
+from coreflab.errors import CoreflabError, warn
 
 
 @dataclass(frozen=True)
 class Inspection:
     """A corpus and how it was read. `remarks` count what its own conventions leave out."""
 
+    inputs: frozenset[Path]
     corpus: Corpus
     format: str
     chain_scope: ChainScope
     remarks: dict[str, int]
+
+    def protect_from(self, target: Path) -> None:
+        """Refuse an output path that is one of the files read, under whatever name."""
+        if target.exists() and any(map(target.samefile, self.inputs)):
+            raise CoreflabError(
+                f"{target} is part of the input, which is never overwritten. Name another file."
+            )
 
 
 def _check_choice(what: str, value: str | None, choices: Collection[str]) -> None:
@@ -32,6 +41,15 @@ def _check_choice(what: str, value: str | None, choices: Collection[str]) -> Non
         close = get_close_matches(str(value).lower(), choices, n=1)
         hint = f" Did you mean {close[0]}?" if close else ""
         raise CoreflabError(f"The {what} {quote(value)} is not one of {', '.join(choices)}.{hint}")
+
+
+def _format_named(name: str | None, what: str, choices: Collection[str]) -> str | None:
+    """A format goes by its name, or by an extension that it alone has, such as `csv`."""
+    by_suffix = [choice for choice in choices if f".{name}" in FORMATS[choice].suffixes]
+    if name not in choices and len(by_suffix) == 1:
+        return by_suffix[0]
+    _check_choice(what, name, choices)
+    return name
 
 
 def _check_chain_sizes(reading: Reading) -> None:
@@ -56,7 +74,7 @@ def inspect_corpus(
     chain_scope: ChainScope | None = None,
 ) -> Inspection:
     """As `read_corpus`, but also tell which format and chain scope were used."""
-    _check_choice("format", format, FORMATS)
+    format = _format_named(format, "format", FORMATS)
     _check_choice("kind", kind, KINDS)
     _check_choice("chain scope", chain_scope, CHAIN_SCOPES)
     path = Path(path).expanduser()
@@ -65,12 +83,15 @@ def inspect_corpus(
         format, chosen = choose_files(files, format, problems)
         name = path.resolve().name if path.is_dir() else path.stem
         scope = chain_scope or FORMATS[format].chain_scope
-        reading = Reading(path, name, kind or "entity", scope, files, problems)
+        reading = Reading(path, name, kind or "entity", scope, bool(chain_scope), files, problems)
         FORMATS[format].read(chosen, reading)
     _check_chain_sizes(reading)
     problems.settle()
+    if not reading.documents:
+        warn(f"{path} holds no documents.")
+    inputs = frozenset(file.origin for file in reading.files)
     corpus = Corpus(reading.name, tuple(reading.documents))
-    return Inspection(corpus, format, reading.chain_scope, dict(+reading.remarks))
+    return Inspection(inputs, corpus, format, reading.chain_scope, dict(+reading.remarks))
 
 
 def read_corpus(
@@ -90,23 +111,35 @@ def read_corpus(
     return inspect_corpus(path, format=format, kind=kind, chain_scope=chain_scope).corpus
 
 
-def write_corpus(corpus: Corpus, path: str | Path, *, format: str | None = None) -> None:
+def output_format(path: Path, format: str | None) -> str:
+    """The format to write: the one named, or else the one that the extension stands for."""
+    if format := _format_named(format, "output format", WRITERS):
+        return format
+    for name, writer in WRITERS.items():
+        if path.suffix.lower() in writer.suffixes:
+            return name
+    choices = ", ".join(f"{writer.suffixes[0]} ({name})" for name, writer in WRITERS.items())
+    raise CoreflabError(
+        f"Cannot tell from its extension how to write {path}. Use one of {choices}, or name the "
+        "format with --to."
+    )
+
+
+def write_corpus(
+    corpus: Corpus, path: str | Path, *, format: str | None = None, language: str = "en"
+) -> None:
     """Write one file atomically, in `format` or by the path's extension.
 
-    Whatever the format cannot hold is counted in a warning.
+    Whatever the format cannot hold is counted in a warning. `language` is for tokenising, where
+    the format needs tokens or sentences and a document has none.
     """
     path = Path(path).expanduser()
-    writers = {name: row.write for name, row in FORMATS.items() if row.write}
-    _check_choice("output format", format, writers)
-    if format is None:
-        format = next((n for n in writers if path.suffix.lower() in FORMATS[n].suffixes), None)
-    if format is None:
-        choices = ", ".join(f"{name} ({FORMATS[name].suffixes[0]})" for name in writers)
-        raise CoreflabError(
-            f"Cannot tell from its extension how to write {path}. Use one of these, or name the "
-            f"format with --to: {choices}."
-        )
+    format = output_format(path, format)
+    if format != "native":
+        corpus = tokenise_corpus(corpus, language=language)
     problems = Problems(str(path))
-    text = writers[format](corpus, problems)
-    problems.settle()
+    text = WRITERS[format].write(corpus, problems)
+    if format == "native" and path.suffix.lower() == ".json":
+        text = native.as_array(text)
     atomic.write_text(path, text)
+    problems.settle()

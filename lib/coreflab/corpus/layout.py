@@ -1,6 +1,6 @@
 """Making a text out of tokens, for the formats that store no text."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 
 from coreflab.corpus.documents import Document, Mention, Span
@@ -19,24 +19,26 @@ class Layout:
     sentences: list[Span | None]
 
     @classmethod
-    def of(cls, sentences: Iterable[Sequence[str]]) -> "Layout":
+    def of(cls, sentences: Iterable[Sequence[str]], *, glued: Container[int] = ()) -> "Layout":
+        """`glued` has the indices of the words that no space follows."""
         lines: list[str] = []
         words: list[Span | None] = []
         ranges: list[Span | None] = []
         position = 0
         for sentence in sentences:
-            start, kept = position, []
+            start, pieces = position, []
             for word in sentence:
                 if word := word.strip():
-                    end = position + len(word)
-                    words.append((position, end))
-                    kept.append(word)
-                    position = end + 1
+                    piece = word if len(words) in glued else word + " "
+                    words.append((position, position + len(word)))
+                    pieces.append(piece)
+                    position += len(piece)
                 else:
                     words.append(None)
-            ranges.append((start, position - 1) if kept else None)
-            if kept:
-                lines.append(" ".join(kept))
+            if line := "".join(pieces).rstrip():
+                lines.append(line)
+                position = start + len(line) + 1
+            ranges.append((start, position - 1) if line else None)
         return cls("\n".join(lines), words, ranges)
 
     def spans(self, indices: Iterable[int]) -> tuple[Span, ...]:
@@ -45,7 +47,7 @@ class Layout:
         for index in sorted(set(indices)):
             if (word := self.words[index]) is None:
                 continue
-            if spans and word[0] - spans[-1][1] <= 1:
+            if spans and not self.text[spans[-1][1] : word[0]].strip():
                 spans[-1] = (spans[-1][0], word[1])
             else:
                 spans.append(word)

@@ -1,16 +1,19 @@
 """What is wrong with an input, gathered so that the user hears all of it at once."""
 
+import reprlib
 from collections import Counter
 
 from coreflab.errors import CoreflabError, warn
 
 _MOST_LISTED = 20
 
+_SHORT = reprlib.Repr()
+_SHORT.maxstring, _SHORT.maxlist, _SHORT.maxlevel = 80, 8, 2
+
 
 def quote(value: object) -> str:
     """A user's value for a message: short, on one line, and without control characters."""
-    shown = repr(value)
-    return shown if len(shown) <= 70 else f"{shown[:66]}...{shown[-1]}"
+    return _SHORT.repr(value)
 
 
 class Problems:

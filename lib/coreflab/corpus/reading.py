@@ -1,5 +1,6 @@
 """What every reader is handed: the user's options, and somewhere to put what it finds."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -42,7 +43,8 @@ class Reading:
     name: str
     kind: Kind
     chain_scope: ChainScope
-    files: Sequence[SourceFile]
+    scope_is_chosen: bool
+    files: list[SourceFile]
     problems: Problems
     documents: list[Document] = field(default_factory=list)
     remarks: Counter[str] = field(default_factory=Counter)
@@ -60,8 +62,19 @@ class Reading:
         except Malformed as fault:
             self.problems.error(place, str(fault))
 
+    def companion(self, path: Path) -> SourceFile:
+        """A file outside `path` that the corpus needs, and that so becomes one of its inputs."""
+        self.files.append(SourceFile.on_disk(path))
+        return self.files[-1]
+
+    def declare_scope(self, chain_scope: ChainScope) -> None:
+        """Follow what a file says of its own chain ids, unless the user has chosen."""
+        if not self.scope_is_chosen:
+            self.chain_scope = chain_scope
+
     def chain(self, document_id: str, chain: str) -> str:
         """The corpus-wide name of a chain id found in a document."""
+        chain = unicodedata.normalize("NFC", chain)
         return chain if self.chain_scope == "corpus" else local_chain(document_id, chain)
 
     def add(self, document: Document, place: str) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
@@ -130,4 +131,5 @@ def as_label(value: Any, what: str) -> str | None:
     if isinstance(value, Decimal):
         whole = value.adjusted() < 100 and value == int(value)
         return str(int(value)) if whole else str(value)
-    return as_text(value, what) or None
+    label = unicodedata.normalize("NFC", as_text(value, what))
+    return label if label.strip() else None

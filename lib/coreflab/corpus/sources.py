@@ -3,13 +3,15 @@
 import lzma
 import os
 import re
+import unicodedata
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from io import BytesIO
+from itertools import takewhile
 from pathlib import Path, PurePosixPath
 from typing import IO
 
@@ -24,19 +26,28 @@ _ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
 _UNREADABLE = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 
 
+def _name(name: str) -> PurePosixPath:
+    """Names become document ids, so they are valid text, and composed even if macOS wrote them."""
+    return PurePosixPath(unicodedata.normalize("NFC", name.encode(errors="replace").decode()))
+
+
 @dataclass
 class SourceFile:
-    """One file. `name` is its path inside the folder or zip; `label` is for messages."""
+    """One file. `name` is its path inside the folder or zip; `label` is for messages.
+
+    `origin` is the file on disk: this one, or the zip that holds it.
+    """
 
     name: PurePosixPath
     label: str
+    origin: Path
     size: int
     opener: Callable[[], IO[bytes]]
 
     @classmethod
     def on_disk(cls, path: Path, name: str | None = None) -> "SourceFile":
         size = path.stat().st_size
-        return cls(PurePosixPath(name or path.name), str(path), size, lambda: path.open("rb"))
+        return cls(_name(name or path.name), str(path), path, size, lambda: path.open("rb"))
 
     @property
     def suffix(self) -> str:
@@ -58,6 +69,10 @@ class SourceFile:
         return self._read(_HEAD_BYTES)
 
     @property
+    def is_zip(self) -> bool:
+        return self.first_bytes.startswith(_ZIP_MAGIC)
+
+    @property
     def head(self) -> str:
         """The start of the text: enough to tell the format by."""
         text = self.first_bytes.decode(guess_encoding(self.first_bytes[:4096]), errors="replace")
@@ -71,7 +86,7 @@ class SourceFile:
             )
         return self.first_bytes if self.size <= _HEAD_BYTES else self._read(self.size)
 
-    def text(self, problems: Problems, *, keep_line_ends: bool = False) -> str:
+    def text(self, problems: Problems) -> str:
         """The decoded file, without a byte-order mark."""
         data = self.data()
         encoding = guess_encoding(data)
@@ -91,8 +106,8 @@ class SourceFile:
             )
         if encoding == FALLBACK:
             problems.note(self.label, "Files that are not UTF-8 and were read as Windows-1252")
-        text = text.lstrip("\ufeff")
-        return text if keep_line_ends else unix_line_ends(text)
+        # The second mark is DOS's end of file, which `copy` still appends.
+        return unix_line_ends(text.lstrip("\ufeff").removesuffix("\x1a"))
 
     def lines(self, problems: Problems) -> Iterator[tuple[int, str]]:
         """Numbered lines. A mark in mid-file is what joining files with `cat` leaves."""
@@ -104,6 +119,16 @@ def natural_order(name: object) -> list[tuple[str, int, str]]:
     """A sort key under which `doc2` comes before `doc10`."""
     parts = re.findall(r"([^0-9]*)([0-9]*)", str(name))
     return [(letters, len(digits), digits) for letters, digits in parts]
+
+
+def document_ids(files: Sequence[SourceFile]) -> dict[str, str]:
+    """An id for each file that is one document, by label: its stem, or if need be its path."""
+    stems = {file.label: file.name.stem for file in files}
+    if len(set(stems.values())) == len(stems):
+        return stems
+    levels = zip(*(file.name.parts[:-1] for file in files), strict=False)
+    shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
+    return {file.label: "/".join([*file.name.parts[shared:-1], file.name.stem]) for file in files}
 
 
 def check_unpacked_size(archive: zipfile.ZipFile, label: str) -> None:
@@ -136,10 +161,11 @@ def _zip_members(file: SourceFile, stack: ExitStack) -> list[SourceFile] | None:
     check_unpacked_size(archive, file.label)
     members = []
     for member in archive.infolist():
-        name = PurePosixPath(member.filename.replace("\\", "/"))
+        name = _name(member.filename.replace("\\", "/"))
         if not member.is_dir() and not any(map(_is_litter, name.parts)):
             opener = partial(archive.open, member)
-            members.append(SourceFile(name, f"{file.label}/{name}", member.file_size, opener))
+            label = f"{file.label}/{name}"
+            members.append(SourceFile(name, label, file.origin, member.file_size, opener))
     return members
 
 
@@ -179,7 +205,7 @@ def _piped(path: Path) -> SourceFile:
     """A pipe, as in `<(zcat corpus.gz)`, can be read only once."""
     with path.open("rb") as stream:
         data = stream.read(limits.FILE_BYTES + 1)
-    return SourceFile(PurePosixPath(path.name), str(path), len(data), lambda: BytesIO(data))
+    return SourceFile(_name(path.name), str(path), path, len(data), lambda: BytesIO(data))
 
 
 @contextmanager
@@ -191,7 +217,7 @@ def source_files(path: Path) -> Iterator[list[SourceFile]]:
                 files = list(_folder_files(path, stack))
             else:
                 file = _piped(path) if path.is_fifo() else SourceFile.on_disk(path)
-                zipped = file.suffix == ".zip" or file.first_bytes.startswith(_ZIP_MAGIC)
+                zipped = file.suffix == ".zip" or file.is_zip
                 members = _zip_members(file, stack) if zipped else None
                 files = [file] if members is None else members
         except OSError as error:

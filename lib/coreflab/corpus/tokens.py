@@ -41,7 +41,8 @@ def _trimmed(text: str, spans: Iterable[Span]) -> tuple[Span, ...]:
     return tuple(kept)
 
 
-def _cut(text: str, spans: Iterable[Span], edges: Sequence[int]) -> tuple[Span, ...]:
+def cut_at(text: str, spans: Iterable[Span], edges: Sequence[int]) -> tuple[Span, ...]:
+    """The spans, split wherever one of the sorted `edges` falls inside them."""
     pieces: list[Span] = []
     for start, end in spans:
         inside = edges[bisect_right(edges, start) : bisect_left(edges, end)]
@@ -49,17 +50,16 @@ def _cut(text: str, spans: Iterable[Span], edges: Sequence[int]) -> tuple[Span, 
     return _trimmed(text, pieces)
 
 
-def _sentences(document: Document, starts: Iterable[int], tokens: Sequence[Span]) -> list[Span]:
-    """Sentences from where they may start: never inside a token or a mention."""
-    whole = sorted([*tokens, *((m.start, m.end) for m in document.mentions)])
-    kept, position, reach = [0], 0, 0
-    for start in sorted(starts):
-        while position < len(whole) and whole[position][0] < start:
-            reach = max(reach, whole[position][1])
+def outside(edges: Iterable[int], spans: Sequence[Span]) -> list[int]:
+    """The edges that fall inside none of the spans. Both are sorted; spans may overlap."""
+    kept, position, reach = [], 0, 0
+    for edge in edges:
+        while position < len(spans) and spans[position][0] < edge:
+            reach = max(reach, spans[position][1])
             position += 1
-        if reach <= start:
-            kept.append(start)
-    return list(pairwise([*kept, len(document.text)]))
+        if reach <= edge:
+            kept.append(edge)
+    return kept
 
 
 def tokenise(document: Document, *, language: str = "en") -> Document:
@@ -75,11 +75,12 @@ def tokenise(document: Document, *, language: str = "en") -> Document:
         if not sentences:
             starts = {sentence.start_char for sentence in parsed.sents}
             starts |= {t.idx for t in parsed if t.is_space and t.text.count("\n") > 1}
-            sentences = _trimmed(text, _sentences(document, starts, tokens))
+            whole = sorted([*tokens, *((m.start, m.end) for m in document.mentions)])
+            sentences = _trimmed(text, pairwise([0, *outside(sorted(starts), whole), len(text)]))
     elif edges <= {edge for token in tokens for edge in token}:
         return document
     edges |= {edge for sentence in sentences for edge in sentence}
-    return replace(document, tokens=_cut(text, tokens, sorted(edges)), sentences=sentences)
+    return replace(document, tokens=cut_at(text, tokens, sorted(edges)), sentences=sentences)
 
 
 def tokenise_corpus(corpus: Corpus, *, language: str = "en") -> Corpus:

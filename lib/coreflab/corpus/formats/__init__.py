@@ -1,28 +1,55 @@
 """The file formats. A new one is a module here, a row of `FORMATS` and a rule in `detection`."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from coreflab.corpus.documents import Corpus
-from coreflab.corpus.formats import cat, conll, mention_json, native
+from coreflab.corpus.formats import (
+    cat,
+    conll,
+    corefud,
+    jsonlines,
+    mention_json,
+    native,
+    table,
+    text,
+    webanno,
+)
 from coreflab.corpus.problems import Problems
 from coreflab.corpus.reading import ChainScope, Reading
 from coreflab.corpus.sources import SourceFile
 
 
-@dataclass(frozen=True)
-class Format:
-    """A reader, perhaps a writer, and how far chain ids hold by the format's convention."""
+class Format(NamedTuple):
+    """A reader, and how far chain ids hold by the format's convention."""
 
+    read: Callable[[Sequence[SourceFile], Reading], None]
     chain_scope: ChainScope
     suffixes: tuple[str, ...]
-    read: Callable[[Sequence[SourceFile], Reading], None]
-    write: Callable[[Corpus, Problems], str] | None = None
+
+
+class Writer(NamedTuple):
+    """A function that gives the file's text, and counts in `Problems` what that cannot hold."""
+
+    write: Callable[[Corpus, Problems], str]
+    suffixes: tuple[str, ...]
 
 
 FORMATS = {
-    "native": Format("corpus", (".jsonl", ".json", ".ndjson"), native.read, native.write),
-    "cat": Format("corpus", (".xml",), cat.read),
-    "conll": Format("document", (".conll", ".key", ".response"), conll.read),
-    "mention-json": Format("corpus", (".json",), mention_json.read),
+    "native": Format(native.read, "corpus", (".jsonl", ".json", ".ndjson")),
+    "cat": Format(cat.read, "corpus", (".xml",)),
+    "conll": Format(conll.read, "document", (".conll", ".key", ".response")),
+    "corefud": Format(corefud.read, "corpus", (".conllu",)),
+    "table": Format(table.read, "corpus", (".csv", ".tsv", ".xlsx")),
+    "webanno": Format(webanno.read, "document", (".tsv",)),
+    "mention-json": Format(mention_json.read, "corpus", (".json",)),
+    "jsonlines": Format(jsonlines.read, "document", (".jsonlines",)),
+    "text": Format(text.read, "corpus", (".txt", ".text")),
+}
+
+WRITERS = {
+    "native": Writer(native.write, FORMATS["native"].suffixes),
+    "conll": Writer(conll.write, FORMATS["conll"].suffixes),
+    "corefud": Writer(corefud.write, (".conllu",)),
+    "table": Writer(table.write, (".csv",)),
 }

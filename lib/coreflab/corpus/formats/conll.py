@@ -1,22 +1,30 @@
 """CoNLL-2012 and its variants: one token a line, with chain brackets in the last column."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import groupby, pairwise
+from urllib.parse import unquote
 
-from coreflab.corpus import limits
-from coreflab.corpus.documents import Mention
+from coreflab.corpus.brackets import Bracketed, BracketReader, bracket_cells, chain_numbers_for
+from coreflab.corpus.documents import Corpus, Document, Mention
 from coreflab.corpus.layout import Layout
-from coreflab.corpus.problems import Problems, quote
-from coreflab.corpus.reading import Malformed, Reading
-from coreflab.corpus.sources import SourceFile
-from coreflab.errors import CoreflabError
+from coreflab.corpus.problems import Problems
+from coreflab.corpus.reading import Reading, local_chain
+from coreflab.corpus.sources import SourceFile, document_ids
+from coreflab.corpus.writing import Grid, escape, note_lost_fields
 
 BEGIN = re.compile(r"^[ \t]*#\s*begin document\b(.*)", re.IGNORECASE | re.MULTILINE)
 _END = re.compile(r"\s*#\s*end document\b", re.IGNORECASE)
 _NAME = re.compile(r"\((.*)\)\s*;?(?:\s*part\s+(\S+))?")
 _NO_MENTION = frozenset({"-", "_", "*", ""})
+_LONG_ID = re.compile(r"[0-9]{8}")
+
+_ALL_DOCUMENTS = "coreflab/cross-document"
+"""The name of a block that holds many documents, told apart by its first column."""
+
+Row = tuple[int, list[str]]
 
 
 @dataclass
@@ -25,22 +33,38 @@ class Block:
 
     name: str
     line: int
-    sentences: list[list[tuple[int, list[str]]]] = field(default_factory=list)
+    sentences: list[list[Row]] = field(default_factory=list)
 
 
-def _block_name(header: str, file: SourceFile) -> str:
+def document_name(header: str) -> str:
+    """The name in `(name); part 000`, with the part unless that is the first."""
     if named := _NAME.fullmatch(header.strip()):
         name, part = named.groups()
         # The parts of an OntoNotes document are annotated, and scored, apart.
-        return f"{name}_{part}" if part and part.strip("0") else name or file.name.stem
-    return header.strip() or file.name.stem
+        return f"{name}_{part}" if part and part.strip("0") else name
+    return header.strip()
+
+
+def _is_chain_cell(cell: str) -> bool:
+    return cell in _NO_MENTION or (len(cell) > 1 and (cell[0] == "(" or cell[-1] == ")"))
 
 
 def _cells(line: str) -> list[str]:
     if "\t" not in line:
         return line.split()
     cells = [cell.strip(" ") for cell in line.rstrip("\t ").split("\t")]
-    return cells if " " not in cells[-1] else cells[:-1] + cells[-1].split()
+    if line.endswith("\t") and not _is_chain_cell(cells[-1]):
+        return [*cells, ""]
+    return cells[:-1] + cells[-1].split()
+
+
+def looks_like_rows(lines: Sequence[str]) -> bool:
+    """Whether lines without a `#begin document` are CoNLL all the same."""
+    rows = [_cells(line) for line in lines if line.strip() and not line.startswith("#")]
+    if len({len(cells) for cells in rows}) != 1 or len(rows) < 2:
+        return False
+    last = [cells[-1] for cells in rows]
+    return all(map(_is_chain_cell, last)) and any(cell.startswith("(") for cell in last)
 
 
 def read_blocks(file: SourceFile, problems: Problems) -> Iterator[Block]:
@@ -53,11 +77,9 @@ def read_blocks(file: SourceFile, problems: Problems) -> Iterator[Block]:
             new_sentence = True
         elif "#" in line and (header := BEGIN.match(line)):
             if block:
-                if begun:
-                    problems.error(file.at(block.line), unended)
-                else:
-                    problems.error(file.at(block.line), "text before '#begin document'. Remove it.")
-            block, begun = Block(_block_name(header[1], file), number), True
+                stray = "text before '#begin document'. Remove it, or start it with '#'."
+                problems.error(file.at(block.line), unended if begun else stray)
+            block, begun = Block(document_name(header[1]), number), True
         elif "#" in line and _END.match(line):
             if block:
                 yield block
@@ -66,9 +88,9 @@ def read_blocks(file: SourceFile, problems: Problems) -> Iterator[Block]:
             continue
         elif block is None and begun:
             problems.error(file.at(number), "a row outside any document. Add '#begin document'.")
-            block = Block(file.name.stem, number)
+            block = Block("", number)
         else:
-            block = block or Block(file.name.stem, number)
+            block = block or Block("", number)
             if new_sentence or not block.sentences:
                 block.sentences.append([])
             block.sentences[-1].append((number, _cells(line)))
@@ -82,92 +104,137 @@ def read_blocks(file: SourceFile, problems: Problems) -> Iterator[Block]:
 def _is_row(line: str) -> bool:
     """Whether a line that starts with `#` is a token, such as a hashtag, and not a comment."""
     cells = _cells(line)
-    last = cells[-1]
-    marked = last in _NO_MENTION or last.startswith("(") or last.endswith(")")
-    return marked and ("\t" in line or len(cells) == 2)
+    return len(cells) > 1 and _is_chain_cell(cells[-1]) and ("\t" in line or len(cells) == 2)
 
 
-def word_column(block: Block) -> int:
-    """The first column after the counters, which in CoNLL-2012 is the fourth."""
-    rows = [cells for sentence in block.sentences for _, cells in sentence]
+def _word_column(rows: Sequence[list[str]]) -> int | None:
+    """The column after the token's number, which is the counter that most often steps by one."""
     width = min(map(len, rows), default=0)
-    counters = [c for c in range(width - 2) if all(cells[c].isdecimal() for cells in rows)]
-    if not counters:
-        return 3 if width > 4 else max(width - 2, 0)
-    column = counters[0]
-    while column in counters:
+    steps = {
+        column: sum(int(b[column]) - int(a[column]) == 1 for a, b in pairwise(rows))
+        for column in range(width - 2)
+        if all(cells[column].isdecimal() and len(cells[column]) < 10 for cells in rows)
+    }
+    if not steps:
+        return None if width < 2 else min(3, width - 2)
+    column = max(steps, key=steps.__getitem__)
+    while column in steps:
         column += 1
-    # A topic's number may come before the document's name, and the token's number after it.
-    if any(c > column for c in counters) and len({cells[column] for cells in rows}) < len(rows):
-        steps = [c for c in counters if len({cells[c] for cells in rows}) > 1]
-        if steps and steps[0] > column:
-            column = steps[0]
-            while column in counters:
-                column += 1
     return column
 
 
-def _brackets(cell: str, is_open: dict[str, list[int]]) -> Iterator[tuple[bool, str, bool]]:
-    """Each bracket of a cell: whether it opens, its chain id, and whether it closes."""
-    for part in cell.split("|"):
-        found = re.findall(r"(\(?)([^()]+)(\)?)", part)
-        if "".join(map("".join, found)) != part or not all(a or b for a, _, b in found):
-            raise Malformed(
-                f"the last column holds {quote(cell)}. Write '-' for no mention, '(7)' for one "
-                "of a single token, or '(7' and '7)' around a longer one."
-            )
-        for opens, chain, closes in found:
-            yield bool(opens), chain, bool(closes)
+def _document(
+    name: str, sentences: Sequence[list[Row]], file: SourceFile, reading: Reading
+) -> tuple[Document, set[str]]:
+    """The document, and its chain ids as they are written."""
+    rows = [row for sentence in sentences for row in sentence]
+    column = _word_column([cells for _, cells in rows])
+    layout = Layout.of(
+        ["_" if column is None else cells[column].strip() or "_" for _, cells in sentence]
+        for sentence in sentences
+    )
+    brackets = BracketReader(file, reading)
+    for token, (line, cells) in enumerate(rows):
+        if cells[-1] not in _NO_MENTION:
+            brackets.read(cells[-1], token, line)
+    found = brackets.finish()
+    mentions = (
+        Mention(layout.span(b.first, b.last), reading.kind, reading.chain(name, b.label))
+        for b in found
+    )
+    return layout.document(name, mentions), {b.label for b in found}
 
 
-def _mentions(block: Block, file: SourceFile, reading: Reading) -> list[tuple[int, int, str]]:
-    """First token, last token and chain id of each mention, in the order of opening."""
-    rows = [row for sentence in block.sentences for row in sentence]
-    mentions: list[tuple[int, int, str]] = []
-    is_open: dict[str, list[int]] = defaultdict(list)
-    depth = 0
-    for token, (number, cells) in enumerate(rows):
-        if cells[-1] in _NO_MENTION:
-            continue
-        with reading.at(file.at(number)):
-            for opens, chain, closes in _brackets(cells[-1], is_open):
-                if opens:
-                    is_open[chain].append(len(mentions))
-                    mentions.append((token, token, chain))
-                    depth += 1
-                if closes and not is_open[chain]:
-                    raise Malformed(
-                        f"{quote(chain + ')')} closes a mention that was never opened. "
-                        "Add the opening bracket, or remove this one."
-                    )
-                if closes:
-                    opened = is_open[chain].pop()
-                    mentions[opened] = (mentions[opened][0], token, chain)
-                    depth -= 1
-        if depth > limits.NESTING:
-            raise CoreflabError(
-                f"{file.at(number)}: {depth:,} mentions are open at once, over the limit of "
-                f"{limits.NESTING} for nesting. Close their brackets."
-            )
-    for opened in sorted(index for stack in is_open.values() for index in stack):
-        first, _, chain = mentions[opened]
-        reading.problems.error(
-            file.at(rows[first][0]),
-            f"the bracket {quote('(' + chain)} is never closed. Add {quote(chain + ')')} at the "
-            "mention's last token.",
-        )
-    return mentions
+def _documents_in(block: Block) -> Iterator[tuple[str, int, list[list[Row]]]]:
+    if block.name != _ALL_DOCUMENTS:
+        yield block.name, block.line, block.sentences
+        return
+    for name, run in groupby(block.sentences, lambda sentence: sentence[0][1][0]):
+        sentences = list(run)
+        yield unquote(name), sentences[0][0][0], sentences
 
 
 def read(files: Sequence[SourceFile], reading: Reading) -> None:
+    file_ids = document_ids(files)
+    long_ids: Counter[str] = Counter()
     for file in reading.each(files):
         for block in read_blocks(file, reading.problems):
-            column = word_column(block)
-            layout = Layout.of(
-                [cells[column] or "_" for _, cells in sentence] for sentence in block.sentences
-            )
-            mentions = [
-                Mention(layout.span(first, last), reading.kind, reading.chain(block.name, chain))
-                for first, last, chain in _mentions(block, file, reading)
-            ]
-            reading.add(layout.document(block.name, mentions), file.at(block.line))
+            reading.declare_scope("corpus" if block.name == _ALL_DOCUMENTS else "document")
+            # Such a block numbers its chains from 1, so another one's numbers are not the same.
+            apart = block.name == _ALL_DOCUMENTS and len(files) > 1 and not reading.scope_is_chosen
+            for name, line, sentences in _documents_in(block):
+                document, ids = _document(name or file_ids[file.label], sentences, file, reading)
+                if apart:
+                    document = _with_chains_of(file_ids[file.label], document)
+                reading.add(document, file.at(line))
+                long_ids.update(filter(_LONG_ID.search, ids))
+    if reading.chain_scope == "document" and not reading.scope_is_chosen:
+        reading.problems.note(
+            str(reading.path),
+            "Long chain ids that recur in several documents, and were kept apart as is CoNLL's "
+            "convention (--chain-scope corpus joins them)",
+            sum(count > 1 for count in long_ids.values()),
+        )
+
+
+def _with_chains_of(file_id: str, document: Document) -> Document:
+    mentions = (replace(m, chain=local_chain(file_id, m.chain or "")) for m in document.mentions)
+    return replace(document, mentions=tuple(mentions))
+
+
+def _is_cross_document(corpus: Corpus) -> bool:
+    """Topics count too, so that a key and a response of singletons get the same blocks."""
+    documents = defaultdict(set)
+    for item in corpus.mentions():
+        if item.mention.chain is not None:
+            documents[item.mention.kind, item.mention.chain].add(item.document.id)
+    with_topics = len(corpus.documents) > 1 and any(d.topic for d in corpus.documents)
+    return with_topics or any(len(ids) > 1 for ids in documents.values())
+
+
+def _rows(grid: Grid, numbers: Sequence[int]) -> Iterator[str]:
+    cells = bracket_cells(
+        Bracketed(parts[0][0], parts[-1][1], str(number), str(number))
+        for (_, parts), number in zip(grid.mentions, numbers, strict=True)
+    )
+    name = escape(grid.document.id, "#")
+    for sentence in grid.sentences:
+        for position, index in enumerate(sentence):
+            cell = "|".join(cells.get(index, "-"))
+            yield f"{name}\t0\t{position}\t{grid.form(index)}\t{cell}\n"
+        yield "\n"
+
+
+def _block(name: str, rows: Iterable[str]) -> str:
+    return f"#begin document ({' '.join(name.split())}); part 000\n{''.join(rows)}#end document\n"
+
+
+def write(corpus: Corpus, problems: Problems) -> str:
+    """Five columns and numbered chains, as the reference scorer reads them.
+
+    That scorer lets no chain leave its block, so a cross-document corpus is a single block.
+    """
+    lost = ("topic", "coarse_topic", "split", "annotated", "id", "type", "head")
+    note_lost_fields(corpus, lost, problems)
+    grids = [Grid.of(document, problems) for document in corpus.documents]
+    as_one = _is_cross_document(corpus)
+    for grid in grids:
+        losses = {
+            "Event mentions that CoNLL cannot tell from entities": sum(
+                m.kind == "event" for m, _ in grid.mentions
+            ),
+            "Unlabelled mentions written as singletons": sum(
+                m.chain is None for m, _ in grid.mentions
+            ),
+            "Discontinuous mentions written from their first word to their last": sum(
+                len(parts) > 1 for _, parts in grid.mentions
+            ),
+            "Documents without a word left out": as_one and not grid.words,
+        }
+        for what, count in losses.items():
+            problems.note(grid.place, what, count)
+    numbers = chain_numbers_for(grids, problems, keeps_parts=False)
+    rows = [_rows(grid, chains) for grid, chains in zip(grids, numbers, strict=True)]
+    if as_one:
+        return _block(_ALL_DOCUMENTS, (row for document in rows for row in document))
+    return "".join(_block(grid.document.id, r) for grid, r in zip(grids, rows, strict=True))

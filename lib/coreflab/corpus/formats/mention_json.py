@@ -1,9 +1,11 @@
 """Lists of mentions in JSON, with their words in a CoNLL file beside them or in each record."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
+from pathlib import Path
 
 from coreflab.corpus.documents import Kind, Mention
 from coreflab.corpus.formats import conll
@@ -20,6 +22,7 @@ from coreflab.corpus.records import (
     required,
 )
 from coreflab.corpus.sources import SourceFile, natural_order
+from coreflab.errors import CoreflabError
 
 _LINE_BREAK = "//n"
 
@@ -37,31 +40,35 @@ class _Text:
 
 
 def _conll_files(reading: Reading) -> list[SourceFile]:
-    files = reading.files
-    if len(files) == 1 and reading.path.is_file():
-        beside = sorted(reading.path.parent.glob("*.conll"))
-        files = [SourceFile.on_disk(path) for path in beside]
-    return [file for file in files if conll.BEGIN.search(file.head)]
+    if len(reading.files) == 1 and reading.path.is_file():
+        for path in sorted(filter(Path.is_file, reading.path.parent.glob("*.conll"))):
+            reading.companion(path)
+    return [f for f in reading.files if f.suffix == ".conll" or conll.BEGIN.search(f.head)]
 
 
 def _conll_texts(reading: Reading) -> dict[str, _Text]:
     """Texts by the key in the first column; the sentence's and the token's number follow it."""
-    rows: dict[str, list[tuple[str, int, str]]] = defaultdict(list)
+    rows: dict[str, list[tuple[str, str, str]]] = defaultdict(list)
     places: dict[str, str] = {}
     for file in _conll_files(reading):
         for block in conll.read_blocks(file, reading.problems):
             for number, cells in (row for sentence in block.sentences for row in sentence):
-                if len(cells) < 5 or not cells[2].isdecimal():
+                if len(cells) < 5 or not re.fullmatch(r"[0-9]{1,9}", cells[2]):
                     expected = "expected document, sentence number, token number, word and chain."
                     reading.problems.error(file.at(number), expected)
                     continue
                 word = "" if cells[3] == _LINE_BREAK else cells[3]
-                rows[cells[0]].append((cells[1], int(cells[2]), word))
+                rows[cells[0]].append((cells[1], cells[2], word))
                 places.setdefault(cells[0], file.at(number))
+    if not rows:
+        raise CoreflabError(
+            f"{reading.path} lists mentions by token number, but the tokens are missing. Put the "
+            "corpus's .conll file in the same folder."
+        )
     texts = {}
     for key, words in rows.items():
         sentences = ([word for *_, word in run] for _, run in groupby(words, lambda row: row[0]))
-        index = {(sentence, token): i for i, (sentence, token, _) in enumerate(words)}
+        index = {(sentence, int(token)): i for i, (sentence, token, _) in enumerate(words)}
         if len(index) < len(words):
             reading.problems.error(
                 places[key], f"the tokens of {quote(key)} are given twice. Keep one copy."
@@ -77,7 +84,7 @@ def _kind(file: SourceFile, default: Kind) -> Kind:
     return "event" if "event" in name else "entity"
 
 
-def _add_mention(record: Record, text: _Text, sentence: str, kind: Kind, reading: Reading) -> None:
+def _mention(record: Record, text: _Text, sentence: str, kind: Kind, reading: Reading) -> Mention:
     numbers = as_list(required(record, "tokens_number"), '"tokens_number"')
     numbers = [as_integer(number, "a token's number") for number in numbers]
     if outside := [number for number in numbers if (sentence, number) not in text.index]:
@@ -92,16 +99,20 @@ def _add_mention(record: Record, text: _Text, sentence: str, kind: Kind, reading
     # The converters' parser split words its own way, so its head is taken only where it agrees.
     if head and text.layout.text[head[0] : head[1]] != record.get("mention_head"):
         head = None
-    text.mentions.append(
-        Mention(
-            spans,
-            kind,
-            chain=chain and reading.chain(text.id or "", chain),
-            id=as_label(record.get("mention_id"), '"mention_id"'),
-            type=as_label(record.get("mention_full_type"), '"mention_full_type"'),
-            head=head,
-        )
+    return Mention(
+        spans,
+        kind,
+        chain=chain and reading.chain(text.id or "", chain),
+        id=as_label(record.get("mention_id"), '"mention_id"'),
+        type=as_label(record.get("mention_full_type"), '"mention_full_type"'),
+        head=head,
     )
+
+
+def _has_other_words(record: Record, text: _Text, mention: Mention) -> bool:
+    stated = record.get("tokens_str")
+    found = "".join(text.layout.text[start:end] for start, end in mention.spans)
+    return isinstance(stated, str) and "".join(stated.split()) != "".join(found.split())
 
 
 def _name_texts_without_mentions(keyed: dict[str, _Text]) -> None:
@@ -150,7 +161,9 @@ def read(files: Sequence[SourceFile], reading: Reading) -> None:
                             id=name if count == 1 else f"{name}#{count}",
                         )
                     text, sentence = passages[name, words], ""
-                _add_mention(record, text, sentence, kind, reading)
+                text.mentions.append(_mention(record, text, sentence, kind, reading))
+                if _has_other_words(record, text, text.mentions[-1]):
+                    reading.problems.note(place, 'Mentions whose tokens differ from "tokens_str"')
 
     _name_texts_without_mentions(keyed or {})
     texts = [*(keyed or {}).values(), *passages.values()]

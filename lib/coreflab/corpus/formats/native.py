@@ -1,6 +1,8 @@
 """The native format: JSON Lines with one document a line, or one JSON array of documents."""
 
 import json
+import re
+import unicodedata
 from collections.abc import Sequence
 from difflib import get_close_matches
 from itertools import pairwise
@@ -28,6 +30,12 @@ _LABELS = ("topic", "coarse_topic", "split")
 _RANGES = ("tokens", "sentences", "annotated")
 _DOCUMENT_KEYS = frozenset({"id", "text", "mentions", "format_version", *_LABELS, *_RANGES})
 _MENTION_KEYS = frozenset({"start", "end", "spans", "kind", "chain", "id", "type", "head", "text"})
+
+_COUNTED_OTHERWISE = re.compile("[\u0300-\u036f\U00010000-\U0010ffff]")
+_SHIFTED = (
+    "Mentions that cut a word after an emoji or a combining accent (offsets must count Unicode "
+    "code points, not UTF-16 units or bytes)"
+)
 
 
 def read(files: Sequence[SourceFile], reading: Reading) -> None:
@@ -81,7 +89,8 @@ def _mention(record: Any, document_id: str, text: str, place: str, reading: Read
     found = " ".join(text[start:end] for start, end in spans)
     if not found.strip():
         raise Malformed("the offsets cover only white space. Count characters from 0.")
-    if record.get("text") not in (None, found):
+    stated = as_label(record.get("text"), '"text"')
+    if stated is not None and stated != unicodedata.normalize("NFC", found):
         raise Malformed(
             f'the offsets cover {quote(found)}, but "text" says {quote(record["text"])}. '
             "Count characters from 0 (an emoji is one), with the end exclusive."
@@ -94,6 +103,22 @@ def _mention(record: Any, document_id: str, text: str, place: str, reading: Read
         id=as_label(record.get("id"), '"id"'),
         type=as_label(record.get("type"), '"type"'),
         head=None if record.get("head") is None else _span(record["head"], '"head"', text),
+    )
+
+
+def _shifted(mentions: Sequence[Mention], text: str) -> int:
+    """How many mentions look as if their offsets had been counted in some other unit."""
+    unusual = None if text.isascii() else _COUNTED_OTHERWISE.search(text)
+    if unusual is None:
+        return 0
+    return sum(
+        m.end > unusual.start()
+        and (
+            text[m.start].isspace()
+            or text[m.end - 1].isspace()
+            or any(re.fullmatch("[A-Za-z]{2}", text[e - 1 : e + 1]) for e in (m.start, m.end))
+        )
+        for m in mentions
     )
 
 
@@ -112,6 +137,7 @@ def _document(record: Record, place: str, reading: Reading) -> Document:
     for number, item in enumerate(as_list(record.get("mentions") or [], '"mentions"'), 1):
         with reading.at(f"{place}, mention {number}"):
             mentions.append(_mention(item, document_id, text, place, reading))
+    reading.problems.note(place, _SHIFTED, _shifted(mentions, text))
     topic, coarse_topic, split = (as_label(record.get(key), f'"{key}"') for key in _LABELS)
     tokens, sentences, annotated = (
         None if record.get(key) is None else _spans(record[key], key, text) for key in _RANGES
@@ -158,3 +184,8 @@ def write(corpus: Corpus, problems: Problems) -> str:
             line = line.replace(character, f"\\u{ord(character):04x}")
         lines.append(line + "\n")
     return "".join(lines)
+
+
+def as_array(lines: str) -> str:
+    """The same documents as one JSON array, which is what a `.json` file promises."""
+    return "[\n" + lines.rstrip().replace("\n", ",\n") + "\n]\n"

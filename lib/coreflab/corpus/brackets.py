@@ -1,0 +1,132 @@
+"""The brackets of CoNLL and CorefUD: `(7` opens a mention, `7)` closes it, `(7)` is both."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import count
+
+from coreflab.corpus import limits
+from coreflab.corpus.problems import Problems, quote
+from coreflab.corpus.reading import Malformed, Reading
+from coreflab.corpus.sources import SourceFile
+from coreflab.corpus.writing import Grid
+from coreflab.errors import CoreflabError
+
+_BRACKET = re.compile(r"(\(?)([^()|]+)(\)?)")
+
+
+@dataclass(slots=True)
+class Bracketed:
+    """A run of words. `label` follows the opening bracket, and `key` comes before the closing."""
+
+    first: int
+    last: int
+    label: str
+    key: str
+    line: int = 0
+
+
+class BracketReader:
+    """Pairs the brackets of one document. `key_of` finds the closing key in an opening label."""
+
+    def __init__(
+        self, file: SourceFile, reading: Reading, key_of: Callable[[str], str] = str
+    ) -> None:
+        self._file, self._reading, self._key_of = file, reading, key_of
+        self._found: list[Bracketed] = []
+        self._open: dict[str, list[Bracketed]] = defaultdict(list)
+        self._depth = 0
+
+    def read(self, cell: str, word: int, line: int) -> None:
+        with self._reading.at(self._file.at(line)):
+            brackets = _BRACKET.findall(cell)
+            whole = "".join(map("".join, brackets)) == cell.replace("|", "")
+            if not whole or not all(opens or closes for opens, _, closes in brackets):
+                raise Malformed(
+                    f"expected chain brackets, found {quote(cell)}. Write '(7)' on a mention of "
+                    "one token, and '(7' and '7)' around a longer one."
+                )
+            for opens, label, closes in brackets:
+                key = self._key_of(label) if opens else label
+                if opens:
+                    self._found.append(Bracketed(word, word, label, key, line))
+                    self._open[key].append(self._found[-1])
+                    self._depth += 1
+                if closes:
+                    self._close(key, word)
+        if self._depth > limits.NESTING:
+            raise CoreflabError(
+                f"{self._file.at(line)}: {self._depth:,} mentions are open at once, over the "
+                f"limit of {limits.NESTING} for nesting. Close their brackets."
+            )
+
+    def _close(self, key: str, word: int) -> None:
+        if not self._open[key]:
+            raise Malformed(
+                f"{quote(key + ')')} closes a mention that was never opened. Add the opening "
+                "bracket, or remove this one."
+            )
+        self._open[key].pop().last = word
+        self._depth -= 1
+
+    def finish(self) -> list[Bracketed]:
+        """The runs in the order of opening. One that is still open is an error."""
+        unclosed = [run for stack in self._open.values() for run in stack]
+        for run in sorted(unclosed, key=lambda run: run.line):
+            self._reading.problems.error(
+                self._file.at(run.line),
+                f"the bracket {quote('(' + run.key)} is never closed. Add {quote(run.key + ')')} "
+                "at the mention's last token.",
+            )
+        return self._found
+
+
+def bracket_cells(runs: Iterable[Bracketed]) -> dict[int, list[str]]:
+    """The brackets of each word that has any, in the order that CorefUD prescribes."""
+    opening, single, closing = (defaultdict[int, list[str]](list) for _ in range(3))
+    for run in sorted(runs, key=lambda run: (run.first, -run.last)):
+        if run.first == run.last:
+            single[run.first].append(f"({run.label})")
+        else:
+            opening[run.first].append(f"({run.label}")
+            closing[run.last].insert(0, f"{run.key})")
+    return {
+        word: closing[word] + opening[word] + single[word]
+        if opening[word]
+        else single[word] + closing[word]
+        for word in {*opening, *single, *closing}
+    }
+
+
+def chain_numbers_for(
+    grids: Sequence[Grid], problems: Problems, *, keeps_parts: bool
+) -> list[list[int]]:
+    """A chain number from 1 for each mention of each grid.
+
+    Brackets cannot hold two mentions of one chain that cross, nor, where parts are kept, one
+    that overlaps a discontinuous mention's brackets ambiguously. The later gets a new number.
+    """
+    fresh = count(1)
+    known: dict[object, int] = defaultdict(fresh.__next__)
+    numbered = []
+    for grid in grids:
+        numbers = [
+            next(fresh) if m.chain is None else known[m.kind, m.chain] for m, _ in grid.mentions
+        ]
+        hulls = [(parts[0][0], -parts[-1][1], i) for i, (_, parts) in enumerate(grid.mentions)]
+        enclosing: dict[int, list[tuple[int, bool]]] = defaultdict(list)
+        for first, minus_last, index in sorted(hulls):
+            stack, broken = enclosing[numbers[index]], len(grid.mentions[index][1]) > 1
+            while stack and stack[-1][0] < first:
+                stack.pop()
+            inside_broken = bool(stack) and stack[-1][1]
+            if stack and (stack[-1][0] < -minus_last or (keeps_parts and broken and inside_broken)):
+                numbers[index] = next(fresh)
+                problems.note(
+                    grid.place, "Mentions that cross another of their chain, given a new number"
+                )
+            else:
+                stack.append((-minus_last, broken or inside_broken))
+        numbered.append(numbers)
+    return numbered

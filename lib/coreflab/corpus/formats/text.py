@@ -1,0 +1,15 @@
+"""Plain text: one document a file, without mentions."""
+
+from collections.abc import Sequence
+
+from coreflab.corpus.documents import Document
+from coreflab.corpus.reading import Reading
+from coreflab.corpus.sources import SourceFile, document_ids
+
+
+def read(files: Sequence[SourceFile], reading: Reading) -> None:
+    file_ids = document_ids(files)
+    for file in reading.each(files):
+        text = file.text(reading.problems)
+        reading.problems.note(file.label, "Files without any text", not text.strip())
+        reading.add(Document(file_ids[file.label], text), file.label)

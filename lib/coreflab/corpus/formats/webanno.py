@@ -1,0 +1,284 @@
+"""WebAnno TSV 3, as WebAnno and INCEpTION export it, with chain layers or relation layers."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from coreflab.corpus.documents import Document, Kind, Mention, Span
+from coreflab.corpus.encodings import from_utf16, lengths
+from coreflab.corpus.layout import Layout
+from coreflab.corpus.problems import quote
+from coreflab.corpus.reading import Malformed, Reading, local_chain
+from coreflab.corpus.sources import SourceFile, document_ids
+
+_LAYER = re.compile(r"^#T_(SP|CH|RL)=(.*)", re.MULTILINE)
+_UNIT = re.compile(r"([0-9]+)-[0-9]+(\.[0-9]+)?\t([0-9]{1,12})-([0-9]{1,12})\t")
+_STACKED = re.compile(r"(?:\\.|[^|\\])+")
+_NUMBERED = re.compile(r"(.*?)(?:(?<!\\)\[([0-9]+)\])?")
+_CHAIN_LINK = re.compile(r".*->([0-9]+)-([0-9]+)")
+_SOURCE = re.compile(r"([0-9]+-[0-9.]+)(?:\[([0-9]+)_([0-9]+)\])?")
+_COREFERENCE = re.compile(r"co-?ref|anaph|cataph|anteced|ident|same", re.IGNORECASE)
+_OTHER_RELATION = re.compile(
+    r"bridg|split|near|part.?(of|whole)|whole|sub.?(set|event)|member|meronym|associat",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class _Layer:
+    """A span (SP), chain (CH) or relation (RL) layer, and the columns that are its own."""
+
+    sort: str
+    name: str
+    features: list[str]
+    column: int
+
+    @property
+    def width(self) -> int:
+        return max(1, len(self.features))
+
+    @property
+    def base(self) -> str:
+        """The span layer whose annotations a relation layer links."""
+        return self.features[-1].removeprefix("BT_") if self.features else ""
+
+    def cells(self, unit: "_Unit") -> list[list[str]]:
+        """The stacked values of each of the layer's columns."""
+        cells = unit.cells[self.column : self.column + self.width]
+        return [[] if cell == "_" else _STACKED.findall(cell) for cell in cells]
+
+    def kind(self, default: Kind) -> Kind:
+        return "event" if "event" in self.name.rpartition(".")[2].lower() else default
+
+
+class _Unit(NamedTuple):
+    """A token, or the part of one that an annotation covers."""
+
+    line: int
+    id: str
+    span: Span
+    cells: list[str]
+
+
+def _layers(file: SourceFile) -> list[_Layer]:
+    layers, column = [], 3
+    for sort, declaration in _LAYER.findall(file.head):
+        name, *features = declaration.strip().rstrip("|").split("|")
+        layers.append(_Layer(sort, name, features, column))
+        column += layers[-1].width
+    return layers
+
+
+def _link_layers(layers: Sequence[_Layer]) -> list[_Layer]:
+    """The relation layers named for coreference; failing those and chains, all but syntax."""
+    relations = [layer for layer in layers if layer.sort == "RL"]
+    named = [layer for layer in relations if _COREFERENCE.search(layer.name)]
+    if named or any(layer.sort == "CH" for layer in layers):
+        return named
+    return [layer for layer in relations if not layer.name.endswith(".Dependency")]
+
+
+def _unescape(value: str) -> str:
+    return re.sub(r"\\(.)", lambda found: " " if found[1] in "tnr" else found[1], value)
+
+
+def _word(cell: str, length: int) -> str:
+    """Some versions escape the token column and some do not; the offsets tell which."""
+    for word in (cell, _unescape(cell)):
+        if length in lengths(word):
+            return word
+    raise Malformed(
+        f"the offsets span {length} characters, which does not fit the token {quote(cell)}. "
+        "Export the document again."
+    )
+
+
+def _units(file: SourceFile, width: int, reading: Reading) -> tuple[Layout, list[_Unit]]:
+    sentences: dict[str, list[str]] = {}
+    glued: set[int] = set()
+    rows: list[tuple[int, list[str], int, Span]] = []  # line, cells, token, span within the token
+    count, last_sentence, token_start, token_end, token = 0, "", 0, -1, ""
+    for number, line in file.lines(reading.problems):
+        if not line.strip() or line.startswith("#"):
+            continue
+        with reading.at(file.at(number)):
+            unit, cells = _UNIT.match(line), line.rstrip().split("\t")
+            if not unit or len(cells) < width:
+                raise Malformed(
+                    f"expected a token's id, offsets and text and {width - 3} more columns, found "
+                    f"{quote(line)}. Is the file cut short?"
+                )
+            start, end = int(unit[3]), int(unit[4])
+            word = _word(cells[2], end - start)
+            if unit[2] and not token_start <= start < end <= token_end:
+                raise Malformed(f"the offsets {start}-{end} are outside the token. Mend them.")
+            if unit[2]:
+                offset = from_utf16(token, start - token_start)
+                rows.append((number, cells, count - 1, (offset, offset + len(word))))
+                continue
+            if unit[1] != last_sentence and unit[1] in sentences:
+                raise Malformed(f"sentence {unit[1]} comes again. Keep one document to a file.")
+            if start == token_end:
+                glued.add(count - 1)
+            sentences.setdefault(unit[1], []).append(word.strip() or "_")
+            rows.append((number, cells, count, (0, len(word))))
+            count, last_sentence = count + 1, unit[1]
+            token_start, token_end, token = start, end, word
+    layout = Layout.of(sentences.values(), glued=glued)
+    words = [word for word in layout.words if word]
+    units = []
+    for number, cells, index, (start, end) in rows:
+        first, last = words[index]
+        span = min(first + start, last - 1), min(first + end, last)
+        units.append(_Unit(number, cells[0], span, cells))
+    return layout, units
+
+
+def _extend(mentions: dict[str, Mention], key: str, mention: Mention) -> None:
+    """An annotation is written again on each unit that it covers."""
+    old = mentions.setdefault(key, mention)
+    mentions[key] = replace(
+        old, spans=((min(old.start, mention.start), max(old.end, mention.end)),)
+    )
+
+
+def _label(value: str) -> tuple[str | None, str | None]:
+    """The label of `label[7]`, and the number that tells stacked annotations apart."""
+    found = _NUMBERED.fullmatch(value)
+    label, number = found.groups() if found else (value, None)
+    return None if label in ("*", "_", "") else _unescape(label), number
+
+
+def _chain_mentions(
+    layer: _Layer, units: Sequence[_Unit], name: str, file: SourceFile, reading: Reading
+) -> Iterator[Mention]:
+    mentions: dict[str, Mention] = {}
+    column = (
+        layer.features.index("referenceRelation") if "referenceRelation" in layer.features else -1
+    )
+    prefix = layer.name.rpartition(".")[2]
+    for unit in units:
+        cells = layer.cells(unit)
+        # Exports disagree with their own header about which of the two columns comes first.
+        links = next((c for c in cells if c and _CHAIN_LINK.fullmatch(c[0])), cells[column])
+        types = next((c for c in cells if c is not links), [])
+        for position, value in enumerate(links):
+            if link := _CHAIN_LINK.fullmatch(value):
+                chain = reading.chain(name, f"{prefix}-{link[1]}")
+                label = _label(types[position])[0] if position < len(types) else None
+                mention = Mention((unit.span,), layer.kind(reading.kind), chain, type=label)
+                _extend(mentions, f"{link[1]}-{link[2]}", mention)
+            else:
+                reading.problems.error(
+                    file.at(unit.line),
+                    f"expected a chain link like '*->1-2', found {quote(value)}.",
+                )
+    yield from mentions.values()
+
+
+def _span_mentions(layer: _Layer, units: Sequence[_Unit], kind: Kind) -> dict[str, Mention]:
+    """Annotations by their number, or by their unit's id where they have no number."""
+    mentions: dict[str, Mention] = {}
+    plain = [
+        position
+        for position, feature in enumerate(layer.features or [""])
+        if not feature.startswith("ROLE_") and "." not in feature  # a slot's two columns
+    ]
+    for unit in units:
+        cells = layer.cells(unit)
+        for position in plain or [0]:
+            for label, number in map(_label, cells[position]):
+                mention = Mention((unit.span,), kind, type=label if position == 0 else None)
+                _extend(mentions, number or unit.id, mention)
+    return mentions
+
+
+def _links(
+    layer: _Layer, units: Sequence[_Unit], file: SourceFile, reading: Reading
+) -> Iterator[tuple[int, str, str]]:
+    """The line and the two ends of each relation that means coreference."""
+    is_named = _COREFERENCE.search(layer.name)
+    for unit in units:
+        *features, sources = layer.cells(unit)
+        for position, value in enumerate(sources):
+            source = _SOURCE.fullmatch(value)
+            if not source:
+                reading.problems.error(
+                    file.at(unit.line),
+                    f"expected a relation like '2-3[4_5]', found {quote(value)}.",
+                )
+                continue
+            labels = [_label(cell[position])[0] for cell in features if position < len(cell)]
+            label = " ".join(filter(None, labels))
+            if _OTHER_RELATION.search(label):
+                reading.remarks[f"{quote(label)} relations, which are not coreference"] += 1
+            elif label and not is_named and not _COREFERENCE.search(label):
+                reading.problems.note(
+                    file.at(unit.line), f"{quote(label)} relations not read as coreference"
+                )
+            else:
+                numbers = [None if number == "0" else number for number in source.groups()[1:]]
+                yield unit.line, numbers[0] or source[1], numbers[1] or unit.id
+
+
+def _linked_mentions(
+    layer: _Layer,
+    link_layers: Sequence[_Layer],
+    units: Sequence[_Unit],
+    name: str,
+    file: SourceFile,
+    reading: Reading,
+) -> Iterator[Mention]:
+    """Every annotation of a span layer, in the chains that its relations connect."""
+    from scipy.cluster.hierarchy import DisjointSet
+
+    mentions = _span_mentions(layer, units, layer.kind(reading.kind))
+    chains = DisjointSet(mentions)
+    for link_layer in link_layers:
+        for line, *ends in _links(link_layer, units, file, reading):
+            if missing := [end for end in ends if end not in mentions]:
+                reading.problems.error(
+                    file.at(line),
+                    f"the relation names the annotation {quote(missing[0])}, which does not "
+                    "exist. Is the file cut short?",
+                )
+            else:
+                chains.merge(*ends)
+    numbers: dict[str, int] = {}
+    for key, mention in mentions.items():
+        number = numbers.setdefault(chains[key], len(numbers) + 1)
+        chain = local_chain(name, f"{layer.name.rpartition('.')[2]}-{number}")
+        yield replace(mention, chain=chain)
+
+
+def _document(file: SourceFile, name: str, bases: set[str], reading: Reading) -> Document:
+    layers = _layers(file)
+    layout, units = _units(file, 3 + sum(layer.width for layer in layers), reading)
+    link_layers = _link_layers(layers)
+    mentions: list[Mention] = []
+    for layer in layers:
+        if layer.sort == "CH":
+            mentions += _chain_mentions(layer, units, name, file, reading)
+        elif layer.sort == "SP" and layer.name in bases:
+            own = [links for links in link_layers if links.base == layer.name]
+            mentions += _linked_mentions(layer, own, units, name, file, reading)
+        elif layer not in link_layers:
+            reading.remarks[f"files whose layer {quote(layer.name)} is not coreference"] += 1
+    if not mentions:
+        reading.problems.note(file.label, "Files without a mention in a chain or relation layer")
+    return layout.document(name, mentions)
+
+
+def read(files: Sequence[SourceFile], reading: Reading) -> None:
+    # An export omits the layers that a document does not use, so a document of singletons
+    # shows no relation layer: the other files tell which span layer holds mentions.
+    bases = {layer.base for file in files for layer in _link_layers(_layers(file))}
+    file_ids = document_ids(files)
+    for file in reading.each(files):
+        if file.head.lstrip().startswith("#FORMAT=WebAnno TSV 3"):
+            reading.add(_document(file, file_ids[file.label], bases, reading), file.label)
+        else:
+            reading.problems.error(
+                file.at(1), "expected '#FORMAT=WebAnno TSV 3'. Export the document in that format."
+            )

@@ -1,0 +1,155 @@
+"""Rows of text from CSV, TSV and xlsx files, whatever a spreadsheet has done to them."""
+
+import csv
+import datetime
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Callable, Sequence
+from itertools import islice
+from typing import Any, NamedTuple
+
+from coreflab.corpus import limits
+from coreflab.corpus.problems import Problems
+from coreflab.corpus.sources import SourceFile, check_unpacked_size
+from coreflab.errors import CoreflabError
+
+NO_VALUE = "#FORMULA!"
+"""Stands for a formula whose result was never saved, in the manner of Excel's own errors."""
+
+_HEADER_ROWS = 50
+_DELIMITERS = ",\t;|"
+_MERGED = re.compile(rb"<(?:\w+:)?mergeCell\s+ref=.([A-Z]+[0-9]+:[A-Z]+[0-9]+)")
+# A formula that gave an empty text is marked as a string; one that never ran is not.
+_UNCOMPUTED = re.compile(
+    rb'<c r="([A-Z]+[0-9]+)"(?![^>]*t="str")[^>]*><f\b[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>'
+)
+
+HeaderScore = Callable[[Sequence[str]], int]
+"""How many of the wanted columns a row names. The best of a table's first rows is its header."""
+
+
+class Row(NamedTuple):
+    place: str
+    cells: list[str]
+
+
+def find_header(text: str, score: HeaderScore) -> tuple[int, int, str]:
+    """The header's score, its line counted from 0, and the delimiter that it reveals."""
+    best = (0, 0, ",")
+    for number, line in enumerate(islice(io.StringIO(text[:1_000_000]), _HEADER_ROWS)):
+        for delimiter in _DELIMITERS:
+            cells = [cell.strip().strip("\"'") for cell in line.split(delimiter)]
+            if (found := score(cells)) > best[0]:
+                best = (found, number, delimiter)
+    return best
+
+
+def _delimited_rows(file: SourceFile, score: HeaderScore, problems: Problems) -> list[Row]:
+    text = file.text(problems)
+    _, skipped, delimiter = find_header(text, score)
+    lines = list(io.StringIO(text))[skipped:]
+    csv.field_size_limit(max(csv.field_size_limit(), limits.DOCUMENT_CHARACTERS))
+    padded = bool(lines) and f"{delimiter} " in lines[0]
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=padded, strict=True)
+    rows, line = [], skipped + 1
+    try:
+        for cells in reader:
+            rows.append(Row(f"{file.label}, row {line}", cells))
+            line = skipped + reader.line_num + 1
+    except csv.Error as error:
+        if delimiter != "\t":
+            raise CoreflabError(
+                f"{file.label}, row {line}: not valid CSV ({error}). Put the cell between "
+                'quotation marks, and write each " inside it twice.'
+            ) from error
+    else:
+        swallowed = any("\n" in cell and "\t" in cell for row in rows for cell in row.cells)
+        if delimiter != "\t" or not swallowed:
+            return rows
+    # Scripts write TSV without any quoting, and then a quotation mark is only a character.
+    return [
+        Row(f"{file.label}, row {number}", line.rstrip("\n").split("\t"))
+        for number, line in enumerate(lines, skipped + 1)
+    ]
+
+
+def _cell_text(value: Any) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        return value.date().isoformat()
+    if isinstance(value, float) and abs(value) >= 1e15:
+        return f"{value:E}"  # digits are lost from here on, and the notation shows it
+    return str(value)
+
+
+def _sheet_cells(sheet: Any) -> list[list[str]]:
+    from openpyxl.utils import coordinate_to_tuple, range_boundaries
+
+    sheet.reset_dimensions()  # the stated size may be wrong, or the whole grid
+    rows = [[_cell_text(value) for value in row] for row in sheet.iter_rows(values_only=True)]
+    # A streamed sheet has no public way to its merged ranges and formulas.
+    with sheet._get_source() as stream:
+        source = stream.read()
+    for reference in _UNCOMPUTED.findall(source):
+        row, column = coordinate_to_tuple(reference.decode())
+        rows[row - 1][column - 1] = NO_VALUE
+    for reference in _MERGED.findall(source):
+        left, top, _, bottom = range_boundaries(reference.decode())
+        value = rows[top - 1][left - 1 : left] if top <= len(rows) else []
+        for cells in rows[top:bottom] if value else []:
+            cells.extend([""] * (left - len(cells)))
+            cells[left - 1] = value[0]
+    return rows
+
+
+def _workbook_sheets(file: SourceFile, problems: Problems) -> dict[str, list[list[str]]]:
+    import openpyxl
+
+    data = file.data()
+
+    sheets = {}
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive, warnings.catch_warnings():
+            check_unpacked_size(archive, file.label)
+            warnings.simplefilter("ignore")  # of styles and extensions that openpyxl skips
+            workbook = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+            for sheet in workbook.worksheets:
+                label = f"{file.label}, sheet {sheet.title!r}"
+                if sheet.sheet_state == "visible":
+                    sheets[label] = _sheet_cells(sheet)
+                else:
+                    problems.note(label, "Hidden sheets left out")
+    except CoreflabError:
+        raise
+    except Exception as error:  # openpyxl lets whatever a damaged file provokes escape
+        raise CoreflabError(
+            f"{file.label} is not a whole Excel workbook ({type(error).__name__}). Save it again "
+            "as .xlsx or as CSV."
+        ) from error
+    return sheets
+
+
+def read_tables(file: SourceFile, score: HeaderScore, problems: Problems) -> list[list[Row]]:
+    """Each table in the file, from its header on and without empty rows.
+
+    A workbook's sheets that have no header are left out, unless none has one.
+    """
+    if file.is_zip:
+        tables = []
+        for label, grid in _workbook_sheets(file, problems).items():
+            scores = [score(cells) for cells in grid[:_HEADER_ROWS]] or [0]
+            rows = [Row(f"{label}, row {number}", cells) for number, cells in enumerate(grid, 1)]
+            tables.append(rows[scores.index(max(scores)) :])
+    else:
+        tables = [_delimited_rows(file, score, problems)]
+    tables = [[row for row in rows if any(map(str.strip, row.cells))] for rows in tables]
+    tables = [rows for rows in tables if rows]
+    best = max((score(rows[0].cells) for rows in tables), default=0)
+    for rows in tables:
+        problems.note(
+            rows[0].place, "Sheets without the header left out", score(rows[0].cells) < best
+        )
+    return [rows for rows in tables if score(rows[0].cells) == best]

@@ -1,0 +1,157 @@
+"""A broken or oversized input gives its file, line and cause, and never a traceback."""
+
+import gzip
+import io
+import json
+import warnings
+import zipfile
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from coreflab.corpus import limits, read_corpus
+from coreflab.errors import CoreflabError
+
+
+def zipped(name, content):
+    output = io.BytesIO()
+    with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(name, content)
+    return output.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "place", "cause"),
+    [
+        ("storm.conll", "storm   1)", "storm   -", "line 2", "never closed"),
+        ("storm.conll", "(1\n", "-\n", "line 3", "never opened"),
+        ("storm.conll", "(1)", "1", "line 7", "expected chain brackets"),
+        ("storm.conll", "#end document", "", "line 1", "no '#end document'"),
+        ("storm.conllu", "Entity=e1)", "_", "line 3", "never closed"),
+        ("storm.conllu", "(e1-event-1)", "(e1[1/2]-event-1)", "line 8", "lacks the part after"),
+        ("storm.conllu", "hit\t_\t", "hit\t", "line 5", "nine more columns"),
+        ("storm.jsonl", '"end": 15', '"end": 99', "line 1, mention 2", "outside the text"),
+        ("storm.jsonl", '"end": 7', '"end": 0', "line 1, mention 1", "cover nothing"),
+        ("storm.jsonl", '"end": 7', '"end": 7, "text": "storm"', "line 1, mention 1", "'A storm'"),
+        ("storm.jsonl", '"event"', '"evnt"', "line 1, mention 1", "'event' or 'entity'"),
+        ("storm.jsonl", '"topic"', '"text"', "line 1", "occurs twice"),
+        ("storm.jsonl", '"id"', '"format_version": 2, "id"', "line 1", "Upgrade"),
+        ("storm.jsonl", "A storm", "\\ud83d storm", "line 1", "lone surrogate"),
+        ("storm.jsonl", "]}", "", "line 1, column", "not valid JSON"),
+        ("storm.jsonlines", "[4, 4]", "[4, 7]", "line 1, cluster 0", "outside the document"),
+        ("event_mentions.json", "[4]", "[40]", "line 2, record 2", "token 40 is outside"),
+        ("event_mentions.json", "}]", "}", "line 3", "never closed"),
+        ("storm.xml", "</Document>", "", "line 15", "not well-formed XML"),
+        ("storm.xml", 'anchor t_id="5"', 'anchor t_id="50"', "line 8", "does not exist"),
+        ("storm.tsv", "16-22", "16-99", "line 12", "does not fit the token"),
+        ("storm.tsv", "22-23\t.\t_\t_", "22-23\t.", "line 13", "cut short"),
+    ],
+)
+def test_file_line_and_cause(name, old, new, place, cause, examples, refusal):
+    message = refusal(name, examples[name].replace(old, new))
+    assert f"{name}, {place}" in message
+    assert cause in message
+
+
+def test_several_problems_are_listed_at_once(refusal):
+    lines = ['{"id": "a", "text": ""}', '{"id": "b", "text": ', '{"id": "a", "text": ""}', "{}"]
+    first, *listed = refusal("c.jsonl", "\n".join(lines)).splitlines()
+    assert first.endswith("has 3 problems:")
+    assert "line 2" in listed[0]
+    assert "line 3: the document id 'a' is repeated; it was first used at" in listed[1]
+    assert 'line 4: "id" is missing' in listed[2]
+    assert len(refusal("c.jsonl", "{}\n" * 1000).splitlines()) == 21
+
+
+def test_a_broken_file_in_a_folder_is_not_passed_over(save, examples, tmp_path):
+    save("a.xml", examples["storm.xml"])
+    save("b.xml", "<Doc")
+    with pytest.raises(CoreflabError, match=r"b\.xml, line 1"):
+        read_corpus(tmp_path)
+
+
+def test_mixed_formats_need_a_choice(save, examples, tmp_path):
+    for name in ("storm.xml", "storm.conll"):
+        save(name, examples[name])
+    with pytest.raises(CoreflabError, match=r"several formats: cat .* conll .*--format"):
+        read_corpus(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("c.zip", zipped("a.txt", "text")[:-10], "not a whole zip"),
+        ("c.xlsx", zipped("[Content_Types].xml", "<"), "not a whole Excel workbook"),
+        ("c.jsonl", gzip.compress(b"{}", mtime=0), "gzip"),
+        ("c.pkl", b"\x80\x04N.", "pickle"),
+        ("c.txt", b"a\n" + "é é".encode() + b"\xff", "line 2: the bytes here are not text"),
+        ("c.unknown", b"Some words.", "--format"),
+        ("c.json", b'[{"doc_id": "d", "sent_id": 0, "tokens_number": [0]}]', ".conll file"),
+        ("c.jsonl", b'{"id": ' + b"[" * 100_000, "nested deeper"),
+        ("c.conll", b"x\t(1\n" * 201, "201 mentions are open"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_cannot_be_read_says_why(name, content, cause, refusal):
+    assert cause in refusal(name, content)
+
+
+def test_a_misspelt_option_or_path_is_named(refusal, tmp_path):
+    assert "Did you mean conll?" in refusal("c.txt", "", format="conl")
+    assert "Did you mean event?" in refusal("c.txt", "", kind="events")
+    with pytest.raises(CoreflabError, match=r"absent\.csv: No such file"):
+        read_corpus(tmp_path / "absent.csv")
+
+
+def test_xml_entities_are_not_expanded(save, refusal):
+    other = save("other.txt", "private")
+    for definition in ('"word"', f'SYSTEM "{other.as_uri()}"'):
+        prologue = f"<!DOCTYPE Document [<!ENTITY e {definition}>]>"
+        message = refusal("c.xml", f'{prologue}<Document><token t_id="1">&e;</token></Document>')
+        assert "never expanded" in message
+
+
+@pytest.mark.parametrize(
+    ("limit", "name", "content"),
+    [
+        ("FILE_BYTES", "c.txt", "x" * 101),
+        ("FILE_BYTES", "c.zip", zipped("c.txt", "x" * 101)),
+        ("UNPACKED_BYTES", "c.zip", zipped("c.txt", "x" * 101)),
+        ("UNPACKED_BYTES", "c.xlsx", zipped("[Content_Types].xml", "x" * 101)),
+        ("DOCUMENT_CHARACTERS", "c.txt", "x" * 101),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 30 else "",
+)
+def test_limits(limit, name, content, monkeypatch, refusal):
+    monkeypatch.setattr(limits, limit, 100)
+    assert "over the limit of 100" in refusal(name, content)
+
+
+def test_a_catch_all_chain_is_refused_at_the_stated_size(read, refusal):
+    def corpus(size):
+        mentions = [{"start": n, "end": n + 1, "chain": "0"} for n in range(size)]
+        return json.dumps({"id": "d", "text": "x" * size, "mentions": mentions})
+
+    assert len(read("c.jsonl", corpus(20_000)).mentions()) == 20_000
+    assert "the chain '0' has 20,001 mentions" in refusal("c.jsonl", corpus(20_001))
+
+
+@settings(max_examples=600)
+@given(data=st.data())
+def test_any_damage_gives_a_sound_corpus_or_our_error(data, examples, tmp_path_factory):
+    name = data.draw(st.sampled_from(sorted(examples)))
+    text = examples[name]
+    start = data.draw(st.integers(0, len(text)))
+    end = start + data.draw(st.sampled_from([0, 1, 2, 5, 20, 1000]))
+    noise = data.draw(st.text('()[]{}|-_*.,;:"#=<>\t\n 019e²😀', max_size=3))
+    path = tmp_path_factory.getbasetemp() / name
+    path.write_bytes((text[:start] + noise + text[end:]).encode())
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            corpus = read_corpus(path)
+    except CoreflabError as error:
+        assert name in str(error)
+    else:
+        for item in corpus.mentions():
+            assert 0 <= item.mention.start < item.mention.end <= len(item.document.text)
