@@ -167,8 +167,8 @@ def _hub_file(model: str, name: str, revision: str | None) -> Path | None:
     except Exception as error:  # the errors of the hub's HTTP client change between its versions
         raise CoreflabError(
             f"Cannot get {name} of the encoder {model} from the Hugging Face hub: "
-            f"{_first_line(error)}. Check the name and the connection (a private model needs "
-            "HF_TOKEN), or download the model elsewhere and give its folder."
+            f"{_first_line(error.__cause__ or error)}. Check the name and the connection (a "
+            "private model needs HF_TOKEN), or download the model elsewhere and give its folder."
         ) from error
 
 
@@ -197,5 +197,5 @@ def _content_hash(folder: Path) -> str:
         raise CoreflabError(f"Cannot read the encoder in {folder}: {error}.") from error
 
 
-def _first_line(error: Exception) -> str:
+def _first_line(error: BaseException) -> str:
     return (str(error).strip() or type(error).__name__).splitlines()[0].rstrip(". ")
