@@ -1,10 +1,13 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from coreflab.workspace import Workspace
 
 ROOT = Path(__file__).parent.parent
 
@@ -54,3 +57,14 @@ def cli():
         return subprocess.run(command, capture_output=True, text=True, **options)
 
     return run
+
+
+@pytest.fixture
+def workspace(tmp_path, monkeypatch):
+    """A copy of the notebooks and parameter files with an empty store, as the working directory."""
+    root = tmp_path / "wörk space"
+    for folder in ("notebooks", "params"):
+        shutil.copytree(ROOT / folder, root / folder)
+    monkeypatch.chdir(root)
+    monkeypatch.delenv("COREFLAB_HOME")
+    return Workspace(root)

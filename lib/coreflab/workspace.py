@@ -56,6 +56,10 @@ class Workspace:
         return self.home / ".cache"
 
     @property
+    def checkpoints(self) -> Path:
+        return self.cache / "checkpoints"
+
+    @property
     def store(self) -> Path:
         return self.home / "mlruns"
 

@@ -149,7 +149,7 @@ def _draw_non_links(
     available = candidates - _count_pairs(_cross(chains, topics))
     available -= int((topics[taken // size] == topics[taken % size]).sum())
     if available < count:
-        several = topics.max() > 0
+        several = bool(topics.any())
         raise CoreflabError(
             f"Too few non-links to split: {count:,} are needed{' inside topics' * several}, one "
             f"for each link, and {available:,} are left. Use a corpus with more distinct chains"

@@ -1,20 +1,18 @@
 """The three views of the `masked` protocol: from a model's pair scores to chains and metrics."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from coreflab.atomic import atomic_path, write_text
 from coreflab.clustering.chains import AverageLink, Floats, Indices, components
 from coreflab.errors import CoreflabError, warn
 from coreflab.evaluation.difficulty import describe_pairs, difficulty_metrics
 from coreflab.evaluation.masked import MaskedTask
 from coreflab.evaluation.metrics import score_labels
-from coreflab.evaluation.significance import confidence_interval
+from coreflab.evaluation.significance import PairedTest, confidence_interval, paired_test
 from coreflab.evaluation.splits import LinkSplit, NonLinks
 from coreflab.evaluation.thresholds import best_f1, most_accurate
 from coreflab.models.scorers import PairScorer
@@ -59,16 +57,14 @@ class MaskedResult:
         prefix = "entity_" if self.task.kind == "entity" else ""
         return {prefix + name: value for name, value in self.metrics.items()}
 
-    def save(self, folder: Path) -> None:
-        """Write the pair scores, and each view's key and response with one mention a line."""
-        with atomic_path(folder / "pairs.csv") as temporary:
-            columns = ["view", "left", "right", "link", "score", "accepted"]
-            self.pairs[columns].to_csv(temporary, index=False)
-        for name, view in self.views.items():
-            for side, chains in (("key", view.key), ("response", view.response)):
-                lines = (f"m{m}\t({c})\n" for m, c in zip(view.mentions, chains, strict=True))
-                text = f"#begin document ({name}); part 000\n{''.join(lines)}#end document\n"
-                write_text(folder / f"{side}{SUFFIXES[name]}.conll", text)
+    def paired_test(self, other: "MaskedResult", view: ViewName = "hard") -> PairedTest:
+        """This result's CoNLL F1 against another's on the same split, exchanging whole topics."""
+        if other.task.split.fingerprint != self.task.split.fingerprint:
+            raise CoreflabError("The two results have different splits, so they are no pair.")
+        if view not in self.views or view not in other.views:
+            raise CoreflabError(f"One of the two results has no {view} view. Choose another.")
+        mine, units = self.views[view], self.task.split.topics[self.views[view].mentions]
+        return paired_test(mine.key, mine.response, other.views[view].response, units=units)
 
 
 def pair_view(split: LinkSplit, name: ViewName, accepted: Indices) -> View:

@@ -1,8 +1,15 @@
 """Each notebook's parameters, typed and checked. Nothing here imports torch."""
 
 from coreflab.parameters.base import CorpusParameters, Parameters
-from coreflab.parameters.exploration import DataParameters, FeatureParameters, ReportParameters
+from coreflab.parameters.exploration import (
+    AnalysisParameters,
+    DataParameters,
+    FeatureParameters,
+    LowDataParameters,
+    ReportParameters,
+)
 from coreflab.parameters.masked import BaselineParameters, GaeParameters, VgaeParameters
+from coreflab.parameters.mention_pair import MentionPairParameters
 
 NOTEBOOKS: dict[str, type[Parameters]] = {
     parameters.notebook: parameters
@@ -12,16 +19,22 @@ NOTEBOOKS: dict[str, type[Parameters]] = {
         BaselineParameters,
         GaeParameters,
         VgaeParameters,
+        MentionPairParameters,
+        AnalysisParameters,
+        LowDataParameters,
         ReportParameters,
     )
 }
 
 __all__ = [
+    "AnalysisParameters",
     "BaselineParameters",
     "CorpusParameters",
     "DataParameters",
     "FeatureParameters",
     "GaeParameters",
+    "LowDataParameters",
+    "MentionPairParameters",
     "Parameters",
     "ReportParameters",
     "VgaeParameters",

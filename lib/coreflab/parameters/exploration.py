@@ -1,11 +1,21 @@
 """Parameters of the notebooks that look at data and results, and log no model."""
 
 from collections import Counter
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field
 
 from coreflab.corpus import Kind
 from coreflab.errors import CoreflabError
 from coreflab.parameters.base import CorpusParameters, Parameters, suggestion
-from coreflab.parameters.masked import SMALL_ENCODER, Layers
+from coreflab.parameters.masked import (
+    SMALL_ENCODER,
+    Fraction,
+    Layers,
+    MaskedParameters,
+    SplitParameters,
+)
 
 
 class DataParameters(CorpusParameters):
@@ -28,6 +38,27 @@ class FeatureParameters(CorpusParameters):
     notebook = "02_features"
 
     kind: Kind = "event"
+    encoder: str = SMALL_ENCODER
+    layers: Layers = "last"
+
+
+class AnalysisParameters(MaskedParameters):
+    notebook = "08_analysis"
+
+    first: str | None = None
+    second: str | None = None
+    view: Literal["random", "hard", "graph"] = "hard"
+    encoder: str = SMALL_ENCODER
+
+    def logged(self) -> dict[str, Any]:
+        values = super().logged()
+        return values | {n: Path(values[n]).name for n in ("first", "second") if n in values}
+
+
+class LowDataParameters(SplitParameters):
+    notebook = "09_low_data"
+
+    fractions: list[Fraction] = Field([0.05, 0.25, 0.55, 0.85], min_length=2)
     encoder: str = SMALL_ENCODER
     layers: Layers = "last"
 

@@ -13,28 +13,35 @@ SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 FEATURELESS = "featureless"
 
 Layers = Literal["last", "last4", "sentence"]
+Fraction = Annotated[float, Field(gt=0, le=TRAIN_FRACTION)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 OptionalEncoder = Annotated[str | None, BeforeValidator(lambda v: None if v == FEATURELESS else v)]
 
 
-class MaskedParameters(CorpusParameters):
-    """What decides the split, and the run's own seed."""
+class SplitParameters(CorpusParameters):
+    """What decides the held-out pairs, and the run's own seed."""
 
     kind: Kind = "event"
     topics: Topics = "auto"
-    train_fraction: float = Field(TRAIN_FRACTION, gt=0, le=TRAIN_FRACTION)
     split_seed: Seed = 0
     seed: Seed = 0
 
-    def task(self, corpus: Corpus) -> MaskedTask:
+    def task_at(self, corpus: Corpus, train_fraction: float) -> MaskedTask:
         return masked_task(
             corpus,
             kind=self.kind,
             topics=self.topics,
-            train_fraction=self.train_fraction,
+            train_fraction=train_fraction,
             split_seed=self.split_seed,
             language=self.language,
         )
+
+
+class MaskedParameters(SplitParameters):
+    train_fraction: Fraction = TRAIN_FRACTION
+
+    def task(self, corpus: Corpus) -> MaskedTask:
+        return self.task_at(corpus, self.train_fraction)
 
 
 class BaselineParameters(MaskedParameters):

@@ -47,8 +47,8 @@ class Sweep:
             records = read_records(path) if path.exists() else []
         else:
             records = [record for record in store.runs() if not record.is_reference]
-        # A notebook without a corpus reads the store, so its last run is never up to date.
-        keys = {job.key for job in jobs if "corpus" in job.params}
+        # Notebooks that log no model read the store or other files, and so are never up to date.
+        keys = {job.key for job in jobs if "model" in job.params}
         done = {record.key: record for record in records if record.key in keys}
         return cls(store, jobs, done, {"study": study.stem, REFERENCE: str(reference).lower()})
 

@@ -78,17 +78,19 @@ class Store:
         for record in self.runs():
             if run_id in (record.run_id, record.origin):
                 return record
-        raise CoreflabError(f"The store has no completed run {run_id!r}. See `coreflab ui`.")
+        raise CoreflabError(
+            f"The store has no completed run {run_id!r}. `coreflab ui` shows their ids."
+        )
 
-    def artifact(self, record: RunRecord, name: str, folder: Path) -> Path:
-        """Fetch one of a run's files into `folder`."""
+    def artifact(self, record: RunRecord, name: str) -> Path:
+        """One of a run's files: where it lies, or a temporary copy if the store is remote."""
         if name not in {file.path for file in self.client.list_artifacts(record.run_id)}:
             settings = " ".join(f"{key}={value}" for key, value in sorted(record.params.items()))
             raise CoreflabError(
                 f"Run {record.run_id} has no {name}; imported and reference runs come without "
                 f"their files. Repeat it to get them: {settings}"
             )
-        return Path(self.client.download_artifacts(record.run_id, name, str(folder)))
+        return Path(self.client.download_artifacts(record.run_id, name))
 
     def export_runs(self, path: Path) -> int:
         """Write every completed run to a file, and count them."""

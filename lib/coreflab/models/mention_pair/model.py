@@ -7,7 +7,7 @@ from typing import Literal, get_args
 import numpy as np
 import torch
 from torch import Tensor, nn
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from coreflab.corpus.documents import MentionInContext
 from coreflab.device import default_device, reduced_precision

@@ -13,7 +13,7 @@ import torch
 from sklearn.metrics import average_precision_score
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from coreflab.corpus.documents import MentionInContext
 from coreflab.device import reduced_precision

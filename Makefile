@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/installed
+
+.PHONY: quickstart install test lint bench results lock
+
+quickstart: $(INSTALLED)
+	$(BIN)/coreflab run params/sample/quickstart.yaml
+	@echo "Open the notebooks in JupyterLab:   $(BIN)/coreflab lab"
+	@echo "Compare the runs in the MLflow UI:  $(BIN)/coreflab ui"
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml requirements.lock
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "coreflab needs Python 3.11 or newer. Name one: make PYTHON=python3.12")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --constraint requirements.lock --editable '.[dev]'
+	touch $@
+
+test: $(INSTALLED)
+	$(BIN)/pytest
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/nbstripout --verify notebooks/*.ipynb
+
+# On an idle machine. docs/performance.md has the current figures.
+bench: $(INSTALLED)
+	for name in autoencoder scoring reading joint; do $(BIN)/python benchmarks/$$name.py || exit; done
+
+# From a new store, so that the pages rest on mlruns/reference.jsonl and nothing else.
+results: $(INSTALLED)
+	rm -rf docs/results
+	home=$$(mktemp -d) && MLFLOW_TRACKING_URI= COREFLAB_HOME=$$home $(BIN)/coreflab report -o docs/results && rm -r $$home
+
+lock:
+	{ head -2 requirements.lock; $(BIN)/pip freeze --exclude-editable | sed 's/+.*//'; } > requirements.new
+	mv requirements.new requirements.lock

@@ -1,0 +1,93 @@
+"""Results of the `masked` protocol on disk: a run's own files, and an outside system's."""
+
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from coreflab.atomic import atomic_path, write_text
+from coreflab.corpus import chain_numbers, read_corpus
+from coreflab.errors import CoreflabError, warn
+from coreflab.evaluation.difficulty import describe_pairs
+from coreflab.evaluation.masked import MaskedTask
+from coreflab.evaluation.views import PAIR_VIEWS, SUFFIXES, MaskedResult, View, pair_view
+from coreflab.models.scorers import SameLabel
+
+_NUMBERED = re.compile(r"m(\d+)")
+
+
+def save_result(result: MaskedResult, folder: Path) -> None:
+    """Write the test pairs' scores, and each view's key and response.
+
+    Those have one mention a line, named by its number, so the reference scorer reads them.
+    """
+    with atomic_path(folder / "pairs.csv") as temporary:
+        columns = ["view", "left", "right", "link", "score", "accepted"]
+        result.pairs[columns].to_csv(temporary, index=False)
+    for name, view in result.views.items():
+        for side, chains in (("key", view.key), ("response", view.response)):
+            lines = (f"m{m}\t({c})\n" for m, c in zip(view.mentions, chains, strict=True))
+            text = f"#begin document ({name}); part 000\n{''.join(lines)}#end document\n"
+            write_text(folder / f"{side}{SUFFIXES[name]}.conll", text)
+
+
+def load_result(
+    task: MaskedTask,
+    params: Mapping[str, str],
+    metrics: Mapping[str, float],
+    fetch: Callable[[str], Path],
+) -> MaskedResult:
+    """A finished run's result, from its record and a way to fetch the files of `save_result`."""
+    split = task.split
+    if params.get("split_fingerprint") != split.fingerprint:
+        names = ("corpus", "protocol", "kind", "topics", "train_fraction", "split_seed")
+        theirs = ", ".join(f"{name}={params[name]}" for name in names if name in params)
+        raise CoreflabError(
+            f"That run had another split ({theirs}), so its pairs are not these. Use the same "
+            "corpus and parameters for both runs and for the analysis."
+        )
+    stored = pd.read_csv(fetch("pairs.csv"))
+    numbers = stored[["left", "right"]].to_numpy()
+    described = describe_pairs(numbers, task.mentions, language=task.language)
+    pairs = described.join(stored.drop(columns=["left", "right"]))
+    views = {
+        name: pair_view(split, name, numbers[(stored["view"] == name) & stored["accepted"]])
+        for name in PAIR_VIEWS
+    }
+    metrics = {name.removeprefix("entity_"): value for name, value in metrics.items()}
+    if "conll_f1_graph" in metrics:
+        chains = read_response(fetch("response_graph.conll"), task).labels
+        views["graph"] = View(np.arange(split.size), split.chains, chains)
+    return MaskedResult(task, views, pairs, dict(metrics))
+
+
+def read_response(path: Path, task: MaskedTask) -> SameLabel:
+    """A system's chains as a rule that links whatever they link, to be evaluated like any model.
+
+    The file is the corpus with other chains, in any format that keeps its offsets, or has the
+    numbered lines of a run's `key_graph.conll`. A mention that it lacks stands alone.
+    """
+    found = read_corpus(path, kind=task.kind).mentions(task.kind)
+    if found and all(_NUMBERED.fullmatch(item.text) for item in found):
+        rows = [number if (number := int(i.text[1:])) < task.split.size else None for i in found]
+    else:
+        places: dict[object, list[int]] = {}
+        for row, item in enumerate(task.mentions):
+            places.setdefault((item.document.id, item.mention.spans), []).append(row)
+        waiting = (places.get((item.document.id, item.mention.spans)) for item in found)
+        rows = [repeats.pop(0) if repeats else None for repeats in waiting]
+    labels = np.arange(task.split.size) + len(found)
+    for place, chain in zip(rows, chain_numbers(found), strict=True):
+        if place is not None:
+            labels[place] = chain
+    missing, extra = int((labels >= len(found)).sum()), rows.count(None)
+    if missing == task.split.size:
+        raise CoreflabError(
+            f"{path} has none of the corpus's {task.kind} mentions. A response needs the same "
+            "document ids and offsets, or the numbered lines of a run's key_graph.conll."
+        )
+    if missing or extra:
+        warn(f"{path} lacks {missing:,} mentions, left alone, and has {extra:,} others, left out.")
+    return SameLabel(labels)

@@ -1,0 +1,64 @@
+"""Parameters of the mention-pair models, and what their two profiles set."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+
+from coreflab.evaluation.splits import LinkSplit, NonLinks
+from coreflab.parameters.masked import SMALL_ENCODER, MaskedParameters
+
+_PROFILES: dict[str, dict[str, Any]] = {
+    "cpu": {"context": "span", "epochs": 1, "batch_size": 64},
+    "gpu": {"context": "sentence", "epochs": 5, "batch_size": 32, "patience": 1},
+}
+_LEARNING_RATES = {
+    "cpu": {"full": 1e-4, "adapter": 1e-3, "lora": 1e-3},
+    "gpu": {"full": 2e-5, "adapter": 3e-4, "lora": 3e-4},
+}
+_CPU_GRAPH_PAIRS = 20_000  # a few minutes of BERT-base; ECB+ has 340,000 pairs inside topics
+
+
+def _presets(profile: str, variant: str) -> dict[str, Any]:
+    return _PROFILES[profile] | {"learning_rate": _LEARNING_RATES[profile][variant]}
+
+
+class MentionPairParameters(MaskedParameters):
+    """A value that is left at `None` comes from the profile."""
+
+    notebook = "06_mention_pair"
+    constants: ClassVar = {"protocol": "masked", "model": "mention_pair", "model_version": 1}
+
+    encoder: str = SMALL_ENCODER
+    variant: Literal["full", "adapter", "lora"] = "full"
+    profile: Literal["cpu", "gpu"] = "cpu"
+    negatives: NonLinks = "stored"
+    context: Literal["span", "sentence"] | None = None
+    epochs: PositiveInt | None = None
+    patience: PositiveInt | None = None
+    batch_size: PositiveInt | None = None
+    learning_rate: PositiveFloat | None = None
+    min_updates: NonNegativeInt = 100
+    max_copies: PositiveInt = 4
+    graph_view: bool | None = None
+
+    @model_validator(mode="after")
+    def _fill_from_profile(self) -> Self:
+        for name, value in _presets(self.profile, self.variant).items():
+            if self.__dict__[name] is None:
+                self.__dict__[name] = value
+        return self
+
+    @classmethod
+    def usual(cls, params: Mapping[str, str]) -> dict[str, Any]:
+        usual = super().usual(params) | _presets(params["profile"], params["variant"])
+        del usual["graph_view"]  # it adds a column to a row, and is not another model
+        return usual
+
+    def affords_graph_view(self, split: LinkSplit) -> bool:
+        """Whether to score every pair inside a topic, which the graph view needs."""
+        if self.graph_view is not None:
+            return self.graph_view
+        sizes = np.bincount(split.topics)
+        return self.profile == "gpu" or bool((sizes * (sizes - 1) // 2).sum() <= _CPU_GRAPH_PAIRS)

@@ -1,0 +1,163 @@
+"""The notebooks, executed for real on the bundled sample, and what they logged."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+import pytest
+from safetensors.numpy import load_file
+
+from coreflab.corpus import corpus_counts, load_corpus, write_corpus
+from coreflab.evaluation.masked import masked_task
+from coreflab.sweeps.sweep import Sweep
+from coreflab.tracking import Store
+from coreflab.workspace import Workspace
+
+ROOT = Path(__file__).parents[2]
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+RECORD = """conll_f1 conll_f1_hard conll_f1_graph muc_f1 bcub_recall ceafe_precision_hard auc
+    ap_hard threshold conll_f1_low_hard tp_span_distance recall_other_lemma_hard train_seconds
+    train_cpu_seconds inference_seconds inference_cpu_seconds trainable_parameters model_mb
+    peak_ram_mb train_peak_ram_mb inference_peak_ram_mb"""
+
+
+@pytest.fixture(scope="module")
+def quickstart(tmp_path_factory, cli):
+    """One workspace for the module, in which the quickstart has run."""
+    root = tmp_path_factory.mktemp("notebooks")
+    for folder in ("notebooks", "params"):
+        shutil.copytree(ROOT / folder, root / folder)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(root)
+        patch.delenv("COREFLAB_HOME")
+        finished = cli("run", "params/sample/quickstart.yaml")
+        assert finished.returncode == 0, finished.stderr
+        yield finished.stdout, Store().runs()
+
+
+def execute(*entries):
+    Path("study.yaml").write_text(f"runs: [{', '.join(entries)}]")
+    sweep = Sweep.plan(Path("study.yaml"), overrides={}, only={}, reference=False, force=True)
+    assert [failure.error for failure in sweep.run()] == []
+    return [sweep.done[job.key] for job in sweep.jobs]
+
+
+def figures(run):
+    path = Store().artifact(run, f"{run.params['notebook']}.ipynb")
+    outputs = (
+        o for cell in nbformat.read(path, as_version=4).cells for o in cell.get("outputs", ())
+    )
+    return sum("image/png" in output.get("data", ()) for output in outputs)
+
+
+def papermill(*arguments, cwd=None):
+    command = [Path(sys.executable).with_name("papermill"), *arguments]
+    return subprocess.run(command, capture_output=True, text=True, cwd=cwd)
+
+
+def find(runs, model, seed="0"):
+    (run,) = (r for r in runs if (r.params["model"], r.params["seed"]) == (model, seed))
+    return run
+
+
+def test_the_quickstart_logs_the_run_record_for_every_model(quickstart):
+    printed, runs = quickstart
+    controls = ["closure", "same_topic", "lemma", "cosine", "propagated"]
+    assert [run.params["model"] for run in runs] == [*controls, "gae", "vgae", "gae", "vgae"]
+    split = masked_task(load_corpus("sample")).split
+    for run in runs:
+        assert set(RECORD.split()) <= run.metrics.keys()
+        assert run.params["split_fingerprint"] == split.fingerprint
+        assert {"commit", "hardware", "threads", "version.torch"} <= run.tags.keys()
+        assert run.metrics["conll_f1_low_hard"] <= run.metrics["conll_f1_hard"] <= 1
+        assert figures(run) == (1 if run.params["model"] in controls else 3)
+    for model, heads in (("gae", 1), ("vgae", 2)):
+        run = find(runs, model)
+        assert run.params["encoder"] == MINILM
+        assert run.metrics["trainable_parameters"] == 384 * 64 + heads * 64 * 32
+        assert run.metrics["auc_hard"] > find(runs, "lemma").metrics["auc_hard"]
+        assert run.metrics["loss"] != find(runs, model, "1").metrics["loss"]
+        assert len(Store().client.get_metric_history(run.run_id, "loss")) == 200
+    assert "| VGAE all-MiniLM-L6-v2" in printed and "are not results" in printed
+
+
+def test_plain_papermill_logs_the_same_run_from_any_directory(quickstart):
+    arguments = "-f", "../params/single/gae_sample.yaml", "-p", "seed", "1"
+    finished = papermill("04_gae.ipynb", "../out.ipynb", *arguments, cwd="notebooks")
+    assert finished.returncode == 0, finished.stderr
+    plain, swept = Store().runs()[-1], find(quickstart[1], "gae", "1")
+    assert plain.run_id != swept.run_id and plain.key == swept.key
+    assert plain.metrics["conll_f1_hard"] == swept.metrics["conll_f1_hard"]
+    assert plain.metrics["loss"] == swept.metrics["loss"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("-p", "sead", "1"), "Did you mean 'seed'?"),
+        (("-f", "params/sample/quickstart.yaml"), "belongs in a study"),
+        (("-p", "model", "cosine", "-p", "train_fraction", "0.0001"), "Too few links"),
+    ],
+)
+def test_plain_papermill_refuses_what_it_would_only_warn_of(quickstart, arguments, message):
+    before = len(Store().runs())
+    finished = papermill("notebooks/03_baselines.ipynb", "out.ipynb", *arguments)
+    assert finished.returncode != 0 and message in finished.stderr
+    assert len(Store().runs()) == before
+
+
+def test_data_and_features(quickstart):
+    data, features = execute("01_data", "{notebook: 02_features, layers: last4}")
+    events = corpus_counts(load_corpus("sample"))["event"]
+    assert data.metrics["documents"] == 50 and data.metrics["event_chains"] == events["chains"]
+    assert (features.metrics["mentions"], features.metrics["width"]) == (events["mentions"], 1536)
+    assert (figures(data), figures(features)) == (2, 1)
+
+
+def test_a_gae_runs_on_a_table_and_on_entities(quickstart):
+    with pytest.warns(UserWarning):
+        write_corpus(load_corpus("sample"), "mine.csv")
+    common = "notebook: 04_gae, encoder: featureless, epochs: 20"
+    table, entities = execute(f"{{{common}, corpus: mine.csv}}", f"{{{common}, kind: entity}}")
+    assert table.params["corpus"] == "mine"
+    assert table.metrics["train_links"] == find(quickstart[1], "gae").metrics["train_links"]
+    assert "entity_conll_f1" in entities.metrics and "conll_f1" not in entities.metrics
+
+
+def test_mention_pair_and_its_analysis(quickstart):
+    gae = find(quickstart[1], "gae")
+    (pair,) = execute("{notebook: 06_mention_pair, variant: adapter, min_updates: 30}")
+    assert pair.params["split_fingerprint"] == gae.params["split_fingerprint"]
+    assert set(RECORD.split()) <= pair.metrics.keys()
+    assert (pair.params["profile"], pair.params["context"]) == ("cpu", "span")
+    assert pair.metrics["updates"] == 30 and pair.metrics["auc"] > 0.6
+    weights = load_file(Store().artifact(pair, "weights.safetensors"))
+    assert sum(w.size for w in weights.values()) == pair.metrics["trainable_parameters"] < 200_000
+
+    write_corpus(load_corpus("sample"), "oracle.jsonl")
+    default, runs, outside = execute(
+        "08_analysis",
+        f"{{notebook: 08_analysis, first: '{gae.run_id}', second: '{pair.run_id}'}}",
+        f"{{notebook: 08_analysis, first: oracle.jsonl, second: '{gae.run_id}', view: graph}}",
+    )
+    for analysis, other in ((default, find(quickstart[1], "lemma")), (runs, pair)):
+        expected = gae.metrics["conll_f1_hard"] - other.metrics["conll_f1_hard"]
+        assert analysis.metrics["difference"] == pytest.approx(expected)
+    assert outside.metrics["difference"] == pytest.approx(1 - gae.metrics["conll_f1_graph"])
+    assert default.metrics["p_value"] < 0.05 and figures(default) == 1
+
+
+def test_low_data_and_the_report(quickstart):
+    low, report = execute("09_low_data", "11_report")
+    for model in ("gae", "closure"):
+        assert (
+            low.metrics[f"{model}_conll_f1_hard_at_5"] < low.metrics[f"{model}_conll_f1_hard_at_85"]
+        )
+        swept = find(quickstart[1], model).metrics["conll_f1_hard"]
+        assert low.metrics[f"{model}_conll_f1_hard_at_85"] == pytest.approx(swept)
+    assert report.metrics["runs"] == len(Store().runs()) - 1
+    table = Workspace.find().resolve("report/sample-own/table1.md").read_text()
+    assert f"{find(quickstart[1], 'closure').metrics['conll_f1_hard']:.3f}" in table
+    assert Store().artifact(report, "README.md").read_text().startswith("# Results")

@@ -1,0 +1,77 @@
+from pathlib import Path
+
+import nbformat
+import pytest
+
+from coreflab.errors import CoreflabError
+from coreflab.parameters import NOTEBOOKS, BaselineParameters, GaeParameters, MentionPairParameters
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda p: p.stem)
+def test_a_notebooks_parameters_cell_is_its_class(path):
+    cells = [c for c in nbformat.read(path, as_version=4).cells if c.cell_type == "code"]
+    (place,) = (n for n, cell in enumerate(cells) if "parameters" in cell.metadata.get("tags", ()))
+    values = {}
+    exec(cells[place].source, {}, values)
+    parameters = NOTEBOOKS[path.stem]
+    assert values == {name: field.default for name, field in parameters.model_fields.items()}
+    assert cells[place].source.startswith("# Parameters")
+    assert f"{parameters.__name__}.from_notebook(globals())" in cells[place + 1].source
+    assert "run.finish(" in cells[-1].source, "an error after `finish` would leave a counted run"
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ({"learning_rate": "1e-3"}, {"learning_rate": 0.001}),
+        ({"language": False}, {"language": "no"}),
+        ({"epochs": 20.0, "seed": "3"}, {"epochs": 20, "seed": 3}),
+        ({"corpus": 2024}, {"corpus": "2024"}),
+        ({"encoder": "featureless"}, {"encoder": None}),
+        ({"encoder": "None", "topics": None}, {"encoder": None, "topics": "none"}),
+        ({"layers": " Last4 "}, {"layers": "last4"}),
+    ],
+)
+def test_values_are_read_as_they_were_meant(given, expected):
+    assert GaeParameters.checked(given) == GaeParameters(**expected)
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"learning_rat": 1}, "no parameter 'learning_rat'. Did you mean 'learning_rate'"),
+        ({"epochs": True}, "epochs=True: it is not a yes-or-no"),
+        ({"epochs": 2.5}, "epochs=2.5"),
+        ({"epochs": [1, 2]}, "under a study's `grid`"),
+        ({"learning_rate": "nan"}, "finite"),
+        ({"train_fraction": 85}, "less than or equal to 0.85"),
+        ({"layers": "first", "seed": -1}, "(?s)seed=-1.*'last', 'last4' or 'sentence'"),
+        ({"loss": "all_pairs", "negatives": "stored"}, "would have no effect"),
+    ],
+)
+def test_bad_values_are_named(given, message):
+    with pytest.raises(CoreflabError, match=message):
+        GaeParameters.checked(given)
+
+
+def test_a_mended_parameters_cell_forgets_the_mistake():
+    history = ["import x", "# Parameters. Edit\nepoch = 3", "check()"]
+    with pytest.raises(CoreflabError, match="Did you mean 'epochs'"):
+        GaeParameters.from_notebook({"_ih": history, "epoch": 3})
+    history += ["# Parameters. Edit\nepochs = 3", "check()"]
+    assert GaeParameters.from_notebook({"_ih": history, "epoch": 3, "epochs": 3}).epochs == 3
+
+
+def test_unused_parameters_are_not_logged():
+    assert "encoder" not in BaselineParameters(model="closure", encoder="no/such").logged()
+    logged = GaeParameters(encoder=None, layers="last4").logged()
+    assert logged["encoder"] == "featureless" and "layers" not in logged
+
+
+def test_a_profile_fills_in_only_what_is_unset():
+    cpu, gpu = MentionPairParameters(), MentionPairParameters(profile="gpu", epochs=9)
+    assert (cpu.context, cpu.epochs, cpu.patience) == ("span", 1, None)
+    assert (gpu.context, gpu.epochs) == ("sentence", 9) and gpu.patience
+    assert MentionPairParameters.checked(gpu.model_dump()) == gpu

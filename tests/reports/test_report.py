@@ -1,0 +1,138 @@
+import csv
+import io
+import itertools
+from statistics import stdev
+
+import pytest
+from markdown_it import MarkdownIt
+
+from coreflab.corpus import Corpus, Document, Mention
+from coreflab.errors import CoreflabError
+from coreflab.reports import examples, graph_paper, report_pages, write_report
+from coreflab.reports.graph_paper.published import ENCODERS, PUBLISHED
+from coreflab.reports.summary import summary_table
+from coreflab.reports.tables import Table
+from made_runs import record
+
+BERT = {"encoder": "google-bert/bert-base-cased", "layers": "last"}
+
+
+def tables(records):
+    pages = graph_paper.pages(records)
+    return {f"{p.path.partition('/')[0]}/{t.name}": t for p in pages for t in p.tables}
+
+
+def rows(table):
+    return {row["Model"]: row for row in table.rows}
+
+
+def test_table1_averages_the_newest_run_of_each_seed():
+    runs = [record(score=0.1, **BERT)]
+    runs += [record(score=score, seed=seed, **BERT) for seed, score in enumerate([0.7, 0.8, 0.6])]
+    table = tables(runs[::-1])["ecbplus-own/table1"]
+    row = rows(table)["GAE bert-base-cased"]
+    assert (row["Seeds"], row["F1 hard"], row["F1 graph"]) == ("3", "0.700 ± 0.100", "not run")
+    assert (row["Published model (ENCORE)"], row["Published F1"]) == (
+        "GAE BERTje 768",
+        "0.835 ± 0.010",
+    )
+    assert len(table.rows) == 5 + 15
+    assert sum(row["F1 hard"] == "not run" for row in table.rows) == 19
+    (numbers,) = (r for r in csv.DictReader(io.StringIO(table.csv())) if r["status"] == "run")
+    assert float(numbers["conll_f1_hard_sd"]) == pytest.approx(stdev([0.7, 0.8, 0.6]))
+
+
+@pytest.mark.parametrize(
+    "difference",
+    [
+        {"corpus": "other"},
+        {"corpus_fingerprint": "c1"},
+        {"split_seed": 1, "split_fingerprint": "s1"},
+        {"train_fraction": 0.05},
+        {"profile": "gpu"},
+        {"learning_rate": 0.1},
+        {"encoder_revision": "r1"},
+        {"model_version": 2},
+        {"reference": True},
+    ],
+    ids=lambda difference: next(iter(difference)),
+)
+def test_runs_that_differ_in_more_than_their_seed_are_both_shown_and_never_averaged(difference):
+    runs = [record(score=0.211, **BERT), record(score=0.411, seed=1, **BERT, **difference)]
+    text = "".join(table.markdown() for table in tables(runs).values())
+    assert "0.211" in text and "0.411" in text and "0.311" not in text
+    if "reference" not in difference:
+        assert len(rows(summary_table(runs))) == 2
+
+
+def paper_runs(score, fraction=0.85, metrics=lambda published: {}):
+    for p in PUBLISHED:
+        detail = {"variant" if p.model == "mention_pair" else "layers": p.detail or None}
+        params = {"encoder": ENCODERS[p.encoder][0], "train_fraction": fraction, **detail}
+        yield record(p.model, score(p), metrics=metrics(p), **params)
+
+
+def verdicts(runs):
+    (table,) = graph_paper.findings(list(runs))
+    return [row["Verdict"] for row in table.rows]
+
+
+@pytest.mark.parametrize(("sign", "verdict"), [(1, "holds"), (-1, "does not hold")])
+def test_the_claims_hold_on_the_papers_own_figures_and_fail_on_their_mirror_image(sign, verdict):
+    def costs(p):
+        seconds = [sign * float(figure.replace(",", "")) for figure in p.table1[1:3]]
+        return {
+            "train_cpu_seconds": seconds[0],
+            "inference_cpu_seconds": seconds[1],
+            "trainable_parameters": float(p.table1[3].replace(",", "").replace("M", "e6")),
+            "tp_span_distance_hard": sign * p.levenshtein,
+        }
+
+    runs = itertools.chain(
+        paper_runs(lambda p: sign * float(p.table1[0][:5]), metrics=costs),
+        paper_runs(lambda p: sign * p.low_data[0] / 1000, 0.05),
+        [record("closure", 0)],
+    )
+    assert verdicts(runs) == [verdict] * 7
+
+
+def test_a_claim_without_its_runs_is_not_tested():
+    assert set(verdicts([])) == {"not tested"}
+    graph_only = (run for run in paper_runs(lambda p: 0.5) if "variant" not in run.params)
+    untested = [verdict == "not tested" for verdict in verdicts(graph_only)]
+    assert untested == [True, True, False, False, True, True, True]
+
+
+def test_low_data_tables_show_where_training_leads():
+    runs = [record("gae", 0.8, train_fraction=0.05, **BERT), record("gae", 0.9, **BERT)]
+    runs += [record("closure", 0.5, train_fraction=0.05), record("closure", 0.95)]
+    found = tables(runs)
+    row = rows(found["ecbplus-own/table3_hard"])["GAE bert-base-cased"]
+    assert (row["5%"], row["15%"], row["85%"]) == ("0.800 (1)", "not run", "0.900 (1)")
+    leads = [r["Lead"] for r in found["ecbplus-own/against_controls"].rows if r["View"] == "hard"]
+    assert leads == ["+0.300", *["not run"] * 7, "-0.050"]
+
+
+def test_text_stays_text_in_every_format():
+    name = "=1+1 <b>|*x*_y_ [a](b) $5 & 50% \\input{z} #~^"
+    table = Table("t", "Title", [{"Model": name, "Score": "-0.5"}])
+    assert list(csv.reader(io.StringIO(table.csv())))[1] == [f"'{name}", "-0.5"]
+    tokens = MarkdownIt().enable(["table", "strikethrough"]).parse(table.markdown())
+    cells = [token.children for token in tokens if token.type == "inline"]
+    assert [(child.type, child.content) for child in cells[3]] == [("text", name)]
+    assert r"\$5 \& 50\% \textbackslash{}input\{z\} \#" in table.latex()
+
+    document = Document("<i>", "<script> & co", (Mention(((0, 8),), chain="<c>"),))
+    html = examples.chains(Corpus("c", (document,)).mentions()).data
+    assert "<mark>&lt;script&gt;</mark> &amp; co" in html and "<i>" not in html
+
+
+def test_the_report_writes_every_format_and_spares_other_files(tmp_path):
+    runs = [record(corpus="../a b", **BERT), record(corpus="../a b", train_fraction=0.05, **BERT)]
+    pages = report_pages(runs)
+    assert write_report(pages, tmp_path) == write_report(pages, tmp_path) == tmp_path / "README.md"
+    written = {path.name for path in (tmp_path / "_a_b-own").iterdir()}
+    assert {"table1.md", "table1.csv", "table1.tex", "figure1.png", "figure2.png"} <= written
+    (tmp_path / "README.md").write_text("mine")
+    with pytest.raises(CoreflabError, match="would be lost"):
+        write_report(pages, tmp_path)

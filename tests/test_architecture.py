@@ -1,0 +1,57 @@
+"""Data flows one way, and the light commands stay light."""
+
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+PACKAGE = Path(__file__).parents[1] / "lib" / "coreflab"
+TOOLING = {"mlflow", "papermill", "tracking", "reports", "sweeps", "cli"}
+FORBIDDEN = {
+    "corpus": TOOLING | {"features", "models", "clustering", "evaluation", "parameters", "torch"},
+    "features": TOOLING | {"models", "evaluation", "parameters"},
+    "models": TOOLING | {"parameters"},
+    "clustering": TOOLING | {"evaluation", "parameters"},
+    "evaluation": TOOLING | {"parameters"},
+    "parameters": TOOLING | {"torch"},
+    "tracking": {"models", "reports", "sweeps", "cli", "papermill", "torch"},
+    "reports": {"models", "sweeps", "cli", "papermill", "mlflow", "torch"},
+    "sweeps": {"models", "reports", "cli", "torch"},
+}
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+@pytest.mark.parametrize("layer", FORBIDDEN)
+def test_a_layer_imports_nothing_downstream(layer):
+    paths = list((PACKAGE / layer).rglob("*.py"))
+    wrong = [
+        f"{path.relative_to(PACKAGE)} imports {name}"
+        for path in paths
+        for name in imports(path)
+        if name.removeprefix("coreflab.").partition(".")[0] in FORBIDDEN[layer]
+    ]
+    assert paths and not wrong
+
+
+@pytest.mark.parametrize(
+    ("modules", "heavy"),
+    [
+        ("coreflab.cli", "scipy pandas torch mlflow"),
+        ("coreflab.evaluation.responses", "torch transformers mlflow spacy"),
+        ("coreflab.parameters", "torch transformers mlflow spacy"),
+        ("coreflab.sweeps.sweep, coreflab.reports", "torch transformers"),
+    ],
+)
+def test_imports_stay_light(modules, heavy):
+    code = f"import sys, {modules}; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout
+    assert not set(heavy.split()) & set(loaded.decode().split())
