@@ -4,7 +4,6 @@ Each reading has a process of its own, so that its peak memory is its own. ECB+ 
 study: under COREFLAB_DATA, or else by download.
 """
 
-import re
 import resource
 import sys
 import time
@@ -39,9 +38,8 @@ def write_copies(folder: Path, copies: int) -> None:
             data = file.data()
             if file.suffix == ".xml":
                 for prefix in prefixes:
-                    name = re.sub(
-                        r"\d+", lambda n, p=prefix: p + n[0].zfill(2), file.name.name, count=1
-                    )
+                    topic, rest = file.name.name.split("_")
+                    name = f"{prefix}{topic.zfill(2)}_{rest}"
                     archive.writestr(name, data.replace(b'note="', f'note="{prefix}'.encode()))
             elif file.name.name == SENTENCES_FILE:
                 rows = [row.split(",", 1) for row in data.decode().splitlines()[1:]]
@@ -54,10 +52,10 @@ def write_copies(folder: Path, copies: int) -> None:
 
 
 def measure(path: Path) -> tuple[int, float, float]:
-    """Mentions read, seconds, and the megabytes by which the process grew at its peak."""
-    before, start = psutil.Process().memory_info().rss, time.perf_counter()
+    """Mentions read, CPU seconds, and the megabytes by which the process grew at its peak."""
+    before, start = psutil.Process().memory_info().rss, time.process_time()
     corpus = read_corpus(path)
-    seconds = time.perf_counter() - start
+    seconds = time.process_time() - start
     unit = 1 if sys.platform == "darwin" else 1024
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
     return len(corpus.mentions()), seconds, (peak - before) / 1e6
@@ -82,7 +80,7 @@ def main() -> None:
                 f"| {longer / seconds:.1f} | {larger / memory:.1f} |"
             )
     print(
-        f"| Format | Mentions | Seconds | Peak MB | Mentions at {FACTOR}x, ratio "
+        f"| Format | Mentions | CPU seconds | Peak MB | Mentions at {FACTOR}x, ratio "
         f"| Time at {FACTOR}x, ratio | Memory at {FACTOR}x, ratio |"
     )
     print("|---|" + "---:|" * 6, *rows, sep="\n")

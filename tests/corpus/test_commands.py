@@ -26,6 +26,11 @@ def test_inspect_tells_the_chain_scope(cli, save, examples):
     assert "hold inside one document" in cli("inspect", path, "--chain-scope", "document").stdout
 
 
+def test_inspect_on_a_terminal_without_accents(cli, save):
+    path = save("café.txt", "Text.")
+    assert "caf\\xe9" in cli("inspect", path, env=os.environ | {"PYTHONIOENCODING": "ascii"}).stdout
+
+
 def test_a_broken_file_is_one_message(cli, save):
     done = cli("inspect", save("c.jsonl", '{"id": "d"}'))
     assert (done.returncode, done.stdout) == (1, "")

@@ -122,6 +122,13 @@ def test_tokens_follow_the_language(workspace, save):
         load_corpus("d.jsonl", language="dutch")
 
 
+def test_given_tokens_are_fitted_to_the_mentions():
+    mentions = (Mention(((5, 9),)), Mention(((9, 12),)))
+    d = tokenise(Document("d", "post-war era", mentions, tokens=((0, 8),), sentences=((0, 12),)))
+    assert d.tokens == ((0, 5), (5, 8), (9, 12))
+    assert [m.spans for m in d.mentions] == [((5, 8),), ((9, 12),)]
+
+
 @given(text=st.text("ab. \n!😀", min_size=1, max_size=30), data=st.data())
 def test_tokens_cover_the_text_and_respect_mentions(text, data):
     text = f"x{text}"

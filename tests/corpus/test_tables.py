@@ -51,6 +51,7 @@ ORDINARY = {
     "columns.csv": delimited(["", *reversed(row), ""] for row in ROWS),
     "header_again.csv": delimited([*ROWS[:3], ROWS[0], *ROWS[3:]]),
     "float.csv": delimited(with_cell(1, 3, "12.0")),
+    "exponent.csv": delimited(with_cell(1, 3, "1.20E+01")),
     "decomposed.csv": delimited(with_cell(2, 1, unicodedata.normalize("NFD", ROWS[2][1]))),
     "spaces.csv": delimited(with_cell(3, 1, " Then  he\u00a0left\nthe café. ")),
     "number.xlsx": workbook([["Mentions"], [], *with_cell(1, 3, 12.0)]),
@@ -93,6 +94,12 @@ def test_offsets_choose_between_occurrences_however_they_count(read, save):
     with pytest.warns(CoreflabWarning, match="recounted"):
         corpus = read_corpus(save("t.csv", table.format(11, 13)))
     assert corpus.mentions()[0].mention.spans == ((10, 12),)
+
+
+def test_curled_quotes_make_no_other_sentence(read):
+    corpus = read("t.csv", f"{HEADER}\nd,Al's dog ran.,Al\u2019s dog,a\nd,Al\u2019s dog ran.,ran,b")
+    assert corpus.documents[0].text == "Al's dog ran."
+    assert [item.text for item in corpus.mentions()] == ["Al's dog", "ran"]
 
 
 def test_topic_split_and_sentence_order(read):

@@ -89,15 +89,18 @@ def inspect(
         how = {"format": found.format, "chain_scope": found.chain_scope, "remarks": found.remarks}
         print(json.dumps({"name": found.corpus.name} | counts | how, indent=2))
         return
-    print(f"Corpus:     {found.corpus.name}")
-    print(f"Format:     {found.format}")
-    print(f"Chain ids:  {_SCOPES[found.chain_scope]}")
-    print(f"Topics:     {counts['topics']:,}")
+    lines = [
+        f"Corpus:     {found.corpus.name}",
+        f"Format:     {found.format}",
+        f"Chain ids:  {_SCOPES[found.chain_scope]}",
+        f"Topics:     {counts['topics']:,}",
+    ]
     if counts["unlabelled_mentions"]:
-        print(f"Unlabelled: {counts['unlabelled_mentions']:,} mentions have no chain")
-    for remark, count in found.remarks.items():
-        print(f"Note:       {remark}: {count:,}")
-    print(f"\n{_count_table(counts)}")
+        lines.append(f"Unlabelled: {counts['unlabelled_mentions']:,} mentions have no chain")
+    lines += [f"Note:       {remark}: {count:,}" for remark, count in found.remarks.items()]
+    report = "\n".join([*lines, "", _count_table(counts)])
+    encoding = sys.stdout.encoding or "utf-8"  # which may lack a letter of the user's names
+    print(report.encode(encoding, errors="backslashreplace").decode(encoding))
 
 
 def convert(

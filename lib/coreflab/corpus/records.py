@@ -3,7 +3,7 @@
 import json
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import Any
 
@@ -43,8 +43,12 @@ _DECODER = json.JSONDecoder(
 )
 
 
-def read_records(file: SourceFile, problems: Problems) -> Iterator[tuple[str, Record]]:
+def read_records(file: SourceFile, problems: Problems) -> Iterable[tuple[str, Record]]:
     """The place and content of each object in JSON Lines, or in one JSON array."""
+    return file.progress(_records(file, problems), "record")
+
+
+def _records(file: SourceFile, problems: Problems) -> Iterator[tuple[str, Record]]:
     text = file.text(problems)
     in_array = text.lstrip().startswith("[")
     position = text.index("[") + 1 if in_array else 0
@@ -93,8 +97,10 @@ def _cause(error: Exception) -> str:
 
 
 def required(record: Record, key: str) -> Any:
-    if record.get(key) is None:
+    if key not in record:
         raise Malformed(f'"{key}" is missing. Add it; the keys here are {quote(list(record))}.')
+    if record[key] is None:
+        raise Malformed(f'"{key}" is null or not a number. Give it a value.')
     return record[key]
 
 

@@ -6,21 +6,26 @@ import re
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from io import BytesIO
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, TypeVar
+
+from tqdm import tqdm
 
 from coreflab.corpus import limits
 from coreflab.corpus.encodings import FALLBACK, guess_encoding, unix_line_ends
 from coreflab.corpus.problems import Problems
 from coreflab.errors import CoreflabError
 
+_Item = TypeVar("_Item")
+
 _HEAD_BYTES = 2**16
+_LARGE_BYTES = 2**22
 _ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
 # RuntimeError is what zipfile raises for a password, and for an unknown compression.
 _UNREADABLE = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
@@ -112,7 +117,14 @@ class SourceFile:
     def lines(self, problems: Problems) -> Iterator[tuple[int, str]]:
         """Numbered lines. A mark in mid-file is what joining files with `cat` leaves."""
         # Not splitlines(): that also breaks at U+2028 and others, which may be in a token.
-        return enumerate(self.text(problems).replace("\n\ufeff", "\n").split("\n"), 1)
+        lines = self.text(problems).replace("\n\ufeff", "\n").split("\n")
+        return enumerate(self.progress(lines, "line"), 1)
+
+    def progress(self, items: Iterable[_Item], unit: str) -> Iterable[_Item]:
+        """The file's items, with a progress bar if it is large and they take a while."""
+        if self.size < _LARGE_BYTES:
+            return items
+        return tqdm(items, f"Reading {self.name.name}", unit=unit, delay=3, leave=False)
 
 
 def natural_order(name: object) -> list[tuple[str, int, str]]:

@@ -1,5 +1,6 @@
 """Tokens and sentences for documents that come without them."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -12,6 +13,8 @@ from tqdm import tqdm
 from coreflab.corpus import limits
 from coreflab.corpus.documents import Corpus, Document, Span
 from coreflab.errors import CoreflabError
+
+_WORD = re.compile(r"\S+")
 
 
 @cache
@@ -62,25 +65,42 @@ def outside(edges: Iterable[int], spans: Sequence[Span]) -> list[int]:
     return kept
 
 
+def _with_gaps(text: str, tokens: Sequence[Span]) -> list[Span]:
+    """The tokens, and the words between them that they miss."""
+    edges = [0, *(edge for token in tokens for edge in token), len(text)]
+    gaps = zip(edges[::2], edges[1::2], strict=True)
+    return sorted([*tokens, *(word.span() for gap in gaps for word in _WORD.finditer(text, *gap))])
+
+
 def tokenise(document: Document, *, language: str = "en") -> Document:
     """Fill in what is missing of tokens and sentences; a mention's edges become token edges.
 
-    A blank line ends a sentence too, so that a headline stands alone.
+    To that end tokens are split, and white space is taken off a mention's ends. A blank line
+    ends a sentence too, so that a headline stands alone.
     """
     text, tokens, sentences = document.text, document.tokens, document.sentences
-    edges = {edge for m in document.mentions for span in m.spans for edge in span}
-    if text.strip() and not (tokens and sentences):
+    spans = [span for mention in document.mentions for span in mention.spans]
+    if tokens and sentences:
+        starts, ends = map(set, zip(*tokens, strict=True))
+        if all(start in starts and end in ends for start, end in spans):
+            return document
+    elif text.strip():
         parsed = _pipeline(language)(text)
         tokens = tokens or tuple((token.idx, token.idx + len(token)) for token in parsed)
         if not sentences:
-            starts = {sentence.start_char for sentence in parsed.sents}
-            starts |= {t.idx for t in parsed if t.is_space and t.text.count("\n") > 1}
+            breaks = {sentence.start_char for sentence in parsed.sents}
+            breaks |= {t.idx for t in parsed if t.is_space and t.text.count("\n") > 1}
             whole = sorted([*tokens, *((m.start, m.end) for m in document.mentions)])
-            sentences = _trimmed(text, pairwise([0, *outside(sorted(starts), whole), len(text)]))
-    elif edges <= {edge for token in tokens for edge in token}:
-        return document
-    edges |= {edge for sentence in sentences for edge in sentence}
-    return replace(document, tokens=cut_at(text, tokens, sorted(edges)), sentences=sentences)
+            sentences = _trimmed(text, pairwise([0, *outside(sorted(breaks), whole), len(text)]))
+    edges = sorted({edge for span in (*spans, *sentences) for edge in span})
+    return replace(
+        document,
+        mentions=tuple(
+            replace(m, spans=_trimmed(text, m.spans) or m.spans) for m in document.mentions
+        ),
+        tokens=cut_at(text, _with_gaps(text, tokens), edges),
+        sentences=sentences,
+    )
 
 
 def tokenise_corpus(corpus: Corpus, *, language: str = "en") -> Corpus:

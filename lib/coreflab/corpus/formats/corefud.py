@@ -268,7 +268,8 @@ def _lines(grid: Grid, numbers: Sequence[int], problems: Problems) -> Iterator[s
             misc = [f"Entity={''.join(cells[index])}"] if index in cells else []
             misc += ["SpaceAfter=No"] if index in glued else []
             node = (f"{word}.{zero}", "_") if is_zero else (str(word), grid.form(index))
-            yield "\t".join([*node, *"_" * 7, "|".join(misc) or "_"])
+            parent = "_" if is_zero else "0"  # Udapi warns of every word that has none
+            yield "\t".join([*node, *"____", parent, *"__", "|".join(misc) or "_"])
         yield ""
 
 

@@ -1,6 +1,7 @@
 """Lists of mentions in JSON, with their words in a CoNLL file beside them or in each record."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -130,7 +131,7 @@ def read(files: Sequence[SourceFile], reading: Reading) -> None:
     names the chain, so none of them is kept. Nor is the files' order, which follows them.
     """
     keyed: dict[str, _Text] | None = None
-    passages: dict[tuple[str, tuple[str, ...]], _Text] = {}
+    passages: dict[tuple[str, str], _Text] = {}
     passage_count: Counter[str] = Counter()
     for file in reading.each(files):
         kind = _kind(file, reading.kind)
@@ -150,17 +151,18 @@ def read(files: Sequence[SourceFile], reading: Reading) -> None:
                     sentence = str(as_integer(required(record, "sent_id"), '"sent_id"'))
                 else:
                     context = as_list(record["mention_context"], '"mention_context"')
-                    words = tuple(as_text(word, "a word") for word in context)
-                    if (name, words) not in passages:
+                    words = [as_text(word, "a word").strip() for word in context]
+                    passage = (name, unicodedata.normalize("NFC", "\n".join(words)))
+                    if passage not in passages:
                         passage_count[name] += 1
                         count = passage_count[name]
-                        passages[name, words] = _Text(
+                        passages[passage] = _Text(
                             place,
                             Layout.of([words]),
                             {("", i): i for i in range(len(words))},
                             id=name if count == 1 else f"{name}#{count}",
                         )
-                    text, sentence = passages[name, words], ""
+                    text, sentence = passages[passage], ""
                 text.mentions.append(_mention(record, text, sentence, kind, reading))
                 if _has_other_words(record, text, text.mentions[-1]):
                     reading.problems.note(place, 'Mentions whose tokens differ from "tokens_str"')

@@ -8,6 +8,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from decimal import Decimal
 from difflib import get_close_matches
 from itertools import pairwise
 
@@ -39,6 +40,7 @@ _OTHER_NAMES = {
 _LIKE_A_FORMULA = re.compile(r"'*[=+\-@]")
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]+)[.,]0{1,2}|(-?[0-9]+)\.0+")
 _ROUNDED = re.compile(r"[0-9]([.,][0-9]+)?[eE]\+[0-9]{2,3}")
+_TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u201e\u2013\u2014", '\'\'"""--')
 _CELL_ERRORS = frozenset({"#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", NO_VALUE})
 
 
@@ -59,8 +61,17 @@ def _tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
+def _plain(text: str) -> str:
+    """For comparing: autocorrect curls the quotes of a cell that is retyped. Offsets stay."""
+    return text.translate(_TYPOGRAPHY)
+
+
 def _label(cell: str, column: str) -> str | None:
     label = _tidy(cell).strip("\u200b\ufeff")
+    if _ROUNDED.fullmatch(label):
+        value = Decimal(label.replace(",", "."))
+        if value.as_tuple().exponent in range(-15, 1) and value < 10**15:
+            label = f"{value:f}"  # every digit is there, as in 1.2E+01
     if _ROUNDED.fullmatch(label) or label in _CELL_ERRORS:
         raise Malformed(
             f"the {column} {quote(label)} is a spreadsheet's error or rounding, so the real one "
@@ -84,7 +95,8 @@ def _is_word_edge(text: str, position: int) -> bool:
 
 def _search(sentence: str, mention: str, place: str, problems: Problems) -> tuple[Span, ...]:
     """The one place where the mention stands, by preference as whole words."""
-    starts = [found.start() for found in re.finditer(f"(?={re.escape(mention)})", sentence)]
+    pattern = f"(?={re.escape(_plain(mention))})"
+    starts = [found.start() for found in re.finditer(pattern, _plain(sentence))]
     size = len(mention)
     whole = [s for s in starts if _is_word_edge(sentence, s) and _is_word_edge(sentence, s + size)]
     starts = whole or starts
@@ -134,7 +146,11 @@ def _locate(cells: dict[str, str], place: str, problems: Problems) -> tuple[Span
         raise Malformed("start and end do not make a range. Give both, with start the smaller.")
     for text, counted in _other_countings(sentence, spans):
         parts = [_tidy(text[start:end]) for start, end in counted]
-        if counted[-1][1] <= len(text) and all(parts) and " ".join(parts) == mention:
+        if (
+            counted[-1][1] <= len(text)
+            and all(parts)
+            and _plain(" ".join(parts)) == _plain(mention)
+        ):
             recounted = text != sentence or counted != spans
             problems.note(place, "Offsets recounted because of emoji, accents or spaces", recounted)
             return tuple(_tidy_span(text, span) for span in counted)
@@ -154,6 +170,7 @@ class _Draft:
 
     place: str
     labels: dict[str, str] = field(default_factory=dict)
+    spellings: dict[tuple[int | None, str], str] = field(default_factory=dict)
     sentences: dict[tuple[int | None, str], list[Mention]] = field(default_factory=dict)
 
     def document(self, name: str) -> Document:
@@ -194,8 +211,11 @@ def _add_row(
                 f"has {quote(draft.labels[column])}. Give a document one {column}."
             )
     number = next(iter(_numbers(cells["sentence_number"], "sentence_number")), None)
+    sentence = draft.spellings.setdefault((number, _plain(sentence)), sentence)
     mentions = draft.sentences.setdefault((number, sentence), [])
-    reading.remarks["rows whose spaces or accents were tidied"] += sentence != cells["sentence"]
+    reading.remarks["rows whose spaces, accents or quotes were tidied"] += (
+        sentence != cells["sentence"]
+    )
     chain = _label(cells["chain"], "chain")
     if cells["mention"].strip():
         kind = parse_kind(cells["kind"].strip(), reading.kind)
@@ -226,7 +246,7 @@ def _check_header(header: Row, problems: Problems) -> dict[int, str] | None:
     return None if faults else columns
 
 
-def _read_table(header: Row, rows: Sequence[Row], reading: Reading) -> None:
+def _read_table(header: Row, rows: Iterable[Row], reading: Reading) -> None:
     columns = _check_header(header, reading.problems)
     if columns is None:
         return
@@ -260,7 +280,7 @@ def _read_table(header: Row, rows: Sequence[Row], reading: Reading) -> None:
 def read(files: Sequence[SourceFile], reading: Reading) -> None:
     for file in reading.each(files):
         for header, *rows in read_tables(file, header_score, reading.problems):
-            _read_table(header, rows, reading)
+            _read_table(header, file.progress(rows, "row"), reading)
 
 
 def _distinct_cells(labels: Iterable[str], problems: Problems) -> dict[str, str]:
