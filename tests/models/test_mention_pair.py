@@ -221,7 +221,7 @@ def test_early_stopping_keeps_the_best_epoch(bert):
 def test_an_interrupted_run_continues_to_the_same_bits(bert, variant, stopping, tmp_path):
     whole, resumed = (CrossEncoder(bert, variant=variant) for _ in range(2))
     wanted = train(whole, **stopping)
-    for after in (3, 2):  # at the end of an epoch, then inside one
+    for after in (4, 1):  # at the end of an epoch, then inside one
         interrupt(
             CrossEncoder(bert, variant=variant), after=after, checkpoints=tmp_path, **stopping
         )

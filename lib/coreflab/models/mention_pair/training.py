@@ -60,7 +60,7 @@ def train_cross_encoder(
     epochs: int = 1,
     min_updates: int = 100,
     batch_size: int = 64,
-    max_copies: int = 4,
+    max_copies: int = 1,
     patience: int | None = None,
     validation: tuple[Indices, Indices] | None = None,
     seed: int = 0,
@@ -71,7 +71,8 @@ def train_cross_encoder(
 
     AdamW runs for `epochs` passes over all pairs, and goes on to `min_updates` if they are fewer.
     The rate rises to `learning_rate` and falls to zero. Up to `max_copies` pairs that read the
-    same and have the same label share one weighted example of a batch; 1 turns that off.
+    same and have the same label share one weighted example of a batch. Above 1, an epoch on bare
+    spans has fewer updates: it is quicker, and the model a little worse.
 
     With `patience`, the `validation` links and non-links are scored after each epoch. Training
     stops once that many epochs have not raised their average precision, though not before
