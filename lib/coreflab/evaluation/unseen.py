@@ -1,0 +1,186 @@
+"""The `unseen` protocol: train on some topics, and resolve others in which no link is known."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from coreflab.clustering.chains import Indices
+from coreflab.clustering.topics import kmeans_topics, predict_topics
+from coreflab.corpus.documents import KINDS, Corpus, Document, Kind, MentionInContext, chain_numbers
+from coreflab.errors import CoreflabError, warn
+from coreflab.evaluation.document_splits import known_topics, split_documents
+from coreflab.evaluation.metrics import score_labels
+from coreflab.evaluation.significance import confidence_interval, paired_test
+from coreflab.features.lexical import head_lemmas
+
+TopicSource = Literal["predicted", "kmeans", "gold", "coarse", "none"]
+
+METRIC_PREFIXES: dict[Kind, str] = {"event": "", "entity": "entity_"}
+
+
+@dataclass(frozen=True)
+class UnseenPart:
+    """Documents with their labelled mentions of both kinds, and the topic of each mention.
+
+    `rows` is where these mentions lie among those of the whole split.
+    """
+
+    documents: list[Document]
+    mentions: list[MentionInContext]
+    topics: Indices
+    rows: slice
+
+    @cached_property
+    def key(self) -> Indices:
+        """Each mention's gold chain."""
+        return np.array(chain_numbers(self.mentions), np.int64)
+
+    def of_kind(self, kind: Kind) -> Indices:
+        """The positions of the events, or of the entities."""
+        return np.flatnonzero([item.mention.kind == kind for item in self.mentions])
+
+
+@dataclass(frozen=True)
+class UnseenSplit:
+    """Three parts that share no document."""
+
+    train: UnseenPart
+    dev: UnseenPart
+    test: UnseenPart
+
+    @property
+    def mentions(self) -> list[MentionInContext]:
+        return self.train.mentions + self.dev.mentions + self.test.mentions
+
+    @property
+    def fingerprint(self) -> str:
+        """Equal for two runs exactly when each part had the same documents and topics."""
+        parts = [
+            ([document.id for document in part.documents], part.topics.tolist())
+            for part in (self.train, self.dev, self.test)
+        ]
+        return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
+
+
+def split_unseen(
+    corpus: Corpus,
+    *,
+    topics: TopicSource = "predicted",
+    topic_limit: int | None = None,
+    language: str = "en",
+    seed: int = 0,
+) -> UnseenSplit:
+    """Take the corpus's own split, or make one from `seed`, and give each document a topic.
+
+    Training and dev documents keep their gold topics where the corpus has them. `topics` says
+    where the test documents get theirs: from their text by average link (`predicted`) or by the
+    k-means of Barhom et al., from the corpus (`gold`, `coarse`), or nowhere (`none`).
+    `topic_limit` keeps only so many topics of each part, for measuring a model too slow for all.
+    """
+    unlabelled = sum(item.mention.chain is None for item in corpus.mentions())
+    if unlabelled == len(corpus.mentions()):
+        raise CoreflabError(
+            f"{corpus.name} has no mentions with chains, so there is nothing to learn or to score. "
+            "Use a labelled corpus."
+        )
+    if unlabelled:
+        warn(f"{unlabelled} mentions of {corpus.name} have no chain and are left out.")
+
+    parts, start = [], 0
+    has_topics = known_topics(corpus.documents) is not None
+    if 0 < (lacking := sum(d.topic is None for d in corpus.documents)) < len(corpus.documents):
+        warn(f"{lacking} documents of {corpus.name} have no topic, so all topics are predicted.")
+    for name, documents in split_documents(corpus, language=language, seed=seed).items():
+        source = topics if name == "test" else "gold" if has_topics else "predicted"
+        topic_of = _document_topics(documents, source, language)
+        kept_topics = set(list(dict.fromkeys(topic_of))[:topic_limit])
+        kept = [pair for pair in zip(documents, topic_of, strict=True) if pair[1] in kept_topics]
+        documents = [document for document, _ in kept]
+        labelled = [
+            (MentionInContext(document, mention), topic)
+            for document, topic in kept
+            for mention in document.mentions
+            if mention.chain is not None
+        ]
+        if not labelled:
+            raise CoreflabError(
+                f"The {name} documents of {corpus.name} have no mentions with chains. Label some, "
+                "or remove every document's `split` so that one is made."
+            )
+        mentions, numbers = zip(*labelled, strict=True)
+        rows = slice(start, start := start + len(mentions))
+        parts.append(UnseenPart(documents, list(mentions), np.array(numbers, np.int64), rows))
+    return UnseenSplit(*parts)
+
+
+def lemma_chains(part: UnseenPart, *, language: str = "en") -> Indices:
+    """The protocol's baseline: link mentions of one kind and topic whose heads share a lemma."""
+    kinds = (item.mention.kind for item in part.mentions)
+    lemmas = head_lemmas(part.mentions, language=language)
+    numbers: dict[object, int] = {}
+    labels = zip(kinds, part.topics.tolist(), lemmas, strict=True)
+    return np.array([numbers.setdefault(label, len(numbers)) for label in labels], np.int64)
+
+
+def score_unseen(
+    part: UnseenPart, response: Indices, *, lemma: Indices | None = None
+) -> dict[str, float]:
+    """Every metric for a chain number per mention, the whole part being scored as one document.
+
+    Events and entities (`entity_...`) are scored apart, with singletons and without
+    (`..._no_singletons`). A kind that the part lacks gets no metrics. Given the baseline's chains,
+    `lemma_difference` and `lemma_p_value` are a paired test of CoNLL F1 against it.
+    """
+    gold_topics = known_topics([item.document for item in part.mentions])
+    units = part.topics if gold_topics is None else gold_topics
+    metrics: dict[str, float] = {}
+    for kind in KINDS:
+        rows, prefix = part.of_kind(kind), METRIC_PREFIXES[kind]
+        if len(rows):
+            sides = part.key[rows], response[rows]
+            metrics |= score_labels(*sides).as_metrics(prefix)
+            metrics |= score_labels(*sides, singletons=False).as_metrics(prefix, "_no_singletons")
+            low, high = confidence_interval(*sides, units=units[rows])
+            metrics |= {f"{prefix}conll_f1_low": low, f"{prefix}conll_f1_high": high}
+            if lemma is not None:
+                test = paired_test(*sides, lemma[rows], units=units[rows])
+                metrics[f"{prefix}lemma_difference"] = test.difference
+                metrics[f"{prefix}lemma_p_value"] = test.p_value
+    return metrics
+
+
+@dataclass(frozen=True)
+class Judge:
+    """Scores one kind's chains on a part, for choosing epochs and thresholds.
+
+    A model is handed this in place of the dev labels.
+    """
+
+    part: UnseenPart
+    metric: Literal["bcub", "conll"] = "bcub"
+
+    def __call__(self, rows: Indices, chains: Indices) -> float:
+        scores = score_labels(self.part.key[rows], chains)
+        return scores.conll_f1 if self.metric == "conll" else scores.bcub.f1
+
+
+def _document_topics(documents: Sequence[Document], source: TopicSource, language: str) -> Indices:
+    if source == "predicted":
+        return predict_topics(documents, language=language)
+    if source == "none":
+        return np.zeros(len(documents), np.int64)
+    field = "coarse_topic" if source == "coarse" else "topic"
+    labels = [getattr(document, field) for document in documents]
+    if None in labels:
+        raise CoreflabError(
+            f"`topics: {source}` needs each test document's `{field}`, and "
+            f"{documents[labels.index(None)].id!r} has none. Use `topics: predicted`."
+        )
+    if source == "kmeans":
+        return kmeans_topics(documents, count=len(set(labels)), language=language)
+    return np.unique(labels, return_inverse=True)[1]

@@ -1,0 +1,151 @@
+"""ELMo (Peters et al. 2018) in PyTorch, for inference from the official options and weights."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import h5py
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+from torch.nn.utils.rnn import pad_sequence
+
+from coreflab.errors import CoreflabError
+
+# Codes beyond the 256 bytes, which index the character table directly.
+_BEGIN_SENTENCE, _END_SENTENCE, _BEGIN_WORD, _END_WORD, _PADDING = range(256, 261)
+_WORDS_AT_ONCE = 512
+
+State = tuple[Tensor, Tensor]
+"""One LSTM's output (batch, projection) and cell (batch, cell width)."""
+
+
+def _frozen(weights: h5py.Group, *names: str) -> nn.ParameterList:
+    tensors = (torch.from_numpy(np.asarray(weights[name], np.float32)) for name in names)
+    return nn.ParameterList(nn.Parameter(tensor, requires_grad=False) for tensor in tensors)
+
+
+class CharacterEncoder(nn.Module):
+    """A word's bytes through convolutions, highway layers and a projection."""
+
+    def __init__(self, options: dict, weights: h5py.File) -> None:
+        super().__init__()
+        self.slots = options["max_characters_per_token"]
+        self.activation = {"relu": torch.relu, "tanh": torch.tanh}[options["activation"]]
+        self.ends = _frozen(weights, "char_embed", "CNN_proj/W_proj", "CNN_proj/b_proj")
+        self.convolutions = nn.ModuleList(
+            _frozen(weights["CNN"], f"W_cnn_{i}", f"b_cnn_{i}")
+            for i in range(len(options["filters"]))
+        )
+        self.highways = nn.ModuleList(
+            _frozen(weights[f"CNN_high_{i}"], "W_carry", "b_carry", "W_transform", "b_transform")
+            for i in range(options["n_highway"])
+        )
+
+    def forward(self, words: Sequence[Sequence[int]]) -> Tensor:
+        """(words, projection), given each word's codes."""
+        table, w_projection, b_projection = self.ends
+        marked = ([_BEGIN_WORD, *word[: self.slots - 2], _END_WORD] for word in words)
+        codes = [word + [_PADDING] * (self.slots - len(word)) for word in marked]
+        characters = table[torch.tensor(codes, device=table.device)].transpose(1, 2)
+        # A kernel is stored as (1, width, in, out).
+        pooled = [
+            F.conv1d(characters, kernel[0].permute(2, 1, 0), bias).amax(dim=2)
+            for kernel, bias in map(tuple, self.convolutions)
+        ]
+        x = self.activation(torch.cat(pooled, dim=1))
+        for w_carry, b_carry, w_transform, b_transform in map(tuple, self.highways):
+            gate = torch.sigmoid(x @ w_carry + b_carry)  # despite its name, it gates the transform
+            x = gate * torch.relu(x @ w_transform + b_transform) + (1 - gate) * x
+        return x @ w_projection + b_projection
+
+
+class ClippedLSTM(nn.Module):
+    """One direction of one layer. `nn.LSTM` cannot clip the cell and the projection."""
+
+    def __init__(self, options: dict, weights: h5py.Group) -> None:
+        super().__init__()
+        self.cell_clip, self.projection_clip = options["cell_clip"], options["proj_clip"]
+        self.weights = _frozen(weights, "W_0", "B", "W_P_0")
+
+    def forward(self, x: Tensor, lengths: Tensor, state: State | None) -> tuple[Tensor, State]:
+        """Read (batch, steps, projection); a row's state stands still beyond its length."""
+        stacked, bias, w_projection = self.weights
+        w_input, w_state = stacked.split(x.shape[2])
+        h, c = state or (x.new_zeros(len(x), x.shape[2]), x.new_zeros(len(x), len(w_projection)))
+        outputs = []
+        for step, from_input in enumerate((x @ w_input + bias).unbind(1)):
+            enter, candidate, forget, leave = torch.addmm(from_input, h, w_state).chunk(4, dim=1)
+            cell = enter.sigmoid() * candidate.tanh() + (forget + 1).sigmoid() * c
+            cell = cell.clamp(-self.cell_clip, self.cell_clip)
+            output = (leave.sigmoid() * cell.tanh()) @ w_projection
+            output = output.clamp(-self.projection_clip, self.projection_clip)
+            running = (step < lengths)[:, None]
+            h, c = output.where(running, h), cell.where(running, c)
+            outputs.append(h)
+        return torch.stack(outputs, dim=1), (h, c)
+
+
+class Elmo(nn.Module):
+    """The character encoder and the language model's two directions, which never mix."""
+
+    def __init__(self, options_file: Path, weights_file: Path) -> None:
+        super().__init__()
+        try:
+            options = json.loads(options_file.read_bytes())
+            lstm = options["lstm"]
+            self.width: int = 2 * lstm["projection_dim"]
+            self.layers: int = lstm["n_layers"]
+            self.skip_connections: bool = lstm["use_skip_connections"]
+            with h5py.File(weights_file, "r") as weights:
+                self.characters = CharacterEncoder(options["char_cnn"], weights)
+                self.lstms = nn.ModuleList(
+                    ClippedLSTM(lstm, weights[f"RNN_{way}/RNN/MultiRNNCell/Cell{layer}/LSTMCell"])
+                    for way in range(2)
+                    for layer in range(self.layers)
+                )
+            self([["fit"]])  # options and weights of different models fail here, not later
+        except (OSError, ValueError, KeyError, TypeError, RuntimeError) as error:
+            raise CoreflabError(
+                f"{options_file} and {weights_file} are not the options and weights of one ELMo "
+                f"model ({type(error).__name__}: {error}). Fetch both again."
+            ) from error
+
+    @torch.no_grad()
+    def forward(
+        self, sentences: Sequence[Sequence[str]], states: Sequence[State] | None = None
+    ) -> tuple[list[Tensor], list[State]]:
+        """Each sentence's (1 + layers, words, width) vectors, and the LSTMs' last states.
+
+        Passing those states on continues each row's text, as AllenNLP does. Without them a
+        sentence's vectors depend on that sentence alone.
+        """
+        distinct: dict[tuple[int, ...], int] = {(_BEGIN_SENTENCE,): 0, (_END_SENTENCE,): 1}
+        numbered = [
+            [0, *(distinct.setdefault(_codes(word), len(distinct)) for word in words), 1]
+            for words in sentences
+        ]
+        codes = list(distinct)
+        batches = (codes[i : i + _WORDS_AT_ONCE] for i in range(0, len(codes), _WORDS_AT_ONCE))
+        encoded = torch.cat([self.characters(batch) for batch in batches])
+        lengths = torch.tensor([len(row) for row in numbered], device=encoded.device)
+
+        directions, last_states = [], []
+        for way, step in enumerate((1, -1)):
+            layers = [pad_sequence([encoded[row[::step]] for row in numbered], batch_first=True)]
+            for layer in range(self.layers):
+                index = way * self.layers + layer
+                output, state = self.lstms[index](layers[-1], lengths, states and states[index])
+                layers.append(output + layers[-1] if layer and self.skip_connections else output)
+                last_states.append(state)
+            directions.append(torch.stack(layers, dim=1))  # (batch, 1 + layers, steps, projection)
+        vectors = [
+            torch.cat([forward[:, 1 : len(row) - 1], backward[:, 1 : len(row) - 1].flip(1)], dim=2)
+            for forward, backward, row in zip(*directions, numbered, strict=True)
+        ]
+        return vectors, last_states
+
+
+def _codes(word: str) -> tuple[int, ...]:
+    return tuple(word.encode(errors="ignore"))

@@ -1,0 +1,148 @@
+"""Reading some rows of a table of word vectors, in the formats that such tables come in."""
+
+import codecs
+import json
+import re
+import struct
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from tqdm.auto import tqdm
+
+from coreflab.errors import CoreflabError
+
+_FACEBOOK_MAGIC = struct.pack("<i", 793712314)
+_HEADER = re.compile(rb"\s*(\d+) +(\d+)\s*")
+_FORMATS = (
+    "Give word2vec or GloVe vectors as text or binary, a Facebook fastText .bin, any of them "
+    "gzipped, or a spaCy pipeline's folder."
+)
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A vector for each word asked for, and whether the table lists that word.
+
+    A word that it lacks has zeros, or in a fastText model the sum of its subwords.
+    """
+
+    vectors: NDArray[np.float32]
+    listed: NDArray[np.bool_]
+
+
+def spacy_vocab(folder: Path) -> Path:
+    """The folder with `vectors` and `key2row`, given itself, its pipeline, or the package."""
+    for vocab in (folder, folder / "vocab", *sorted(folder.glob("*/vocab"))):
+        if (vocab / "vectors").is_file() and (vocab / "key2row").is_file():
+            return vocab
+    raise CoreflabError(f"{folder} is a folder without spaCy's vocab/vectors in it. {_FORMATS}")
+
+
+def read_rows(path: Path, words: Sequence[str]) -> Rows:
+    """Look up `words` in a file or a spaCy folder, telling the format from the content."""
+    try:
+        rows = _spacy_rows(spacy_vocab(path), words) if path.is_dir() else _file_rows(path, words)
+    except (OSError, EOFError, ValueError, AssertionError, struct.error, zlib.error) as error:
+        raise CoreflabError(f"Cannot read the vectors in {path}: {error}. {_FORMATS}") from error
+    broken = np.flatnonzero(~np.isfinite(rows.vectors).all(axis=1))
+    if len(broken):
+        raise CoreflabError(f"{path}: the vector of {words[broken[0]]!r} is not finite. Repair it.")
+    return rows
+
+
+def gensim_rows(table: Any, words: Sequence[str]) -> Rows:
+    """Look up `words` in gensim's `KeyedVectors`, where `in` is true of whatever has subwords."""
+    vectors = np.zeros((len(words), table.vector_size), np.float32)
+    for row, word in enumerate(words):
+        if word in table:
+            vectors[row] = table[word]
+    return Rows(vectors, np.array([word in table.key_to_index for word in words], bool))
+
+
+def _spacy_rows(vocab: Path, words: Sequence[str]) -> Rows:
+    import srsly
+    from spacy.strings import get_string_id
+
+    config = vocab / "vectors.cfg"
+    if config.is_file() and json.loads(config.read_bytes()).get("mode") == "floret":
+        raise ValueError("floret tables are not supported")
+    table = np.load(vocab / "vectors", mmap_mode="r")
+    if not table.size:
+        raise ValueError("this pipeline has no vectors; those named _lg do")
+    row_of = srsly.read_msgpack(vocab / "key2row")
+    rows = np.array([row_of.get(get_string_id(word), -1) for word in words], np.int64)
+    return Rows(np.where(rows[:, None] >= 0, table[rows], 0).astype(np.float32), rows >= 0)
+
+
+def _file_rows(path: Path, words: Sequence[str]) -> Rows:
+    """gensim's own loaders would hold the whole table, and fail on GloVe's keys with spaces."""
+    from gensim import utils
+    from gensim.models.fasttext import load_facebook_vectors
+
+    with utils.open(str(path), "rb") as file:
+        opening = file.read(1 << 16)
+        if opening.startswith(_FACEBOOK_MAGIC):
+            return gensim_rows(load_facebook_vectors(str(path)), words)
+        if opening.startswith((b"\x80", b"PK\x03\x04")):
+            raise ValueError("it is a zip or a pickle; unpack it, or use save_word2vec_format")
+        skipped = len(codecs.BOM_UTF8) if opening.startswith(codecs.BOM_UTF8) else 0
+        first, _, rest = opening[skipped:].partition(b"\n")
+        header = _HEADER.fullmatch(first)
+        count, width = (int(header[1]), int(header[2])) if header else (None, _numbers(first))
+        if not width:
+            raise ValueError("line 1 is neither a header nor a word with its vector")
+        file.seek(skipped + (len(first) + 1 if header else 0))
+        binary = header is not None and not _numbers(rest.partition(b"\n")[0], at_least=width)
+        entries = _binary_entries(file, width) if binary else _text_entries(file, width)
+
+        wanted = {word.encode(errors="replace"): row for row, word in enumerate(words)}
+        rows = Rows(np.zeros((len(words), width), np.float32), np.zeros(len(words), bool))
+        seen = 0
+        for word, values in tqdm(entries, path.name, count, unit="word", leave=False, delay=2):
+            seen += 1
+            if (row := wanted.pop(word, None)) is not None:
+                if not binary and _numbers(b"word " + values) < width:
+                    raise ValueError(f"the vector of {words[row]!r} is not {width} numbers")
+                rows.vectors[row] = np.frombuffer(values, "<f4") if binary else values.split()
+                rows.listed[row] = True
+    if count is not None and seen < count:
+        raise ValueError(f"it ends after {seen} of its {count} words")
+    return rows
+
+
+def _numbers(line: bytes, *, at_least: int = 1) -> int:
+    """How many numbers end a line, after its word; 0 if there are fewer than `at_least`."""
+    count = 0
+    for cell in reversed(line.split()[1:]):
+        try:
+            float(cell)
+        except ValueError:
+            break
+        count += 1
+    return count if count >= at_least else 0
+
+
+def _text_entries(file: IO[bytes], width: int) -> Iterator[tuple[bytes, bytes]]:
+    first_line = 2 if file.tell() > len(codecs.BOM_UTF8) else 1
+    for number, raw in enumerate(file, start=first_line):
+        if line := raw.rstrip().replace(b"\t", b" "):
+            spaces_in_word = line.count(b" ") - width
+            if spaces_in_word < 0:
+                raise ValueError(f"line {number} has fewer than {width} numbers")
+            *word, values = line.split(b" ", spaces_in_word + 1)
+            yield b" ".join(word), values
+
+
+def _binary_entries(file: IO[bytes], width: int) -> Iterator[tuple[bytes, bytes]]:
+    buffer, size = b"", 4 * width
+    while chunk := file.read(1 << 20):
+        buffer, start = buffer + chunk, 0
+        while 0 <= (space := buffer.find(b" ", start)) < len(buffer) - size:
+            yield buffer[start:space].lstrip(b"\n"), buffer[space + 1 : space + 1 + size]
+            start = space + 1 + size
+        buffer = buffer[start:]

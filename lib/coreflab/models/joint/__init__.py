@@ -1,0 +1,16 @@
+"""The joint event and entity model of Barhom et al. 2019, as Poumay and Ittoo 2021 vary it."""
+
+from coreflab.models.joint.inference import pair_scores, resolve
+from coreflab.models.joint.inputs import joint_inputs
+from coreflab.models.joint.network import JointModel
+from coreflab.models.joint.training import History, Schedule, train_joint
+
+__all__ = [
+    "History",
+    "JointModel",
+    "Schedule",
+    "joint_inputs",
+    "pair_scores",
+    "resolve",
+    "train_joint",
+]

@@ -1,0 +1,198 @@
+"""The two pair scorers of Barhom et al. 2019, with the first layer's work shared between pairs."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from coreflab.clustering.chains import Indices
+from coreflab.corpus.documents import KINDS, Kind
+from coreflab.features.roles import ROLES
+from coreflab.models.joint import characters as character_lstm
+from coreflab.models.joint.inputs import OTHER, Chains, Inputs, Mentions
+
+Width = Literal["full", "narrow"] | int
+
+AGREEMENT_WIDTH = 50
+_PAIRS_AT_ONCE = 2048
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The current chains of the other kind, as one kind's mentions see them."""
+
+    vectors: Tensor  # (1 + chains, span width) mean span vectors; row 0 is zeros
+    fillers: Tensor  # (mentions, 4) rows of `vectors`; 0 where the role is empty
+
+
+class PairNetwork(nn.Module):
+    """Scores pairs of mentions of one kind.
+
+    A mention is v = [contextual, static, characters, four role vectors], and a pair is
+    [v_i, v_j, v_i * v_j, four role-agreement vectors], followed by two ReLU layers.
+    """
+
+    def __init__(
+        self, contextual: int, static: int, *, characters: bool, width: Width, cosine: bool
+    ) -> None:
+        super().__init__()
+        self.cosine = cosine
+        self.characters = character_lstm.CharacterLSTM() if characters else None
+        span = [static, character_lstm.WIDTH if characters else 0]
+        self._blocks = [contextual, *span * (1 + len(ROLES))]
+        inputs = 3 * sum(self._blocks) + len(ROLES) * AGREEMENT_WIDTH
+        if not isinstance(width, int):
+            width = inputs // 2 if width == "full" else max(64, inputs // 32)
+        self.agreement = nn.Embedding(2, AGREEMENT_WIDTH)
+        self.first = nn.Linear(inputs, width)
+        self.second = nn.Linear(width, width)
+        self.output = nn.Linear(width, 1)
+        if cosine:
+            self._start_from_cosines()
+
+    @property
+    def scorer_parameters(self) -> int:
+        """The weights and biases of the three layers: what the paper calls the model's size."""
+        layers = (self.first, self.second, self.output)
+        return sum(tensor.numel() for layer in layers for tensor in layer.parameters())
+
+    def character_vectors(self, mentions: Mentions, rows: Indices) -> Tensor:
+        """(rows, 50), or (rows, 0) without characters."""
+        if self.characters is None:
+            return mentions.static.new_zeros(len(rows), 0)
+        vectors = self.characters([mentions.strings[row] for row in rows])
+        return F.normalize(vectors) if self.cosine else vectors
+
+    def forward(
+        self, mentions: Mentions, roles: Roles, pairs: Indices, *, both_orders: bool = False
+    ) -> Tensor:
+        """The logits of (n, 2) pairs; with `both_orders`, the mean of (i, j) and (j, i).
+
+        No pair's input is ever built. The first layer is linear in its parts, so its columns for
+        v_i and v_j are applied once per mention, and those for the product of two role vectors
+        once per pair of chains.
+        """
+        rows, local = np.unique(pairs, return_inverse=True)
+        frozen = torch.cat([mentions.contextual[rows], mentions.static[rows]], dim=1)
+        trained = self.character_vectors(mentions, rows)
+        fillers = roles.fillers[rows]
+        # Apart from the trained columns, so that no gradient is computed for the frozen ones.
+        parts = [frozen, trained, *(roles.vectors[column] for column in fillers.T)]
+        widths = [part.shape[1] for part in parts]
+        *columns, w_agreement = self.first.weight.split(
+            [*widths * 3, len(ROLES) * AGREEMENT_WIDTH], dim=1
+        )
+        w_left, w_right, w_product = (columns[k * len(parts) :][: len(parts)] for k in range(3))
+        as_left, as_right = (sum(map(F.linear, parts, w)) for w in (w_left, w_right))
+        # (2, 4, width): what each role adds when its fillers are apart, and when they corefer.
+        by_role = w_agreement.unflatten(1, (len(ROLES), AGREEMENT_WIDTH))
+        apart, together = torch.einsum("af,hrf->arh", self.agreement.weight, by_role)
+
+        logits = []
+        local_pairs = torch.as_tensor(local.reshape(-1, 2), device=frozen.device)
+        for i, j in (chunk.T for chunk in local_pairs.split(_PAIRS_AT_ONCE)):
+            agree = (fillers[i] == fillers[j]) & (fillers[i] > 0)
+            shared = torch.addmm(self.first.bias + apart.sum(0), agree.to(apart), together - apart)
+            for part, weight in zip((frozen, trained), w_product, strict=False):
+                shared.addmm_(part.index_select(0, i) * part.index_select(0, j), weight.T)
+            for chains, weight in zip(fillers.T, w_product[2:], strict=True):
+                _add_role_products(shared, roles.vectors, chains[i], chains[j], weight)
+            orders = [(i, j), (j, i)] if both_orders else [(i, j)]
+            heads = [
+                self._head(shared + as_left.index_select(0, a) + as_right.index_select(0, b))
+                for a, b in orders
+            ]
+            logits.append(torch.stack(heads).mean(0))
+        return torch.cat(logits)
+
+    def _head(self, first: Tensor) -> Tensor:
+        return self.output(self.second(first.relu_()).relu_()).squeeze(1)
+
+    @torch.no_grad()
+    def _start_from_cosines(self) -> None:
+        """Start each first-layer unit as a threshold on a random mix of the embeddings' cosines.
+
+        The product of two unit vectors sums to their cosine, so a unit that weighs all of a block
+        alike reads it. Cosines carry over to new topics, where single dimensions mostly do not.
+        """
+        mention, weight = sum(self._blocks), self.first.weight
+        mix = torch.randn(len(weight), len(self._blocks))
+        own, roles = mix[:, :3], mix[:, 3:]
+        roles /= 2
+        weight[:, : 2 * mention] = 0
+        weight[:, 2 * mention : 3 * mention] = mix.repeat_interleave(torch.tensor(self._blocks), 1)
+        weight[:, 3 * mention :].normal_(std=0.2)
+        self.agreement.weight.mul_(0.15)  # with the line above, about as much as a role's cosine
+        self.first.bias.copy_(-(own * torch.rand_like(own)).sum(dim=1))
+        if self.characters is not None:
+            # Open the forget gates, or the last state would tell only of a word's ending.
+            self.characters.lstm.bias_hh_l0.chunk(4)[1].fill_(2)
+
+
+def _add_role_products(
+    total: Tensor, vectors: Tensor, left: Tensor, right: Tensor, weight: Tensor
+) -> None:
+    """Add weight @ (vectors[left] * vectors[right]) to `total`, skipping zeros and repeats."""
+    low, high = torch.minimum(left, right), torch.maximum(left, right)
+    filled = low.nonzero().squeeze(1)
+    codes, repeats = (low * len(vectors) + high)[filled].unique(return_inverse=True)
+    products = vectors[codes // len(vectors)] * vectors[codes % len(vectors)]
+    total.index_add_(0, filled, F.linear(products, weight).index_select(0, repeats))
+
+
+class JointModel(nn.Module):
+    """An event scorer and an entity scorer, each of which sees the other's current chains.
+
+    `contextual` and `static` are the widths of the frozen embeddings, 0 to leave one out. The
+    hidden `width` is half the input (`full`, as published), a 32nd of it but at least 64
+    (`narrow`), or a number. With `joint` off, each kind is merged once and the role vectors and
+    agreements stay as they were at the start.
+
+    `cosine` is ours, and adds no parameter. It expects `MentionVectors.standardised`, gives the
+    character vectors unit length too, and starts the first layer from their cosines.
+    """
+
+    def __init__(
+        self,
+        contextual: int,
+        static: int,
+        *,
+        characters: bool = True,
+        width: Width = "full",
+        cosine: bool = False,
+        joint: bool = True,
+        seed: int = 0,
+    ) -> None:
+        super().__init__()
+        self.joint = joint
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(seed)
+            self.event, self.entity = (
+                PairNetwork(contextual, static, characters=characters, width=width, cosine=cosine)
+                for _ in KINDS
+            )
+
+    def __getitem__(self, kind: Kind) -> PairNetwork:
+        return self.event if kind == "event" else self.entity
+
+    @property
+    def passes(self) -> tuple[Kind, ...]:
+        """The kind that each pass merges."""
+        once: tuple[Kind, ...] = ("entity", "event")
+        return once * 2 if self.joint else once
+
+    @torch.no_grad()
+    def roles(self, inputs: Inputs, chains: Chains, kind: Kind) -> Roles:
+        """The role vectors of `kind`. They come from the other scorer and carry no gradient."""
+        other = inputs[OTHER[kind]]
+        labels = 1 + (chains[OTHER[kind]] if self.joint else other.start)
+        trained = self[OTHER[kind]].character_vectors(other, np.arange(len(other)))
+        spans = torch.cat([other.static, trained], dim=1)
+        members = torch.as_tensor(labels, device=spans.device)
+        sizes = members.bincount(minlength=1)
+        sums = spans.new_zeros(len(sizes), spans.shape[1]).index_add_(0, members, spans)
+        fillers = np.append(labels, 0)[inputs[kind].fillers]  # EMPTY indexes the last
+        return Roles(sums / sizes.clamp(min=1)[:, None], torch.as_tensor(fillers).to(members))
