@@ -120,18 +120,17 @@ def test_difficulty_by_hand():
     def document(name, text, *spans):
         return Document(name, text, tuple(Mention((span,)) for span in spans))
 
-    documents = document("a", "kitten sitting", (0, 6), (7, 14)), document("b", "sits", (0, 4))
-    pairs = describe_pairs(np.array([[0, 1], [1, 2], [0, 2]]), Corpus("c", documents).mentions())
-    assert pairs["span_distance"].tolist() == [3, 4, 4]
-    assert pairs["normalised_distance"].tolist() == pytest.approx([3 / 7, 4 / 7, 4 / 6])
-    assert pairs["sentence_distance"].tolist() == [0, 11, 11]
+    documents = document("a", "kitten sitting", (0, 6), (7, 14)), document("b", "kittens", (0, 7))
+    pairs = describe_pairs(np.array([[0, 1], [0, 2], [1, 2]]), Corpus("c", documents).mentions())
+    assert pairs["span_distance"].tolist() == [3, 1, 3]
+    assert pairs["normalised_distance"].tolist() == pytest.approx([3 / 7, 1 / 7, 3 / 7])
+    assert pairs["sentence_distance"].tolist() == [0, 7, 7]
     assert pairs["same_lemma"].tolist() == [False, True, False]
 
-    metrics = difficulty_metrics(
-        pairs.assign(link=[True, True, False], accepted=[False, True, True])
-    )
-    assert (metrics["link_span_distance"], metrics["tp_span_distance"]) == (3.5, 4)
-    assert (metrics["recall_near"], metrics["recall_far"]) == (0, 1)
+    decided = pairs.assign(link=[True, True, False], accepted=[False, True, True])
+    metrics = difficulty_metrics(decided)
+    assert (metrics["link_span_distance"], metrics["tp_span_distance"]) == (2, 1)
+    assert (metrics["recall_near"], metrics["recall_same_lemma"]) == (0.5, 1)
     assert (metrics["recall_within"], metrics["false_positive_rate_across"]) == (0, 1)
     assert metrics["links_identical"] == 0 and "recall_identical" not in metrics
 

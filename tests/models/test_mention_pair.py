@@ -128,23 +128,22 @@ def test_a_span_without_pieces_is_reported(bert, context):
 pair_lists = st.lists(st.tuples(st.integers(0, 4), st.integers(0, 4)), min_size=1, max_size=60)
 
 
-@given(pair_lists, pair_lists, st.integers(1, 5), st.integers(1, 9))
-def test_an_epoch_weighs_every_pair_exactly_once(links, non_links, max_copies, size):
+@given(pair_lists, pair_lists, st.integers(1, 9))
+def test_an_epoch_has_every_pair_exactly_once(links, non_links, size):
     sides = Sides([(7,), (8, 9), (9,)], np.array([0, 0, 1, 2, 2]))
-    examples = Examples.from_pairs(sides, links, non_links, max_copies=max_copies)
+    examples = Examples.from_pairs(sides, links, non_links)
     seen = Counter()
     for batch in examples.batches(size, np.random.default_rng(0)):
         assert 0 < len(batch) <= size
         for n in batch:
-            assert 0 < examples.weights[n] <= max_copies
-            seen[*examples.inputs[n], examples.labels[n]] += examples.weights[n]
+            seen[*examples.inputs[n], examples.labels[n]] += 1
     labelled = [(pair, 1) for pair in links] + [(pair, 0) for pair in non_links]
     assert seen == Counter((*sorted(sides.of_mention[list(p)]), label) for p, label in labelled)
 
 
 def test_batches_have_one_length_and_both_labels_and_come_in_no_order():
     lengths = np.tile([2, 3], 640)
-    examples = Examples(np.zeros((1280, 2)), np.repeat([1, 0], 640), np.ones(1280), lengths)
+    examples = Examples(np.zeros((1280, 2)), np.repeat([1, 0], 640), lengths)
     batches = examples.batches(64, np.random.default_rng(0))
     assert all(len(set(lengths[batch])) == 1 for batch in batches)
     assert all(0.25 < examples.labels[batch].mean() < 0.75 for batch in batches)
@@ -202,7 +201,7 @@ def test_training_the_seen_rows_equals_training_the_whole_table(encoders, family
 def test_whole_epochs_or_the_least_number_of_updates(
     bert, epochs, min_updates, updates, last_epoch
 ):
-    training = train(CrossEncoder(bert), epochs=epochs, min_updates=min_updates, max_copies=1)
+    training = train(CrossEncoder(bert), epochs=epochs, min_updates=min_updates)
     assert (training.updates, training.best_epoch) == (updates, last_epoch)
 
 

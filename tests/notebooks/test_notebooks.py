@@ -128,11 +128,11 @@ def test_a_gae_runs_on_a_table_and_on_entities(quickstart):
 
 def test_mention_pair_and_its_analysis(quickstart):
     gae = find(quickstart[1], "gae")
-    (pair,) = execute("{notebook: 06_mention_pair, variant: adapter, min_updates: 30}")
+    (pair,) = execute("{notebook: 06_mention_pair, variant: adapter, min_updates: 60}")
     assert pair.params["split_fingerprint"] == gae.params["split_fingerprint"]
     assert set(RECORD.split()) <= pair.metrics.keys()
     assert (pair.params["profile"], pair.params["context"]) == ("cpu", "span")
-    assert pair.metrics["updates"] == 30 and pair.metrics["auc"] > 0.6
+    assert pair.metrics["updates"] == 60 and pair.metrics["auc"] > 0.6
     weights = load_file(Store().artifact(pair, "weights.safetensors"))
     assert sum(w.size for w in weights.values()) == pair.metrics["trainable_parameters"] < 200_000
 

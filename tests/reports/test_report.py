@@ -65,6 +65,13 @@ def test_runs_that_differ_in_more_than_their_seed_are_both_shown_and_never_avera
         assert len(rows(summary_table(runs))) == 2
 
 
+def test_a_model_run_only_with_other_settings_still_fills_its_row():
+    found = tables([record(loss="all_pairs", **BERT)])
+    row = rows(found["ecbplus-own/table1"])["GAE bert-base-cased, loss=all_pairs"]
+    assert (row["F1 hard"], row["Published model (ENCORE)"]) == ("0.500", "GAE BERTje 768")
+    assert "ecbplus-own/variations" not in found
+
+
 def paper_runs(score, fraction=0.85, metrics=lambda published: {}):
     for p in PUBLISHED:
         detail = {"variant" if p.model == "mention_pair" else "layers": p.detail or None}

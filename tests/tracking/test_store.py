@@ -38,7 +38,8 @@ def test_a_run_counts_only_once_it_is_finished(workspace):
     assert found.metrics["model_mb"] == 0.002 and found.metrics["loss"] == 2.5
     assert found.metrics["train_cpu_seconds"] >= 200 and found.metrics["peak_ram_mb"] > 50
     assert [m.value for m in store.client.get_metric_history(run.id, "loss")] == [3, 2, 2.5]
-    assert store.artifact(found, "weights.safetensors").is_relative_to(workspace.artifacts)
+    assert store.artifact(found, "weights.safetensors").read_bytes() == bytes(2000)
+    assert len(list(workspace.artifacts.rglob("weights.safetensors"))) == 1
     with pytest.raises(CoreflabError, match="already in the store"):
         run.finish({})
     with pytest.raises(CoreflabError, match=r"has no pairs.csv.*Repeat it.*model=gae"):

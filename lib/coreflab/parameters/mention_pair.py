@@ -11,8 +11,9 @@ from coreflab.parameters.masked import SMALL_ENCODER, MaskedParameters
 
 _PROFILES: dict[str, dict[str, Any]] = {
     "cpu": {"context": "span", "epochs": 1, "batch_size": 64},
-    "gpu": {"context": "sentence", "epochs": 5, "batch_size": 32, "patience": 1},
+    "gpu": {"context": "sentence", "epochs": 10, "batch_size": 32, "patience": 2},
 }
+# The cpu rates come from short trials on ECB+ validation pairs; the gpu ones are the customary.
 _LEARNING_RATES = {
     "cpu": {"full": 1e-4, "adapter": 1e-3, "lora": 1e-3},
     "gpu": {"full": 2e-5, "adapter": 3e-4, "lora": 3e-4},
@@ -40,7 +41,6 @@ class MentionPairParameters(MaskedParameters):
     batch_size: PositiveInt | None = None
     learning_rate: PositiveFloat | None = None
     min_updates: NonNegativeInt = 100
-    max_copies: PositiveInt = 4
     graph_view: bool | None = None
 
     @model_validator(mode="after")

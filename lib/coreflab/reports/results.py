@@ -174,8 +174,11 @@ def cohorts(records: Iterable[RunRecord], protocol: str) -> list[Cohort]:
         grouped[is_own, *(result.params.get(name, "") for name in _COHORT)].append(result)
     found: list[Cohort] = []
     taken: Counter[str] = Counter()
-    for (is_own, corpus, *_), results in sorted(grouped.items(), key=lambda item: item[0]):
-        folder = re.sub(r"[^\w-]+", "_", corpus.lower()) + "-own" * is_own
+    for (is_own, corpus, _, _, kind, _), results in sorted(
+        grouped.items(), key=lambda item: item[0]
+    ):
+        folder = re.sub(r"[^\w-]+", "_", corpus.lower())
+        folder += "-entities" * (kind == "entity") + "-own" * is_own
         taken[folder] += 1
         found.append(Cohort(folder + f"-{taken[folder]}" * (taken[folder] > 1), tuple(results)))
     return found

@@ -74,13 +74,15 @@ def _run(job: Job, store: Store, kernels: Kernels, tags: Mapping[str, str], echo
     status, error = "FAILED", "The notebook ended without finishing a run."
     with tempfile.TemporaryDirectory(prefix="coreflab-job-") as folder:
         executed = Path(folder) / notebook.name
+        # A kernel that is killed cleans up nothing, so its temporary files go in the job's folder.
+        environment = {TAGS_VARIABLE: json.dumps(tags), "TMPDIR": folder}
         try:
             papermill.execute_notebook(
                 str(notebook).replace("{", "{{").replace("}", "}}"),  # it is a format string
                 executed,
                 job.parameters.model_dump(),
                 kernel_name="python3",
-                kernel_manager_class=kernels.manager(notebook, {TAGS_VARIABLE: json.dumps(tags)}),
+                kernel_manager_class=kernels.manager(notebook, environment),
                 start_timeout=_KERNEL_START_SECONDS,
                 shutdown_kernel="immediate",  # `finish` has written all there is to write
                 request_save_on_cell_execute=False,

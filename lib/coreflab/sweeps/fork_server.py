@@ -12,6 +12,7 @@ import json
 import os
 import signal
 import sys
+import tempfile
 from contextlib import suppress
 from typing import Any
 
@@ -58,4 +59,5 @@ if __name__ == "__main__":
         from ipykernel.kernelapp import IPKernelApp
 
         os.environ.update(request["environment"])
+        tempfile.tempdir = None  # an import may have fixed it before TMPDIR was set
         IPKernelApp.launch_instance(argv=request["arguments"], parent_handle=os.getppid())

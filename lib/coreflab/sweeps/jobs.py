@@ -20,12 +20,13 @@ class Job:
         return run_key(self.params)
 
     def __str__(self) -> str:
-        fields = type(self.parameters).model_fields
+        usual = self.parameters.usual(self.params)
+        names = [*(name for name in usual if name != "seed"), "seed"]
         shown = (
             f"{name}={self.params[name]}"
-            for name, field in fields.items()
+            for name in names
             if name in self.params
-            and (name in ("model", "encoder", "seed") or self.params[name] != str(field.default))
+            and (name in ("model", "encoder", "seed") or self.params[name] != str(usual[name]))
         )
         return " ".join([self.parameters.notebook, *shown])
 

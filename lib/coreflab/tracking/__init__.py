@@ -2,10 +2,11 @@
 
 import os
 
-# MLflow reads these as it is imported. They stop it from calling home.
+# MLflow reads these as it is imported. The first two stop it from calling home.
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 os.environ.setdefault("MLFLOW_MODEL_CATALOG_URI", "")
 os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
+os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
 
 from coreflab.tracking.records import RunRecord
 from coreflab.tracking.runs import Run, start_run

@@ -4,8 +4,10 @@ import hashlib
 import logging
 import re
 import socket
+import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import psutil
@@ -38,8 +40,15 @@ _IMPORTED_REFERENCE = "coreflab.reference_file"  # on the default experiment: th
 def process_identity(pid: int | None = None) -> str:
     """Names a live process for good: a process id alone is used again."""
     process = psutil.Process(pid)
+    if process.status() == psutil.STATUS_ZOMBIE:
+        raise psutil.ZombieProcess(process.pid)
     host = hashlib.sha256(socket.gethostname().encode()).hexdigest()[:8]
     return f"{host}:{process.pid}:{process.create_time() - psutil.boot_time():.1f}"
+
+
+@cache
+def _downloads() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="coreflab-artifacts-")
 
 
 class Store:
@@ -83,14 +92,15 @@ class Store:
         )
 
     def artifact(self, record: RunRecord, name: str) -> Path:
-        """One of a run's files: where it lies, or a temporary copy if the store is remote."""
+        """A copy of one of a run's files, which lasts as long as this process."""
         if name not in {file.path for file in self.client.list_artifacts(record.run_id)}:
             settings = " ".join(f"{key}={value}" for key, value in sorted(record.params.items()))
             raise CoreflabError(
                 f"Run {record.run_id} has no {name}; imported and reference runs come without "
                 f"their files. Repeat it to get them: {settings}"
             )
-        return Path(self.client.download_artifacts(record.run_id, name))
+        folder = tempfile.mkdtemp(dir=_downloads().name)
+        return Path(self.client.download_artifacts(record.run_id, name, folder))
 
     def export_runs(self, path: Path) -> int:
         """Write every completed run to a file, and count them."""

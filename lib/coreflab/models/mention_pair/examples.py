@@ -1,4 +1,4 @@
-"""Training pairs as weighted examples, and the batches of an epoch."""
+"""Training pairs as examples, and the batches of an epoch."""
 
 from dataclasses import dataclass
 
@@ -10,30 +10,17 @@ from coreflab.models.scorers import Indices
 
 @dataclass(frozen=True)
 class Examples:
-    """(n, 2) side numbers, each with its label, its length and how many pairs it stands for."""
+    """(n, 2) side numbers, each with its label and its length."""
 
     inputs: Indices
     labels: Indices
-    weights: Indices
     lengths: Indices
 
     @classmethod
-    def from_pairs(
-        cls, sides: Sides, links: Indices, non_links: Indices, *, max_copies: int
-    ) -> "Examples":
-        """Let up to `max_copies` pairs with the same input and label share one example.
-
-        The weighted loss of the examples is the loss of the pairs. The limit spreads a frequent
-        pair over the epoch, where it would otherwise be one violent update.
-        """
+    def from_pairs(cls, sides: Sides, links: Indices, non_links: Indices) -> "Examples":
+        """Pairs that read the same stay apart: weighting one copy made fewer, worse updates."""
         inputs = np.concatenate([sides.inputs(links), sides.inputs(non_links)])
-        labels = np.repeat([1, 0], [len(links), len(non_links)])
-        rows, counts = np.unique(np.column_stack([inputs, labels]), axis=0, return_counts=True)
-        shares = -(-counts // max_copies)
-        weights = np.full(shares.sum(), max_copies)
-        weights[np.cumsum(shares) - 1] = counts - (shares - 1) * max_copies
-        rows = np.repeat(rows, shares, axis=0)
-        return cls(rows[:, :2], rows[:, 2], weights, sides.lengths(rows[:, :2]))
+        return cls(inputs, np.repeat([1, 0], [len(links), len(non_links)]), sides.lengths(inputs))
 
     def batches(self, size: int, rng: np.random.Generator) -> list[Indices]:
         """Every example once, in batches of nearly one length, in random order.

@@ -60,7 +60,6 @@ def train_cross_encoder(
     epochs: int = 1,
     min_updates: int = 100,
     batch_size: int = 64,
-    max_copies: int = 1,
     patience: int | None = None,
     validation: tuple[Indices, Indices] | None = None,
     seed: int = 0,
@@ -70,9 +69,7 @@ def train_cross_encoder(
     """Train `model` in place on (n, 2) arrays of mention numbers. The mentions' chains go unread.
 
     AdamW runs for `epochs` passes over all pairs, and goes on to `min_updates` if they are fewer.
-    The rate rises to `learning_rate` and falls to zero. Up to `max_copies` pairs that read the
-    same and have the same label share one weighted example of a batch. Above 1, an epoch on bare
-    spans has fewer updates: it is quicker, and the model a little worse.
+    The rate rises to `learning_rate` and falls to zero.
 
     With `patience`, the `validation` links and non-links are scored after each epoch. Training
     stops once that many epochs have not raised their average precision, though not before
@@ -83,13 +80,13 @@ def train_cross_encoder(
     very weights of an uninterrupted run.
     """
     started = time.perf_counter(), time.process_time()
-    _check(learning_rate, epochs=epochs, batch_size=batch_size, max_copies=max_copies)
+    _check(learning_rate, epochs=epochs, batch_size=batch_size)
     if not len(links) or not len(non_links):
         raise CoreflabError(
             f"Training needs both links and non-links, and has {len(links)} and {len(non_links)}."
         )
     sides = model.format.sides(mentions)
-    examples = Examples.from_pairs(sides, links, non_links, max_copies=max_copies)
+    examples = Examples.from_pairs(sides, links, non_links)
     stopping = None if patience is None else _EarlyStopping(model, sides, validation, patience)
     per_epoch = math.ceil(len(examples.labels) / batch_size)
     total = max(epochs * per_epoch, min_updates)
@@ -120,7 +117,7 @@ def train_cross_encoder(
                     batches = examples.batches(batch_size, np.random.default_rng([seed, epoch]))
                 with seeded(seed, update + 1):
                     summed = _summed_loss(model, sides, examples, batches[position])
-                loss = summed.item() / int(examples.weights[batches[position]].sum())
+                loss = summed.item() / len(batches[position])
                 if not math.isfinite(loss):
                     raise CoreflabError(
                         f"The loss is {loss} in update {update + 1} of {total}. Lower "
@@ -229,10 +226,10 @@ class _EarlyStopping:
 
 
 def _summed_loss(model: CrossEncoder, sides: Sides, examples: Examples, batch: Indices) -> Tensor:
-    """The two-class softmax's cross-entropy, summed over the pairs that a batch stands for."""
+    """The two-class softmax's cross-entropy, summed over a batch."""
     logits = model.train()(sides, examples.inputs[batch])
-    labels, weights = (logits.new_tensor(x[batch]) for x in (examples.labels, examples.weights))
-    return binary_cross_entropy_with_logits(logits, labels, weights, reduction="sum")
+    labels = logits.new_tensor(examples.labels[batch])
+    return binary_cross_entropy_with_logits(logits, labels, reduction="sum")
 
 
 def _schedule(update: int, total: int) -> float:

@@ -95,6 +95,9 @@ def curves(points: pd.DataFrame) -> Figure:
     with canvas(1, 3, size=(12, 4.8), sharey=True) as (figure, panels):
         for axes, view in zip(panels, VIEWS, strict=True):
             inside = points[points["view"] == view]
+            axes.set(title=f"{view} view", xlabel="Links known (%)", ylabel="CoNLL F1")
+            if inside.empty:
+                continue
             sns.lineplot(
                 inside.assign(percent=inside["fraction"] * 100),
                 x="percent",
@@ -109,7 +112,6 @@ def curves(points: pd.DataFrame) -> Figure:
                 legend=axes is panels[0],
                 ax=axes,
             )
-            axes.set(title=f"{view} view", xlabel="Links known (%)", ylabel="CoNLL F1")
             axes.set_xticks(sorted(set(points["fraction"] * 100)))
         handles, names = panels[0].get_legend_handles_labels()
         panels[0].get_legend().remove()

@@ -1,6 +1,6 @@
 """The rows that this paper's tables share: the controls, the paper's 15 models, and any others."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from coreflab.evaluation.splits import TRAIN_FRACTION
@@ -9,6 +9,10 @@ from coreflab.reports.results import Cohort, Result, labels, model_name
 
 CONTROLS = ("closure", "same_topic", "lemma", "cosine", "propagated")
 VIEWS = {"random": "conll_f1", "hard": "conll_f1_hard", "graph": "conll_f1_graph"}
+
+Settings = tuple[tuple[str, str], ...]
+_SPLIT_SETTINGS = ("topics", "split_seed")
+_ALONG_CURVE = ("seed", "train_fraction", "split_fingerprint")
 
 VIEWS_NOTE = (
     "CoNLL F1 under three views. Random: the test links among as many random non-links, closest "
@@ -23,7 +27,7 @@ CPU_NOTE = (
 
 @dataclass(frozen=True)
 class Row:
-    """A model at its usual settings, with a result for each share of links that it was run on."""
+    """A model, with a result for each share of links that it was run on."""
 
     label: str
     model: str
@@ -53,18 +57,38 @@ def _published(result: Result) -> Published | None:
     return next((p for p in matches if encoder in ENCODERS[p.encoder]), None)
 
 
+def main_results(cohort: Cohort) -> list[Result]:
+    """The results on one split, each model at the most usual settings that it was run with."""
+
+    def most_usual(options: list[Settings]) -> Settings:
+        counts = Counter(options)
+        return min(counts, key=lambda option: (len(option), -counts[option], option))
+
+    def split_of(result: Result) -> Settings:
+        return tuple(item for item in result.settings.items() if item[0] in _SPLIT_SETTINGS)
+
+    split = most_usual([split_of(result) for result in cohort.results])
+    by_model = defaultdict(list)
+    for result in cohort.results:
+        if split_of(result) == split:
+            by_model[result.name, result.params["profile"]].append(result)
+    chosen = []
+    for results in by_model.values():
+        usual = most_usual([tuple(result.settings.items()) for result in results])
+        chosen += [result for result in results if tuple(result.settings.items()) == usual]
+    return chosen
+
+
 def paper_rows(cohort: Cohort) -> list[Row]:
-    """A row for each model run at its usual settings; `variations` has the other results.
+    """A row for each model among the main results; `variations` has the other results.
 
     Where the paper's encoders or their counterparts are in use, its models that were not run get
     empty rows.
     """
     curves: dict[object, dict[float, Result]] = defaultdict(dict)
-    for result in cohort.results:
-        if not result.settings:
-            names = ("model", "encoder", "encoder_revision", "layers", "variant", "profile")
-            identity = tuple(result.params.get(name) for name in (*names, "model_version"))
-            curves[identity][float(result.params["train_fraction"])] = result
+    for result in main_results(cohort):
+        identity = frozenset(item for item in result.params.items() if item[0] not in _ALONG_CURVE)
+        curves[identity][float(result.params["train_fraction"])] = result
     fullest = [curve[max(curve)] for curve in curves.values()]
     rows = [
         Row(label, result.model, curve, _published(result))

@@ -1,7 +1,7 @@
 """Table 1, and the table of runs whose settings depart from it."""
 
 from coreflab.reports.graph_paper import published
-from coreflab.reports.graph_paper.rows import VIEWS, VIEWS_NOTE, Row, profile_notes
+from coreflab.reports.graph_paper.rows import VIEWS, VIEWS_NOTE, Row, main_results, profile_notes
 from coreflab.reports.results import Cohort, Result, labels
 from coreflab.reports.tables import NOT_RUN, Table
 
@@ -83,8 +83,9 @@ def _split_notes(results: list[Result]) -> list[str]:
 
 
 def variations(cohort: Cohort) -> Table | None:
-    """Every result with unusual settings, beside the same model at its usual ones."""
-    varied = {(r.name, r.params["train_fraction"]) for r in cohort.results if r.settings}
+    """Every result that the other tables leave out, beside that model's main result."""
+    main = set(map(id, main_results(cohort)))
+    varied = {(r.name, r.params["train_fraction"]) for r in cohort.results if id(r) not in main}
     results = [r for r in cohort.results if (r.name, r.params["train_fraction"]) in varied]
     if not results:
         return None

@@ -71,9 +71,8 @@ class _Measurements:
 
     def featureless_competes(self) -> tuple[str, bool]:
         (bare,), others = self.means([_FEATURELESS]), self.means(_GAE_WITH_FEATURES)
-        return f"Featureless {bare:.3f}; with features {_range(others)}.", max(
-            others
-        ) - bare <= CLOSE
+        gap = round(max(others) - bare, 3)
+        return f"Featureless {bare:.3f}; with features {_range(others)}.", gap <= CLOSE
 
     def find_harder_links(self) -> tuple[str, bool]:
         graph, pair = (fmean(self.means(m, "tp_span_distance_hard")) for m in (_GRAPH, _PAIR))
