@@ -8,6 +8,7 @@ from coreflab.parameters.exploration import (
     LowDataParameters,
     ReportParameters,
 )
+from coreflab.parameters.joint import JointParameters
 from coreflab.parameters.masked import BaselineParameters, GaeParameters, VgaeParameters
 from coreflab.parameters.mention_pair import MentionPairParameters
 
@@ -20,6 +21,7 @@ NOTEBOOKS: dict[str, type[Parameters]] = {
         GaeParameters,
         VgaeParameters,
         MentionPairParameters,
+        JointParameters,
         AnalysisParameters,
         LowDataParameters,
         ReportParameters,
@@ -33,6 +35,7 @@ __all__ = [
     "DataParameters",
     "FeatureParameters",
     "GaeParameters",
+    "JointParameters",
     "LowDataParameters",
     "MentionPairParameters",
     "Parameters",

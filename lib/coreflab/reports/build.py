@@ -5,13 +5,13 @@ from pathlib import Path
 
 from coreflab.atomic import write_text
 from coreflab.errors import CoreflabError
-from coreflab.reports import graph_paper
+from coreflab.reports import embedding_paper, graph_paper
 from coreflab.reports.claims import findings_page
 from coreflab.reports.pages import Page
 from coreflab.reports.tables import markdown_text
 from coreflab.tracking import RunRecord
 
-_PAPERS = (graph_paper,)
+_PAPERS = (graph_paper, embedding_paper)
 """Each has `pages(records)`, and `findings(records)` for its tables on the findings page."""
 
 _INTRODUCTION = "Written by `coreflab report` from the runs in the store. Edits will be lost."

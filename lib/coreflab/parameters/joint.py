@@ -1,0 +1,147 @@
+"""Parameters of the `unseen` protocol's models, and what the joint model's two profiles set."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import (
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+    model_validator,
+)
+
+from coreflab.corpus import ChainScope, Corpus, Kind
+from coreflab.evaluation.unseen import TopicSource, UnseenSplit, split_unseen
+from coreflab.features.embeddings import locate_contextual
+from coreflab.features.static import locate_static
+from coreflab.parameters.base import CorpusParameters
+from coreflab.parameters.masked import SMALL_ENCODER, Seed
+
+Probability = Annotated[float, Field(gt=0, lt=1)]
+
+LEFT_OUT = "none"
+"""How a run logs a family of embeddings that it lacks."""
+
+_PROFILES: dict[str, dict[str, Any]] = {
+    "paper": {
+        "topics": "kmeans",
+        "entity_start": "gold",
+        "width": "full",
+        "cosine": False,
+        "selection": "bcub",
+        "epochs": 50,
+        "patience": 7,
+        "learning_rate": 0.0001,
+        "batch_size": 16,
+        "negatives_per_mention": 50,
+        "merge_threshold": 0.5,
+        "thresholds": [0.5, 0.6],
+        "link_weighting": 0.0,
+        "averaging": 0.0,
+    },
+    # Tuned on ECB+ dev with all three families, within five minutes a run on two cores.
+    "cpu": {
+        "topics": "predicted",
+        "entity_start": "string_match",
+        "width": "narrow",
+        "cosine": True,
+        "selection": "conll",
+        "epochs": 5,
+        "patience": 2,
+        "learning_rate": 0.001,
+        "batch_size": 1024,
+        "negatives_per_mention": 8,
+        "merge_threshold": 0.5,
+        "thresholds": [step / 20 for step in range(2, 19)],
+        "link_weighting": 0.7,
+        "averaging": 0.95,
+    },
+}
+_SCHEDULE = set(_PROFILES["cpu"]) - {"topics", "entity_start", "width", "cosine", "selection"}
+_JOINT_ONLY = {*_PROFILES["cpu"], "encoder", "static", "characters", "joint"} - {"topics"}
+
+
+class JointParameters(CorpusParameters):
+    """From `topics` on, a value that is left at `None` comes from the profile."""
+
+    notebook = "07_embedding_ablations"
+    constants: ClassVar = {"protocol": "unseen", "model_version": 1}
+
+    default_kind: Kind | None = None
+    model: Literal["joint", "lemma"] = "joint"
+    encoder: str | None = SMALL_ENCODER
+    static: str | None = "train:word2vec"
+    characters: bool = True
+    joint: bool = True
+    score_on: Literal["test", "dev"] = "test"
+    topic_limit: PositiveInt | None = None
+    split_seed: Seed = 0
+    seed: Seed = 0
+    profile: Literal["cpu", "paper"] = "cpu"
+
+    topics: TopicSource | None = None
+    entity_start: Literal["gold", "string_match"] | None = None
+    width: Literal["full", "narrow"] | PositiveInt | None = None
+    cosine: bool | None = None
+    selection: Literal["bcub", "conll"] | None = None
+    epochs: PositiveInt | None = None
+    patience: PositiveInt | None = None
+    learning_rate: PositiveFloat | None = None
+    batch_size: PositiveInt | None = None
+    negatives_per_mention: PositiveInt | None = None
+    merge_threshold: Probability | None = None
+    thresholds: Annotated[list[Probability], Field(min_length=1)] | None = None
+    link_weighting: Annotated[float, Field(ge=0, le=2)] | None = None
+    averaging: Annotated[float, Field(ge=0, lt=1)] | None = None
+
+    @field_validator("topics", mode="wrap")
+    @classmethod
+    def _none_is_a_choice(cls, value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        """For other parameters the word means "not set"; here it means one topic for all."""
+        word = value.strip().lower() if isinstance(value, str) else value
+        return word if word == "none" else validate(word)
+
+    @model_validator(mode="after")
+    def _fill_from_profile(self) -> Self:
+        for name, value in _PROFILES[self.profile].items():
+            if self.__dict__[name] is None:
+                self.__dict__[name] = value
+        return self
+
+    @classmethod
+    def usual(cls, params: Mapping[str, str]) -> dict[str, Any]:
+        return super().usual(params) | _PROFILES[params["profile"]]
+
+    def model_dump(self, **options: Any) -> dict[str, Any]:
+        """The lemma rule is the same run whichever embeddings and schedule the study names."""
+        unused = _JOINT_ONLY if self.model == "lemma" else set()
+        return super().model_dump(**{"exclude": unused, **options})
+
+    def logged(self) -> dict[str, Any]:
+        values = self.constants | self.model_dump(exclude_none=True)
+        if self.model == "joint":
+            for name, locate in (("encoder", locate_contextual), ("static", locate_static)):
+                values[name] = LEFT_OUT
+                if (source := getattr(self, name)) is not None:
+                    found = locate(source)
+                    values |= {name: found.name, f"{name}_revision": found.revision}
+        return values
+
+    def reading(self) -> tuple[str, str, str | None, Kind | None, ChainScope | None]:
+        return self.corpus, self.language, self.corpus_format, self.default_kind, self.chain_scope
+
+    def split(self, corpus: Corpus) -> UnseenSplit:
+        assert self.topics
+        return split_unseen(
+            corpus,
+            topics=self.topics,
+            topic_limit=self.topic_limit,
+            language=self.language,
+            seed=self.split_seed,
+        )
+
+    def schedule(self) -> dict[str, Any]:
+        """The arguments of the joint model's `Schedule`."""
+        return self.model_dump(include=_SCHEDULE)

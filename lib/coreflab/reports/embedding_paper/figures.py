@@ -1,0 +1,137 @@
+"""Figures 3 to 11 of the paper. Every bar and point is named by what was really loaded."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from matplotlib.axes import Axes
+
+from coreflab.evaluation.unseen import METRIC_PREFIXES
+from coreflab.reports.embedding_paper import published
+from coreflab.reports.embedding_paper.rows import PLURALS, Row, Study
+from coreflab.reports.pages import Plot
+from coreflab.reports.style import PALETTE, canvas
+from coreflab.reports.tables import NOT_RUN
+
+_LABEL_BOX = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 0.6}
+_METRICS = {"CoNLL F1": "conll_f1", "MUC F1": "muc_f1"}
+_TIMES = {
+    "Seconds an epoch": "epoch_seconds",
+    "Epochs to converge": "epochs_to_converge",
+    "Training seconds": "train_seconds",
+    "Test seconds": "inference_seconds",
+}
+_MEMORY = {"Training, peak MB": "train_peak_ram_mb", "Testing, peak MB": "inference_peak_ram_mb"}
+_EXTREMES = {"Original (2019)": published.ORIGINAL, "Char": published.CHAR}
+_WORD2VEC_AND_CHAR = {
+    "Only Word2Vec": published.STATIC_ALONE["Only Word2Vec"],
+    "Char": published.CHAR,
+}
+
+
+def figures(study: Study) -> list[Plot]:
+    def bars(number: int, subject: str, models: Mapping[str, published.Model]) -> Plot:
+        return _score_bars(study, number, subject, study.rows(models))
+
+    return [
+        bars(3, "leaving out one, two or all three families", published.ACROSS),
+        _score_against_size(study),
+        *costs(study, f"embeddings_{study.profile}", f"in the {study.profile} profile"),
+        bars(7, "static embeddings beside the other families", published.STATIC_WITH_OTHERS),
+        bars(8, "static embeddings alone", published.STATIC_ALONE),
+        bars(9, "word2vec alone against characters alone", _WORD2VEC_AND_CHAR),
+        bars(
+            10, "contextual embeddings beside the other families", published.CONTEXTUAL_WITH_OTHERS
+        ),
+        bars(11, "contextual embeddings alone", published.CONTEXTUAL_ALONE),
+    ]
+
+
+def costs(study: Study, stem: str, setting: str) -> list[Plot]:
+    """Figures 5 and 6: the time and memory of the largest and the smallest model."""
+    rows, plots = study.rows(_EXTREMES), []
+    for number, subject, panels, remark in (
+        (5, "run time", _TIMES, "An epoch includes its dev evaluation; features are not counted."),
+        (6, "memory", _MEMORY, "It is the whole process's, libraries and features included."),
+    ):
+        with canvas(1, len(panels), size=(10, 2.1), sharey=True) as (figure, all_axes):
+            for axes, (title, metric) in zip(all_axes, panels.items(), strict=True):
+                means = [row.result.mean(metric) if row.result else None for row in rows]
+                for place, mean in enumerate(means):
+                    if mean is not None:
+                        bar = axes.barh(place, mean, 0.6, color=PALETTE[2])
+                        axes.bar_label(bar, [f"{mean:,.{0 if mean >= 100 else 1}f}"], padding=3)
+                axes.set(title=title, xlim=(0, 1.35 * max(filter(None, means), default=1)))
+                _name_rows(axes, rows, sized=True)
+        caption = f"Figure {number}: {subject} of the largest and the smallest model, {setting}."
+        plots.append(Plot(f"{stem}_figure{number}", f"{caption} {remark}", figure))
+    return plots
+
+
+def _score_bars(study: Study, number: int, subject: str, rows: Sequence[Row]) -> Plot:
+    size = (10, 1.2 + 0.55 * len(rows))
+    with canvas(1, len(_METRICS), size=size, sharey=True) as (figure, all_axes):
+        for axes, (title, metric) in zip(all_axes, _METRICS.items(), strict=True):
+            for side, (kind, prefix) in enumerate(METRIC_PREFIXES.items()):
+                colour, name = PALETTE[side], PLURALS[kind]
+                for place, row in enumerate(rows):
+                    if row.result and (mean := row.result.mean(prefix + metric)) is not None:
+                        y, spread = place - 0.2 + 0.4 * side, row.result.deviation(prefix + metric)
+                        error = None if spread is None else 100 * spread
+                        axes.barh(y, 100 * mean, 0.38, xerr=error, color=colour, label=name)
+                        axes.text(
+                            1, y, f"{100 * mean:.1f}", va="center", fontsize=8, bbox=_LABEL_BOX
+                        )
+                if study.lemma and (mean := study.lemma.mean(prefix + metric)) is not None:
+                    line = {"linestyle": ("--", ":")[side], "label": f"{name}, lemma"}
+                    axes.axvline(100 * mean, color="0.2", linewidth=1, **line)
+            axes.set(xlabel=title, xlim=(0, 100))
+            _name_rows(axes, rows)
+        if handles := _handles(all_axes):
+            figure.legend(
+                handles.values(), handles, loc="outside upper right", ncols=4, frameon=False
+            )
+    caption = f"Figure {number}: {subject}. Whiskers are standard deviations over seeds."
+    return Plot(f"embeddings_{study.profile}_figure{number}", caption, figure)
+
+
+def _score_against_size(study: Study) -> Plot:
+    rows = study.rows(published.ACROSS)
+    with canvas(1, len(PLURALS), size=(10, 4.6), sharey=True) as (figure, all_axes):
+        for axes, (kind, prefix) in zip(all_axes, METRIC_PREFIXES.items(), strict=True):
+            for row, colour, marker in zip(rows, PALETTE, "os^vDPX*", strict=False):
+                style = {"color": colour, "marker": marker, "s": 60}
+                if not row.result:
+                    axes.scatter([], [], label=f"{row.label}: {NOT_RUN}", **style)
+                elif (score := row.result.mean(f"{prefix}conll_f1")) is not None:
+                    size = row.result.mean("scorer_parameters")
+                    axes.scatter(size, 100 * score, label=row.label, **style)
+            if study.lemma and (score := study.lemma.mean(f"{prefix}conll_f1")) is not None:
+                axes.axhline(100 * score, color="0.2", linestyle="--", linewidth=1, label="lemma")
+            axes.set(title=PLURALS[kind], xlabel="Parameters of one scorer")
+            if any(row.result and row.result.values(f"{prefix}conll_f1") for row in rows):
+                axes.set_xscale("log")
+        all_axes[0].set_ylabel("CoNLL F1")
+        handles = _handles(all_axes)
+        figure.legend(handles.values(), handles, loc="outside lower center", ncols=2, frameon=False)
+    return Plot(f"embeddings_{study.profile}_figure4", "Figure 4: score against size.", figure)
+
+
+def _name_rows(axes: Axes, rows: Sequence[Row], *, sized: bool = False) -> None:
+    names = []
+    for place, row in enumerate(rows):
+        # The first part on a line of its own, or three long names would squeeze the bars.
+        name = row.label.replace(" + ", "\n+ ", 1)
+        if not row.result:
+            axes.annotate(NOT_RUN, (0, place), (4, 0), textcoords="offset points", va="center")
+        elif sized:
+            name += f"\n({row.result.cell('scorer_parameters', ',.0f')} parameters)"
+        names.append(name)
+    axes.set_yticks(range(len(rows)), names, fontsize=9)
+    axes.set_ylim(len(rows) - 0.5, -0.5)
+    axes.grid(axis="y", visible=False)
+
+
+def _handles(all_axes: Sequence[Axes]) -> dict[str, Any]:
+    """One legend entry for each label."""
+    found = (zip(*axes.get_legend_handles_labels(), strict=True) for axes in all_axes)
+    return {name: handle for pairs in found for handle, name in pairs}

@@ -1,0 +1,45 @@
+# Table 1 of Poumay and Ittoo 2021 as a CPU can run it: narrow layers, BERT in ELMo's place, two
+# spaCy tables for GloVe and fastText, and a word2vec trained on the training documents. That leaves
+# 14 distinct models. docs/embedding-paper.md says how to fetch the two tables.
+defaults:
+  corpus: ecbplus
+  profile: cpu
+seeds: [0, 1, 2]
+runs:
+  - notebook: 07_embedding_ablations
+    model: lemma
+    seeds: [0]
+    grid:
+      topics: [predicted, kmeans]
+
+  # Across families: the full model, less one, two or all three of its embeddings.
+  - notebook: 07_embedding_ablations
+    grid:
+      encoder: [google-bert/bert-base-uncased, null]
+      static: [en_core_web_lg-3.8.0, null]
+      characters: [true, false]
+
+  # Other static embeddings, beside the other families and alone.
+  - notebook: 07_embedding_ablations
+    encoder: google-bert/bert-base-uncased
+    grid: &static
+      static: ["train:word2vec", en_core_web_lg-3.4.0]
+  - notebook: 07_embedding_ablations
+    encoder: null
+    characters: false
+    grid: *static
+
+  # The other contextual embedding, likewise.
+  - notebook: 07_embedding_ablations
+    encoder: openai-community/gpt2
+    static: en_core_web_lg-3.8.0
+  - notebook: 07_embedding_ablations
+    encoder: openai-community/gpt2
+    static: null
+    characters: false
+
+  # Not in the paper: what joint inference adds to the full model.
+  - notebook: 07_embedding_ablations
+    encoder: google-bert/bert-base-uncased
+    static: en_core_web_lg-3.8.0
+    joint: false

@@ -1,0 +1,126 @@
+"""The paper's study, executed through its notebook on the sample, with toy embeddings."""
+
+import shutil
+from collections import Counter
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from gensim.test.utils import datapath
+from safetensors.numpy import load_file
+
+from coreflab.corpus import load_corpus
+from coreflab.evaluation.responses import score_response
+from coreflab.evaluation.unseen import Judge, lemma_chains, score_unseen
+from coreflab.features.embeddings import embed_mentions
+from coreflab.models.joint import JointModel, Schedule, joint_inputs, resolve, train_joint
+from coreflab.parameters import JointParameters
+from coreflab.reports import embedding_paper
+from coreflab.reports.embedding_paper.published import GROUPS, Model, paper_name
+from coreflab.sweeps.study import read_study
+from coreflab.sweeps.sweep import Sweep
+from coreflab.tracking import Store
+from tiny_encoders import WIDTH, save_encoder
+from toy_embeddings import write_elmo
+
+STUDIES = Path(__file__).parents[2] / "params" / "ecb"
+PAPER = read_study(STUDIES / "embedding_ablations_paper.yaml")
+SIXTEEN = [run for run in PAPER if run.model == "joint" and run.seed == 0]
+PUBLISHED = {model for group in GROUPS.values() for model in group.values()}
+
+RECORD = """conll_f1 entity_conll_f1 muc_f1 entity_muc_f1 conll_f1_no_singletons conll_f1_low
+    entity_conll_f1_high inference_seconds inference_peak_ram_mb peak_ram_mb trainable_parameters"""
+JOINT_RECORD = """train_seconds train_cpu_seconds train_peak_ram_mb features_seconds epoch_seconds
+    epochs_to_converge event_best_epoch entity_dev_score threshold_pass_4 static_coverage model_mb
+    lemma_p_value entity_lemma_difference loss"""
+
+
+def as_published(run):
+    encoder = "ELMo" if run.encoder == "elmo" else run.encoder and paper_name(run.encoder)
+    static = run.static and paper_name(run.static.replace("train:word2vec", "word2vec-trained"))
+    return Model(static, encoder, run.characters)
+
+
+@pytest.fixture(scope="module")
+def toys(tmp_path_factory):
+    """For each embedding of the paper, a small one in its file format, and that one's width."""
+    folder = tmp_path_factory.mktemp("toys")
+    return {
+        None: (None, 0),
+        "elmo": (f"elmo:{write_elmo(folder / 'toy')}", 8),
+        "google-bert/bert-base-uncased": (save_encoder("bert", folder / "bert"), WIDTH),
+        "openai-community/gpt2": (save_encoder("gpt2", folder / "gpt2"), WIDTH),
+        "glove-wiki-gigaword-300": (datapath("test_glove.txt"), 50),
+        "word2vec-google-news-300": (datapath("euclidean_vectors.bin"), 10),
+        "fasttext-wiki-news-subwords-300": (datapath("lee_fasttext_new.bin"), 10),
+    }
+
+
+def test_the_studies_hold_the_papers_models():
+    assert len(PUBLISHED) == len(SIXTEEN) == 16
+    assert {as_published(run) for run in SIXTEEN} == PUBLISHED
+    assert all(Schedule(**run.schedule()) == Schedule(thresholds=[0.5, 0.6]) for run in SIXTEEN)
+    cpu = read_study(STUDIES / "embedding_ablations_cpu.yaml")
+    with_bert = {m._replace(contextual="BERT") if m.contextual == "ELMo" else m for m in PUBLISHED}
+    ablations = Counter(as_published(run) for run in cpu if run.model == "joint" and run.joint)
+    assert ablations == dict.fromkeys(with_bert, 3) and len(with_bert) == 14
+
+
+@pytest.mark.filterwarnings("ignore:.*of the mentions' distinct words")
+@pytest.mark.parametrize("run", SIXTEEN, ids=lambda run: as_published(run).label)
+def test_each_of_the_papers_models_trains_and_resolves(run, toys):
+    (encoder, contextual), (table, static) = toys[run.encoder], toys[run.static]
+    split = JointParameters(topics="gold", topic_limit=1).split(load_corpus("sample"))
+    vectors = embed_mentions(split.mentions, contextual=encoder, static=table)
+    model = JointModel(*vectors.widths, characters=run.characters, width=8)
+    inputs = 3 * (contextual + 5 * (static + 50 * run.characters)) + 200
+    assert model.event.first.in_features == inputs
+
+    train, dev, test = (
+        joint_inputs(part.mentions, part.topics, vectors[part.rows], entity_start=run.entity_start)
+        for part in (split.train, split.dev, split.test)
+    )
+    schedule = Schedule(**run.schedule() | {"epochs": 1, "batch_size": 512})
+    untrained = model.event.first.weight.clone()
+    history = train_joint(model, train, split.train.key, dev, Judge(split.dev), schedule=schedule)
+    assert not model.event.first.weight.equal(untrained)
+    metrics = score_unseen(split.test, resolve(model, test, history.thresholds))
+    assert 0 < metrics["conll_f1"] <= 1 and metrics["entity_muc_f1"] > 0
+
+
+def test_what_the_notebook_logs(workspace, toys):
+    shutil.copy(datapath("lee_fasttext.vec"), "news.vec")
+    Path("study.yaml").write_text(
+        f"defaults: {{encoder: '{toys['elmo'][0]}', static: news.vec, epochs: 2}}\n"
+        "runs: [{notebook: 07_embedding_ablations, grid: {model: [joint, lemma]}}]"
+    )
+    sweep = Sweep.plan(Path("study.yaml"), overrides={}, only={}, reference=False, force=True)
+    assert [failure.error for failure in sweep.run()] == []
+    joint, lemma = (sweep.done[job.key] for job in sweep.jobs)
+
+    split = JointParameters().split(load_corpus("sample"))
+    expected = score_unseen(split.test, lemma_chains(split.test))
+    assert {name: lemma.metrics[name] for name in expected} == pytest.approx(expected)
+    assert not {"encoder", "static", "epochs"} & lemma.params.keys()
+    for run in (joint, lemma):
+        assert set(RECORD.split()) <= run.metrics.keys()
+        assert run.params["protocol"] == "unseen"
+        assert run.params["split_fingerprint"] == split.fingerprint
+        files = (Store().artifact(run, f"{side}.jsonl") for side in ("key", "response"))
+        rescored = score_response(*files).by_kind
+        assert rescored["event"].conll_f1 == pytest.approx(run.metrics["conll_f1"])
+        assert rescored["entity"].conll_f1 == pytest.approx(run.metrics["entity_conll_f1"])
+
+    metrics, inputs = joint.metrics, 3 * (8 + 5 * 60) + 200
+    assert set(JOINT_RECORD.split()) <= metrics.keys()
+    assert (joint.params["encoder"], joint.params["static"]) == ("elmo:toy", "news.vec")
+    assert metrics["scorer_parameters"] == (inputs + 1) * 64 + 65 * 64 + 65
+    assert metrics["lemma_difference"] == pytest.approx(metrics["conll_f1"] - expected["conll_f1"])
+    assert len(Store().client.get_metric_history(joint.run_id, "loss")) == 2
+    weights = load_file(Store().artifact(joint, "weights.safetensors"))
+    assert sum(tensor.size for tensor in weights.values()) == metrics["trainable_parameters"]
+    assert pd.read_csv(Store().artifact(joint, "pairs.csv"))["score"].between(0, 1).all()
+
+    shown = [row for page in embedding_paper.pages([joint, lemma]) for row in page.tables[0].rows]
+    (row,) = (r for r in shown if r["Model"] == "news.vec + elmo:toy + characters, epochs=2")
+    assert row["Events CoNLL"] == f"{100 * metrics['conll_f1']:.1f}"
