@@ -74,6 +74,14 @@ def test_a_missing_split_is_made_from_the_seed(sample, fields, unit, kept_whole)
         assert all(part.key.max() + 1 < len(part.key) for part in parts(split))
 
 
+def test_document_clusters_are_split_without_parting_a_chain(sample):
+    corpus = changed(sample, split=None, topic=None, coarse_topic=None)
+    with pytest.warns(CoreflabWarning, match=r"document clusters with seed 0\.$"):
+        split = split_unseen(corpus)
+    held = [{(m.mention.kind, m.mention.chain) for m in part.mentions} for part in parts(split)]
+    assert sum(map(len, held)) == len(set().union(*held))
+
+
 def test_a_missing_dev_part_comes_out_of_training(sample):
     corpus = changed(sample, lambda d: {"split": d.split.replace("dev", "train")})
     with pytest.warns(CoreflabWarning, match="train, dev were made"):

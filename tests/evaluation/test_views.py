@@ -143,6 +143,13 @@ def test_missing_topics_are_predicted_unless_gold_ones_are_demanded(corpus):
         masked_task(bare, topics="gold")
 
 
+def test_predicted_topics_that_are_nearly_chains_are_broadened(real_data):
+    with pytest.warns(CoreflabWarning, match="merged into"):
+        split = masked_task(load_corpus(real_data("wec_eng_dev"), kind="event")).split
+    assert split.size == 1250 and len(set(split.topics)) > 1
+    assert np.equal(*split.topics[split.test.topic_non_links].T).all()
+
+
 def test_a_corpus_without_the_needed_chains_says_what_is_missing(corpus, task):
     def keep(test):
         documents = (replace(d, mentions=tuple(map(test, d.mentions))) for d in corpus.documents)

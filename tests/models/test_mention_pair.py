@@ -231,6 +231,11 @@ def test_an_interrupted_run_continues_to_the_same_bits(bert, variant, stopping, 
     assert same_weights(whole, resumed)
     assert min(training.earlier_seconds, training.earlier_cpu_seconds) > 0
     assert replace(training, earlier_seconds=0, earlier_cpu_seconds=0) == wanted
+
+    again = CrossEncoder(bert, variant=variant)  # as after an interruption during scoring
+    again.register_forward_pre_hook(lambda *_: pytest.fail("a finished training went on"))
+    train(again, checkpoints=tmp_path, **stopping).discard_checkpoint()
+    assert same_weights(whole, again)
     assert list(tmp_path.iterdir()) == []
 
 

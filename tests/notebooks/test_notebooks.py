@@ -11,6 +11,14 @@ from safetensors.numpy import load_file
 
 from coreflab.corpus import corpus_counts, load_corpus, write_corpus
 from coreflab.evaluation.masked import masked_task
+from coreflab.features.contextual import mention_features
+from coreflab.models.graph import (
+    Graph,
+    GraphAutoencoder,
+    VariationalGraphAutoencoder,
+    train_autoencoder,
+)
+from coreflab.models.mention_pair import CrossEncoder, train_cross_encoder
 from coreflab.sweeps.sweep import Sweep
 from coreflab.tracking import Store
 from coreflab.workspace import Workspace
@@ -83,6 +91,17 @@ def test_the_quickstart_logs_the_run_record_for_every_model(quickstart):
     assert "| VGAE all-MiniLM-L6-v2" in printed and "are not results" in printed
 
 
+@pytest.mark.parametrize(
+    ("name", "model"), [("gae", GraphAutoencoder), ("vgae", VariationalGraphAutoencoder)]
+)
+def test_the_notebooks_train_on_the_training_links_and_nothing_else(quickstart, name, model):
+    task = masked_task(load_corpus("sample"))
+    features = mention_features(task.mentions, MINILM)
+    graph = Graph.build(task.split.train.links, task.split.size, features)
+    losses = train_autoencoder(model(graph.width, seed=1), graph, seed=1)
+    assert find(quickstart[1], name, "1").metrics["loss"] == pytest.approx(losses[-1], rel=1e-4)
+
+
 def test_plain_papermill_logs_the_same_run_from_any_directory(quickstart):
     arguments = "-f", "../params/single/gae_sample.yaml", "-p", "seed", "1"
     finished = papermill("04_gae.ipynb", "../out.ipynb", *arguments, cwd="notebooks")
@@ -136,13 +155,23 @@ def test_mention_pair_and_its_analysis(quickstart):
     weights = load_file(Store().artifact(pair, "weights.safetensors"))
     assert sum(w.size for w in weights.values()) == pair.metrics["trainable_parameters"] < 200_000
 
+    task = masked_task(load_corpus("sample"))
+    train, model = task.split.train, CrossEncoder(MINILM, variant="adapter")
+    options = {"learning_rate": float(pair.params["learning_rate"]), "min_updates": 60}
+    direct = train_cross_encoder(
+        model, task.mentions, train.links, train.random_non_links, **options
+    )
+    assert pair.metrics["loss"] == pytest.approx(direct.losses[-1], rel=1e-3)
+
+    (low,) = execute("{notebook: 03_baselines, model: closure, train_fraction: 0.15}")
     write_corpus(load_corpus("sample"), "oracle.jsonl")
-    default, runs, outside = execute(
+    default, runs, sizes, outside = execute(
         "08_analysis",
         f"{{notebook: 08_analysis, first: '{gae.run_id}', second: '{pair.run_id}'}}",
+        f"{{notebook: 08_analysis, first: '{gae.run_id}', second: '{low.run_id}'}}",
         f"{{notebook: 08_analysis, first: oracle.jsonl, second: '{gae.run_id}', view: graph}}",
     )
-    for analysis, other in ((default, find(quickstart[1], "lemma")), (runs, pair)):
+    for analysis, other in ((default, find(quickstart[1], "lemma")), (runs, pair), (sizes, low)):
         expected = gae.metrics["conll_f1_hard"] - other.metrics["conll_f1_hard"]
         assert analysis.metrics["difference"] == pytest.approx(expected)
     assert outside.metrics["difference"] == pytest.approx(1 - gae.metrics["conll_f1_graph"])

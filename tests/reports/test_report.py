@@ -72,6 +72,13 @@ def test_a_model_run_only_with_other_settings_still_fills_its_row():
     assert "ecbplus-own/variations" not in found
 
 
+def test_table1_is_on_the_split_with_the_most_models():
+    other = {"split_seed": 1, "split_fingerprint": "s1"}
+    found = tables([record("closure"), record("closure", **other), record(**BERT, **other)])
+    assert "GAE bert-base-cased, split_seed=1" in rows(found["ecbplus-own/table1"])
+    assert "closure" in rows(found["ecbplus-own/variations"])
+
+
 def paper_runs(score, fraction=0.85, metrics=lambda published: {}):
     for p in PUBLISHED:
         detail = {"variant" if p.model == "mention_pair" else "layers": p.detail or None}

@@ -51,12 +51,18 @@ def test_a_study_saved_on_windows_reads_the_same(read, encoding):
     assert read(STUDY.replace("\n", "\r\n"), encoding=encoding) == read(STUDY)
 
 
+def test_a_study_pasted_from_a_web_page_reads_the_same(read):
+    assert read(STUDY.replace(" ", "\N{NO-BREAK SPACE}")) == read(STUDY)
+
+
 def test_set_wins_over_the_file_and_only_selects(read):
     runs = read(STUDY, "seeds=[7]", "hidden=3", "corpus=my: data #1.csv")
     assert {(run.seed, run.corpus) for run in runs} == {(7, "my: data #1.csv")}
     assert [run.hidden for run in runs[2:]] == [3]
     only = parse_assignments(["model=gae", "encoder=featureless", "hidden=[8.0]"], "--only")
     assert [(run.hidden, run.seed) for run in select(read(STUDY), only)] == [(8, 4), (8, 2)]
+    with pytest.raises(CoreflabError, match="names seed twice"):
+        parse_assignments(["seed=1", "seeds=2"], "--only")
     with pytest.raises(CoreflabError, match="matches no run"):
         select(runs, {"seed": [1]})
     with pytest.raises(CoreflabError, match="Did you mean 'seed'"):

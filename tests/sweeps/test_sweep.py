@@ -142,6 +142,21 @@ def test_reference_runs_and_ones_own_never_stand_in_for_each_other(workspace, mo
     assert pending(reference=True, **options) == [1]
 
 
+def test_a_run_that_cannot_be_recorded_stops_no_other(monkeypatch):
+    sweep = plan(seed=[0, 1])
+    attach, calls = sweep.store.client.log_artifact, []
+
+    def full_once(*arguments):
+        calls.append(arguments)
+        if len(calls) == 1:
+            raise OSError("No space left on device")
+        attach(*arguments)
+
+    monkeypatch.setattr(sweep.store.client, "log_artifact", full_once)
+    (failure,) = sweep.run()
+    assert "No space left" in failure.error and len(sweep.done) == 1
+
+
 def test_an_encoder_that_cannot_be_had_stops_the_study_before_it_starts(workspace, cli):
     arguments = "--set", "model=cosine", "--set", "encoder=models/of/mine"
     finished = cli("run", "study.yaml", *arguments)

@@ -1,5 +1,6 @@
 import getpass
 import json
+import shutil
 import subprocess
 import sys
 import time
@@ -101,6 +102,41 @@ def test_a_store_follows_the_reference_file_over_several_pages(workspace, monkey
     add_record(record(seed=5, score=0.7), workspace.reference_runs)
     assert len(read_records(workspace.reference_runs)) == 6
     assert [run.params["seed"] for run in Store().runs()] == list("12345")
+
+    whole = workspace.reference_runs.read_text()
+    store.import_runs([record(seed=9, reference=True)])
+    add_record(record(seed=1, model_version=2), workspace.reference_runs)
+    assert [run.params["seed"] for run in Store().runs()] == list("234591")
+    workspace.reference_runs.write_text(whole)
+    assert [run.params["seed"] for run in Store().runs()] == list("123459")
+
+
+def test_a_copied_workspace_keeps_its_artifacts_to_itself(workspace, tmp_path, monkeypatch):
+    def log(text):
+        run = begin(seed=len(text))
+        (run.folder / "note.txt").write_text(text)
+        run.finish({})
+
+    log("old")
+    shutil.copytree(workspace.root, tmp_path / "cöpy 100%")
+    monkeypatch.chdir(tmp_path / "cöpy 100%")
+    log("newer")
+    assert len(list(workspace.artifacts.rglob("note.txt"))) == 1
+    shutil.rmtree(workspace.root)
+    store = Store()
+    assert [store.artifact(run, "note.txt").read_text() for run in store.runs()] == ["old", "newer"]
+
+
+def test_a_damaged_database_is_named(workspace):
+    workspace.store.mkdir()
+    workspace.database.write_text("not a database" * 100)
+    with pytest.raises(CoreflabError, match=r"Cannot open the store at .*mlflow.db"):
+        Store()
+
+
+def test_an_earlier_models_results_cannot_finish_a_new_run(workspace):
+    with pytest.raises(CoreflabError, match="Nothing was trained since this run began"):
+        begin().finish({"conll_f1": 0.9, "trainable_parameters": 3})
 
 
 def test_a_deleted_experiment_takes_new_runs_without_its_old_ones(workspace):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from coreflab.clustering.chains import Indices, groups
+from coreflab.clustering.chains import Indices, components, groups
 from coreflab.clustering.topics import predict_topics
 from coreflab.corpus.documents import Corpus, Document
 from coreflab.errors import CoreflabError, warn
@@ -79,4 +79,20 @@ def _units(documents: list[Document], needed: int, language: str) -> tuple[str, 
         topics = known_topics(documents, coarse=coarse)
         if topics is not None and topics.max() + 1 >= needed:
             return unit, topics
-    return "document clusters", predict_topics(documents, language=language)
+    clusters = predict_topics(documents, language=language)
+    joined = _joined_by_chains(documents, clusters)
+    # One entity that is named everywhere can join nearly all, and leave nothing to split.
+    usable = np.bincount(joined).max() * len(SHARES) <= len(documents)
+    return "document clusters", joined if usable else clusters
+
+
+def _joined_by_chains(documents: list[Document], clusters: Indices) -> Indices:
+    """Merge the clusters that share a chain, so that no test chain is met in training."""
+    first_seen: dict[tuple[str, str], int] = {}
+    links = [
+        (cluster, first_seen.setdefault((mention.kind, mention.chain), cluster))
+        for document, cluster in zip(documents, clusters, strict=True)
+        for mention in document.mentions
+        if mention.chain is not None
+    ]
+    return components(np.array(links, np.int64).reshape(-1, 2), clusters.max() + 1)[clusters]

@@ -4,6 +4,7 @@ The paper does not say how decisions on held-out pairs become chains, so every m
 under three views. docs/protocols.md gives the reasons.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -12,7 +13,7 @@ import numpy as np
 from coreflab.clustering.chains import Indices
 from coreflab.corpus import Corpus, Kind, MentionInContext, chain_numbers
 from coreflab.errors import CoreflabError, warn
-from coreflab.evaluation.splits import TRAIN_FRACTION, LinkSplit, split_links
+from coreflab.evaluation.splits import TRAIN_FRACTION, LinkSplit, enough_non_links, split_links
 
 Topics = Literal["auto", "gold", "predicted", "none"]
 
@@ -53,32 +54,39 @@ def masked_task(
         )
     if unlabelled := len(of_kind) - len(mentions):
         warn(f"{unlabelled:,} {kind} mentions of {corpus.name} have no chain and are left out.")
-    topic_of = dict(
-        zip((d.id for d in corpus.documents), _topics(corpus, topics, language), strict=True)
-    )
-    split = split_links(
-        chain_numbers(mentions),
-        [topic_of[item.document.id] for item in mentions],
-        train_fraction=train_fraction,
-        seed=split_seed,
-    )
+    chains = chain_numbers(mentions)
+    position = {document.id: number for number, document in enumerate(corpus.documents)}
+    documents = [position[item.document.id] for item in mentions]
+    for attempt, topic_of in enumerate(_topics(corpus, topics, language)):
+        if enough_non_links(chains, topic_of[documents]):
+            if attempt:
+                warn(
+                    f"The predicted topics of {corpus.name} hold too few non-links for the hard "
+                    f"view, so they are merged into {len(set(topic_of)):,} broader ones."
+                )
+            break
+    split = split_links(chains, topic_of[documents], train_fraction=train_fraction, seed=split_seed)
     return MaskedTask(mentions, split, language, kind)
 
 
-def _topics(corpus: Corpus, source: Topics, language: str) -> Indices:
+def _topics(corpus: Corpus, source: Topics, language: str) -> Iterator[Indices]:
+    """A topic for each document; for predicted ones, ever broader choices down to one topic."""
     given = [document.topic for document in corpus.documents]
-    if source == "none":
-        return np.zeros(len(given), np.int64)
     if source == "gold" and None in given:
         raise CoreflabError(
             f"{given.count(None):,} documents of {corpus.name} have no topic. Give them one, or "
             "set `topics: predicted`."
         )
     if source == "gold" or (source == "auto" and None not in given and len(set(given)) > 1):
-        return np.unique(np.array(given, dtype=object), return_inverse=True)[1]
+        yield np.unique(np.array(given, dtype=object), return_inverse=True)[1]
+        return
+    if source != "none":
+        # scikit-learn's text tools load slowly, and most corpora have topics.
+        from coreflab.clustering.topics import DEFAULT_THRESHOLD, predict_topics
 
-    from coreflab.clustering.topics import predict_topics  # scikit-learn's text tools load slowly
-
-    if source == "auto" and None in given and any(given):
-        warn(f"{given.count(None):,} documents have no topic, so all topics are predicted.")
-    return predict_topics(corpus.documents, language=language)
+        if source == "auto" and None in given and any(given):
+            warn(f"{given.count(None):,} documents have no topic, so all topics are predicted.")
+        for halvings in range(4):
+            threshold = DEFAULT_THRESHOLD / 2**halvings
+            yield predict_topics(corpus.documents, language=language, threshold=threshold)
+    yield np.zeros(len(given), np.int64)

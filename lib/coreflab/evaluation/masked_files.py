@@ -42,11 +42,11 @@ def load_result(
     """A finished run's result, from its record and a way to fetch the files of `save_result`."""
     split = task.split
     if params.get("split_fingerprint") != split.fingerprint:
-        names = ("corpus", "protocol", "kind", "topics", "train_fraction", "split_seed")
+        names = ("corpus", "protocol", "kind", "topics", "split_seed")
         theirs = ", ".join(f"{name}={params[name]}" for name in names if name in params)
         raise CoreflabError(
             f"That run had another split ({theirs}), so its pairs are not these. Use the same "
-            "corpus and parameters for both runs and for the analysis."
+            "corpus and split for both runs and for the analysis."
         )
     stored = pd.read_csv(fetch("pairs.csv"))
     numbers = stored[["left", "right"]].to_numpy()

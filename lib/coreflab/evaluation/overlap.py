@@ -98,7 +98,15 @@ def number_labels(**sides: ArrayLike) -> list[Indices]:
             raise CoreflabError(
                 f"A label is missing (None or NaN) in {name}. Give every mention one."
             )
-    return [np.unique(array, return_inverse=True)[1] for array in arrays.values()]
+    return [_numbered(array) for array in arrays.values()]
+
+
+def _numbered(labels: NDArray[np.generic]) -> Indices:
+    try:
+        return np.unique(labels, return_inverse=True)[1]
+    except TypeError:  # numbers among names, as in a column of pandas, cannot be sorted
+        numbers: dict[Hashable, int] = {}
+        return np.array([numbers.setdefault(label, len(numbers)) for label in labels.tolist()])
 
 
 def label_mentions(

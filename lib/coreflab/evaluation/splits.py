@@ -113,6 +113,13 @@ def split_links(
     )
 
 
+def enough_non_links(chains: ArrayLike, topics: ArrayLike) -> bool:
+    """Whether these topics are sure to do for `split_links`, wherever its random draws fall."""
+    chain_of, topic_of = _renumber(chains), _renumber(topics)
+    inside = _count_pairs(topic_of) - _count_pairs(_cross(chain_of, topic_of))
+    return inside >= 2 * _count_pairs(chain_of)
+
+
 # Below, a pair (i, j) with i < j is the one number i * size + j, so that sets of pairs are arrays.
 
 

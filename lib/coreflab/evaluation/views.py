@@ -58,9 +58,10 @@ class MaskedResult:
         return {prefix + name: value for name, value in self.metrics.items()}
 
     def paired_test(self, other: "MaskedResult", view: ViewName = "hard") -> PairedTest:
-        """This result's CoNLL F1 against another's on the same split, exchanging whole topics."""
-        if other.task.split.fingerprint != self.task.split.fingerprint:
-            raise CoreflabError("The two results have different splits, so they are no pair.")
+        """This CoNLL F1 against another on the same test pairs, exchanging whole topics."""
+        tests = [result.task.split.test.pairs("in_topic") for result in (self, other)]
+        if not np.array_equal(tests[0], tests[1]):
+            raise CoreflabError("The two results have different test pairs, so they are no pair.")
         if view not in self.views or view not in other.views:
             raise CoreflabError(f"One of the two results has no {view} view. Choose another.")
         mine, units = self.views[view], self.task.split.topics[self.views[view].mentions]

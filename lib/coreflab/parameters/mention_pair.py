@@ -52,9 +52,7 @@ class MentionPairParameters(MaskedParameters):
 
     @classmethod
     def usual(cls, params: Mapping[str, str]) -> dict[str, Any]:
-        usual = super().usual(params) | _presets(params["profile"], params["variant"])
-        del usual["graph_view"]  # it adds a column to a row, and is not another model
-        return usual
+        return super().usual(params) | _presets(params["profile"], params["variant"])
 
     def affords_graph_view(self, split: LinkSplit) -> bool:
         """Whether to score every pair inside a topic, which the graph view needs."""

@@ -170,15 +170,14 @@ def cohorts(records: Iterable[RunRecord], protocol: str) -> list[Cohort]:
     """The results of one protocol, reference runs first."""
     grouped = defaultdict(list)
     for result in group_runs(r for r in records if r.params.get("protocol") == protocol):
-        is_own = not result.runs[0].is_reference
-        grouped[is_own, *(result.params.get(name, "") for name in _COHORT)].append(result)
+        shared = tuple(result.params.get(name, "") for name in _COHORT)
+        grouped[not result.runs[0].is_reference, shared].append(result)
     found: list[Cohort] = []
     taken: Counter[str] = Counter()
-    for (is_own, corpus, _, _, kind, _), results in sorted(
-        grouped.items(), key=lambda item: item[0]
-    ):
-        folder = re.sub(r"[^\w-]+", "_", corpus.lower())
-        folder += "-entities" * (kind == "entity") + "-own" * is_own
+    for (is_own, _), results in sorted(grouped.items(), key=lambda item: item[0]):
+        params = results[0].params
+        folder = re.sub(r"[^\w-]+", "_", params["corpus"].lower())
+        folder += "-entities" * (params.get("kind") == "entity") + "-own" * is_own
         taken[folder] += 1
         found.append(Cohort(folder + f"-{taken[folder]}" * (taken[folder] > 1), tuple(results)))
     return found

@@ -14,11 +14,13 @@ from pathlib import Path
 
 import papermill
 
+from coreflab.errors import CoreflabError
 from coreflab.sweeps.jobs import Job
 from coreflab.sweeps.kernels import Kernels
 from coreflab.tracking import RunRecord, Store
 from coreflab.tracking.records import JOB, add_record
 from coreflab.tracking.runs import TAGS_VARIABLE, create_run
+from coreflab.tracking.store import STORE_ERRORS
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _KERNEL_START_SECONDS = 300
@@ -95,15 +97,24 @@ def _run(job: Job, store: Store, kernels: Kernels, tags: Mapping[str, str], echo
         except Exception as failure:  # a dead kernel comes out of Jupyter in many shapes
             status, error = "KILLED", f"{str(failure) or type(failure).__name__}."
 
-        run_id, record = store.of_job(tags[JOB])
-        run_id = run_id or create_run(store, job.params, tags)
-        if executed.exists():
-            store.client.log_artifact(run_id, str(executed))
-    seconds = time.perf_counter() - started
+        try:
+            record = _record(job, store, tags, executed, status, error)
+        except (CoreflabError, *STORE_ERRORS) as failure:
+            record, error = None, f"The run could not be recorded: {failure}"
+    return Outcome(job, time.perf_counter() - started, record, None if record else error)
+
+
+def _record(
+    job: Job, store: Store, tags: Mapping[str, str], executed: Path, status: str, error: str
+) -> RunRecord | None:
+    """Attach the executed notebook to the job's run, and mark the run if it is not complete."""
+    run_id, record = store.of_job(tags[JOB])
+    run_id = run_id or create_run(store, job.params, tags)
     if record is None:
         store.client.set_tag(run_id, "error", error[:4000])
         store.client.set_terminated(run_id, status)
-        return Outcome(job, seconds, error=error)
-    if record.is_reference:
+    elif record.is_reference:
         add_record(record, store.workspace.reference_runs)
-    return Outcome(job, seconds, record=record)
+    if executed.exists():
+        store.client.log_artifact(run_id, str(executed))
+    return record

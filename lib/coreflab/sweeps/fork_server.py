@@ -13,6 +13,7 @@ import os
 import signal
 import sys
 import tempfile
+import warnings
 from contextlib import suppress
 from typing import Any
 
@@ -28,6 +29,8 @@ def serve(modules: list[str]) -> dict[str, Any] | None:
             importlib.import_module(module)
     gc.freeze()  # or each kernel's collector would walk, and so copy, all of these objects
 
+    # The other threads are the idle pools of BLAS and of allocators, which all handle a fork.
+    warnings.filterwarnings("ignore", "This process .* is multi-threaded", DeprecationWarning)
     kernels: set[int] = set()
 
     def reap(*_: object) -> None:

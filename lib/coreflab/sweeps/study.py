@@ -28,6 +28,7 @@ Grid = dict[str, list[Any]]
 
 def _parse(text: str, place: object) -> Any:
     """YAML 1.2, in which `1e-3` is a number and `no` a word, and a repeated key is an error."""
+    text = text.replace("\N{NO-BREAK SPACE}", " ")  # as pasted from a web page
     try:
         return YAML(typ="safe", pure=True).load(text)
     except MarkedYAMLError as error:
@@ -49,7 +50,10 @@ def parse_assignments(assignments: Sequence[str], option: str) -> Grid:
             raise CoreflabError(f"{option} takes KEY=VALUE, not {assignment!r}.")
         # A lone value stays text for its parameter's type to read, so any path will do.
         value = _parse(text, f"{option} {name}") if text.lstrip().startswith("[") else text
-        grid["seed" if name.strip() == "seeds" else name.strip()] = _listed(value, option, name)
+        name = "seed" if name.strip() == "seeds" else name.strip()
+        if name in grid:
+            raise CoreflabError(f"{option} names {name} twice. For several, write '{name}=[A,B]'.")
+        grid[name] = _listed(value, option, name)
     return grid
 
 

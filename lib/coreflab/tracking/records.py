@@ -26,8 +26,10 @@ ORIGIN = "coreflab.origin"
 """An imported run's id in the store that made it; MLflow will not let us choose ids."""
 JOB = "coreflab.job"
 PROCESS = "coreflab.process"
+FROM_FILE = "coreflab.from_reference_file"
+"""On the runs that a store took from the reference file by itself, and so may let go again."""
 
-_LOCAL_TAGS = (ORIGIN, JOB, PROCESS, "mlflow.user", "mlflow.source.")
+_LOCAL_TAGS = (ORIGIN, JOB, PROCESS, FROM_FILE, "mlflow.user", "mlflow.source.")
 
 
 def run_params(parameters: Parameters, corpus: Corpus | None) -> dict[str, str]:
@@ -110,9 +112,15 @@ def write_records(records: Iterable[RunRecord], path: Path) -> None:
 
 
 def add_record(record: RunRecord, path: Path) -> None:
-    """Add a run to a file of runs, in place of any older one with its key."""
+    """Add a run to a file of runs, in place of the same run by this or an older model version."""
+
+    def identity(run: RunRecord) -> dict[str, str]:
+        return {
+            k: v for k, v in run.params.items() if k not in ("model_version", "split_fingerprint")
+        }
+
     path = Path(os.path.realpath(path))
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_suffix(".lock")):
         earlier = read_records(path) if path.exists() else []
-        write_records([*(r for r in earlier if r.key != record.key), record], path)
+        write_records([*(r for r in earlier if identity(r) != identity(record)), record], path)

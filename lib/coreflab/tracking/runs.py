@@ -58,7 +58,12 @@ class Run:
         """
         if self._finished:
             raise CoreflabError(
-                "This run is already in the store. Run the notebook again from `start_run`."
+                "This run is already in the store. Run the notebook again from its parameters."
+            )
+        if "trainable_parameters" in metrics and "train_seconds" not in self._measured:
+            raise CoreflabError(
+                "Nothing was trained since this run began, so these results are an earlier "
+                "run's. Run the cells between the parameters and this one."
             )
         measured = dict(self._measured)
         if peaks := [v for p in ("train", "inference") if (v := measured.get(f"{p}_peak_ram_mb"))]:

@@ -4,6 +4,7 @@ import hashlib
 import logging
 import re
 import socket
+import sqlite3
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -16,12 +17,14 @@ from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, ViewType
 from mlflow.entities import Run as MlflowRun
 from mlflow.exceptions import MlflowException
+from sqlalchemy.exc import SQLAlchemyError
 from tqdm import tqdm
 
 from coreflab.errors import CoreflabError
 from coreflab.tracking.records import (
     COMPLETE,
     FORMAT_VERSION,
+    FROM_FILE,
     JOB,
     ORIGIN,
     PROCESS,
@@ -30,7 +33,10 @@ from coreflab.tracking.records import (
     read_records,
     write_records,
 )
+from coreflab.tracking.relocation import reroot_artifacts
 from coreflab.workspace import Workspace
+
+STORE_ERRORS = (OSError, MlflowException, SQLAlchemyError, sqlite3.Error)
 
 _PAGE = 1000
 _DEFAULT_EXPERIMENT = "0"
@@ -70,10 +76,13 @@ class Store:
                 is_new = not self.workspace.database.exists()
                 self.client = MlflowClient(self.uri)
                 self.client.search_experiments(max_results=1)
-                if self.workspace.uses_own_store and (refresh or is_new):
-                    self._import_reference_runs()
-        except (OSError, MlflowException) as error:
-            raise CoreflabError(f"Cannot open the store at {self.uri}: {error}") from error
+                if self.workspace.uses_own_store:
+                    reroot_artifacts(self.workspace)
+                    if refresh or is_new:
+                        self._follow_reference_file()
+        except STORE_ERRORS as error:
+            cause = str(error).partition("\n")[0]
+            raise CoreflabError(f"Cannot open the store at {self.uri}: {cause}") from error
 
     def _lock(self) -> FileLock:
         return FileLock(self.workspace.store / "store.lock", is_singleton=True)
@@ -113,7 +122,7 @@ class Store:
     def import_runs(self, records: Iterable[RunRecord]) -> int:
         """Add the runs that the store lacks, and count them."""
         with self._lock():
-            return self._add_missing(records, ViewType.ACTIVE_ONLY)
+            return self._add_missing(records, present=self.runs())
 
     def create(
         self,
@@ -165,7 +174,8 @@ class Store:
                     self.client.set_terminated(run.info.run_id, "KILLED")
 
     def _search(self, condition: str, view: int) -> Iterator[tuple[str, MlflowRun]]:
-        names, token = {}, None
+        names: dict[str, str] = {}
+        token = None
         while True:
             page = self.client.search_experiments(view, page_token=token)
             names |= {experiment.experiment_id: experiment.name for experiment in page}
@@ -201,9 +211,9 @@ class Store:
             for run in runs:
                 self.client.delete_run(run.info.run_id)
 
-    def _add_missing(self, records: Iterable[RunRecord], view: int) -> int:
-        present = {record.origin for record in self._completed(view)}
-        missing = {r.origin: r for r in records if r.origin not in present}.values()
+    def _add_missing(self, records: Iterable[RunRecord], *, present: list[RunRecord]) -> int:
+        origins = {record.origin for record in present}
+        missing = {r.origin: r for r in records if r.origin not in origins}.values()
         for record in tqdm(missing, desc="Importing runs", unit="run", leave=False, delay=1):
             tags = {**record.tags, ORIGIN: record.origin}
             start = record.start_time
@@ -211,18 +221,27 @@ class Store:
             self.complete(run_id, record.metrics, {}, end_time=start)
         return len(missing)
 
-    def _import_reference_runs(self) -> None:
+    def _follow_reference_file(self) -> None:
+        """Add the file's new runs, and withdraw those that it gave and no longer has."""
         path = self.workspace.reference_runs
         if not path.exists():
             return
         digest = hashlib.sha256(path.read_bytes()).hexdigest()
-        if self.client.get_experiment(_DEFAULT_EXPERIMENT).tags.get(_IMPORTED_REFERENCE) != digest:
-            records = [
-                record.model_copy(update={"tags": {**record.tags, REFERENCE: "true"}})
-                for record in read_records(path)
-            ]
-            self._add_missing(records, ViewType.ALL)  # what the user deleted stays deleted
-            self.client.set_experiment_tag(_DEFAULT_EXPERIMENT, _IMPORTED_REFERENCE, digest)
+        if self.client.get_experiment(_DEFAULT_EXPERIMENT).tags.get(_IMPORTED_REFERENCE) == digest:
+            return
+        records = {
+            r.origin: r.model_copy(
+                update={"tags": {**r.tags, REFERENCE: "true", FROM_FILE: "true"}}
+            )
+            for r in read_records(path)
+        }
+        for run in self.runs():
+            if FROM_FILE in run.tags and run.origin not in records:
+                self.client.delete_tag(run.run_id, COMPLETE)  # so it can return with the file
+                self.client.delete_run(run.run_id)
+        # Deleted runs count as present, so that what the user deleted stays deleted.
+        self._add_missing(records.values(), present=self._completed(ViewType.ALL))
+        self.client.set_experiment_tag(_DEFAULT_EXPERIMENT, _IMPORTED_REFERENCE, digest)
 
 
 def _record(experiment: str, run: MlflowRun) -> RunRecord:

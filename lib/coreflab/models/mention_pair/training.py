@@ -44,6 +44,13 @@ class Training:
     earlier_seconds: float = 0.0
     """The time that interrupted calls spent up to the checkpoint: add it to this call's."""
     earlier_cpu_seconds: float = 0.0
+    finished: bool = False
+    checkpoint: Checkpoint | None = field(default=None, compare=False, repr=False)
+
+    def discard_checkpoint(self) -> None:
+        """Call this once the result is stored. Until then an interruption costs no training."""
+        if self.checkpoint:
+            self.checkpoint.remove()
 
     @property
     def updates(self) -> int:
@@ -75,9 +82,9 @@ def train_cross_encoder(
     stops once that many epochs have not raised their average precision, though not before
     `min_updates`, and the best epoch's weights are kept. Without it they are never read.
 
-    With a `checkpoints` folder, the state is saved every `checkpoint_seconds` and removed at the
-    end. The same call on a new model continues from there: on a CPU with as many threads, to the
-    very weights of an uninterrupted run.
+    With a `checkpoints` folder, the state is saved every `checkpoint_seconds`, and then also at
+    the end. The same call on a new model continues from there: on a CPU with as many threads, to
+    the very weights of an uninterrupted run.
     """
     started = time.perf_counter(), time.process_time()
     _check(learning_rate, epochs=epochs, batch_size=batch_size)
@@ -100,6 +107,9 @@ def train_cross_encoder(
             checkpoints, [start, data, schedule, stopping and stopping.identity]
         )
 
+    def spent() -> tuple[float, float]:
+        return time.perf_counter() - started[0], time.process_time() - started[1]
+
     seen = (sides.pieces[side] for side in np.unique(examples.inputs))
     special = model.format.start, model.format.middle, model.format.end
     with only_seen_rows(model.transformer, chain(*seen, *special)):
@@ -110,7 +120,7 @@ def train_cross_encoder(
         with tqdm(
             total=total, initial=training.updates, desc="Training", unit="update", mininterval=1
         ) as bar:
-            for update in range(training.updates, total):
+            for update in range(total if training.finished else training.updates, total):
                 # All randomness follows from the seed and the update, so none needs saving.
                 epoch, position = divmod(update, per_epoch)
                 if position == 0 or not batches:
@@ -136,13 +146,14 @@ def train_cross_encoder(
                     if out_of_patience and update + 1 >= min_updates:
                         break
                 if checkpoint and time.perf_counter() - saved_at >= checkpoint_seconds:
-                    spent = time.perf_counter() - started[0], time.process_time() - started[1]
-                    checkpoint.save(*state.export(*spent))
+                    checkpoint.save(*state.export(*spent()))
                     saved_at = time.perf_counter()
+        was_finished, training.finished = training.finished, True
+        if checkpoint and checkpoint.path.exists() and not was_finished:
+            checkpoint.save(*state.export(*spent()))
         model.load_state_dict(state.best, strict=False)
     model.eval()
-    if checkpoint:
-        checkpoint.remove()
+    training.checkpoint = checkpoint
     return training
 
 

@@ -20,8 +20,12 @@ VIEWS_NOTE = (
     "mentions clustered, training links included."
 )
 CPU_NOTE = (
-    "MP is a mention-pair model. In the cpu profile it sees bare spans for one epoch, which makes "
-    "it a weaker baseline than the paper's."
+    "MP is a mention-pair model. In the cpu profile it sees bare spans, for one epoch or 100 "
+    "updates if that is more, which makes it a weaker baseline than the paper's."
+)
+NEGATIVES_NOTE = (
+    "By default autoencoders draw fresh non-links in every epoch, while mention-pair models have "
+    "only the split's stored ones. That favours the autoencoders, most of all with little data."
 )
 
 
@@ -58,7 +62,7 @@ def _published(result: Result) -> Published | None:
 
 
 def main_results(cohort: Cohort) -> list[Result]:
-    """The results on one split, each model at the most usual settings that it was run with."""
+    """The results on the split with the most models, each at its most usual settings."""
 
     def most_usual(options: list[Settings]) -> Settings:
         counts = Counter(options)
@@ -67,7 +71,8 @@ def main_results(cohort: Cohort) -> list[Result]:
     def split_of(result: Result) -> Settings:
         return tuple(item for item in result.settings.items() if item[0] in _SPLIT_SETTINGS)
 
-    split = most_usual([split_of(result) for result in cohort.results])
+    models = Counter(split for split, _ in {(split_of(r), r.name) for r in cohort.results})
+    split = most_usual([split for split in models if models[split] == max(models.values())])
     by_model = defaultdict(list)
     for result in cohort.results:
         if split_of(result) == split:
@@ -114,4 +119,5 @@ def paper_rows(cohort: Cohort) -> list[Row]:
 
 
 def profile_notes(rows: list[Row]) -> list[str]:
-    return [CPU_NOTE] * any(row.profile == "cpu" for row in rows)
+    notes = [CPU_NOTE] * any(row.profile == "cpu" for row in rows)
+    return notes + [NEGATIVES_NOTE] * any(r.model == "mention_pair" and r.profile for r in rows)

@@ -61,9 +61,9 @@ def table1(cohort: Cohort, rows: list[Row]) -> Table:
         "The rows from closure to propagated are controls: they are not trained, and no seed "
         "changes them.",
         *profile_notes(rows),
-        "Times leave out feature extraction; inference is over all the test pairs. Other work on "
-        "the machine lengthens the seconds, and far less the CPU seconds. RAM is the whole "
-        "process's, libraries included.",
+        "Times leave out feature extraction; inference is over the random view's test pairs. "
+        "Other work on the machine lengthens the seconds, and far less the CPU seconds. RAM is "
+        "the whole process's, libraries included.",
         *[published.NOTE] * any(row.published for row in rows),
         *_split_notes(results),
         *cohort.notes(results),
