@@ -131,7 +131,7 @@ def test_limits(limit, name, content, monkeypatch, refusal):
 def test_a_catch_all_chain_is_refused_at_the_stated_size(read, refusal):
     def corpus(size):
         mentions = [{"start": n, "end": n + 1, "chain": "0"} for n in range(size)]
-        return json.dumps({"id": "d", "text": "x" * size, "mentions": mentions})
+        return json.dumps({"id": "d", "text": "." * size, "mentions": mentions})
 
     assert len(read("c.jsonl", corpus(20_000)).mentions()) == 20_000
     assert "the chain '0' has 20,001 mentions" in refusal("c.jsonl", corpus(20_001))

@@ -254,3 +254,62 @@ def test_a_folder_counts_what_it_leaves_out(save, examples, tmp_path):
 def test_an_empty_file_is_an_empty_corpus_with_a_warning(name, save):
     with pytest.warns(CoreflabWarning, match="holds no documents"):
         assert read_corpus(save(name, "")).documents == ()
+
+
+@pytest.mark.parametrize(
+    "row",
+    ["a1f.b1.{n}\t{word}\tBODY\t{chain}", "{word} NN O lemma {chain}", "{id} {word} _ NN {chain}"],
+)
+def test_conll_words_are_found_without_a_plain_counter(row, read, chains):
+    cells = [("1", "Ann", "(1)"), ("2", "said", "-"), ("2.1", "that", "-"), ("3", "she", "(1)")]
+    rows = [row.format(n=n, id=i, word=w, chain=c) for n, (i, w, c) in enumerate(cells)]
+    assert chains(read("d.conll", "\n".join(rows))) == [["Ann", "she"]]
+
+
+def test_jsonlines_of_word_pieces_give_words(read, chains):
+    record = {
+        "sentences": [
+            ["[CLS]", "Zo", "##e", "left", ".", "She", "[SEP]"],
+            ["[CLS]", "ran", "[SEP]"],
+        ],
+        "subtoken_map": [0, 0, 0, 1, 2, 3, 3, 3, 4, 4],
+        "sentence_map": [0, 0, 0, 0, 0, 1, 1, 1, 1, 1],
+        "clusters": [[[1, 2], [5, 5]], [[8, 8]]],
+    }
+    corpus = read("c.jsonlines", json.dumps(record))
+    assert corpus.documents[0].text == "Zoe left .\nShe ran"
+    assert chains(corpus) == [["Zoe", "She"], ["ran"]]
+
+
+def test_conllu_without_entities_says_so(save):
+    with pytest.warns(CoreflabWarning, match="without a mention in an Entity="):
+        read_corpus(save("c.conllu", conllu("1 Ann ClusterId=c1|MentionSpan=1")))
+
+
+def test_inclusive_ends_are_pointed_out(examples, save):
+    text = examples["storm.jsonl"].replace('"end": 7', '"end": 6').replace('"end": 15', '"end": 14')
+    with pytest.warns(CoreflabWarning, match="most mentions cut a word"):
+        read_corpus(save("c.jsonl", text))
+
+
+def test_a_json_id_that_went_through_a_float_is_refused(examples, refusal):
+    text = examples["storm.jsonl"].replace('"c1"', "2.99914656599999e+23")
+    assert "was rounded" in refusal("c.jsonl", text)
+
+
+def test_webanno_follows_links_through_an_annotation_of_no_width(save, chains):
+    rows = [
+        "1-1\t0-4\tfire\t*\t_\t_",
+        "1-1.1\t4-4\t\t*\tcoref\t1-1",
+        "1-2\t5-7\tit\t*\tcoref\t1-1.1",
+    ]
+    text = WEBANNO_RELATIONS.partition("#Text")[0] + "\n".join(rows)
+    with pytest.warns(CoreflabWarning, match="no width.*: 1 "):
+        assert chains(read_corpus(save("d.tsv", text))) == [["fire", "it"]]
+
+
+@pytest.mark.parametrize(
+    "rows", ["0\tHer\t(a) (b\n1\tfan\tb)", "0 Her (1) (2\n1 fan 2)", "Her (2 (1)\nfan 2)"]
+)
+def test_conll_brackets_may_have_spaces_between_them(rows, read, chains):
+    assert chains(read("d.conll", rows)) == [["Her"], ["Her fan"]]

@@ -8,7 +8,7 @@ import openpyxl
 import pytest
 
 from coreflab.corpus import read_corpus
-from coreflab.errors import CoreflabWarning
+from coreflab.errors import CoreflabError, CoreflabWarning
 
 HEADER = "document,sentence,mention,chain"
 ROWS = [
@@ -150,3 +150,49 @@ def test_other_sheets_and_columns_are_counted(save):
         assert len(read_corpus(save("t.xlsx", content)).mentions()) == 4
     assert "sheet 'Notes'" in str(caught[0].message)
     assert "did you mean 'kind'" in str(caught[1].message)
+
+
+def with_chains(*ids):
+    return delimited([ROWS[0], *([f"d{n}", "a", "a", chain] for n, chain in enumerate(ids))], ";")
+
+
+def test_a_thousands_point_is_not_a_decimal_point(read):
+    corpus = read("t.csv", with_chains("1", "1.000", "1.00", "1.0000", "1000.000"))
+    assert [item.mention.chain for item in corpus.mentions()] == ["1", "1.000", "1", "1", "1000"]
+
+
+@pytest.mark.parametrize(
+    ("ids", "warning"),
+    [(["-", "c", "-"], "one chain named '-'.*: 2 "), (["storm", "Storm"], "only in capitals")],
+)
+def test_chain_ids_that_are_seldom_meant_are_pointed_out(ids, warning, save):
+    with pytest.warns(CoreflabWarning, match=warning):
+        corpus = read_corpus(save("t.csv", with_chains(*ids)))
+    assert [item.mention.chain for item in corpus.mentions()] == ids
+
+
+def test_events_and_entities_may_each_have_a_table(save, tmp_path, chains):
+    save("events.csv", f"{HEADER},kind\nd,Ann left,left,1,event")
+    save("entities.csv", f"{HEADER},kind\nd,Ann left,Ann,1,entity")
+    corpus = read_corpus(tmp_path)
+    assert [d.text for d in corpus.documents] == ["Ann left"]
+    assert chains(corpus) == [["Ann"], ["left"]]
+    save("more.csv", f"{HEADER},kind\nd,Bo came,Bo,1,entity\nd,Bo sat,Bo,1,entity")
+    with pytest.raises(
+        CoreflabError, match=r"^\S*more.csv, row 2: the document id 'd' is repeated"
+    ):
+        read_corpus(tmp_path)
+
+
+def test_ids_that_a_spreadsheet_filled_up_with_zeros_are_pointed_out(save):
+    with pytest.warns(CoreflabWarning, match="zeros after 15 digits"):
+        read_corpus(save("t.csv", with_chains("299914656599999000000000")))
+
+
+def test_excels_carriage_return_is_white_space(read):
+    rows = with_cell(3, 1, "Then he_x000D_\nleft the café.")
+    assert read("t.xlsx", workbook(rows)).documents == read("t.csv", delimited(ROWS)).documents
+
+
+def test_offsets_that_r_writes_as_missing(read, chains):
+    assert chains(read("t.csv", f'{HEADER},start,end\n"d","Ann left","Ann",1,NA,NA')) == [["Ann"]]

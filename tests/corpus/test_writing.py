@@ -195,3 +195,8 @@ def test_an_output_format_must_be_one_that_is_written(tmp_path):
     with pytest.raises(CoreflabError, match="not one of native, conll, corefud, table"):
         write_corpus(Corpus("c", ()), tmp_path / "c.xml", format="cat")
     assert not list(tmp_path.iterdir())
+
+
+def test_csv_is_not_written_under_a_workbooks_name(tmp_path):
+    with pytest.raises(CoreflabError, match=r"End it in \.csv"):
+        write_corpus(Corpus("c", ()), tmp_path / "c.xlsx", format="table")

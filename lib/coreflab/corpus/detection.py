@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from coreflab.corpus import ecbplus
 from coreflab.corpus.formats import FORMATS, conll, table
 from coreflab.corpus.problems import Problems
+from coreflab.corpus.releases import project_documents, without_ontonotes_copies
 from coreflab.corpus.sheets import find_header
 from coreflab.corpus.sources import SourceFile
 from coreflab.errors import CoreflabError
@@ -13,6 +14,7 @@ from coreflab.errors import CoreflabError
 _PAPERWORK = re.compile(r"read_?me|licen[cs]e|copying|changelog", re.IGNORECASE)
 _CAT_COMPANIONS = frozenset({ecbplus.SENTENCES_FILE, "list_instances.csv", "MEANTIME_NWR.xsd"})
 _CONLLU_ROW = re.compile(r"^1(\t[^\t\n]+){9}[\t ]*$", re.MULTILINE)
+_JSON = re.compile(r'\s*\[?\s*\{\s*"')
 _NOT_READ = {
     b"\x1f\x8b": "is compressed with gzip. Unpack it, or use a zip",
     b"\xd0\xcf\x11\xe0": "is an old or password-protected Office file. Save it as .xlsx or CSV",
@@ -25,14 +27,14 @@ _NOT_READ = {
 }
 
 
-def _json_format(head: str) -> str:
+def _json_format(head: str) -> str | None:
     keys = set(re.findall(r'"(\w{1,30})"\s*:', head))
     if keys & {"tokens_number", "mention_context"}:
         return "mention-json"
     has_words = re.search(r'"sentences"\s*:\s*\[\s*\[\s*"', head)
     if has_words or (keys & {"clusters", "doc_key"} and "text" not in keys):
         return "jsonlines"
-    return "native"
+    return "native" if keys & {"text", "mentions"} else None  # else settings, or statistics
 
 
 def _by_content(file: SourceFile) -> str | None:
@@ -43,7 +45,7 @@ def _by_content(file: SourceFile) -> str | None:
         return "webanno"
     if head.startswith("<") and "<Document" in head:
         return "cat"
-    if re.match(r'\[?\s*\{\s*"', head):
+    if _JSON.match(head):
         return _json_format(head)
     if conll.BEGIN.search(head):
         return "conll"
@@ -64,8 +66,10 @@ def _format_of_one(file: SourceFile) -> str:
     for magic, cause in _NOT_READ.items():
         if file.first_bytes.startswith(magic):
             raise CoreflabError(f"{file.label} {cause}.")
-    if format := _by_suffix(file) or (None if file.head.strip() else "native"):
+    if format := _by_suffix(file):
         return format
+    if not file.head.strip() or _JSON.match(file.head):
+        return "native"
     raise CoreflabError(
         f"Cannot tell the format of {file.label}. Name it with --format: {', '.join(FORMATS)}."
     )
@@ -93,13 +97,38 @@ def _format_of_many(found: Sequence[tuple[SourceFile, str | None]], source: str)
     return next(iter(examples))
 
 
+def _is_metadata(file: SourceFile) -> bool:
+    """A JSON object beside the corpus that has nothing of a document or a mention."""
+    if file.suffix != ".json" or not file.head.lstrip().startswith("{"):
+        return False
+    return not _by_content(file) and not re.search(r'"(doc_)?id"\s*:', file.head)
+
+
+def _note_outside_project(
+    found: Sequence[tuple[SourceFile, str | None]], read: Sequence[SourceFile], problems: Problems
+) -> None:
+    """Count the text that an export holds besides; its settings, logs and backups are no loss."""
+    names = {file.name.name for file in read}
+    for file, known in found:
+        if file.name.parent.name == "source":
+            unread = "Source documents left out because they have no annotation file"
+            problems.note(file.label, unread, file.name.name not in names)
+        elif known != "webanno" and file.suffix in (".tsv", ".zip", ".csv", ".xlsx"):
+            problems.note(file.label, "Files left out because they are not webanno")
+
+
 def choose_files(
     files: Sequence[SourceFile], format: str | None, problems: Problems
 ) -> tuple[str, list[SourceFile]]:
     """The corpus's format and its files. The other files are counted, except for paperwork."""
+    files = without_ontonotes_copies(files, problems)
     if len(files) == 1:
         return format or _format_of_one(files[0]), list(files)
     found = [(file, _by_content(file)) for file in files if file.name.name not in _CAT_COMPANIONS]
+    exports = [file for file, known in found if known == "webanno" and format in (None, known)]
+    if documents := project_documents(exports, problems):
+        _note_outside_project(found, documents, problems)
+        return "webanno", documents
     paperwork = {f.label: f for f, known in found if not known and _PAPERWORK.match(f.name.name)}
     found = [(file, known) for file, known in found if file.label not in paperwork]
     format = format or _format_of_many(found, problems.source)
@@ -110,6 +139,7 @@ def choose_files(
     chosen = chosen or [file for file, known in found if not known]
     if not chosen:
         raise CoreflabError(f"{problems.source} holds no {format} file. Check --format.")
+    chosen = [file for file in chosen if not _is_metadata(file)] or chosen
     labels = {file.label for file in chosen}
     for file, known in found:
         if file.label not in labels and (format, known) != ("mention-json", "conll"):

@@ -13,6 +13,7 @@ from coreflab.corpus.documents import KINDS, Corpus, Kind
 from coreflab.corpus.formats import FORMATS, WRITERS, native
 from coreflab.corpus.problems import Problems, quote
 from coreflab.corpus.reading import CHAIN_SCOPES, ChainScope, Reading
+from coreflab.corpus.releases import named_splits
 from coreflab.corpus.sources import source_files
 from coreflab.corpus.tokens import tokenise_corpus
 from coreflab.errors import CoreflabError, warn
@@ -66,6 +67,18 @@ def _check_chain_sizes(reading: Reading) -> None:
             )
 
 
+def _note_named_splits(reading: Reading) -> None:
+    """Files that were written one by one may each number their chains from 1."""
+    reading.remarks["files whose name or folder gives their split"] += len(reading.splits)
+    uses = {(m.kind, m.chain, d.split) for d in reading.documents for m in d.mentions if m.chain}
+    reading.problems.note(
+        str(reading.path),
+        "Chain ids that recur in several splits, and were joined (if each file numbers its chains "
+        "afresh, put the split's name in front of its ids)",
+        sum(count > 1 for count in Counter(use[:2] for use in uses).values()),
+    )
+
+
 def inspect_corpus(
     path: str | Path,
     *,
@@ -83,9 +96,14 @@ def inspect_corpus(
         format, chosen = choose_files(files, format, problems)
         name = path.resolve().name if path.is_dir() else path.stem
         scope = chain_scope or FORMATS[format].chain_scope
-        reading = Reading(path, name, kind or "entity", scope, bool(chain_scope), files, problems)
+        splits = named_splits(chosen)
+        reading = Reading(
+            path, name, kind or "entity", scope, bool(chain_scope), files, problems, splits
+        )
         FORMATS[format].read(chosen, reading)
     _check_chain_sizes(reading)
+    if splits:
+        _note_named_splits(reading)
     problems.settle()
     if not reading.documents:
         warn(f"{path} holds no documents.")
@@ -114,6 +132,8 @@ def read_corpus(
 def output_format(path: Path, format: str | None) -> str:
     """The format to write: the one named, or else the one that the extension stands for."""
     if format := _format_named(format, "output format", WRITERS):
+        if format == "table" and path.suffix.lower() in (".xlsx", ".tsv"):
+            raise CoreflabError(f"A table is written as CSV, which {path} is not. End it in .csv.")
         return format
     for name, writer in WRITERS.items():
         if path.suffix.lower() in writer.suffixes:

@@ -10,7 +10,7 @@ _KINDS: dict[str, Kind] = {
     "entity": "entity",
     "entities": "entity",
 }
-_SPLITS = {
+SPLITS = {
     "train": "train",
     "training": "train",
     "dev": "dev",
@@ -33,4 +33,4 @@ def parse_kind(written: str | None, default: Kind) -> Kind:
 
 def parse_split(written: str | None) -> str | None:
     """`train`, `dev` or `test` under any of their usual names; any other split as it is."""
-    return _SPLITS.get(written.strip().lower(), written) if written else None
+    return SPLITS.get(written.strip().lower(), written) if written else None

@@ -36,7 +36,8 @@ class Reading:
 
     `kind` is for mentions whose file gives none. `files` are all the files at `path`, for a
     reader that needs a companion file. `remarks` tell what a corpus's own conventions leave out;
-    unlike warnings, they ask nothing of the user.
+    unlike warnings, they ask nothing of the user. `splits` has the split that each file is named
+    for, by label, and `file_split` that of the file being read.
     """
 
     path: Path
@@ -46,13 +47,18 @@ class Reading:
     scope_is_chosen: bool
     files: list[SourceFile]
     problems: Problems
+    splits: dict[str, str]
+    file_split: str | None = None
     documents: list[Document] = field(default_factory=list)
     remarks: Counter[str] = field(default_factory=Counter)
     _places: dict[str, str] = field(default_factory=dict)
 
     def each(self, files: Sequence[SourceFile]) -> Iterator[SourceFile]:
         """The files, with a progress bar if they take a while."""
-        yield from tqdm(files, f"Reading {self.name}", unit="file", delay=3, leave=False)
+        for file in tqdm(files, f"Reading {self.name}", unit="file", delay=3, leave=False):
+            self.file_split = self.splits.get(file.label)
+            yield file
+        self.file_split = None
 
     @contextmanager
     def at(self, place: str) -> Iterator[None]:
@@ -94,4 +100,5 @@ class Reading:
         else:
             self._places[document.id] = place
             mentions = tuple(sorted(document.mentions, key=lambda mention: mention.spans))
-            self.documents.append(replace(document, mentions=mentions))
+            split = document.split or self.file_split
+            self.documents.append(replace(document, mentions=mentions, split=split))

@@ -135,6 +135,11 @@ def as_label(value: Any, what: str) -> str | None:
     if type(value) is int:
         return str(value)
     if isinstance(value, Decimal):
+        if value.adjusted() >= max(15, len(value.as_tuple().digits)):
+            raise Malformed(
+                f"{what} is {value}, a long number that was rounded, so the real id is lost. "
+                "Export the ids again as text."
+            )
         whole = value.adjusted() < 100 and value == int(value)
         return str(int(value)) if whole else str(value)
     label = unicodedata.normalize("NFC", as_text(value, what))

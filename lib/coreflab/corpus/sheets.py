@@ -20,6 +20,7 @@ NO_VALUE = "#FORMULA!"
 
 _HEADER_ROWS = 50
 _DELIMITERS = ",\t;|"
+_CONTROL = re.compile("_x(000[9A-D])_")  # how Excel stores a carriage return; openpyxl leaves it
 _MERGED = re.compile(rb"<(?:\w+:)?mergeCell\s+ref=.([A-Z]+[0-9]+:[A-Z]+[0-9]+)")
 # A formula that gave an empty text is marked as a string; one that never ran is not.
 _UNCOMPUTED = re.compile(
@@ -82,7 +83,7 @@ def _cell_text(value: Any) -> str:
         return value.date().isoformat()
     if isinstance(value, float) and abs(value) >= 1e15:
         return f"{value:E}"  # digits are lost from here on, and the notation shows it
-    return str(value)
+    return _CONTROL.sub(lambda found: chr(int(found[1], 16)), str(value))
 
 
 def _sheet_cells(sheet: Any) -> list[list[str]]:

@@ -19,6 +19,9 @@ BEGIN = re.compile(r"^[ \t]*#\s*begin document\b(.*)", re.IGNORECASE | re.MULTIL
 _END = re.compile(r"\s*#\s*end document\b", re.IGNORECASE)
 _NAME = re.compile(r"\((.*)\)\s*;?(?:\s*part\s+(\S+))?")
 _NO_MENTION = frozenset({"-", "_", "*", ""})
+_TOKEN_NUMBER = re.compile(r"[0-9]{1,9}([-.][0-9]{1,3})?")  # as in CoNLL-U, also 2-3 and 2.1
+_NUMBERED_BRACKET = re.compile(r"\([0-9]+\)?|[0-9]+\)")
+_DIGIT = re.compile("[0-9]")
 _LONG_ID = re.compile(r"[0-9]{8}")
 
 _ALL_DOCUMENTS = "coreflab/cross-document"
@@ -55,7 +58,10 @@ def _cells(line: str) -> list[str]:
     cells = [cell.strip(" ") for cell in line.rstrip("\t ").split("\t")]
     if line.endswith("\t") and not _is_chain_cell(cells[-1]):
         return [*cells, ""]
-    return cells[:-1] + cells[-1].split()
+    last = cells[-1].split()
+    if len(last) > 1 and all(_is_chain_cell(part) and "*" not in part for part in last):
+        last = ["|".join(part for part in last if part not in _NO_MENTION)]
+    return cells[:-1] + last
 
 
 def looks_like_rows(lines: Sequence[str]) -> bool:
@@ -108,19 +114,29 @@ def _is_row(line: str) -> bool:
 
 
 def _word_column(rows: Sequence[list[str]]) -> int | None:
-    """The column after the token's number, which is the counter that most often steps by one."""
+    """The column after the token's number, which is the counter that most often steps by one.
+
+    Without a counter it is the first column that changes as words do, and is not an id.
+    """
     width = min(map(len, rows), default=0)
+    columns = [[cells[column] for cells in rows] for column in range(width - 1)]
     steps = {
-        column: sum(int(b[column]) - int(a[column]) == 1 for a, b in pairwise(rows))
-        for column in range(width - 2)
-        if all(cells[column].isdecimal() and len(cells[column]) < 10 for cells in rows)
+        column: sum(
+            a.isdecimal() and b.isdecimal() and int(b) - int(a) == 1 for a, b in pairwise(cells)
+        )
+        for column, cells in enumerate(columns[:-1])
+        if all(map(_TOKEN_NUMBER.fullmatch, cells))
     }
-    if not steps:
-        return None if width < 2 else min(3, width - 2)
-    column = max(steps, key=steps.__getitem__)
-    while column in steps:
-        column += 1
-    return column
+    if steps:
+        column = max(steps, key=steps.__getitem__)
+        while column in steps:
+            column += 1
+        return column
+    for column, cells in enumerate(columns):
+        changes = sum(a != b for a, b in pairwise(cells))
+        if 2 * changes >= len(cells) and not all(map(_DIGIT.search, cells)):
+            return column
+    return None if width < 2 else min(3, width - 2)
 
 
 def _document(
@@ -134,9 +150,13 @@ def _document(
         for sentence in sentences
     )
     brackets = BracketReader(file, reading)
+    width = min((len(cells) for _, cells in rows), default=0)
     for token, (line, cells) in enumerate(rows):
         if cells[-1] not in _NO_MENTION:
-            brackets.read(cells[-1], token, line)
+            # Brackets with spaces between them make a row longer than the others.
+            last = cells[width - 1 :]
+            spaced = width > 1 and all(map(_NUMBERED_BRACKET.fullmatch, last))
+            brackets.read("|".join(last) if spaced else cells[-1], token, line)
     found = brackets.finish()
     mentions = (
         Mention(layout.span(b.first, b.last), reading.kind, reading.chain(name, b.label))

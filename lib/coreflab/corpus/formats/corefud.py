@@ -211,11 +211,15 @@ def read(files: Sequence[SourceFile], reading: Reading) -> None:
     file_ids = document_ids(files)
     documents_of: Counter[str] = Counter()
     for file in reading.each(files):
+        mentions = []
         for draft in _drafts(file, file_ids[file.label], reading):
             reading.declare_scope("corpus" if "eid" in draft.fields else "document")
             document, chains = _document(draft, file, reading)
             reading.add(document, file.at(draft.line))
             documents_of.update(chains)
+            mentions.append(len(document.mentions))
+        if mentions and not any(mentions):
+            reading.problems.note(file.label, "Files without a mention in an Entity= attribute")
     if not reading.scope_is_chosen:
         reading.problems.note(
             str(reading.path),

@@ -37,6 +37,7 @@ class _Text:
     index: dict[tuple[str, int], int]
     id: str | None = None
     topic: str | None = None
+    split: str | None = None
     mentions: list[Mention] = field(default_factory=list)
 
 
@@ -163,6 +164,7 @@ def read(files: Sequence[SourceFile], reading: Reading) -> None:
                             id=name if count == 1 else f"{name}#{count}",
                         )
                     text, sentence = passages[passage], ""
+                text.split = text.split or reading.file_split
                 text.mentions.append(_mention(record, text, sentence, kind, reading))
                 if _has_other_words(record, text, text.mentions[-1]):
                     reading.problems.note(place, 'Mentions whose tokens differ from "tokens_str"')
@@ -171,4 +173,4 @@ def read(files: Sequence[SourceFile], reading: Reading) -> None:
     texts = [*(keyed or {}).values(), *passages.values()]
     for text in sorted(texts, key=lambda text: natural_order(text.id)):
         document = text.layout.document(text.id or "", text.mentions)
-        reading.add(replace(document, topic=text.topic), text.place)
+        reading.add(replace(document, topic=text.topic, split=text.split), text.place)

@@ -36,6 +36,10 @@ _SHIFTED = (
     "Mentions that cut a word after an emoji or a combining accent (offsets must count Unicode "
     "code points, not UTF-16 units or bytes)"
 )
+_MOSTLY_RAGGED = (
+    "Documents in which most mentions cut a word (offsets must count characters from 0, with the "
+    "end exclusive, and not tokens or bytes)"
+)
 
 
 def read(files: Sequence[SourceFile], reading: Reading) -> None:
@@ -106,20 +110,21 @@ def _mention(record: Any, document_id: str, text: str, place: str, reading: Read
     )
 
 
-def _shifted(mentions: Sequence[Mention], text: str) -> int:
-    """How many mentions look as if their offsets had been counted in some other unit."""
-    unusual = None if text.isascii() else _COUNTED_OTHERWISE.search(text)
-    if unusual is None:
-        return 0
-    return sum(
-        m.end > unusual.start()
-        and (
-            text[m.start].isspace()
-            or text[m.end - 1].isspace()
-            or any(re.fullmatch("[A-Za-z]{2}", text[e - 1 : e + 1]) for e in (m.start, m.end))
-        )
-        for m in mentions
-    )
+def _is_ragged(mention: Mention, text: str) -> bool:
+    """Whether the mention starts or ends in white space, or in the middle of a word."""
+    edges = (text[edge - 1 : edge + 1] for edge in (mention.start, mention.end))
+    ends = text[mention.start], text[mention.end - 1]
+    return any(map(str.isspace, ends)) or any(re.fullmatch("[A-Za-z]{2}", e) for e in edges)
+
+
+def _note_shifts(mentions: Sequence[Mention], text: str, place: str, problems: Problems) -> None:
+    """Count the mentions that look as if their offsets had been counted in some other way."""
+    ragged = [mention for mention in mentions if _is_ragged(mention, text)]
+    unusual = _COUNTED_OTHERWISE.search(text) if ragged else None
+    if unusual and (count := sum(mention.end > unusual.start() for mention in ragged)):
+        problems.note(place, _SHIFTED, count)
+    elif len(ragged) > max(1, len(mentions) / 2):
+        problems.note(place, _MOSTLY_RAGGED)
 
 
 def _document(record: Record, place: str, reading: Reading) -> Document:
@@ -137,7 +142,7 @@ def _document(record: Record, place: str, reading: Reading) -> Document:
     for number, item in enumerate(as_list(record.get("mentions") or [], '"mentions"'), 1):
         with reading.at(f"{place}, mention {number}"):
             mentions.append(_mention(item, document_id, text, place, reading))
-    reading.problems.note(place, _SHIFTED, _shifted(mentions, text))
+    _note_shifts(mentions, text, place, reading.problems)
     topic, coarse_topic, split = (as_label(record.get(key), f'"{key}"') for key in _LABELS)
     tokens, sentences, annotated = (
         None if record.get(key) is None else _spans(record[key], key, text) for key in _RANGES

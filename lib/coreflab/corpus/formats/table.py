@@ -3,21 +3,28 @@
 import csv
 import io
 import re
-import unicodedata
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from decimal import Decimal
 from difflib import get_close_matches
 from itertools import pairwise
 
-from coreflab.corpus.documents import Corpus, Document, Mention, Span
-from coreflab.corpus.encodings import from_utf16
+from coreflab.corpus.cells import (
+    cell_label,
+    cell_numbers,
+    distinct_cells,
+    guard,
+    plain,
+    tidy,
+    unguard,
+)
+from coreflab.corpus.documents import Corpus, Document, Kind, Mention
 from coreflab.corpus.labels import parse_kind, parse_split
+from coreflab.corpus.locating import locate, tidy_span
 from coreflab.corpus.problems import Problems, quote
 from coreflab.corpus.reading import Malformed, Reading
-from coreflab.corpus.sheets import NO_VALUE, Row, read_tables
+from coreflab.corpus.sheets import Row, read_tables
 from coreflab.corpus.sources import SourceFile
 from coreflab.corpus.writing import note_lost_fields, place_of, sentence_breaks
 
@@ -35,13 +42,8 @@ _OTHER_NAMES = {
     "cluster": "chain",
     "clusterid": "chain",
 }
-
-# A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
-_LIKE_A_FORMULA = re.compile(r"'*[=+\-@]")
-_WHOLE_NUMBER = re.compile(r"(-?[0-9]+)[.,]0{1,2}|(-?[0-9]+)\.0+")
-_ROUNDED = re.compile(r"[0-9]([.,][0-9]+)?[eE]\+[0-9]{2,3}")
-_TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u201e\u2013\u2014", '\'\'"""--')
-_CELL_ERRORS = frozenset({"#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", NO_VALUE})
+_CUT_TO_15_DIGITS = re.compile("[1-9][0-9]{14}0{3,}")
+_PLACEHOLDERS = frozenset({"-", "--", "\u2013", "\u2014", "_", "?", "-1", "singleton", "Singleton"})
 
 
 def _columns(header: Sequence[str]) -> dict[int, str]:
@@ -56,119 +58,16 @@ def header_score(cells: Sequence[str]) -> int:
     return len(set(_columns(cells).values()).intersection(REQUIRED))
 
 
-def _tidy(text: str) -> str:
-    """One spelling for cells that look alike: accents composed, and single spaces."""
-    return " ".join(unicodedata.normalize("NFC", text).split())
-
-
-def _plain(text: str) -> str:
-    """For comparing: autocorrect curls the quotes of a cell that is retyped. Offsets stay."""
-    return text.translate(_TYPOGRAPHY)
-
-
-def _label(cell: str, column: str) -> str | None:
-    label = _tidy(cell).strip("\u200b\ufeff")
-    if _ROUNDED.fullmatch(label):
-        value = Decimal(label.replace(",", "."))
-        if value.as_tuple().exponent in range(-15, 1) and value < 10**15:
-            label = f"{value:f}"  # every digit is there, as in 1.2E+01
-    if _ROUNDED.fullmatch(label) or label in _CELL_ERRORS:
-        raise Malformed(
-            f"the {column} {quote(label)} is a spreadsheet's error or rounding, so the real one "
-            "is lost. Format the column as text, and enter its values again."
-        )
-    number = _WHOLE_NUMBER.fullmatch(label)
-    return (number[1] or number[2]) if number else label or None
-
-
-def _numbers(cell: str, column: str) -> list[int]:
-    """Whole numbers; `|` comes between those of a discontinuous mention's parts."""
-    parts = [_label(part, column) or "" for part in cell.split("|")] if cell.strip() else []
-    if not all(re.fullmatch(r"[0-9]{1,12}", part) for part in parts):
-        raise Malformed(f"{column} must be a whole number from 0 up, not {quote(cell)}.")
-    return [int(part) for part in parts]
-
-
-def _is_word_edge(text: str, position: int) -> bool:
-    return position == 0 or not text[position - 1 : position + 1].isalnum() or position == len(text)
-
-
-def _search(sentence: str, mention: str, place: str, problems: Problems) -> tuple[Span, ...]:
-    """The one place where the mention stands, by preference as whole words."""
-    pattern = f"(?={re.escape(_plain(mention))})"
-    starts = [found.start() for found in re.finditer(pattern, _plain(sentence))]
-    size = len(mention)
-    whole = [s for s in starts if _is_word_edge(sentence, s) and _is_word_edge(sentence, s + size)]
-    starts = whole or starts
-    if not starts:
-        cure = "Copy it from there exactly"
-        if sentence.isdecimal():
-            cure = "The sentence column must hold the sentence's text, not its number"
-        elif mention.casefold() in sentence.casefold():
-            cure = "Write it with the same capitals"
-        raise Malformed(f"the mention {quote(mention)} is not in {quote(sentence)}. {cure}.")
-    if len(starts) > 1:
-        choices = " or ".join(f"{start} and {start + size}" for start in starts[:5])
-        raise Malformed(
-            f"the mention {quote(mention)} occurs {len(starts)} times in its sentence. Say which "
-            f"with the columns start and end: {choices}."
-        )
-    problems.note(place, "Mentions found only inside a longer word", not whole)
-    return ((starts[0], starts[0] + size),)
-
-
-def _other_countings(sentence: str, spans: Sequence[Span]) -> Iterator[tuple[str, Sequence[Span]]]:
-    """The sentence and the offsets as other programs may have meant them."""
-    composed, decomposed = (unicodedata.normalize(form, sentence) for form in ("NFC", "NFD"))
-    for text in dict.fromkeys([sentence, composed, decomposed, _tidy(sentence)]):
-        yield text, spans
-        if spans[-1][1] <= len(text.encode("utf-16-le")) // 2:
-            yield text, [(from_utf16(text, start), from_utf16(text, end)) for start, end in spans]
-
-
-def _tidy_span(sentence: str, span: Span) -> Span:
-    """Where a span of the sentence lands in the tidied sentence."""
-    end = len(_tidy(sentence[: span[1]]))
-    return max(0, end - len(_tidy(sentence[span[0] : span[1]]))), end
-
-
-def _locate(cells: dict[str, str], place: str, problems: Problems) -> tuple[Span, ...]:
-    """The mention's spans in the tidied sentence."""
-    sentence, mention = cells["sentence"], _tidy(cells["mention"])
-    starts, ends = _numbers(cells["start"], "start"), _numbers(cells["end"], "end")
-    if not starts and not ends:
-        return _search(_tidy(sentence), mention, place, problems)
-    if len(starts) == 1 and not ends:
-        ends = [starts[0] + len(mention)]
-    spans = list(zip(starts, ends, strict=False))
-    edges = [edge for span in spans for edge in span]
-    if len(starts) != len(ends) or edges != sorted(edges):
-        raise Malformed("start and end do not make a range. Give both, with start the smaller.")
-    for text, counted in _other_countings(sentence, spans):
-        parts = [_tidy(text[start:end]) for start, end in counted]
-        if (
-            counted[-1][1] <= len(text)
-            and all(parts)
-            and _plain(" ".join(parts)) == _plain(mention)
-        ):
-            recounted = text != sentence or counted != spans
-            problems.note(place, "Offsets recounted because of emoji, accents or spaces", recounted)
-            return tuple(_tidy_span(text, span) for span in counted)
-    covered = " ".join(sentence[start:end] for start, end in spans)
-    fault = f"cover {quote(covered)}, not the mention {quote(mention)}"
-    if edges[-1] > len(sentence):
-        fault = f"are outside the sentence, which has {len(sentence)} characters"
-    raise Malformed(
-        f"the offsets {edges[0]} to {edges[-1]} {fault}. Count characters from 0 at the start of "
-        "the sentence, with the end exclusive; or leave both cells empty."
-    )
-
-
 @dataclass
 class _Draft:
-    """A document's rows so far: its mentions by sentence, with spans inside that sentence."""
+    """A document's rows so far: its mentions by sentence, with spans inside that sentence.
+
+    `tables` has the table that each kind of its mentions is in.
+    """
 
     place: str
+    file_split: str | None
+    tables: dict[Kind, str] = field(default_factory=dict)
     labels: dict[str, str] = field(default_factory=dict)
     spellings: dict[tuple[int | None, str], str] = field(default_factory=dict)
     sentences: dict[tuple[int | None, str], list[Mention]] = field(default_factory=dict)
@@ -188,38 +87,48 @@ class _Draft:
             "\n".join(sentence for _, sentence in keys),
             tuple(mentions),
             topic=self.labels.get("topic"),
-            split=self.labels.get("split"),
+            split=self.labels.get("split", self.file_split),
             sentences=tuple(ranges),
         )
 
 
 def _add_row(
-    cells: dict[str, str], place: str, drafts: dict[str, _Draft], reading: Reading
+    cells: dict[str, str], place: str, table: str, drafts: dict[str, _Draft], reading: Reading
 ) -> None:
-    name, sentence = _label(cells["document"], "document"), _tidy(cells["sentence"])
+    name, sentence = cell_label(cells["document"], "document"), tidy(cells["sentence"])
     if name is None or not sentence:
         raise Malformed(
             f"the {'sentence' if name else 'document'} is empty. Fill it in on every row, or "
             "remove the row if it holds no mention."
         )
-    draft = drafts.setdefault(name, _Draft(place))
-    topic, split = _label(cells["topic"], "topic"), parse_split(_label(cells["split"], "split"))
+    draft = drafts.setdefault(name, _Draft(place, reading.file_split))
+    topic, split = (
+        cell_label(cells["topic"], "topic"),
+        parse_split(cell_label(cells["split"], "split")),
+    )
     for column, value in (("topic", topic), ("split", split)):
         if value and draft.labels.setdefault(column, value) != value:
             raise Malformed(
                 f"the {column} is {quote(value)}, but an earlier row of document {quote(name)} "
                 f"has {quote(draft.labels[column])}. Give a document one {column}."
             )
-    number = next(iter(_numbers(cells["sentence_number"], "sentence_number")), None)
-    sentence = draft.spellings.setdefault((number, _plain(sentence)), sentence)
+    number = next(iter(cell_numbers(cells["sentence_number"], "sentence_number")), None)
+    sentence = draft.spellings.setdefault((number, plain(sentence)), sentence)
     mentions = draft.sentences.setdefault((number, sentence), [])
     reading.remarks["rows whose spaces, accents or quotes were tidied"] += (
         sentence != cells["sentence"]
     )
-    chain = _label(cells["chain"], "chain")
+    chain = cell_label(cells["chain"], "chain")
     if cells["mention"].strip():
         kind = parse_kind(cells["kind"].strip(), reading.kind)
-        spans = _locate(cells, place, reading.problems)
+        if draft.tables.setdefault(kind, table) != table:
+            draft.tables[kind] = table  # so that it is said once
+            raise Malformed(
+                f"the document id {quote(name)} is repeated; it was first used at {draft.place}. "
+                "Give each document an id of its own. If one table holds its events and the "
+                "other its entities, add a kind column."
+            )
+        spans = locate(cells, place, reading.problems)
         mentions.append(Mention(spans, kind, chain and reading.chain(name, chain)))
     elif chain:
         raise Malformed("the mention is empty. Fill it in, or empty the chain too.")
@@ -246,11 +155,12 @@ def _check_header(header: Row, problems: Problems) -> dict[int, str] | None:
     return None if faults else columns
 
 
-def _read_table(header: Row, rows: Iterable[Row], reading: Reading) -> None:
+def _read_table(
+    header: Row, rows: Iterable[Row], drafts: dict[str, _Draft], reading: Reading
+) -> None:
     columns = _check_header(header, reading.problems)
     if columns is None:
         return
-    drafts: dict[str, _Draft] = {}
     for place, cells in rows:
         if cells == header.cells:  # tables joined end to end
             continue
@@ -263,42 +173,50 @@ def _read_table(header: Row, rows: Iterable[Row], reading: Reading) -> None:
                     f"the row has {len(cells)} cells, and the header {len(header.cells)}. Put a "
                     "cell that holds the delimiter between quotation marks."
                 )
-            named = defaultdict(str)
-            for position, cell in enumerate(cells):
-                if position in columns:
-                    guarded = cell.startswith("'") and _LIKE_A_FORMULA.match(cell)
-                    named[columns[position]] = cell[1:] if guarded else cell
+            named = defaultdict(
+                str, {c: unguard(cells[i]) for i, c in columns.items() if i < len(cells)}
+            )
             reading.problems.note(place, "Rows that end before the chain", "chain" not in named)
-            _add_row(named, place, drafts, reading)
+            _add_row(named, place, header.place, drafts, reading)
+
+
+def _note_doubtful_chains(documents: Iterable[Document], reading: Reading) -> None:
+    """Ids are taken as they are typed, but these are seldom meant so."""
+    spellings: dict[tuple[Kind, str], str] = {}
+    for document in documents:
+        for mention in document.mentions:
+            if (chain := mention.chain) is None:
+                continue
+            if chain in _PLACEHOLDERS:
+                reading.problems.note(
+                    place_of(document),
+                    f"Mentions read as one chain named {quote(chain)} (for no chain, leave the "
+                    "cell empty; for a singleton, give it an id of its own)",
+                )
+            elif _CUT_TO_15_DIGITS.fullmatch(chain):
+                reading.problems.note(
+                    f"{place_of(document)}, chain {quote(chain)}",
+                    "Mentions whose chain id ends in zeros after 15 digits, as if a spreadsheet "
+                    "had rounded it (chains may have merged; keep the column as text)",
+                )
+            elif spellings.setdefault((mention.kind, chain.casefold()), chain) != chain:
+                reading.problems.note(
+                    f"{place_of(document)}, chain {quote(chain)}",
+                    "Mentions whose chain id differs from another only in capitals, kept apart",
+                )
+
+
+def read(files: Sequence[SourceFile], reading: Reading) -> None:
+    drafts: dict[str, _Draft] = {}
+    for file in reading.each(files):
+        for header, *rows in read_tables(file, header_score, reading.problems):
+            _read_table(header, file.progress(rows, "row"), drafts, reading)
     for name, draft in drafts.items():
         document = draft.document(name)
         repeats = len(document.mentions) - len({(m.spans, m.kind) for m in document.mentions})
         reading.problems.note(place_of(document), "Rows that repeat a mention, all kept", repeats)
         reading.add(document, draft.place)
-
-
-def read(files: Sequence[SourceFile], reading: Reading) -> None:
-    for file in reading.each(files):
-        for header, *rows in read_tables(file, header_score, reading.problems):
-            _read_table(header, file.progress(rows, "row"), reading)
-
-
-def _distinct_cells(labels: Iterable[str], problems: Problems) -> dict[str, str]:
-    """A cell for each label, such that no two are read back as one, as `12` and `12.0` would be."""
-    cells: dict[str, str] = {}
-    taken: set[str | None] = {None}
-    for label in dict.fromkeys(labels):
-        cell = label
-        while (
-            _ROUNDED.fullmatch(_tidy(cell))
-            or _tidy(cell) in _CELL_ERRORS
-            or _label(cell, "") in taken
-        ):
-            cell += "~"
-        problems.note(quote(label), "Ids given a final ~, to keep them apart", cell != label)
-        cells[label] = cell
-        taken.add(_label(cell, ""))
-    return cells
+    _note_doubtful_chains(reading.documents, reading)
 
 
 def _mention_rows(
@@ -316,10 +234,10 @@ def _mention_rows(
         used.add(number)
         written = text[slice(*sentences[number])]
         inside = [
-            _tidy_span(written, (a - sentences[number][0], b - sentences[number][0]))
+            tidy_span(written, (a - sentences[number][0], b - sentences[number][0]))
             for a, b in spans
         ]
-        sentence = _tidy(written)
+        sentence = tidy(written)
         cells = {
             "sentence": sentence,
             "mention": " ".join(sentence[start:end] for start, end in inside),
@@ -338,9 +256,9 @@ def _mention_rows(
 def write(corpus: Corpus, problems: Problems) -> str:
     """CSV that a spreadsheet opens as it is meant, and in which no cell runs as a formula."""
     note_lost_fields(corpus, ("coarse_topic", "annotated", "id", "type", "head"), problems)
-    names = _distinct_cells((document.id for document in corpus.documents), problems)
-    chains = _distinct_cells(filter(None, (m.mention.chain for m in corpus.mentions())), problems)
-    topics = _distinct_cells(filter(None, (d.topic for d in corpus.documents)), problems)
+    names = distinct_cells((document.id for document in corpus.documents), problems)
+    chains = distinct_cells(filter(None, (m.mention.chain for m in corpus.mentions())), problems)
+    topics = distinct_cells(filter(None, (d.topic for d in corpus.documents)), problems)
     output = io.StringIO()
     writer = csv.DictWriter(output, _COLUMNS)
     writer.writeheader()
@@ -353,12 +271,6 @@ def write(corpus: Corpus, problems: Problems) -> str:
                 "topic": topics.get(document.topic or "", ""),
                 "split": document.split or "",
             }
-            tidied = {column: _tidy(cell) for column, cell in cells.items()}
-            writer.writerow(
-                {
-                    c: f"'{cell}" if _LIKE_A_FORMULA.match(cell) else cell
-                    for c, cell in tidied.items()
-                }
-            )
+            writer.writerow({column: guard(tidy(cell)) for column, cell in cells.items()})
     text = output.getvalue()
     return text if text.isascii() else f"\ufeff{text}"  # without the mark, Excel garbles accents

@@ -111,6 +111,9 @@ def _units(file: SourceFile, width: int, reading: Reading) -> tuple[Layout, list
                 )
             start, end = int(unit[3]), int(unit[4])
             word = _word(cells[2], end - start)
+            if unit[2] and start == end and count:  # an annotation of no width
+                rows.append((number, cells, count - 1, (0, 0)))
+                continue
             if unit[2] and not token_start <= start < end <= token_end:
                 raise Malformed(f"the offsets {start}-{end} are outside the token. Mend them.")
             if unit[2]:
@@ -265,6 +268,9 @@ def _document(file: SourceFile, name: str, bases: set[str], reading: Reading) ->
             mentions += _linked_mentions(layer, own, units, name, file, reading)
         elif layer not in link_layers:
             reading.remarks[f"files whose layer {quote(layer.name)} is not coreference"] += 1
+    wordless = "Mentions of no width left out, though their links were followed"
+    reading.problems.note(file.label, wordless, sum(m.start == m.end for m in mentions))
+    mentions = [mention for mention in mentions if mention.start < mention.end]
     if not mentions:
         reading.problems.note(file.label, "Files without a mention in a chain or relation layer")
     return layout.document(name, mentions)
