@@ -3,6 +3,7 @@ import unicodedata
 import warnings
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import permutations
 
 import numpy as np
 import pytest
@@ -16,6 +17,7 @@ from coreflab.corpus import (
     read_corpus,
     write_corpus,
 )
+from coreflab.corpus.formats import WRITERS
 from coreflab.errors import CoreflabError, CoreflabWarning
 from coreflab.evaluation.metrics import score, score_labels
 from coreflab.evaluation.responses import compare_responses, score_response
@@ -369,3 +371,81 @@ def test_warnings_and_errors_go_to_stderr(cli, conll):
     done = cli("score", key, conll("other", d="x y z"))
     assert (done.returncode, done.stdout) == (1, "")
     assert done.stderr.startswith("Error: Cannot align") and "Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize("format", WRITERS)
+def test_a_corpus_scores_1_against_itself_in_any_written_format(format, sample, tmp_path):
+    with warns():
+        write_corpus(sample, path := tmp_path / "written", format=format)
+        for pair in ((sample, path), (path, sample)):
+            assert set(score_response(*pair).overall.as_metrics().values()) == {1}
+
+
+@pytest.mark.parametrize("name", ["crane", "homeopathic"])
+def test_the_three_gum_formats_score_1_against_one_another(name, real_data):
+    paths = list((real_data("formats") / "gum").glob(f"*{name}*"))
+    assert len(paths) == 3
+    for pair in permutations(paths, 2):
+        assert score_response(*pair).overall.conll_f1 == 1
+
+
+@pytest.mark.parametrize(
+    "name", ["gvc_dev", "wec_eng_dev", "meantime_nl", "formats/senticoref", "formats/jsonlines"]
+)
+def test_each_readers_corpus_scores_1_against_its_conversions(name, real_data, tmp_path):
+    with warns():
+        key = corpus(*read_corpus(real_data(name)).documents[:10])
+        for format in WRITERS:
+            write_corpus(key, tmp_path / format, format=format)
+            assert score_response(key, tmp_path / format).overall.conll_f1 == 1, format
+
+
+def test_published_files_are_matched_by_row_whatever_their_name_column(tmp_path):
+    def publish(name, row, chains):
+        rows = "".join(row.format(n=n, chain=chain) for n, chain in enumerate(chains))
+        (tmp_path / name).write_text(f"#begin document ({name}); part 000\n{rows}#end document")
+        return tmp_path / name
+
+    key, response = [1, 1, 2, 3, 2, 1], [7, 7, 7, 8, 9, 9]
+    path = publish("key", "ECB+/ecbplus_all\t({chain})\n", key)
+    expected = score_labels(key, response).as_metrics()
+    for row in ("ECB+/ecbplus_all ({chain})\n\n", "ECB+\t({chain})\n", "m{n}\t({chain})\n"):
+        with warns():
+            found = score_response(path, publish("response", row, response))
+        assert found.overall.as_metrics() == pytest.approx(expected), row
+
+
+def test_a_response_may_miss_or_add_empty_nodes(tmp_path):
+    def conllu(name, zeros):
+        rows = []
+        for number, word in [(0.1, "_"), (0.2, "_"), (1, "Ana"), (1.1, "_"), (2, "sale")]:
+            misc = "Entity=(e1-person-1)" if number in (1, *zeros) else "_"
+            rows.append("\t".join([str(number), word, *"_" * 7, misc]) + "\n")
+        (tmp_path / name).write_text("".join(rows))
+        return tmp_path / name
+
+    key = conllu("key", [0.1, 0.2])
+    assert score_response(key, key).overall.conll_f1 == 1
+    for zeros, chain in [([], "A"), ([0.1], "Aa"), ([0.1, 1.1], "Aac")]:
+        with warns("of the key's 3 mentions"):
+            found = score_response(key, conllu("response", zeros)).overall
+            assert found.as_metrics() == pytest.approx(score(["Aab"], [chain]).as_metrics())
+
+
+def test_documents_are_paired_by_a_similar_id_when_words_differ_too(conll):
+    key = conll("key", d="Ann/(1) she/(1) /.", d_001="Bo/(1) he/(1) -LRB-", e="Cy/(1) ' it/(1)")
+    key.write_text(key.read_text().replace("\t\t.", "\t/.\t-"))
+    others = {"d_1": "Bo/(1) he/(1) [", "d_0": "Ann/(1) she/(1) .", "e.xml": "Cy/(1) ` it/(1)"}
+    with warns("differs from the key's in 3 document(s)"):
+        assert score_response(key, conll("response", **others)).overall.conll_f1 == 1
+
+
+def test_labels_may_mix_numbers_and_names():
+    mixed = np.array([1, "a", 1, "b"], dtype=object)
+    assert score_labels(mixed, [0, 1, 0, 2]).conll_f1 == 1
+
+
+def test_an_empty_block_scores_zero(conll):
+    with warns("lacks 2 of the key's 2 mentions"):
+        found = score_response(conll("key", d="a/(1) b/(1)"), conll("response", d=""))
+    assert found.overall.conll_f1 == 0

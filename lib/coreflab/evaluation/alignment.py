@@ -3,6 +3,7 @@
 A mention is known by its document, and by the letters of the key's text that it covers.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,12 +12,16 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from coreflab.clustering.chains import Indices
-from coreflab.corpus.documents import Document, Kind, Mention, Span
+from coreflab.corpus.documents import Document, Kind, Span
+from coreflab.corpus.formats.corefud import ZERO
 from coreflab.corpus.problems import quote
 from coreflab.corpus.reading import ChainScope
 from coreflab.errors import CoreflabError, warn
 from coreflab.evaluation.overlap import label_mentions
 from coreflab.evaluation.texts import Text, find_bridge, first_difference
+
+# What tools add to a document's name: the file's extension, and zeros before the part's number.
+_ID_PADDING = re.compile(r"\.(txt|xml|tsv|conllu?)$|_0+$|(?<=_)0+(?=[0-9]+$)")
 
 
 @dataclass(frozen=True)
@@ -60,13 +65,9 @@ def align(key: Side, *responses: Side) -> list[list[Placed]]:
     The key decides what can be judged: a response's mentions in other documents, outside the
     annotated ranges, or on a mention that the key leaves unlabelled are left out, with a warning.
     """
-    texts = [Text(document) for document in key.documents]
+    texts = [_text(document) for document in key.documents]
     sides = [
-        [
-            _place(number, m, text.span)
-            for number, text in enumerate(texts)
-            for m in text.document.mentions
-        ],
+        [m for number, text in enumerate(texts) for m in _place(number, text, text.span)],
         *(_place_response(texts, key, response) for response in responses),
     ]
     if any(side.contiguous for side in (key, *responses)):
@@ -124,8 +125,26 @@ def label(sides: Sequence[Sequence[Placed]]) -> tuple[Labels, list[int]]:
     return Labels(np.array([m[0] for m in mentions], np.int64), labels), repeats
 
 
-def _place(document: int, mention: Mention, convert: Callable[[Span], Span]) -> Placed:
-    return Placed(document, _join(list(map(convert, mention.spans))), mention.kind, mention.chain)
+def _text(document: Document) -> Text:
+    """Empty nodes are blanked: each file shows only those that it takes for mentions."""
+    if ZERO not in document.text:
+        return Text(document)
+    text = document.text.replace(ZERO, " ")
+    tokens = tuple(token for token in document.tokens if text[slice(*token)].strip())
+    return Text(replace(document, text=text, tokens=tokens))
+
+
+def _place(number: int, text: Text, convert: Callable[[Span], Span]) -> list[Placed]:
+    """A mention without letters is known by the letter after it, and by its rank at that place."""
+    placed = []
+    ranks: dict[int, dict[int, int]] = defaultdict(dict)
+    for m in text.document.mentions:
+        extent = _join(list(map(convert, m.spans)))
+        if not text.document.text[m.start : m.end].strip():
+            start = extent[0][0]
+            extent = ((start, start - ranks[start].setdefault(m.start, len(ranks[start]))),)
+        placed.append(Placed(number, extent, m.kind, m.chain))
+    return placed
 
 
 def _join(spans: Sequence[Span]) -> tuple[Span, ...]:
@@ -152,6 +171,8 @@ def _place_response(texts: Sequence[Text], key: Side, response: Side) -> list[Pl
     placed: list[Placed] = []
     inexact: dict[str, list[str]] = defaultdict(list)
     for number, theirs in _pair_documents(texts, key, response).items():
+        if not theirs.letters and not theirs.document.mentions:
+            continue  # an empty block: the key's mentions are missed
         ours = texts[number]
         bridge = find_bridge(theirs, ours)
         if bridge is None:
@@ -163,7 +184,7 @@ def _place_response(texts: Sequence[Text], key: Side, response: Side) -> list[Pl
             )
         if bridge.caveat:
             inexact[bridge.caveat].append(ours.document.id)
-        placed += [_place(number, m, bridge.carry) for m in theirs.document.mentions]
+        placed += _place(number, theirs, bridge.carry)
     for caveat, ids in inexact.items():
         warn(
             f"The text of the {response.name} differs from the key's in {len(ids)} document(s), "
@@ -172,21 +193,30 @@ def _place_response(texts: Sequence[Text], key: Side, response: Side) -> list[Pl
     return placed
 
 
+def _letters(text: Text) -> str:
+    return text.letters
+
+
+def _bare_id(text: Text) -> str:
+    return _ID_PADDING.sub("", text.document.id)
+
+
 def _pair_documents(texts: Sequence[Text], key: Side, response: Side) -> Mapping[int, Text]:
-    """The response's document for each of the key's: by id, else by a text that is unique."""
-    left = {document.id: Text(document) for document in response.documents}
+    """The response's document for each of the key's: by id, by text, or by a similar id."""
+    left = {document.id: _text(document) for document in response.documents}
     if len(texts) == len(left) == 1:
         return dict(enumerate(left.values()))
     pairs = {n: left.pop(t.document.id) for n, t in enumerate(texts) if t.document.id in left}
-    alike: dict[str, tuple[list[int], list[Text]]] = defaultdict(lambda: ([], []))
-    for number, text in enumerate(texts):
-        if number not in pairs:
-            alike[text.letters][0].append(number)
-    for text in left.values():
-        alike[text.letters][1].append(text)
-    for numbers, theirs in alike.values():
-        if len(numbers) == len(theirs) == 1:
-            pairs[numbers[0]] = left.pop(theirs[0].document.id)
+    for name_of in (_letters, _bare_id):
+        alike: dict[str, tuple[list[int], list[Text]]] = defaultdict(lambda: ([], []))
+        for number, text in enumerate(texts):
+            if number not in pairs:
+                alike[name_of(text)][0].append(number)
+        for text in left.values():
+            alike[name_of(text)][1].append(text)
+        for numbers, theirs in alike.values():
+            if len(numbers) == len(theirs) == 1:
+                pairs[numbers[0]] = left.pop(theirs[0].document.id)
 
     missing = [text.document.id for n, text in enumerate(texts) if n not in pairs]
     if missing and left and not pairs:
