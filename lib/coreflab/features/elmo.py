@@ -52,10 +52,11 @@ class CharacterEncoder(nn.Module):
         # A kernel is stored as (1, width, in, out).
         pooled = [
             F.conv1d(characters, kernel[0].permute(2, 1, 0), bias).amax(dim=2)
-            for kernel, bias in map(tuple, self.convolutions)
+            for kernel, bias in (layer.parameters() for layer in self.convolutions)
         ]
         x = self.activation(torch.cat(pooled, dim=1))
-        for w_carry, b_carry, w_transform, b_transform in map(tuple, self.highways):
+        for highway in self.highways:
+            w_carry, b_carry, w_transform, b_transform = highway.parameters()
             gate = torch.sigmoid(x @ w_carry + b_carry)  # despite its name, it gates the transform
             x = gate * torch.relu(x @ w_transform + b_transform) + (1 - gate) * x
         return x @ w_projection + b_projection

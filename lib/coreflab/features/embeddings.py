@@ -101,7 +101,7 @@ def _static_words(item: MentionInContext, language: str) -> list[str]:
 
 def _standardised(vectors: Vectors, train: slice) -> Vectors:
     """A row of zeros stands for an unknown word, and stays as it is."""
-    known = vectors.any(axis=1)
+    known = np.count_nonzero(vectors, axis=1) > 0
     sample = vectors[train][known[train]]
     if len(sample) > 1:
         vectors = (vectors - sample.mean(axis=0)) / sample.std(axis=0).clip(min=1e-6)

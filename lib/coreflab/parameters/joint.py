@@ -19,6 +19,7 @@ from coreflab.features.static import locate_static
 from coreflab.parameters.base import CorpusParameters
 from coreflab.parameters.masked import SMALL_ENCODER, Seed
 
+EntityStart = Literal["gold", "string_match"]
 Probability = Annotated[float, Field(gt=0, lt=1)]
 
 LEFT_OUT = "none"
@@ -28,6 +29,7 @@ _PROFILES: dict[str, dict[str, Any]] = {
     "paper": {
         "topics": "kmeans",
         "entity_start": "gold",
+        "train_entity_start": "gold",
         "width": "full",
         "cosine": False,
         "selection": "bcub",
@@ -45,10 +47,11 @@ _PROFILES: dict[str, dict[str, Any]] = {
     "cpu": {
         "topics": "predicted",
         "entity_start": "string_match",
+        "train_entity_start": "string_match",
         "width": "narrow",
         "cosine": True,
         "selection": "conll",
-        "epochs": 5,
+        "epochs": 6,
         "patience": 2,
         "learning_rate": 0.001,
         "batch_size": 1024,
@@ -59,7 +62,8 @@ _PROFILES: dict[str, dict[str, Any]] = {
         "averaging": 0.95,
     },
 }
-_SCHEDULE = set(_PROFILES["cpu"]) - {"topics", "entity_start", "width", "cosine", "selection"}
+_SETUP = {"topics", "entity_start", "train_entity_start", "width", "cosine", "selection"}
+_SCHEDULE = _PROFILES["cpu"].keys() - _SETUP
 _JOINT_ONLY = {*_PROFILES["cpu"], "encoder", "static", "characters", "joint"} - {"topics"}
 
 
@@ -82,7 +86,8 @@ class JointParameters(CorpusParameters):
     profile: Literal["cpu", "paper"] = "cpu"
 
     topics: TopicSource | None = None
-    entity_start: Literal["gold", "string_match"] | None = None
+    entity_start: EntityStart | None = None
+    train_entity_start: EntityStart | None = None
     width: Literal["full", "narrow"] | PositiveInt | None = None
     cosine: bool | None = None
     selection: Literal["bcub", "conll"] | None = None

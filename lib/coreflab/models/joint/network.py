@@ -1,6 +1,7 @@
 """The two pair scorers of Barhom et al. 2019, with the first layer's work shared between pairs."""
 
 from dataclasses import dataclass
+from functools import reduce
 from typing import Literal
 
 import numpy as np
@@ -86,7 +87,7 @@ class PairNetwork(nn.Module):
             [*widths * 3, len(ROLES) * AGREEMENT_WIDTH], dim=1
         )
         w_left, w_right, w_product = (columns[k * len(parts) :][: len(parts)] for k in range(3))
-        as_left, as_right = (sum(map(F.linear, parts, w)) for w in (w_left, w_right))
+        as_left, as_right = (reduce(torch.add, map(F.linear, parts, w)) for w in (w_left, w_right))
         # (2, 4, width): what each role adds when its fillers are apart, and when they corefer.
         by_role = w_agreement.unflatten(1, (len(ROLES), AGREEMENT_WIDTH))
         apart, together = torch.einsum("af,hrf->arh", self.agreement.weight, by_role)
@@ -129,7 +130,7 @@ class PairNetwork(nn.Module):
         self.first.bias.copy_(-(own * torch.rand_like(own)).sum(dim=1))
         if self.characters is not None:
             # Open the forget gates, or the last state would tell only of a word's ending.
-            self.characters.lstm.bias_hh_l0.chunk(4)[1].fill_(2)
+            self.characters.lstm.get_parameter("bias_hh_l0").chunk(4)[1].fill_(2)
 
 
 def _add_role_products(
