@@ -1,5 +1,6 @@
-"""The joint model beside its direct form, at the `cpu` profile's width, on one ECB+ dev topic.
+"""The joint model beside its direct form, at the `cpu` profile's width.
 
+It takes the smallest topic of ECB+ dev, as the direct form needs minutes for an ordinary one.
 The embeddings are those of params/ecb/embedding_ablations_cpu.yaml, so its vector table must be
 in place. The model first trains for an epoch, so that it merges as a real one does.
 """
@@ -7,6 +8,7 @@ in place. The model first trains for an epoch, so that it merges as a real one d
 import copy
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
@@ -14,10 +16,11 @@ import torch
 from joint_direct import DirectScorer, resolve_topic, train_on_pairs
 from sklearn.metrics import adjusted_rand_score
 
-from coreflab.evaluation.unseen import Judge
-from coreflab.features.embeddings import embed_mentions
+from coreflab.clustering.chains import groups
+from coreflab.evaluation.unseen import Judge, UnseenPart
+from coreflab.features.embeddings import MentionVectors, embed_mentions
 from coreflab.models.joint import JointModel, Schedule, joint_inputs, resolve, train_joint
-from coreflab.models.joint.inputs import Inputs, by_topic, start_chains
+from coreflab.models.joint.inputs import Inputs, start_chains
 from coreflab.models.joint.training import train_pass, training_pairs
 from coreflab.parameters import JointParameters
 
@@ -61,17 +64,21 @@ def main() -> None:
     split = PARAMS.split(PARAMS.load())
     vectors = embed_mentions(split.mentions, contextual=PARAMS.encoder, static=PARAMS.static)
     vectors = vectors.standardised(split.train.rows)
-    train, dev = (
-        joint_inputs(part.mentions, part.topics, vectors[part.rows])
-        for part in (split.train, split.dev)
-    )
+
+    def smallest_topics(part: UnseenPart, count: int) -> tuple[Inputs, UnseenPart]:
+        rows = np.sort(np.concatenate(sorted(groups(part.topics), key=len)[:count]))
+        few = replace(part, mentions=[part.mentions[row] for row in rows], topics=part.topics[rows])
+        own = vectors[part.rows]
+        strings = [own.strings[row] for row in rows]
+        chosen = MentionVectors(own.contextual[rows], own.static[rows], strings)
+        return joint_inputs(few.mentions, few.topics, chosen), few
+
+    (train, known), (topic, dev) = smallest_topics(split.train, 20), smallest_topics(split.dev, 1)
     model = JointModel(*vectors.widths, width="narrow", cosine=True)
     schedule = Schedule(**PARAMS.schedule())
-    history = train_joint(model, train, split.train.key, dev, Judge(split.dev), schedule=schedule)
+    history = train_joint(model, train, known.key, topic, Judge(dev), schedule=schedule)
 
-    by_size = sorted(by_topic(dev), key=lambda topic: sum(map(len, topic.values())))
-    topic = by_size[len(by_size) // 2]
-    training = time_training(model, topic, split.dev.key, schedule)
+    training = time_training(model, topic, dev.key, schedule)
     direct_seconds, direct = timed(lambda: resolve_topic(model, topic, history.thresholds))
     seconds, response = timed(lambda: resolve(model, topic, history.thresholds))
     if any(adjusted_rand_score(direct[k], response[m.rows]) < 1 for k, m in topic.items()):

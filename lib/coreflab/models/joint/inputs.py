@@ -74,7 +74,7 @@ def joint_inputs(
 
 
 def by_topic(inputs: Inputs) -> list[Inputs]:
-    """The same mentions, one topic at a time."""
+    """The same mentions, one topic at a time. Their `rows` still count from the whole."""
     parts = []
     for topic in np.union1d(inputs["event"].topics, inputs["entity"].topics):
         rows = {kind: np.flatnonzero(inputs[kind].topics == topic) for kind in KINDS}
