@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,9 @@ from hypothesis import HealthCheck, settings
 from coreflab.workspace import Workspace
 
 ROOT = Path(__file__).parent.parent
+
+if find_spec("gensim") is None:  # as with Python 3.14
+    collect_ignore = ["features/test_static.py", "notebooks/test_embedding_ablations.py"]
 
 settings.register_profile(
     "seeded",

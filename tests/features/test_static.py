@@ -151,3 +151,10 @@ def test_training_on_documents_or_a_file(algorithm, subwords, tmp_path):
     assert from_file.name == f"{algorithm}-trained-on-news.txt"
     assert table.coverage == 0.5 and table.mean(["storms"]).any() == subwords
     np.testing.assert_array_equal(table.vectors, from_file.vectors)
+
+
+def test_a_missing_gensim_is_named(monkeypatch):
+    monkeypatch.setattr("coreflab.features.vector_files.find_spec", lambda name: None)
+    documents = [Document("d", "words that no other test has cached")]
+    with pytest.raises(CoreflabError, match="need gensim"):
+        load_static("train:word2vec", ["words"], documents=documents)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from tqdm.auto import trange
+from tqdm import trange
 
 from coreflab.atomic import atomic_path
 from coreflab.corpus.documents import MentionInContext

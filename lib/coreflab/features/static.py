@@ -16,7 +16,7 @@ from coreflab.errors import CoreflabError
 from coreflab.features.cache import Arrays, cached_arrays
 from coreflab.features.lexical import token_spans
 from coreflab.features.local_files import PLACES, content_hash, find_local
-from coreflab.features.vector_files import Rows, gensim_rows, read_rows, spacy_vocab
+from coreflab.features.vector_files import Rows, gensim_rows, read_rows, require_gensim, spacy_vocab
 
 VERSION = 1
 """Part of every cache key. Raise it with any change that moves the vectors."""
@@ -120,6 +120,7 @@ def load_static(
 
 
 def _download(name: str) -> Path:
+    require_gensim()
     from gensim import downloader
 
     kept = Path(downloader.BASE_DIR) / name / f"{name}.gz"
@@ -160,6 +161,7 @@ def _sentences(documents: Sequence[Document]) -> list[list[str]]:
 
 def _train(algorithm: str, sentences: list[list[str]], words: Sequence[str]) -> Rows:
     """Skip-gram, 300 wide like the published tables. One worker makes it repeatable."""
+    require_gensim()
     from gensim.models import FastText, Word2Vec
 
     if not any(sentences):

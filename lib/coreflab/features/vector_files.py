@@ -7,12 +7,13 @@ import struct
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from coreflab.errors import CoreflabError
 
@@ -79,8 +80,17 @@ def _spacy_rows(vocab: Path, words: Sequence[str]) -> Rows:
     return Rows(np.where(rows[:, None] >= 0, table[rows], 0).astype(np.float32), rows >= 0)
 
 
+def require_gensim() -> None:
+    if find_spec("gensim") is None:
+        raise CoreflabError(
+            "These static vectors need gensim, which is not installed with Python 3.14 or later. "
+            "Use Python 3.13, a spaCy vectors folder, or `static: null`."
+        )
+
+
 def _file_rows(path: Path, words: Sequence[str]) -> Rows:
     """gensim's own loaders would hold the whole table, and fail on GloVe's keys with spaces."""
+    require_gensim()
     from gensim import utils
     from gensim.models.fasttext import load_facebook_vectors
 

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch.nn import functional as F
-from tqdm.auto import tqdm, trange
+from tqdm import tqdm, trange
 
 from coreflab.clustering.chains import Floats, Indices
 from coreflab.corpus.documents import KINDS, Kind
