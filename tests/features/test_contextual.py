@@ -40,7 +40,10 @@ def bert(tmp_path, monkeypatch):
 
 def alone(encoder, text):
     """transformers' own encoding of one text, and its (positions, layers, width) states."""
-    inputs = AutoTokenizer.from_pretrained(encoder)(text, return_tensors="pt")
+    tokenizer = AutoTokenizer.from_pretrained(encoder)
+    if "GPT2" in type(tokenizer).__name__:
+        tokenizer = AutoTokenizer.from_pretrained(encoder, add_bos_token=True)
+    inputs = tokenizer(text, return_tensors="pt")
     with torch.no_grad():
         states = AutoModel.from_pretrained(encoder)(**inputs, output_hidden_states=True)
     return inputs, torch.stack(states.hidden_states, dim=2)[0].numpy()

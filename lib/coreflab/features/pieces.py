@@ -86,6 +86,9 @@ class PieceEncoder:
         probe = self.tokenizer("a")
         ids, text = probe["input_ids"], [i for i, s in enumerate(probe.sequence_ids()) if s == 0]
         self._before, self._after = ids[: text[0]], ids[text[-1] + 1 :]
+        if not self._before and self.tokenizer.bos_token_id is not None:
+            # GPT-2 adds no start piece, and its state at position 0 is an outlier for any word.
+            self._before = [self.tokenizer.bos_token_id]
         own = window_size(self.tokenizer, self.model)
         self.room = min(own, window or own) - len(self._before) - len(self._after)
         """How many of a text's pieces fit in a window, beside the special ones."""

@@ -19,10 +19,11 @@ EntityStart = Literal["gold", "string_match"]
 OTHER: dict[Kind, Kind] = {"event": "entity", "entity": "event"}
 
 # One document's "he" is too often several people.
-_PRONOUNS = """i me my you your he him his she her it its we us our they them their this that these
-    those who whom whose which ik mij mijn je jij jou jouw u uw hij hem zijn zij ze haar het wij ons
-    onze hen hun dit dat deze die wie"""
-_PRONOUN_SET = frozenset(_PRONOUNS.split())
+_ENGLISH = """i me my you your he him his she her it its we us our they them their this that these
+    those who whom whose which"""
+_DUTCH = """ik me mij mijn je jij jou jouw u uw hij hem zijn zij ze haar het we wij ons onze hen hun
+    dit dat deze die wie"""
+_PRONOUNS = {"en": frozenset(_ENGLISH.split()), "nl": frozenset(_DUTCH.split())}
 
 
 @dataclass(frozen=True)
@@ -111,7 +112,9 @@ def _start_chains(
     numbers: dict[object, int] = {}
     start = np.zeros(len(mentions), np.int64)
     for row, (item, label) in enumerate(zip(mentions, labels, strict=True)):
-        alone = item.mention.kind == "event" or label in _PRONOUN_SET
+        is_acronym = len(item.text) > 1 and item.text.isupper()  # US, WHO
+        is_pronoun = label in _PRONOUNS.get(language, ()) and not is_acronym
+        alone = item.mention.kind == "event" or is_pronoun
         start[row] = numbers.setdefault(row if alone else (item.document.id, label), len(numbers))
     return start
 

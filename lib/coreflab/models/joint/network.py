@@ -17,6 +17,7 @@ from coreflab.models.joint.inputs import OTHER, Chains, Inputs, Mentions
 
 Width = Literal["full", "narrow"] | int
 
+PASSES: tuple[Kind, ...] = ("entity", "event", "entity", "event")
 AGREEMENT_WIDTH = 50
 _PAIRS_AT_ONCE = 2048
 
@@ -182,8 +183,7 @@ class JointModel(nn.Module):
     @property
     def passes(self) -> tuple[Kind, ...]:
         """The kind that each pass merges."""
-        once: tuple[Kind, ...] = ("entity", "event")
-        return once * 2 if self.joint else once
+        return PASSES if self.joint else PASSES[:2]
 
     @torch.no_grad()
     def roles(self, inputs: Inputs, chains: Chains, kind: Kind) -> Roles:

@@ -20,7 +20,7 @@ from coreflab.errors import CoreflabError, warn
 from coreflab.features.roles import EMPTY, ROLES
 from coreflab.models.joint.inference import Judge, choose_thresholds, merge_tree, pairs_across
 from coreflab.models.joint.inputs import Chains, Inputs, by_topic, start_chains
-from coreflab.models.joint.network import JointModel
+from coreflab.models.joint.network import PASSES, JointModel
 
 _TYPICAL_CHAIN = 4  # the size of chain whose links weigh as much as a non-link
 
@@ -138,9 +138,10 @@ def _train_topic(
     rng: np.random.Generator,
 ) -> list[float]:
     chains, losses = start_chains(topic), []
-    for done, kind in enumerate(model.passes, start=1):
+    # All four passes even with `joint` off, so that the switch leaves the amount of training alone.
+    for done, kind in enumerate(PASSES, start=1):
         losses += train_pass(model, optimizer, topic, chains, kind, key, schedule, rng)
-        if done < len(model.passes):  # nothing would use the last pass's chains
+        if done < len(PASSES):  # nothing would use the last pass's chains
             chains[kind] = merge_tree(model, topic, chains, kind).cut(schedule.merge_threshold)
     return losses
 

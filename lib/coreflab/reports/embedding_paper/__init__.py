@@ -30,7 +30,7 @@ def pages(records: Sequence[RunRecord]) -> Iterator[Page]:
             yield Page(
                 f"{stem}_full_width",
                 f"Time and memory at full width, on a few topics: {cohort.title}",
-                figures.costs(few, "embeddings_full_width", setting),
+                figures.costs(few, "embeddings_full_width", setting, convergence=False),
             )
         if variations := scores.variations(cohort, found):
             title = f"Other settings of the joint model: {cohort.title}"

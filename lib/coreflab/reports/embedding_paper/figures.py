@@ -46,12 +46,32 @@ def figures(study: Study) -> list[Plot]:
     ]
 
 
-def costs(study: Study, stem: str, setting: str) -> list[Plot]:
+def _basis(study: Study, rows: Sequence[Row]) -> str:
+    """What a caption has to say of the models that it shows."""
+    text = f"Corpus {study.cohort.params['corpus']}, unseen protocol, profile {study.profile}."
+    if any(row.stands_in for row in rows):
+        text += " Some embeddings are stand-ins for the paper's, under their own names."
+    return text
+
+
+def costs(study: Study, stem: str, setting: str, *, convergence: bool = True) -> list[Plot]:
     """Figures 5 and 6: the time and memory of the largest and the smallest model."""
     rows, plots = study.rows(_EXTREMES), []
+    times = {title: m for title, m in _TIMES.items() if convergence or m != "epochs_to_converge"}
+    params = next((row.result.params for row in rows if row.result), None)
+    of_times = "An epoch includes its dev evaluation; features are not counted."
+    if params:
+        of_times += (
+            f" Training has at most {params.get('epochs')} epoch(s), in batches of "
+            f"{params.get('batch_size')} pairs; the paper's batches hold 16."
+        )
+    of_memory = (
+        "It is the whole process's, libraries and features included, and testing follows training "
+        "in one process, which keeps some of what training used."
+    )
     for number, subject, panels, remark in (
-        (5, "run time", _TIMES, "An epoch includes its dev evaluation; features are not counted."),
-        (6, "memory", _MEMORY, "It is the whole process's, libraries and features included."),
+        (5, "run time", times, of_times),
+        (6, "memory", _MEMORY, of_memory),
     ):
         with canvas(1, len(panels), size=(10, 2.1), sharey=True) as (figure, all_axes):
             for axes, (title, metric) in zip(all_axes, panels.items(), strict=True):
@@ -63,7 +83,9 @@ def costs(study: Study, stem: str, setting: str) -> list[Plot]:
                 axes.set(title=title, xlim=(0, 1.35 * max(filter(None, means), default=1)))
                 _name_rows(axes, rows, sized=True)
         caption = f"Figure {number}: {subject} of the largest and the smallest model, {setting}."
-        plots.append(Plot(f"{stem}_figure{number}", f"{caption} {remark}", figure))
+        plots.append(
+            Plot(f"{stem}_figure{number}", f"{caption} {remark} {_basis(study, rows)}", figure)
+        )
     return plots
 
 
@@ -85,13 +107,15 @@ def _score_bars(study: Study, number: int, subject: str, rows: Sequence[Row]) ->
                     line = {"linestyle": ("--", ":")[side], "label": f"{name}, lemma"}
                     axes.axvline(100 * mean, color="0.2", linewidth=1, **line)
             axes.set(xlabel=title, xlim=(0, 100))
-            _name_rows(axes, rows)
+            _name_rows(axes, rows, sized=number == 9)  # the paper cites it for their sizes
         if handles := _handles(all_axes):
             figure.legend(
                 handles.values(), handles, loc="outside upper right", ncols=4, frameon=False
             )
     caption = f"Figure {number}: {subject}. Whiskers are standard deviations over seeds."
-    return Plot(f"embeddings_{study.profile}_figure{number}", caption, figure)
+    return Plot(
+        f"embeddings_{study.profile}_figure{number}", f"{caption} {_basis(study, rows)}", figure
+    )
 
 
 def _score_against_size(study: Study) -> Plot:

@@ -49,7 +49,7 @@ BARHOM = {"event": 0.795, "entity": 0.712}
 """CoNLL F1 of the original model on ECB+ test, its entities starting without gold chains."""
 
 _NAMES = {
-    "GloVe": r"glove[-.].*",
+    "GloVe": r"glove[-.].*300d?(\..*)?",
     "Word2Vec": r"word2vec-google-news-300|GoogleNews-vectors.*",
     "FastText": r"fasttext-wiki-news.*|(cc\.en|wiki\.en|wiki-news|crawl-300d)[-.].*",
     "ELMo": re.escape(OFFICIAL_NAME),
