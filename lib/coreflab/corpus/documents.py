@@ -20,7 +20,8 @@ class Mention:
     """A span of text, or several in reading order when the mention is discontinuous.
 
     Chain ids hold across documents, and inside one kind: an event and an entity never corefer.
-    A mention without a chain is unlabelled, which is not the same as a singleton.
+    A mention without a chain is unlabelled, which is not the same as a singleton. `confidence`,
+    from 0 to 1, is how sure the model that gave the mention its chain was.
     """
 
     spans: tuple[Span, ...]
@@ -29,6 +30,7 @@ class Mention:
     id: str | None = None
     type: str | None = None
     head: Span | None = None
+    confidence: float | None = None
 
     @property
     def start(self) -> int:

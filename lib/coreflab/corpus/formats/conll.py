@@ -234,7 +234,7 @@ def write(corpus: Corpus, problems: Problems) -> str:
 
     That scorer lets no chain leave its block, so a cross-document corpus is a single block.
     """
-    lost = ("topic", "coarse_topic", "split", "annotated", "id", "type", "head")
+    lost = ("topic", "coarse_topic", "split", "annotated", "id", "type", "head", "confidence")
     note_lost_fields(corpus, lost, problems)
     grids = [Grid.of(document, problems) for document in corpus.documents]
     as_one = _is_cross_document(corpus)

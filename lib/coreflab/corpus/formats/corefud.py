@@ -279,7 +279,7 @@ def _lines(grid: Grid, numbers: Sequence[int], problems: Problems) -> Iterator[s
 
 def write(corpus: Corpus, problems: Problems) -> str:
     """CoNLL-U without syntax. What CorefUD has no place for goes under keys of our own."""
-    note_lost_fields(corpus, ("annotated", "id"), problems)
+    note_lost_fields(corpus, ("annotated", "id", "confidence"), problems)
     grids = []
     for document in corpus.documents:
         grid = Grid.of(document, problems)

@@ -4,6 +4,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Sequence
+from decimal import Decimal
 from difflib import get_close_matches
 from itertools import pairwise
 from typing import Any
@@ -29,7 +30,8 @@ FORMAT_VERSION = 1
 _LABELS = ("topic", "coarse_topic", "split")
 _RANGES = ("tokens", "sentences", "annotated")
 _DOCUMENT_KEYS = frozenset({"id", "text", "mentions", "format_version", *_LABELS, *_RANGES})
-_MENTION_KEYS = frozenset({"start", "end", "spans", "kind", "chain", "id", "type", "head", "text"})
+_MENTION_LABELS = ("kind", "chain", "id", "type", "head", "confidence")
+_MENTION_KEYS = frozenset({"start", "end", "spans", "text", *_MENTION_LABELS})
 
 _COUNTED_OTHERWISE = re.compile("[\u0300-\u036f\U00010000-\U0010ffff]")
 _SHIFTED = (
@@ -107,7 +109,14 @@ def _mention(record: Any, document_id: str, text: str, place: str, reading: Read
         id=as_label(record.get("id"), '"id"'),
         type=as_label(record.get("type"), '"type"'),
         head=None if record.get("head") is None else _span(record["head"], '"head"', text),
+        confidence=_confidence(record.get("confidence")),
     )
+
+
+def _confidence(value: Any) -> float | None:
+    if value is not None and not (type(value) in (int, Decimal) and 0 <= value <= 1):
+        raise Malformed(f'"confidence" must be a number from 0 to 1, not {quote(value)}.')
+    return None if value is None else float(value)
 
 
 def _is_ragged(mention: Mention, text: str) -> bool:
@@ -166,8 +175,7 @@ def _known(record: Record) -> Record:
 
 def _mention_record(m: Mention) -> Record:
     where: Record = {"spans": m.spans} if len(m.spans) > 1 else {"start": m.start, "end": m.end}
-    labels = {"kind": m.kind, "chain": m.chain, "id": m.id, "type": m.type, "head": m.head}
-    return _known(where | labels)
+    return _known(where | {key: getattr(m, key) for key in _MENTION_LABELS})
 
 
 def write(corpus: Corpus, problems: Problems) -> str:

@@ -255,7 +255,8 @@ def _mention_rows(
 
 def write(corpus: Corpus, problems: Problems) -> str:
     """CSV that a spreadsheet opens as it is meant, and in which no cell runs as a formula."""
-    note_lost_fields(corpus, ("coarse_topic", "annotated", "id", "type", "head"), problems)
+    lost = ("coarse_topic", "annotated", "id", "type", "head", "confidence")
+    note_lost_fields(corpus, lost, problems)
     names = distinct_cells((document.id for document in corpus.documents), problems)
     chains = distinct_cells(filter(None, (m.mention.chain for m in corpus.mentions())), problems)
     topics = distinct_cells(filter(None, (d.topic for d in corpus.documents)), problems)
