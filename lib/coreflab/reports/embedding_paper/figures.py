@@ -137,7 +137,8 @@ def _score_against_size(study: Study) -> Plot:
         all_axes[0].set_ylabel("CoNLL F1")
         handles = _handles(all_axes)
         figure.legend(handles.values(), handles, loc="outside lower center", ncols=2, frameon=False)
-    return Plot(f"embeddings_{study.profile}_figure4", "Figure 4: score against size.", figure)
+    caption = f"Figure 4: score against size. {_basis(study, rows)}"
+    return Plot(f"embeddings_{study.profile}_figure4", caption, figure)
 
 
 def _name_rows(axes: Axes, rows: Sequence[Row], *, sized: bool = False) -> None:
