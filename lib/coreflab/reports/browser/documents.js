@@ -1,0 +1,197 @@
+// The documents view: a list of documents, one document's text, and the mention selected in it.
+
+const BLOCK = 4000; // characters. A block gets its highlights only when it is about to be seen.
+
+const foundIn = (doc) => doc.mentions.filter((mention) => mention.chain).length;
+
+function documentList({ q }, pane) {
+  const pattern = searchPattern(q);
+  const found = corpus.documents.filter(
+    ({ id, topic, text }) => !pattern || [id, topic ?? "", text].some((s) => pattern.test(s)),
+  );
+  return element(
+    "div",
+    element("p.summary", count(found.length, "document")),
+    paged(found, (doc) => documentRow(doc, pattern), { pane }),
+  );
+}
+
+function documentRow(doc, pattern) {
+  const hit = pattern?.exec(doc.text);
+  const preview = hit
+    ? inSentence(doc, [[hit.index, hit.index + hit[0].length]], "span.hit", 24)
+    : doc.text.slice(0, whole(doc.text, 120));
+  return element(
+    "a.row",
+    { "data-item": doc.index, href: address({ view: "documents", doc: doc.index }) },
+    element("bdi.name", doc.id),
+    element("bdi.others", preview),
+    element("span.notes", documentFacts(doc)),
+  );
+}
+
+function documentFacts(doc) {
+  const wrong = doc.mentions.filter((mention) => mention.isWrong).length;
+  return [
+    element("span", count(foundIn(doc), "mention")),
+    doc.topic !== null && element("span", "topic ", element("bdi", doc.topic)),
+    wrong && wrongTag(`${number(wrong)} wrong`),
+  ];
+}
+
+/** The text in blocks that end with a line if they can, and else with a sentence or a word. */
+function blocksOf(text) {
+  const blocks = [];
+  for (let start = 0; start < text.length; start = blocks.at(-1)[1]) {
+    const ahead = text.slice(start + BLOCK, start + 2 * BLOCK);
+    const stop = ahead.length === BLOCK && ["\n", ". ", " "].find((s) => ahead.includes(s));
+    const length = BLOCK + (stop ? ahead.indexOf(stop) + stop.length : BLOCK);
+    blocks.push([start, Math.min(text.length, whole(text, start + length))]);
+  }
+  return blocks;
+}
+
+/** Cuts a block wherever a mention or a search hit begins or ends: `[text, mentions, isHit]`. */
+function* piecesOf(text, [start, end], mentions, pattern) {
+  const changes = [[end, null, 0]];
+  function add(owner, left, right) {
+    [left, right] = [Math.max(left, start), Math.min(right, end)];
+    if (left < right) changes.push([left, owner, 1], [right, owner, -1]);
+  }
+  for (const mention of mentions) {
+    if (mention.start >= end || mention.end <= start) continue;
+    for (const span of mention.spans) add(mention, ...span);
+  }
+  for (const hit of pattern ? text.slice(start, end).matchAll(pattern) : []) {
+    add(pattern, start + hit.index, start + hit.index + hit[0].length);
+  }
+  const open = new Set();
+  let position = start;
+  for (const [edge, owner, step] of changes.sort((a, b) => a[0] - b[0] || a[2] - b[2])) {
+    if (edge > position) {
+      yield [text.slice(position, edge), [...open].filter((o) => o !== pattern), open.has(pattern)];
+    }
+    position = edge;
+    if (step > 0) open.add(owner);
+    else open.delete(owner);
+  }
+}
+
+/** A document's whole text. A piece under several mentions links to the shortest of them. */
+class DocumentText {
+  #covering = new Map(); // from a piece's element to the mentions that it is part of
+  #selected = null;
+
+  constructor(doc, { q, kind }, pane) {
+    this.doc = doc;
+    this.pattern = searchPattern(q, "g");
+    this.mentions = doc.mentions.filter((mention) => !kind || mention.kind === kind);
+    this.observer = whenNear(pane, (block) => this.#highlight(block));
+    this.plain = new Map(
+      blocksOf(doc.text).map((range) => [element("div.block", doc.text.slice(...range)), range]),
+    );
+    this.node = element("div.text", { dir: "auto" }, [...this.plain.keys()]);
+    this.node.classList.toggle("long", this.plain.size > 10);
+    for (const block of this.plain.keys()) this.observer.observe(block);
+    this.#highlight(this.node.firstChild);
+  }
+
+  #highlight(block) {
+    const range = this.plain.get(block);
+    if (!range) return;
+    this.plain.delete(block);
+    this.observer.unobserve(block);
+    const pieces = [...piecesOf(this.doc.text, range, this.mentions, this.pattern)];
+    block.replaceChildren(...pieces.map((piece) => this.#piece(...piece)));
+  }
+
+  #piece(text, mentions, isHit) {
+    const content = isHit ? element("span.hit", text) : text;
+    if (!mentions.length) return content;
+    const length = (mention) => mention.end - mention.start;
+    const mention = mentions.reduce((a, b) => (length(b) < length(a) ? b : a));
+    const { chain, kind } = mention;
+    const title = chain ? `${chain.name}: ${count(chain.size, `${kind} mention`)}` : "Only in the key";
+    const node = element(`a.${kind}`, { href: documentLink(mention), title }, content);
+    node.classList.toggle("alone", chain?.size === 1);
+    node.classList.toggle("unfound", !chain);
+    node.classList.toggle("wrong", mention.isWrong);
+    node.classList.toggle("nested", mentions.length > 1);
+    this.#covering.set(node, mentions);
+    this.#paint(node);
+    return node;
+  }
+
+  #paint(node) {
+    const [mentions, chain] = [this.#covering.get(node), this.#selected?.chain];
+    node.classList.toggle("selected", mentions.includes(this.#selected));
+    node.classList.toggle("linked", Boolean(chain) && mentions.some((m) => m.chain === chain));
+  }
+
+  /** Marks a mention and the rest of its chain, and brings it into view. */
+  select(mention) {
+    this.#selected = mention;
+    for (const [block, [start, end]] of mention ? this.plain : []) {
+      if (start <= mention.start && mention.start < end) this.#highlight(block);
+    }
+    for (const node of this.#covering.keys()) this.#paint(node);
+    reveal(this.node.querySelector(".selected"));
+  }
+}
+
+const documentTexts = new WeakMap(); // from what `documentDetail` gives to its DocumentText
+
+function documentDetail(doc, state, pane) {
+  const text = new DocumentText(doc, state, pane);
+  const sample = (classes, words) => element(`span.sample.${classes}`, words);
+  const article = element(
+    "article",
+    element("a.back", { href: address({ view: "documents" }) }, "← All documents"),
+    element("h2", { dir: "auto" }, doc.id),
+    element("p.notes", documentFacts(doc)),
+    doc.text.trim() ? text.node : empty("This document is empty."),
+    text.mentions.length &&
+      element(
+        "p.notes.legend",
+        sample("event", "event"),
+        sample("entity", "entity"),
+        sample("entity.alone", "singleton"),
+        corpus.links && [sample("entity.wrong", "wrong"), sample("unfound", "only in the key")],
+        element("span", "Select a mention to see its chain."),
+      ),
+  );
+  documentTexts.set(article, text);
+  return article;
+}
+
+function mentionDetail(mention, pane) {
+  const { chain, doc } = mention;
+  const overlapping = doc.mentions.filter(
+    (other) => other !== mention && other.start < mention.end && mention.start < other.end,
+  );
+  const overlapLink = (other) =>
+    element("a", { href: documentLink(other) }, element(`mark.${other.kind}`, abridged(other.text, 80)));
+  const others = (chain ?? mention.key).mentions.filter((other) => other !== mention);
+  const close = { href: address({ view: "documents", doc: doc.index }), "aria-label": "Close" };
+  return element(
+    "article",
+    element("a.close", close, "✕"),
+    element("h2", { dir: "auto" }, abridged(mention.text, 120)),
+    element(
+      "p.notes",
+      kindTag(mention.kind),
+      asNode(whereabouts(mention)),
+      confidenceMeter(mention.confidence),
+      verdict(mention),
+      mention.key && inKey(mention),
+    ),
+    overlapping.length && [
+      element("h3", "Overlaps with"),
+      element("div.overlaps", paged(overlapping, overlapLink, { first: 6 })),
+    ],
+    others.length && [
+      element("h3", `${chain ? "Linked" : "The key links it"} to ${count(others.length, "mention")}`),
+      paged(others, (other) => mentionRow(other, verdict(other)), { pane }),
+    ],
+  );
+}

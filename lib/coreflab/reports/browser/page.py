@@ -1,0 +1,74 @@
+"""The page put together from its template, its style sheet, its scripts and a corpus."""
+
+import hashlib
+import json
+import operator
+from base64 import b64encode
+from dataclasses import dataclass, field
+from html import escape
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+
+from coreflab.atomic import write_text
+from coreflab.corpus import Corpus
+from coreflab.reports.browser.data import page_data
+
+_SCRIPTS = ("elements", "model", "text", "chains", "documents", "errors", "app")
+"""They become one module, in this order, so each sees the names of the others."""
+
+
+def browser_page(response: Corpus, *, key: Corpus | None = None) -> str:
+    """The response's chains as a self-contained page, titled by the response's name.
+
+    With a key it also shows wrong and missing links. Mentions are matched on their document,
+    spans and kind; one that the key lacks, or gives no chain, is shown and not judged.
+    """
+    data = json.dumps(
+        page_data(response, key), ensure_ascii=False, separators=(",", ":"), default=operator.index
+    )
+    style, script = _source("page.css"), "\n".join(_source(f"{name}.js") for name in _SCRIPTS)
+    page = Template(_source("page.html")).substitute(
+        title=escape(response.name),
+        policy=f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; "
+        "img-src data:; base-uri 'none'; form-action 'none'",
+        style=style,
+        script=script,
+        data=data.replace("<", r"\u003c"),  # nothing else can end the element that holds it
+    )
+    # UTF-8 cannot hold half a surrogate pair. Its escape is the same character in JSON.
+    return page.encode(errors="backslashreplace").decode()
+
+
+def write_browser(response: Corpus, path: Path, *, key: Corpus | None = None) -> None:
+    """Write `browser_page` to a file, whole or not at all."""
+    write_text(path, browser_page(response, key=key))
+
+
+@dataclass(frozen=True)
+class BrowserFrame:
+    """The page as a notebook's output. The sandbox keeps it and the notebook apart."""
+
+    page: str = field(repr=False)
+
+    def _repr_html_(self) -> str:
+        # Single quotes, because the page's JSON is full of double ones.
+        quoted = escape(self.page, quote=False).replace("'", "&#39;")
+        return (
+            '<iframe title="Chain browser" sandbox="allow-scripts" '
+            'style="box-sizing: border-box; width: 100%; height: 720px; border: 1px solid #8886" '
+            f"srcdoc='{quoted}'></iframe>"
+        )
+
+
+def show_browser(response: Corpus, *, key: Corpus | None = None) -> BrowserFrame:
+    """`browser_page` for a notebook to display."""
+    return BrowserFrame(browser_page(response, key=key))
+
+
+def _source(name: str) -> str:
+    return files("coreflab.reports.browser").joinpath(name).read_text(encoding="utf-8")
+
+
+def _hash(source: str) -> str:
+    return f"'sha256-{b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"

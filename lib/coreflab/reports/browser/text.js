@@ -1,0 +1,96 @@
+// Searching, and a mention in its sentence.
+
+const CONTEXT = 220; // characters on either side of a mention, at most
+
+/** A pattern for the words as typed, in any case and with any space between them; or null. */
+function searchPattern(query, flags = "") {
+  const literal = query.trim().replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+  return literal ? new RegExp(literal.replace(/\s+/g, "\\s+"), `iu${flags}`) : null;
+}
+
+/** `offset`, or the one before it if it would cut an emoji in half. */
+const whole = (text, offset) => offset - (text.codePointAt(offset - 1) > 0xffff);
+
+/** The position of the first of the sorted `values` that is greater than `value`. */
+function firstAbove(values, value) {
+  let [low, high] = [0, values.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (values[middle] > value) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+/** The sentences around a span; by the punctuation nearby, if the document lists none. */
+function sentenceAround({ text, sentences }, start, end) {
+  if (sentences.length) {
+    const [first, last] = [firstAbove(sentences, start), firstAbove(sentences, end - 1)];
+    return [first % 2 ? sentences[first - 1] : start, last % 2 ? sentences[last] : end];
+  }
+  const from = Math.max(0, start - CONTEXT);
+  const before = [...text.slice(from, start).matchAll(/[.!?]["”’]?\s+|[。\n]/g)].at(-1);
+  const after = /[.!?]["”’]?(?=\s|$)|[。\n]/.exec(text.slice(end, end + CONTEXT + 1));
+  return [
+    before ? from + before.index + before[0].length : 0,
+    after ? end + after.index + after[0].length : text.length,
+  ];
+}
+
+function abridged(text, limit = 2 * CONTEXT) {
+  if (text.length <= limit) return text;
+  const [head, tail] = [whole(text, limit / 2), whole(text, text.length - limit / 2)];
+  return `${text.slice(0, head)} … ${text.slice(tail)}`;
+}
+
+/** Spans of a document in their sentence, each in an element made from `selector`. */
+function inSentence(doc, spans, selector, context = CONTEXT) {
+  const [{ text }, start, end] = [doc, spans[0][0], spans.at(-1)[1]];
+  const [first, last] = sentenceAround(doc, start, end);
+  let before = text.slice(Math.max(first, whole(text, start - context)), start);
+  let after = text.slice(end, Math.min(last, whole(text, end + context)));
+  if (first < start - context) before = `… ${before.replace(/^\S{0,20}\s/, "")}`;
+  if (last > end + context) after = `${after.replace(/\s\S{0,20}$/, "")} …`;
+  const marked = spans.flatMap(([left, right], i) => [
+    i > 0 && abridged(text.slice(spans[i - 1][1], left)),
+    element(selector, abridged(text.slice(left, right))),
+  ]);
+  return element("span.sentence", { dir: "auto" }, before, marked, after);
+}
+
+const documentLink = (m) => address({ view: "documents", doc: m.doc.index, mention: m.index });
+
+function chainLink(chain) {
+  const href = address({ view: "chains", chain: chain.index });
+  return element("a", { href }, element("bdi", abridged(chain.name, 60)), ` (${number(chain.size)})`);
+}
+
+/** Where the response put a mention. */
+function whereabouts({ chain }) {
+  if (!chain) return "not found by the response";
+  return chain.size === 1 ? "left alone" : element("span", "in ", chainLink(chain));
+}
+
+/** What the key says of a mention, where that is more than agreement. */
+function verdict(mention) {
+  if (!corpus.links || !mention.chain) return null;
+  if (!mention.key) return element("span.tag", { title: "It has no chain in the key" }, "not judged");
+  return mention.isWrong && wrongTag("wrong");
+}
+
+function inKey({ key }) {
+  const name = element("bdi", { title: key.id }, `“${abridged(key.name, 60)}”`);
+  return element("span", "key: ", key.size === 1 ? "alone" : [name, ` (${number(key.size)})`]);
+}
+
+/** A mention's sentence, above a link to its place in the document and any `notes`. */
+function mentionRow(mention, ...notes) {
+  const source = element("a", { href: documentLink(mention) }, element("bdi", mention.doc.id));
+  return element(
+    "div.mention",
+    inSentence(mention.doc, mention.spans, `mark.${mention.kind}`),
+    element("div.notes", source, confidenceMeter(mention.confidence), notes.map(asNode)),
+  );
+}
+
+const asNode = (note) => (typeof note === "string" ? element("span", note) : note);
