@@ -58,7 +58,7 @@ function render() {
   if (view === "errors") panes.detail.show(inputs, () => errorsDetail(state));
   else renderListAndDetail(inputs, chosen, mention);
   if (mention) {
-    panes.aside.show([...inputs, mention.index], () => mentionDetail(mention, byId("aside")));
+    panes.aside.show([...inputs, mention.index], () => mentionDetail(state, byId("aside")));
   }
 
   const summary = byId(view === "errors" ? "detail" : "list").querySelector(".summary");
@@ -73,7 +73,9 @@ function renderListAndDetail(inputs, chosen, mention) {
     state.view === "chains"
       ? [corpus.chains, chainList, chainDetail]
       : [corpus.documents, documentList, documentDetail];
-  const rows = [...panes.list.show(inputs, () => list(state, byId("list"))).querySelectorAll(".row")];
+  const rows = [
+    ...panes.list.show(inputs, () => list(state, byId("list"))).querySelectorAll(".row"),
+  ];
   const item = chosen ?? items[rows[0]?.dataset.item];
   const current = rows.find((row) => +row.dataset.item === item?.index);
   for (const row of rows) {
@@ -123,7 +125,9 @@ function followLink(event) {
   const wantsNewTab = event.ctrlKey || event.metaKey || event.shiftKey;
   if (!link || (wantsNewTab && window === window.top)) return;
   event.preventDefault();
+  const intoMention = event.detail === 0 && link.closest(".text, #aside"); // by the keyboard
   go(link.getAttribute("href"));
+  if (intoMention && state.mention) byId("aside").focus(); // Escape leads back to the text
 }
 
 function pressKey(event) {
@@ -155,7 +159,10 @@ function start() {
   const singletons = sum(corpus.chains, (chain) => chain.size === 1);
   byId("totals").textContent = [
     count(corpus.documents.length, "document"),
-    count(sum(corpus.chains, (chain) => chain.size), "mention"),
+    count(
+      sum(corpus.chains, (chain) => chain.size),
+      "mention",
+    ),
     count(corpus.chains.length - singletons, "chain"),
     count(singletons, "singleton"),
   ].join(" · ");

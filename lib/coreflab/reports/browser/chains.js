@@ -14,7 +14,7 @@ function chainList({ q, kind, sort, singletons }, pane) {
   const pattern = searchPattern(q);
   const matches = ({ id, mentions }) =>
     !pattern || pattern.test(id ?? "") || mentions.some((mention) => pattern.test(mention.text));
-  const found = corpus.chains.filter((chain) => (!kind || chain.kind === kind) && matches(chain));
+  const found = ofKind(corpus.chains, kind).filter(matches);
   const chains = found.filter((chain) => singletons || chain.size > 1);
   const order = ORDERS.get(sort);
   chains.sort((a, b) => order(a, b) || b.size - a.size);
@@ -40,7 +40,11 @@ function chainRow(chain, largest, pattern) {
   if (pattern) others.sort((a, b) => pattern.test(b) - pattern.test(a));
   return element(
     `a.row.${chain.kind}`,
-    { "data-item": chain.index, href: address({ view: "chains", chain: chain.index }) },
+    {
+      "data-item": chain.index,
+      tabindex: -1,
+      href: address({ view: "chains", chain: chain.index }),
+    },
     element("bdi.name", abridged(chain.name)),
     element("span.size", { title: "Mentions" }, bar(chain.size / largest), number(chain.size)),
     others.length && element("bdi.others", abridged(others.slice(0, 6).join(", "))),
@@ -49,9 +53,13 @@ function chainRow(chain, largest, pattern) {
       kindTag(chain.kind),
       element("span", count(chain.documents, "doc")),
       confidenceMeter(chain.confidence, "Mean confidence"),
-      chain.wrong && wrongTag(`${number(chain.wrong)} wrong`),
-      chain.missing && missingTag(`${number(chain.missing)} missing`),
     ),
+    chain.wrong + chain.missing > 0 &&
+      element(
+        "span.notes",
+        chain.wrong && wrongTag(`${number(chain.wrong)} wrong`),
+        chain.missing && missingTag(`${number(chain.missing)} missing`),
+      ),
   );
 }
 
@@ -60,7 +68,8 @@ function chainFacts(chain) {
     "p.notes",
     kindTag(chain.kind),
     element("span", `${count(chain.size, "mention")} in ${count(chain.documents, "document")}`),
-    confidenceMeter(chain.confidence, "Mean confidence"),
+    chain.confidence !== null &&
+      element("span", "mean confidence ", confidenceMeter(chain.confidence)),
     chain.id === null ? element("span", "unlabelled") : element("code", chain.id),
   );
 }
@@ -102,10 +111,11 @@ function chainDetail(chain, { sort }, pane) {
 function chainAgainstKey(chain) {
   if (!chain.wrong && !chain.missing) return element("p.agrees", "✓ No wrong or missing links.");
   const column = (sort, title, explanation, mentions, note) =>
+    mentions.length &&
     element(
       `section.column.${sort}`,
       element("h3", title),
-      element("p.hint", mentions.length ? explanation : "None."),
+      element("p.hint", explanation),
       paged(mentions, (mention) => mentionRow(mention, note(mention)), { first: 3 }),
     );
   return element(

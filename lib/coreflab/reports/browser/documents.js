@@ -23,7 +23,7 @@ function documentRow(doc, pattern) {
     : doc.text.slice(0, whole(doc.text, 120));
   return element(
     "a.row",
-    { "data-item": doc.index, href: address({ view: "documents", doc: doc.index }) },
+    { "data-item": doc.index, tabindex: -1, href: address({ view: "documents", doc: doc.index }) },
     element("bdi.name", doc.id),
     element("bdi.others", preview),
     element("span.notes", documentFacts(doc)),
@@ -81,11 +81,12 @@ function* piecesOf(text, [start, end], mentions, pattern) {
 class DocumentText {
   #covering = new Map(); // from a piece's element to the mentions that it is part of
   #selected = null;
+  #opened = false;
 
   constructor(doc, { q, kind }, pane) {
     this.doc = doc;
     this.pattern = searchPattern(q, "g");
-    this.mentions = doc.mentions.filter((mention) => !kind || mention.kind === kind);
+    this.mentions = ofKind(doc.mentions, kind);
     this.observer = whenNear(pane, (block) => this.#highlight(block));
     this.plain = new Map(
       blocksOf(doc.text).map((range) => [element("div.block", doc.text.slice(...range)), range]),
@@ -111,7 +112,9 @@ class DocumentText {
     const length = (mention) => mention.end - mention.start;
     const mention = mentions.reduce((a, b) => (length(b) < length(a) ? b : a));
     const { chain, kind } = mention;
-    const title = chain ? `${chain.name}: ${count(chain.size, `${kind} mention`)}` : "Only in the key";
+    const title = chain
+      ? `${chain.name}: ${count(chain.size, `${kind} mention`)}`
+      : "Only in the key";
     const node = element(`a.${kind}`, { href: documentLink(mention), title }, content);
     node.classList.toggle("alone", chain?.size === 1);
     node.classList.toggle("unfound", !chain);
@@ -128,14 +131,17 @@ class DocumentText {
     node.classList.toggle("linked", Boolean(chain) && mentions.some((m) => m.chain === chain));
   }
 
-  /** Marks a mention and the rest of its chain, and brings it into view. */
+  /** Marks a mention and its chain, and scrolls to it; or, the first time, to a search hit. */
   select(mention) {
+    const toHit = !mention && !this.#opened && this.pattern;
+    const offset = toHit ? this.doc.text.search(this.pattern) : mention?.start;
     this.#selected = mention;
-    for (const [block, [start, end]] of mention ? this.plain : []) {
-      if (start <= mention.start && mention.start < end) this.#highlight(block);
+    this.#opened = true;
+    for (const [block, [start, end]] of this.plain) {
+      if (start <= offset && offset < end) this.#highlight(block);
     }
     for (const node of this.#covering.keys()) this.#paint(node);
-    reveal(this.node.querySelector(".selected"));
+    reveal(this.node.querySelector(toHit ? ".hit" : ".selected"));
   }
 }
 
@@ -164,13 +170,17 @@ function documentDetail(doc, state, pane) {
   return article;
 }
 
-function mentionDetail(mention, pane) {
+function mentionDetail({ mention, kind }, pane) {
   const { chain, doc } = mention;
-  const overlapping = doc.mentions.filter(
+  const overlapping = ofKind(doc.mentions, kind).filter(
     (other) => other !== mention && other.start < mention.end && mention.start < other.end,
   );
   const overlapLink = (other) =>
-    element("a", { href: documentLink(other) }, element(`mark.${other.kind}`, abridged(other.text, 80)));
+    element(
+      "a",
+      { href: documentLink(other) },
+      element(`mark.${other.kind}`, abridged(other.text, 80)),
+    );
   const others = (chain ?? mention.key).mentions.filter((other) => other !== mention);
   const close = { href: address({ view: "documents", doc: doc.index }), "aria-label": "Close" };
   return element(
@@ -190,7 +200,10 @@ function mentionDetail(mention, pane) {
       element("div.overlaps", paged(overlapping, overlapLink, { first: 6 })),
     ],
     others.length && [
-      element("h3", `${chain ? "Linked" : "The key links it"} to ${count(others.length, "mention")}`),
+      element(
+        "h3",
+        `${chain ? "Linked" : "The key links it"} to ${count(others.length, "mention")}`,
+      ),
       paged(others, (other) => mentionRow(other, verdict(other)), { pane }),
     ],
   );

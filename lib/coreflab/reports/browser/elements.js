@@ -19,7 +19,11 @@ function element(selector, ...children) {
 const NUMBERS = new Intl.NumberFormat("en");
 const number = (value) => NUMBERS.format(value);
 const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
-const dotted = (...parts) => parts.filter(Boolean).flatMap((part) => [" · ", part]).slice(1);
+const dotted = (...parts) =>
+  parts
+    .filter(Boolean)
+    .flatMap((part) => [" · ", part])
+    .slice(1);
 const empty = (...words) => element("p.empty", ...words);
 const kindTag = (kind) => element(`span.kind.${kind}`, kind);
 const wrongTag = (words) => element("span.tag.wrong", `✕ ${words}`);

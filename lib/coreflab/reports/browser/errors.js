@@ -2,11 +2,10 @@
 
 function errorsDetail({ q, kind }) {
   const { right, wrong, missing } = corpus.links;
-  const ofKind = (entries) => entries.filter(({ part }) => !kind || part.kind === kind);
   const total = (entries) => sum(entries, (entry) => entry.links);
   const rightLinks = kind ? right[kind] : right.event + right.entity;
   const share = (name, errors) => {
-    const all = rightLinks + total(ofKind(errors));
+    const all = rightLinks + total(ofKind(errors, kind));
     return all && `${name} ${((100 * rightLinks) / all).toFixed(1)}%`;
   };
   const pattern = searchPattern(q);
@@ -14,7 +13,7 @@ function errorsDetail({ q, kind }) {
     !pattern || [main.typical, ...part.mentions].some((mention) => pattern.test(mention.text));
 
   function column(sort, sign, explanation, all, note) {
-    const entries = ofKind(all).filter(matches);
+    const entries = ofKind(all, kind).filter(matches);
     return element(
       `section.column.${sort}`,
       element("h3", `${sign} ${count(total(entries), `${sort} link`)}`),
@@ -23,7 +22,7 @@ function errorsDetail({ q, kind }) {
     );
   }
 
-  const shown = corpus.mentions.filter((mention) => !kind || mention.kind === kind);
+  const shown = ofKind(corpus.mentions, kind);
   const [unjudged, unfound] = [sum(shown, (m) => !m.key), sum(shown, (m) => !m.chain)];
   return element(
     "article.wide",
@@ -51,7 +50,11 @@ function errorCard({ main, part, links }, note) {
   const [one, other] = [main.typical, part.typical];
   const joined = one.chain && one.chain === other.chain;
   const row = (group) =>
-    mentionRow(group.typical, note(group.typical), group.size > 1 && `one of ${number(group.size)}`);
+    mentionRow(
+      group.typical,
+      note(group.typical),
+      group.size > 1 && `one of ${number(group.size)}`,
+    );
   return element(
     "div.card",
     element(

@@ -104,6 +104,7 @@ function groupBy(items, label) {
 }
 
 const sum = (items, value) => items.reduce((total, item) => total + value(item), 0);
+const ofKind = (items, kind) => items.filter((item) => !kind || item.kind === kind);
 const largestFirst = (groups) => groups.sort((a, b) => b.length - a.length);
 
 /**
@@ -114,7 +115,7 @@ function linksBetween(parts, entries) {
   const main = new Group(parts[0]);
   let before = main.size;
   for (const part of parts.slice(1)) {
-    entries.push({ main, part: new Group(part), links: before * part.length });
+    entries.push({ kind: main.kind, main, part: new Group(part), links: before * part.length });
     before += part.length;
   }
 }

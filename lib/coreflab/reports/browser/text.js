@@ -62,7 +62,12 @@ const documentLink = (m) => address({ view: "documents", doc: m.doc.index, menti
 
 function chainLink(chain) {
   const href = address({ view: "chains", chain: chain.index });
-  return element("a", { href }, element("bdi", abridged(chain.name, 60)), ` (${number(chain.size)})`);
+  return element(
+    "a",
+    { href },
+    element("bdi", abridged(chain.name, 60)),
+    ` (${number(chain.size)})`,
+  );
 }
 
 /** Where the response put a mention. */
@@ -74,7 +79,8 @@ function whereabouts({ chain }) {
 /** What the key says of a mention, where that is more than agreement. */
 function verdict(mention) {
   if (!corpus.links || !mention.chain) return null;
-  if (!mention.key) return element("span.tag", { title: "It has no chain in the key" }, "not judged");
+  if (!mention.key)
+    return element("span.tag", { title: "It has no chain in the key" }, "not judged");
   return mention.isWrong && wrongTag("wrong");
 }
 
