@@ -4,6 +4,12 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from coreflab.atomic import atomic_path
+from coreflab.errors import CoreflabError
+
+_PACKAGE = Path(__file__).resolve().parent
+_STARTER_FILES = ("notebooks/*.ipynb", "params/**/*.yaml", "mlruns/reference.jsonl", "docs/**/*.*")
+
 
 @dataclass(frozen=True)
 class Workspace:
@@ -18,7 +24,7 @@ class Workspace:
         A kernel starts wherever its caller stood, so the checkout that holds this package
         comes next. Where there is none at all, the working directory serves.
         """
-        for origin in (start, Path.cwd(), Path(__file__).parent):
+        for origin in (start, Path.cwd(), _PACKAGE):
             if origin is None:
                 continue
             origin = origin.resolve()
@@ -26,6 +32,33 @@ class Workspace:
                 if (folder / "notebooks").is_dir() and (folder / "params").is_dir():
                     return cls(folder)
         return cls(Path.cwd())
+
+    def lay_out(self) -> list[Path]:
+        """Copy in the release's notebooks, parameters, reference runs and manual.
+
+        A file that is there already stays. Those that differ from the release's are returned.
+        """
+        # pyproject.toml puts them into a wheel, and an editable install has its checkout.
+        source = _PACKAGE / "starter" if (_PACKAGE / "starter").is_dir() else _PACKAGE.parents[1]
+        if not Workspace(source).notebooks.is_dir():
+            raise CoreflabError(f"The coreflab in {_PACKAGE} lacks its notebooks. Reinstall it.")
+        kept = []
+        for original in sorted(path for pattern in _STARTER_FILES for path in source.glob(pattern)):
+            copy, content = self.root / original.relative_to(source), original.read_bytes()
+            if not os.path.exists(copy):  # noqa: PTH110 (pathlib raises where it may not look)
+                with atomic_path(copy) as temporary:
+                    temporary.write_bytes(content)
+            elif not (copy.is_file() and os.access(copy, os.R_OK)) or copy.read_bytes() != content:
+                kept.append(copy)
+        return kept
+
+    def require_notebooks(self) -> None:
+        """Refuse a folder that serves only because no workspace was found."""
+        if not self.notebooks.is_dir():
+            raise CoreflabError(
+                f"{self.root} is in no workspace: no folder from there upwards has notebooks/ and "
+                "params/. Change to one, or make one with `coreflab init DIR`."
+            )
 
     def resolve(self, path: str | Path) -> Path:
         """A path as written in a parameter file: relative ones start at the root."""

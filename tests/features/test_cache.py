@@ -6,6 +6,7 @@ import pytest
 
 from coreflab.errors import CoreflabError, CoreflabWarning
 from coreflab.features.cache import cached_arrays
+from full_disk import full_disk
 
 
 @pytest.fixture(autouse=True)
@@ -60,6 +61,13 @@ def test_a_second_process_waits_for_the_first():
 
     cached_arrays("a", 0, compute_while_another_asks)
     assert others[0].communicate()[0] == "1\n"
+
+
+def test_a_full_disk_loses_no_features_and_leaves_no_part_of_a_file(home):
+    with full_disk(beyond=4000), pytest.warns(CoreflabWarning, match="computed again next time"):
+        assert (cached_arrays("a", 0, filled(1))["x"] == 1).all()
+    assert not list(home.rglob("*.npz"))
+    assert (cached_arrays("a", 0, filled(2))["x"] == 2).all()
 
 
 def test_a_cache_that_cannot_be_written_names_the_cure(home):

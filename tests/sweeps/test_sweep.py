@@ -3,9 +3,6 @@
 import os
 import shutil
 import signal
-import subprocess
-import sys
-import time
 from pathlib import Path
 
 import nbformat
@@ -13,71 +10,28 @@ import psutil
 import pytest
 
 from coreflab.corpus.loading import SAMPLE
-from coreflab.errors import CoreflabError
+from coreflab.errors import CoreflabError, CoreflabWarning
+from coreflab.reports.results import group_runs
 from coreflab.sweeps import kernels
-from coreflab.sweeps.sweep import Sweep
 from coreflab.tracking import Store
-from coreflab.tracking.records import read_records
-
-CELLS = [
-    """\
-import os, pathlib, signal, time
-from coreflab.parameters import BaselineParameters
-from coreflab.tracking import start_run""",
-    "# Parameters.\nseed = 0",
-    """\
-params = BaselineParameters.from_notebook(globals())
-run = start_run(params, params.load())
-fault = pathlib.Path(f"fault-{params.seed}")
-fault = fault.read_text() if fault.exists() else None""",
-    """\
-if fault == "raise":
-    raise ValueError("as ordered")
-if fault == "die":
-    os.kill(os.getpid(), signal.SIGKILL)
-if fault == "hang":
-    pathlib.Path("pid").write_text(str(os.getpid()))
-    time.sleep(300)
-run.finish({"conll_f1": params.seed / 10})""",
-]
+from coreflab.tracking.records import read_records, write_records
+from full_disk import full_disk
+from made_runs import record
+from sweeps.faults import (
+    hung_kernel,
+    is_gone,
+    pending,
+    plan,
+    started,
+    statuses,
+    wait_until,
+    write_study,
+)
 
 
 @pytest.fixture(autouse=True)
 def study(workspace):
-    cells = [nbformat.v4.new_code_cell(source) for source in CELLS]
-    cells[1].metadata["tags"] = ["parameters"]
-    notebook = nbformat.read(path := workspace.notebooks / "03_baselines.ipynb", as_version=4)
-    notebook.cells = cells
-    nbformat.write(notebook, path)
-    Path("study.yaml").write_text(
-        "seeds: [0, 1, 2]\nruns: [{notebook: 03_baselines, model: closure}]"
-    )
-
-
-def plan(*, reference=False, force=False, **overrides):
-    options = {"only": {}, "reference": reference, "force": force}
-    return Sweep.plan(Path("study.yaml"), overrides=overrides, **options)
-
-
-def pending(**options):
-    return [job.parameters.seed for job in plan(**options).pending]
-
-
-def statuses():
-    client = Store().client
-    runs = client.search_runs([client.get_experiment_by_name("sample masked").experiment_id])
-    return sorted((int(run.data.params["seed"]), run.info.status) for run in runs)
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
-
-
-def is_gone(pid):
-    return not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    write_study(workspace)
 
 
 def test_failed_and_dead_runs_stop_nothing_and_are_run_again(cli):
@@ -103,20 +57,12 @@ def test_failed_and_dead_runs_stop_nothing_and_are_run_again(cli):
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "sigkill"])
 def test_an_interrupted_sweep_keeps_what_is_done_and_leaves_no_kernel(sent):
     Path("fault-1").write_text("hang")
-    runner = subprocess.Popen(
-        [Path(sys.executable).with_name("coreflab"), "run", "study.yaml"],
-        stderr=subprocess.PIPE,
-        text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    )
-    try:
-        wait_until(lambda: Path("pid").exists() and Path("pid").read_text())
+    with started() as runner:
+        kernel = hung_kernel(1, runner)
         children = [child.pid for child in psutil.Process(runner.pid).children(recursive=True)]
-        assert int(Path("pid").read_text()) in children
-        os.kill(runner.pid, sent)
+        assert kernel in children
+        runner.send_signal(sent)
         said = runner.communicate(timeout=120)[1]
-    finally:
-        runner.kill()
     wait_until(lambda: all(map(is_gone, children)))
     if sent == signal.SIGINT:
         assert runner.returncode == 130 and "Interrupted" in said and "Traceback" not in said
@@ -142,23 +88,63 @@ def test_reference_runs_and_ones_own_never_stand_in_for_each_other(workspace, mo
     assert pending(reference=True, **options) == [1]
 
 
-def test_a_run_that_cannot_be_recorded_stops_no_other(monkeypatch):
-    sweep = plan(seed=[0, 1])
-    attach, calls = sweep.store.client.log_artifact, []
+def test_two_sweeps_started_together_on_a_new_store_lose_nothing(workspace):
+    workspace.database.unlink()
+    write_records([record(seed=seed) for seed in range(3)], workspace.reference_runs)
+    with started("--only", "seed=[0,1]") as first, started("--only", "seed=[1,2]") as second:
+        said = [runner.communicate(timeout=240)[1] for runner in (first, second)]
+    assert (first.returncode, second.returncode) == (0, 0), said
+    assert set(statuses()) == {(0, "FINISHED"), (1, "FINISHED"), (2, "FINISHED")}
+    runs = Store().runs()
+    assert sum(run.is_reference for run in runs) == 3 and pending() == []
+    (result,) = group_runs([run for run in runs if not run.is_reference])
+    assert sorted(result.values("conll_f1")) == [0, 0.1, 0.2]  # seed 1 counts once
 
-    def full_once(*arguments):
-        calls.append(arguments)
-        if len(calls) == 1:
-            raise OSError("No space left on device")
-        attach(*arguments)
 
-    monkeypatch.setattr(sweep.store.client, "log_artifact", full_once)
+def test_a_changed_corpus_or_parameter_is_never_taken_for_a_finished_run():
+    corpus = Path(shutil.copy(SAMPLE, "news.jsonl"))
+    text, stamp = corpus.read_bytes(), corpus.stat().st_mtime_ns
+    options = {"corpus": ["news.jsonl"], "seed": [1]}
+
+    def rewrite(content):
+        corpus.write_bytes(content)
+        os.utime(corpus, ns=(stamp, stamp))
+
+    sweep = plan(**options)
+    changed = text.replace(b" the ", b" thy ", 1)  # of the same size, and now of the same age
+    rewrite(changed)
     (failure,) = sweep.run()
-    assert "No space left" in failure.error and len(sweep.done) == 1
+    assert "corpus_fingerprint is not what the study planned" in failure.error and not sweep.done
+    assert pending(**options) == []  # the run counts for the text that it read
+    assert pending(**options, split_seed=[1]) == [1]
+    rewrite(text)
+    assert pending(**options) == [1]
 
 
-def test_an_encoder_that_cannot_be_had_stops_the_study_before_it_starts(workspace, cli):
-    arguments = "--set", "model=cosine", "--set", "encoder=models/of/mine"
-    finished = cli("run", "study.yaml", *arguments)
-    assert finished.returncode == 1 and "Cannot find the encoder models/of/mine" in finished.stderr
+def test_a_full_disk_fails_runs_in_words_and_the_same_command_makes_them(monkeypatch, capfd):
+    sweep = plan(seed=[0])
+    with full_disk(beyond=8192):  # room for temporary files, and none for the database
+        (failure,) = sweep.run()
+    assert "Make room" in failure.error and "Traceback" not in capfd.readouterr().err
+
+    def no_room(*_):
+        raise OSError(28, "No space left on device")
+
+    sweep = plan(seed=[0])
+    monkeypatch.setattr(sweep.store.client, "log_artifact", no_room)
+    with pytest.warns(CoreflabWarning, match="executed notebook was not stored.*No space"):
+        assert sweep.run() == []
+    assert pending() == [1, 2]
+
+
+def test_an_encoder_that_cannot_be_had_stops_the_study_before_it_starts(workspace):
+    workspace.database.unlink()
+    with pytest.raises(CoreflabError, match="Cannot find the encoder models/of/mine"):
+        plan(model=["cosine"], encoder=["models/of/mine"])
     assert not workspace.database.exists()
+
+
+def test_a_missing_notebook_can_be_restored(workspace):
+    (workspace.notebooks / "03_baselines.ipynb").unlink()
+    with pytest.raises(CoreflabError, match=r"`coreflab init .*` restores it"):
+        plan()

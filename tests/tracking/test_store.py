@@ -1,24 +1,40 @@
 import getpass
 import json
 import shutil
-import subprocess
-import sys
+import socket
+import sqlite3
 import time
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
+from blank_store import write_blank_store
+from coreflab.cli import app
 from coreflab.corpus import load_corpus
 from coreflab.errors import CoreflabError
 from coreflab.parameters import GaeParameters
 from coreflab.tracking import Store, start_run
 from coreflab.tracking import store as store_module
-from coreflab.tracking.records import add_record, read_records, write_records
+from coreflab.tracking.bulk import insert_runs
+from coreflab.tracking.records import JOB, PROCESS, add_record, read_records, write_records
 from coreflab.tracking.resources import measure
+from full_disk import full_disk
 from made_runs import record
 
 ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture
+def workspace(workspace):
+    write_blank_store(workspace.database)
+    return workspace
+
+
+def cli(*arguments):
+    return CliRunner().invoke(app, arguments, catch_exceptions=False)
 
 
 def begin(**values):
@@ -57,7 +73,7 @@ def test_peak_memory_belongs_to_its_own_phase():
     assert large.peak_ram_mb - small.peak_ram_mb == pytest.approx(320, abs=60)
 
 
-def test_export_and_import_move_runs_once_and_carry_nothing_local(workspace, cli, monkeypatch):
+def test_export_and_import_move_runs_once_and_carry_nothing_local(workspace, monkeypatch):
     begin(seed=1).finish({"conll_f1": 1 / 3})
     begin(seed=2)
     assert "Exported 1 runs" in cli("runs", "export", "runs.jsonl").stdout
@@ -68,6 +84,7 @@ def test_export_and_import_move_runs_once_and_carry_nothing_local(workspace, cli
     assert Store().import_runs(read_records(Path("runs.jsonl"))) == 0
 
     monkeypatch.setenv("COREFLAB_HOME", "elsewhere")
+    write_blank_store(workspace.database)
     assert "Imported 1 runs" in cli("runs", "import", "runs.jsonl").stdout
     store = Store()
     assert store.import_runs(read_records(Path("runs.jsonl"))) == 0
@@ -93,6 +110,7 @@ def test_a_bad_line_refuses_the_file(tmp_path, change, message):
 
 def test_a_store_follows_the_reference_file_over_several_pages(workspace, monkeypatch):
     monkeypatch.setattr(store_module, "_PAGE", 2)
+    workspace.database.write_bytes(b"")  # as a creation that was cut short leaves it
     write_records([record(seed=seed) for seed in range(5)], workspace.reference_runs)
     store = Store(refresh=False)
     assert [run.is_reference for run in store.runs()] == [True] * 5
@@ -109,6 +127,24 @@ def test_a_store_follows_the_reference_file_over_several_pages(workspace, monkey
     assert [run.params["seed"] for run in Store().runs()] == list("234591")
     workspace.reference_runs.write_text(whole)
     assert [run.params["seed"] for run in Store().runs()] == list("123459")
+
+
+def test_runs_inserted_at_once_equal_those_that_mlflow_writes(workspace):
+    odd = {"none": float("nan"), "low": float("-inf"), "third": 1 / 3}
+    made = record(metrics=odd, note="it's ünusual")
+    made = made.model_copy(update={"tags": {**made.tags, "mlflow.runName": "gae seed 0"}})
+    store = Store()
+    store.import_runs([made])
+    experiment = store.client.get_experiment_by_name(made.experiment).experiment_id
+    insert_runs(workspace.database, [made], {made.experiment: experiment})
+
+    def rows(run_id):
+        with closing(sqlite3.connect(workspace.database)) as database:
+            lines = (line for line in database.iterdump() if run_id in line and PROCESS not in line)
+            return sorted(line.replace(run_id, "RUN") for line in lines)
+
+    first, second = store.runs()
+    assert rows(first.run_id) == rows(second.run_id) != []
 
 
 def test_a_copied_workspace_keeps_its_artifacts_to_itself(workspace, tmp_path, monkeypatch):
@@ -128,7 +164,6 @@ def test_a_copied_workspace_keeps_its_artifacts_to_itself(workspace, tmp_path, m
 
 
 def test_a_damaged_database_is_named(workspace):
-    workspace.store.mkdir()
     workspace.database.write_text("not a database" * 100)
     with pytest.raises(CoreflabError, match=r"Cannot open the store at .*mlflow.db"):
         Store()
@@ -151,19 +186,49 @@ def test_a_deleted_experiment_takes_new_runs_without_its_old_ones(workspace):
 
 def test_the_tracking_uri_is_honoured(workspace, monkeypatch, tmp_path):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{tmp_path}/other.db")
+    workspace.database.rename(tmp_path / "other.db")
     begin().finish({})
-    assert len(Store().runs()) == 1
-    assert (tmp_path / "other.db").exists() and not workspace.database.exists()
+    assert len(Store().runs()) == 1 and not workspace.database.exists()
 
 
-def test_processes_that_create_a_store_together_lose_nothing(workspace):
-    code = (
-        "from coreflab.parameters import ReportParameters as P;"
-        "from coreflab.tracking import start_run; start_run(P()).finish({})"
-    )
-    processes = [subprocess.Popen([sys.executable, "-c", code]) for _ in range(2)]
-    assert [process.wait() for process in processes] == [0, 0]
-    assert len(Store().runs()) == 2
+def test_a_server_that_is_down_is_named(workspace, monkeypatch):
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", "http://{}:{}".format(*unheard.getsockname()))
+        with pytest.raises(CoreflabError, match=r"Connection refused\. Check that the server runs"):
+            Store()
+
+
+def test_a_full_disk_loses_no_finished_run_and_no_earlier_export(workspace):
+    begin(seed=1).finish({"conll_f1": 0.1})
+    store, run, exported = Store(), begin(seed=2), Path("runs.jsonl")
+    store.export_runs(exported)
+    before = exported.read_text()
+    (run.folder / "weights.safetensors").write_bytes(bytes(2000))
+    with full_disk(beyond=500):
+        with pytest.raises(CoreflabError, match=r"Cannot write to the store.*Make room"):
+            run.finish({"conll_f1": 0.2})
+        with pytest.raises(CoreflabError, match=r"Cannot write to the store.*Make room"):
+            store.import_runs([record(seed=3)])
+        with pytest.raises(CoreflabError, match=r"Cannot write runs\.jsonl"):
+            store.export_runs(exported)
+    assert [found.params["seed"] for found in Store().runs()] == ["1"]
+    assert exported.read_text() == before and not list(Path().glob(".*partial*"))
+
+    run.finish({"conll_f1": 0.2})  # the notebook's last cell, run again once there is room
+    assert store.artifact(store.runs()[1], "weights.safetensors").read_bytes() == bytes(2000)
+
+
+def test_of_a_job_that_was_finished_twice_one_run_counts(workspace):
+    store = Store()
+    for finished in (True, False, True):
+        run_id = store.create("sample masked", {"seed": "0"}, {JOB: "j"})
+        if finished:
+            store.complete(run_id, {}, {}, end_time=1)
+    _, kept = store.close_job("j", "KILLED", "Its worker died.")
+    assert store.runs() == [kept]
+    runs = store.client.search_runs([store.client.get_run(run_id).info.experiment_id])
+    assert sorted(run.info.status for run in runs) == ["FINISHED", "KILLED", "KILLED"]
 
 
 def test_the_reference_runs_are_clean_and_distinct():

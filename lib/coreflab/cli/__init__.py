@@ -6,7 +6,7 @@ from typing import Any
 
 import typer
 
-from coreflab.cli import corpus, runs, score, servers, studies
+from coreflab.cli import corpus, init, runs, score, servers, studies
 from coreflab.errors import CoreflabError, CoreflabWarning
 
 app = typer.Typer(
@@ -17,6 +17,7 @@ app = typer.Typer(
 )
 
 
+app.command()(init.init)
 app.command()(studies.run)
 app.command()(studies.report)
 app.command()(servers.ui)

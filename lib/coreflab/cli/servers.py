@@ -47,11 +47,13 @@ def lab(
     browser: Annotated[bool, typer.Option(help="Open it in the web browser.")] = True,
 ) -> None:
     """Open JupyterLab on the workspace's notebooks."""
+    workspace = Workspace.find()
+    workspace.require_notebooks()
     # Whoever is root already, as in a container, has made that choice.
     is_root = hasattr(os, "geteuid") and os.geteuid() == 0
     _become(
         *("jupyterlab", f"--ip={LOOPBACK}", f"--port={port}"),
-        f"--ServerApp.root_dir={Workspace.find().root}",
+        f"--ServerApp.root_dir={workspace.root}",
         "--LabApp.default_url=/lab/tree/notebooks",
         *["--no-browser"] * (not browser),
         *["--allow-root"] * is_root,

@@ -20,6 +20,10 @@ def run(
         typer.Option(metavar="KEY=VALUE", help="Keep the runs that match; [A,B] is either."),
     ] = None,
     jobs: Annotated[int, typer.Option(min=1, help="Notebooks to run side by side.")] = 1,
+    scheduler: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Run on this Dask cluster; see docs/clusters.md."),
+    ] = None,
     force: Annotated[bool, typer.Option("--force", help="Repeat finished runs too.")] = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="List what would run and what is done.")
@@ -30,7 +34,8 @@ def run(
     ] = False,
 ) -> None:
     """Run a study's notebooks through papermill, skipping finished runs, and print its table."""
-    from coreflab.reports.summary import summary_table
+    if scheduler is not None and jobs > 1:
+        raise CoreflabError("A cluster runs a notebook in each worker thread. Leave out --jobs.")
     from coreflab.sweeps.study import parse_assignments
     from coreflab.sweeps.sweep import Sweep
 
@@ -40,6 +45,7 @@ def run(
         only=parse_assignments(only or [], "--only"),
         reference=reference,
         force=force,
+        scheduler=scheduler,
     )
     if dry_run:
         for job in sweep.jobs:
@@ -50,6 +56,8 @@ def run(
     except KeyboardInterrupt:
         print("\nInterrupted. The same command runs what is left.", file=sys.stderr)
         raise typer.Exit(130) from None
+    from coreflab.reports.summary import summary_table
+
     if table := summary_table([sweep.done[job.key] for job in sweep.jobs if job.key in sweep.done]):
         print(table.markdown())
     if failures:

@@ -37,8 +37,11 @@ def cached_arrays(kind: str, inputs: object, compute: Callable[[], Arrays]) -> A
         if path.exists():
             warn(f"The cache file {path} is damaged, and is being computed again.")
         arrays = compute()
-        with atomic_path(path) as temporary:
-            np.savez(temporary, allow_pickle=False, **arrays)
+        try:
+            with atomic_path(path) as temporary:
+                np.savez(temporary, allow_pickle=False, **arrays)
+        except CoreflabError as error:  # they may have taken hours, and are good without a file
+            warn(f"{error} The features are used, and will be computed again next time.")
     return arrays
 
 

@@ -24,9 +24,11 @@ def serve(modules: list[str]) -> dict[str, Any] | None:
     os.dup2(2, 1)  # whatever a library prints must not pass for an answer
     # ipykernel sets this as it starts, which is too late for a matplotlib imported here.
     os.environ.setdefault("MPLBACKEND", "module://matplotlib_inline.backend_inline")
-    for module in ("ipykernel.kernelapp", *modules):
+    for module in ("ipykernel.kernelapp", "ipykernel.debugger", *modules):
         with suppress(Exception):  # the notebook's own import will fail, and say why
             importlib.import_module(module)
+    with suppress(Exception):  # likewise
+        sys.modules["coreflab.tracking.store"].preload()
     gc.freeze()  # or each kernel's collector would walk, and so copy, all of these objects
 
     # The other threads are the idle pools of BLAS and of allocators, which all handle a fork.

@@ -19,6 +19,14 @@ from jupyter_client.provisioning import LocalProvisioner
 
 # The kernel talks over loopback only, and would warn at every start that this is not encrypted.
 _ARGUMENTS = ["--IPKernelApp.log_level=ERROR", "--HistoryManager.enabled=False"]
+_THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+def thread_shares(parallel: int) -> dict[str, str]:
+    """The environment in which `parallel` kernels share out the cores."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    share = str(max(1, cores // parallel))
+    return dict.fromkeys(_THREAD_VARIABLES, share) if parallel > 1 else {}
 
 
 def can_fork() -> bool:
@@ -44,7 +52,9 @@ class Kernels:
 
     def __init__(self, root: Path, environment: Mapping[str, str]) -> None:
         self._root = root
-        self._environment = {**os.environ, **environment}
+        # tqdm would advise installing widgets, which a sweep has no place to show.
+        quiet = {"PYTHONWARNINGS": "ignore:IProgress not found"}
+        self._environment = {**quiet, **os.environ, **environment}
         self._servers: dict[Path, subprocess.Popen[str]] = {}
         self._kernels: list[psutil.Process] = []
         self._lock = threading.Lock()

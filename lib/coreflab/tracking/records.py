@@ -26,6 +26,7 @@ ORIGIN = "coreflab.origin"
 """An imported run's id in the store that made it; MLflow will not let us choose ids."""
 JOB = "coreflab.job"
 PROCESS = "coreflab.process"
+ERROR = "error"
 FROM_FILE = "coreflab.from_reference_file"
 """On the runs that a store took from the reference file by itself, and so may let go again."""
 

@@ -1,5 +1,6 @@
 """Measuring a phase of a run, and describing the machine that it ran on."""
 
+import json
 import os
 import platform
 import subprocess
@@ -9,7 +10,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from importlib.metadata import version
+from importlib.metadata import distribution, version
 from pathlib import Path
 
 import psutil
@@ -88,7 +89,7 @@ def _processor() -> str:
 
 
 def _commit() -> str:
-    """The commit of the checkout that holds this code, marked if the code differs from it."""
+    """The commit that this code comes from, marked if a checkout's code differs from it."""
     root = Path(__file__).parents[3]
 
     def git(*arguments: str) -> str:
@@ -99,4 +100,7 @@ def _commit() -> str:
         with suppress(OSError, subprocess.CalledProcessError):
             changed = git("status", "--porcelain", "--", "lib", "notebooks")
             return git("rev-parse", "--short=12", "HEAD") + ("-modified" if changed else "")
+    with suppress(ImportError, KeyError):  # pip notes the commit of a git URL
+        origin = json.loads(distribution("coreflab").read_text("direct_url.json") or "{}")
+        return str(origin["vcs_info"]["commit_id"][:12])
     return "unknown"

@@ -71,7 +71,7 @@ class Run:
         if "trainable_parameters" in metrics:
             sizes = (file.stat().st_size for file in self.folder.glob("*.safetensors"))
             measured["model_mb"] = sum(sizes) / 1e6
-        self._store.client.log_artifacts(self.id, str(self.folder))
+        self._store.attach(self.id, self.folder)
         end_time = int(time.time() * 1000)
         self._store.complete(self.id, {**measured, **metrics}, curves or {}, end_time=end_time)
         self._finished = True

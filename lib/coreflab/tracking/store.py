@@ -7,9 +7,10 @@ import socket
 import sqlite3
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import psutil
 from filelock import FileLock
@@ -17,12 +18,17 @@ from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, ViewType
 from mlflow.entities import Run as MlflowRun
 from mlflow.exceptions import MlflowException
+from mlflow.utils.credentials import get_default_host_creds
+from mlflow.utils.rest_utils import http_request
 from sqlalchemy.exc import SQLAlchemyError
+from sqlalchemy.orm import configure_mappers
 from tqdm import tqdm
 
 from coreflab.errors import CoreflabError
+from coreflab.tracking.bulk import insert_runs
 from coreflab.tracking.records import (
     COMPLETE,
+    ERROR,
     FORMAT_VERSION,
     FROM_FILE,
     JOB,
@@ -34,6 +40,7 @@ from coreflab.tracking.records import (
     write_records,
 )
 from coreflab.tracking.relocation import reroot_artifacts
+from coreflab.tracking.schema import prepare_database, revisions
 from coreflab.workspace import Workspace
 
 STORE_ERRORS = (OSError, MlflowException, SQLAlchemyError, sqlite3.Error)
@@ -41,6 +48,18 @@ STORE_ERRORS = (OSError, MlflowException, SQLAlchemyError, sqlite3.Error)
 _PAGE = 1000
 _DEFAULT_EXPERIMENT = "0"
 _IMPORTED_REFERENCE = "coreflab.reference_file"  # on the default experiment: the last file's hash
+
+
+def is_server(uri: str) -> bool:
+    return uri.startswith(("http://", "https://"))
+
+
+def preload() -> None:
+    """Do the part of opening a store that is the same for all, in a process that will fork."""
+    import mlflow.store.tracking.sqlalchemy_store  # noqa: F401
+
+    configure_mappers()
+    revisions()
 
 
 def process_identity(pid: int | None = None) -> str:
@@ -58,38 +77,58 @@ def _downloads() -> tempfile.TemporaryDirectory[str]:
 
 
 class Store:
-    """The workspace's store, or the one that `MLFLOW_TRACKING_URI` names.
+    """The workspace's store, or the one that `uri` or `MLFLOW_TRACKING_URI` names.
 
     The workspace's own is kept up to date with the project's reference runs. Without `refresh`
     that happens only when it is new, which spares a single run the cost of checking.
     """
 
-    def __init__(self, workspace: Workspace | None = None, *, refresh: bool = True) -> None:
+    def __init__(
+        self, workspace: Workspace | None = None, *, uri: str | None = None, refresh: bool = True
+    ) -> None:
         self.workspace = workspace or Workspace.find()
-        self.uri = self.workspace.tracking_uri
-        logging.getLogger("mlflow.store.db.utils").setLevel(logging.WARNING)
+        self.uri = uri or self.workspace.tracking_uri
+        # The first logs a traceback for each error that it then raises.
+        logging.getLogger("mlflow.store.db.utils").setLevel(logging.CRITICAL)
         logging.getLogger("alembic").setLevel(logging.WARNING)
-        try:
-            self.workspace.store.mkdir(parents=True, exist_ok=True)
-            # Processes that create the database together crash in its migration.
-            with self._lock():
-                is_new = not self.workspace.database.exists()
-                self.client = MlflowClient(self.uri)
-                self.client.search_experiments(max_results=1)
-                if self.workspace.uses_own_store:
-                    reroot_artifacts(self.workspace)
-                    if refresh or is_new:
-                        self._follow_reference_file()
-        except STORE_ERRORS as error:
-            cause = str(error).partition("\n")[0]
-            raise CoreflabError(f"Cannot open the store at {self.uri}: {cause}") from error
+        is_own = uri is None and self.workspace.uses_own_store
+        # Processes that create the database together crash in its migration.
+        with self._trying_to("open"), self._lock():
+            if is_server(self.uri) and refresh:  # the client itself would retry for minutes
+                credentials = get_default_host_creds(self.uri)
+                http_request(credentials, "/health", "GET", max_retries=2, timeout=20)
+            is_new = is_own and prepare_database(self.workspace.database)
+            self.client = MlflowClient(self.uri)
+            self.client.search_experiments(max_results=1)
+            if is_own:
+                reroot_artifacts(self.workspace)
+                if refresh or is_new:
+                    self._follow_reference_file()
 
-    def _lock(self) -> FileLock:
+    @contextmanager
+    def _trying_to(self, verb: str) -> Iterator[None]:
+        try:
+            yield
+        except STORE_ERRORS as error:
+            cause = str(error).partition("\n")[0].rstrip(".")
+            if is_server(self.uri):
+                # urllib3 wraps the system's own words in four layers.
+                cause = (re.findall(r"\[Errno -?\d+\] ([\w ]+)", cause) or [cause])[-1]
+                cause += ". Check that the server runs, and that this machine can reach it"
+            elif re.search("No space left|disk is full|quota exceeded|too large|I/O error", cause):
+                cause += ". Make room on its disk; finished runs are safe"
+            raise CoreflabError(f"Cannot {verb} the store at {self.uri}: {cause}.") from error
+
+    def _lock(self) -> AbstractContextManager[Any]:
+        if is_server(self.uri):
+            return nullcontext()  # its other users are on other machines
+        self.workspace.store.mkdir(parents=True, exist_ok=True)
         return FileLock(self.workspace.store / "store.lock", is_singleton=True)
 
     def runs(self) -> list[RunRecord]:
         """Every completed run, oldest first."""
-        return self._completed(ViewType.ACTIVE_ONLY)
+        with self._trying_to("read"):
+            return self._completed(ViewType.ACTIVE_ONLY)
 
     def run(self, run_id: str) -> RunRecord:
         """One completed run, by its id in this store or in the store that made it."""
@@ -121,8 +160,10 @@ class Store:
 
     def import_runs(self, records: Iterable[RunRecord]) -> int:
         """Add the runs that the store lacks, and count them."""
-        with self._lock():
-            return self._add_missing(records, present=self.runs())
+        with self._trying_to("write to"), self._lock():
+            missing = _missing(records, present=self.runs())
+            self._add(missing)
+        return len(missing)
 
     def create(
         self,
@@ -135,9 +176,16 @@ class Store:
         """Begin a run, which counts for nothing until `complete`, and give its id."""
         tags = {name: value for name, value in tags.items() if name != COMPLETE}
         tags[PROCESS] = process_identity()
-        run = self.client.create_run(self._experiment_id(experiment), start_time, tags)
-        self.client.log_batch(run.info.run_id, params=[Param(*item) for item in params.items()])
+        with self._trying_to("write to"):
+            run = self.client.create_run(self._experiment_id(experiment), start_time, tags)
+            self.client.log_batch(run.info.run_id, params=[Param(*item) for item in params.items()])
         return str(run.info.run_id)
+
+    def attach(self, run_id: str, path: Path) -> None:
+        """Store a file, or a folder's files, as a run's artifacts."""
+        log = self.client.log_artifacts if path.is_dir() else self.client.log_artifact
+        with self._trying_to("write to"):
+            log(run_id, str(path))
 
     def complete(
         self,
@@ -151,15 +199,32 @@ class Store:
         points = [Metric(name, float(value), end_time, 0) for name, value in metrics.items()]
         for name, values in curves.items():
             points += [Metric(name, float(v), end_time, step) for step, v in enumerate(values, 1)]
-        self.client.log_batch(run_id, metrics=points)
-        self.client.set_terminated(run_id, "FINISHED", end_time)
-        self.client.set_tag(run_id, COMPLETE, "true")
+        with self._trying_to("write to"):
+            self.client.log_batch(run_id, metrics=points)
+            self.client.set_terminated(run_id, "FINISHED", end_time)
+            self.client.set_tag(run_id, COMPLETE, "true")
 
-    def of_job(self, job: str) -> tuple[str | None, RunRecord | None]:
-        """The id of the run that a sweep's job began, and its record if it was completed."""
-        for experiment, run in self._search(f"tags.`{JOB}` = '{job}'", ViewType.ACTIVE_ONLY):
-            return run.info.run_id, _record(experiment, run) if COMPLETE in run.data.tags else None
-        return None, None
+    def close_job(self, job: str, status: str, error: str) -> tuple[str | None, RunRecord | None]:
+        """Let one completed run of a sweep's job count, and mark its others with `status`.
+
+        Gives the id and the record of that run. Without one, it gives the id of the latest run
+        that was not marked before, if any.
+        """
+        record, marked = None, None
+        with self._trying_to("write to"):
+            condition = f"tags.`{JOB}` = '{job}'"
+            for experiment, run in list(self._search(condition, ViewType.ACTIVE_ONLY)):
+                run_id, tags = run.info.run_id, run.data.tags
+                if COMPLETE in tags and record is None:
+                    record = _record(experiment, run)
+                elif COMPLETE in tags:  # on a worker that was given up for dead, but was not
+                    self.client.delete_tag(run_id, COMPLETE)
+                    self.client.set_terminated(run_id, "KILLED")
+                elif ERROR not in tags:
+                    self.client.set_tag(run_id, ERROR, error[:4000])
+                    self.client.set_terminated(run_id, status)
+                    marked = marked or run_id
+        return record.run_id if record else marked, record
 
     def mark_abandoned_runs(self) -> None:
         """Mark as KILLED the runs of this machine whose process died without a word."""
@@ -170,8 +235,9 @@ class Store:
                 with suppress(psutil.Error):
                     if process_identity(int(owner.split(":")[1])) == owner:
                         continue
-                if self.client.get_run(run.info.run_id).info.status == "RUNNING":
-                    self.client.set_terminated(run.info.run_id, "KILLED")
+                with self._trying_to("write to"):
+                    if self.client.get_run(run.info.run_id).info.status == "RUNNING":
+                        self.client.set_terminated(run.info.run_id, "KILLED")
 
     def _search(self, condition: str, view: int) -> Iterator[tuple[str, MlflowRun]]:
         names: dict[str, str] = {}
@@ -199,7 +265,11 @@ class Store:
                 folder = self.workspace.artifacts / re.sub(r"[^\w-]", "_", name)
                 location = folder.as_uri() if self.uri.startswith("sqlite:") else None
                 tags = {"mlflow.experimentKind": "custom_model_development"}
-                return str(self.client.create_experiment(name, location, tags))
+                try:
+                    return str(self.client.create_experiment(name, location, tags))
+                except MlflowException:  # on a server, another machine may have come first
+                    if (experiment := self.client.get_experiment_by_name(name)) is None:
+                        raise
             if experiment.lifecycle_stage != "active":
                 self._reopen(experiment.experiment_id)
             return str(experiment.experiment_id)
@@ -211,15 +281,12 @@ class Store:
             for run in runs:
                 self.client.delete_run(run.info.run_id)
 
-    def _add_missing(self, records: Iterable[RunRecord], *, present: list[RunRecord]) -> int:
-        origins = {record.origin for record in present}
-        missing = {r.origin: r for r in records if r.origin not in origins}.values()
-        for record in tqdm(missing, desc="Importing runs", unit="run", leave=False, delay=1):
+    def _add(self, records: Sequence[RunRecord]) -> None:
+        for record in tqdm(records, "Importing", unit="run", leave=False, delay=1, mininterval=1):
             tags = {**record.tags, ORIGIN: record.origin}
             start = record.start_time
             run_id = self.create(record.experiment, record.params, tags, start_time=start)
             self.complete(run_id, record.metrics, {}, end_time=start)
-        return len(missing)
 
     def _follow_reference_file(self) -> None:
         """Add the file's new runs, and withdraw those that it gave and no longer has."""
@@ -240,8 +307,20 @@ class Store:
                 self.client.delete_tag(run.run_id, COMPLETE)  # so it can return with the file
                 self.client.delete_run(run.run_id)
         # Deleted runs count as present, so that what the user deleted stays deleted.
-        self._add_missing(records.values(), present=self._completed(ViewType.ALL))
+        missing = _missing(records.values(), present=self._completed(ViewType.ALL))
+        names = sorted({record.experiment for record in missing})
+        try:
+            insert_runs(
+                self.workspace.database, missing, {n: self._experiment_id(n) for n in names}
+            )
+        except sqlite3.Error:  # a later MLflow may have other columns
+            self._add(missing)
         self.client.set_experiment_tag(_DEFAULT_EXPERIMENT, _IMPORTED_REFERENCE, digest)
+
+
+def _missing(records: Iterable[RunRecord], *, present: list[RunRecord]) -> list[RunRecord]:
+    origins = {record.origin for record in present}
+    return list({r.origin: r for r in records if r.origin not in origins}.values())
 
 
 def _record(experiment: str, run: MlflowRun) -> RunRecord:

@@ -1,0 +1,58 @@
+"""Writing many finished runs into the workspace's database at once.
+
+MLflow's client takes six transactions a run, which makes the reference runs the slowest part of a
+first study. These are the same rows, in one transaction.
+"""
+
+import math
+import sqlite3
+import sys
+import uuid
+from collections.abc import Iterable, Mapping
+from contextlib import closing
+from pathlib import Path
+
+from coreflab.tracking.records import COMPLETE, ORIGIN, RunRecord
+
+_NAME = "mlflow.runName"
+
+
+def insert_runs(path: Path, records: Iterable[RunRecord], experiments: Mapping[str, str]) -> None:
+    """Add all of `records` or none. `experiments` gives the id for each experiment's name."""
+    with closing(sqlite3.connect(path, timeout=60)) as database, database:
+        for record in records:
+            run, time = uuid.uuid4().hex, record.start_time
+            tags = {_NAME: record.origin, **record.tags, ORIGIN: record.origin, COMPLETE: "true"}
+            database.execute(
+                "INSERT INTO runs (run_uuid, name, source_type, source_name, entry_point_name, "
+                "user_id, status, start_time, end_time, source_version, lifecycle_stage, "
+                "artifact_uri, experiment_id) "
+                "SELECT :run, :name, 'UNKNOWN', '', '', 'unknown', 'FINISHED', :time, :time, '', "
+                "'active', artifact_location || '/' || :run || '/artifacts', experiment_id "
+                "FROM experiments WHERE experiment_id = :id",
+                {
+                    "run": run,
+                    "name": tags[_NAME],
+                    "time": time,
+                    "id": experiments[record.experiment],
+                },
+            )
+            for table, values in (("params", record.params), ("tags", tags)):
+                database.executemany(
+                    f"INSERT INTO {table} (run_uuid, key, value) VALUES (?, ?, ?)",
+                    [(run, *item) for item in values.items()],
+                )
+            points = [(run, name, *_stored(value), time) for name, value in record.metrics.items()]
+            for table in ("metrics", "latest_metrics"):
+                database.executemany(
+                    f"INSERT INTO {table} (run_uuid, key, value, is_nan, timestamp, step) "
+                    "VALUES (?, ?, ?, ?, ?, 0)",
+                    points,
+                )
+
+
+def _stored(value: float) -> tuple[float, bool]:
+    """SQL has neither NaN nor infinity, so MLflow keeps a flag and the largest number."""
+    if math.isnan(value):
+        return 0.0, True
+    return math.copysign(sys.float_info.max, value) if math.isinf(value) else value, False

@@ -1,0 +1,108 @@
+"""A study of a notebook that can be told to fail, and ways to watch it."""
+
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import nbformat
+import psutil
+
+from blank_store import write_blank_store
+from coreflab.sweeps.sweep import Sweep
+from coreflab.tracking import Store
+
+CELLS = [
+    """\
+import os, pathlib, signal, time
+from coreflab.parameters import BaselineParameters
+from coreflab.tracking import start_run""",
+    "# Parameters.\nseed = 0",
+    """\
+params = BaselineParameters.from_notebook(globals())
+run = start_run(params, params.load())
+fault = pathlib.Path(f"fault-{params.seed}")
+fault = fault.read_text() if fault.exists() else None
+
+def hang():
+    pathlib.Path(f"pid-{params.seed}").write_text(str(os.getpid()))
+    time.sleep(300)""",
+    """\
+if fault == "raise":
+    raise ValueError("as ordered")
+if fault == "die":
+    os.kill(os.getpid(), signal.SIGKILL)
+if fault == "hang":
+    hang()
+run.finish({"conll_f1": params.seed / 10})
+if fault == "hang when finished":
+    hang()""",
+]
+
+
+def write_study(workspace):
+    """Seeds 0, 1 and 2 in study.yaml. The file fault-SEED says how that run fails."""
+    write_blank_store(workspace.database)
+    cells = [nbformat.v4.new_code_cell(source) for source in CELLS]
+    cells[1].metadata["tags"] = ["parameters"]
+    notebook = nbformat.read(path := workspace.notebooks / "03_baselines.ipynb", as_version=4)
+    notebook.cells = cells
+    nbformat.write(notebook, path)
+    Path("study.yaml").write_text(
+        "seeds: [0, 1, 2]\nruns: [{notebook: 03_baselines, model: closure}]"
+    )
+
+
+def plan(*, reference=False, force=False, scheduler=None, **overrides):
+    options = {"only": {}, "reference": reference, "force": force, "scheduler": scheduler}
+    return Sweep.plan(Path("study.yaml"), overrides=overrides, **options)
+
+
+def pending(**options):
+    return [job.parameters.seed for job in plan(**options).pending]
+
+
+def statuses(corpus="sample"):
+    client = Store().client
+    runs = client.search_runs([client.get_experiment_by_name(f"{corpus} masked").experiment_id])
+    return sorted((int(run.data.params["seed"]), run.info.status) for run in runs)
+
+
+@contextmanager
+def started(*arguments):
+    """`coreflab run study.yaml` in the background, ready for Ctrl-C."""
+    runner = subprocess.Popen(
+        [Path(sys.executable).with_name("coreflab"), "run", "study.yaml", *arguments],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    try:
+        yield runner
+    finally:
+        runner.kill()
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 240
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+def hung_kernel(seed, runner):
+    """Wait until a run hangs, and give its kernel's process id."""
+    file = Path(f"pid-{seed}")
+    wait_until(lambda: runner.poll() is not None or (file.exists() and file.read_text()))
+    assert runner.poll() is None, runner.stderr.read()
+    return int(file.read_text())
+
+
+def is_gone(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
