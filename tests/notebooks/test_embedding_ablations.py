@@ -9,6 +9,7 @@ import pytest
 from gensim.test.utils import datapath
 from safetensors.numpy import load_file
 
+from browser_pages import conll_f1_of
 from coreflab.corpus import load_corpus
 from coreflab.evaluation.responses import score_response
 from coreflab.evaluation.unseen import Judge, lemma_chains, score_unseen
@@ -110,6 +111,9 @@ def test_what_the_notebook_logs(workspace, toys):
         rescored = score_response(*files).by_kind
         assert rescored["event"].conll_f1 == pytest.approx(run.metrics["conll_f1"])
         assert rescored["entity"].conll_f1 == pytest.approx(run.metrics["entity_conll_f1"])
+        page = Store().artifact(run, "chains.html").read_text(encoding="utf-8")
+        assert conll_f1_of(page) == pytest.approx(run.metrics["conll_f1"])
+        assert conll_f1_of(page, events=False) == pytest.approx(run.metrics["entity_conll_f1"])
 
     metrics, inputs = joint.metrics, 3 * (8 + 5 * 60) + 200
     assert set(JOINT_RECORD.split()) <= metrics.keys()

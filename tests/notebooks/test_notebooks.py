@@ -3,12 +3,14 @@
 import shutil
 import subprocess
 import sys
+from html import unescape
 from pathlib import Path
 
 import nbformat
 import pytest
 from safetensors.numpy import load_file
 
+from browser_pages import conll_f1_of
 from coreflab.corpus import corpus_counts, load_corpus, write_corpus
 from coreflab.evaluation.masked import masked_task
 from coreflab.features.contextual import mention_features
@@ -52,12 +54,25 @@ def execute(*entries):
     return [sweep.done[job.key] for job in sweep.jobs]
 
 
-def figures(run):
+def shown(run, media_type):
     path = Store().artifact(run, f"{run.params['notebook']}.ipynb")
     outputs = (
         o for cell in nbformat.read(path, as_version=4).cells for o in cell.get("outputs", ())
     )
-    return sum("image/png" in output.get("data", ()) for output in outputs)
+    return [o["data"][media_type] for o in outputs if media_type in o.get("data", ())]
+
+
+def figures(run):
+    return len(shown(run, "image/png"))
+
+
+def browsers(run):
+    frames = (html for html in shown(run, "text/html") if html.startswith("<iframe"))
+    return [unescape(frame) for frame in frames]
+
+
+def chains_page(run):
+    return Store().artifact(run, "chains.html").read_text(encoding="utf-8")
 
 
 def papermill(*arguments, cwd=None):
@@ -81,6 +96,7 @@ def test_the_quickstart_logs_the_run_record_for_every_model(quickstart):
         assert {"commit", "hardware", "threads", "version.torch"} <= run.tags.keys()
         assert run.metrics["conll_f1_low_hard"] <= run.metrics["conll_f1_hard"] <= 1
         assert figures(run) == (1 if run.params["model"] in controls else 3)
+        assert conll_f1_of(chains_page(run)) == pytest.approx(run.metrics["conll_f1_graph"])
     for model, heads in (("gae", 1), ("vgae", 2)):
         run = find(runs, model)
         assert run.params["encoder"] == MINILM
@@ -152,6 +168,7 @@ def test_mention_pair_and_its_analysis(quickstart):
     assert set(RECORD.split()) <= pair.metrics.keys()
     assert (pair.params["profile"], pair.params["context"]) == ("cpu", "span")
     assert pair.metrics["updates"] == 60 and pair.metrics["auc"] > 0.6
+    assert conll_f1_of(chains_page(pair)) == pytest.approx(pair.metrics["conll_f1_graph"])
     weights = load_file(Store().artifact(pair, "weights.safetensors"))
     assert sum(w.size for w in weights.values()) == pair.metrics["trainable_parameters"] < 200_000
 
@@ -176,6 +193,8 @@ def test_mention_pair_and_its_analysis(quickstart):
         assert analysis.metrics["difference"] == pytest.approx(expected)
     assert outside.metrics["difference"] == pytest.approx(1 - gae.metrics["conll_f1_graph"])
     assert default.metrics["p_value"] < 0.05 and figures(default) == 1
+    scores = [conll_f1_of(page) for page in browsers(outside)]
+    assert scores == pytest.approx([1, gae.metrics["conll_f1_graph"]])
 
 
 def test_low_data_and_the_report(quickstart):

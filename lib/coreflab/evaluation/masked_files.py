@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from coreflab.atomic import atomic_path, write_text
-from coreflab.corpus import chain_numbers, read_corpus
+from coreflab.corpus import Corpus, chain_numbers, read_corpus
+from coreflab.corpus.relabelling import with_chains
 from coreflab.errors import CoreflabError, warn
 from coreflab.evaluation.difficulty import describe_pairs
 from coreflab.evaluation.masked import MaskedTask
@@ -31,6 +32,15 @@ def save_result(result: MaskedResult, folder: Path) -> None:
             lines = (f"m{m}\t({c})\n" for m, c in zip(view.mentions, chains, strict=True))
             text = f"#begin document ({name}); part 000\n{''.join(lines)}#end document\n"
             write_text(folder / f"{side}{SUFFIXES[name]}.conll", text)
+
+
+def response_and_key(result: MaskedResult, *, name: str) -> tuple[Corpus, Corpus]:
+    """The graph view as documents: with the response's chains, under `name`, and with the key's."""
+    view, mentions = result.views["graph"], result.task.mentions
+    return (
+        with_chains(mentions, view.response, name=name),
+        with_chains(mentions, view.key, name="key"),
+    )
 
 
 def load_result(

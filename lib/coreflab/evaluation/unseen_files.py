@@ -1,6 +1,5 @@
 """A run of the `unseen` protocol on disk, in files that `coreflab score` and `compare` read."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -10,19 +9,26 @@ import pandas as pd
 from coreflab.atomic import atomic_path
 from coreflab.clustering.chains import Floats, Indices
 from coreflab.corpus import Corpus, write_corpus
+from coreflab.corpus.relabelling import with_chains
 from coreflab.evaluation.unseen import UnseenPart
 
 
+def response_and_key(part: UnseenPart, response: Indices, *, name: str) -> tuple[Corpus, Corpus]:
+    """The part's documents twice: with the response's chains, under `name`, and with the key's."""
+    numbered = [
+        replace(item, mention=replace(item.mention, id=f"m{row}"))
+        for row, item in enumerate(part.mentions)
+    ]
+    return (
+        with_chains(numbered, response, name=name, documents=part.documents),
+        with_chains(numbered, part.key, name="key", documents=part.documents),
+    )
+
+
 def save_chains(part: UnseenPart, response: Indices, folder: Path) -> None:
-    """Write the part's documents twice: as `key.jsonl`, and as `response.jsonl`."""
-    for name, chains in (("key", part.key), ("response", response)):
-        mentions = defaultdict(list)
-        for row, (item, chain) in enumerate(zip(part.mentions, chains, strict=True)):
-            mentions[item.document.id].append(
-                replace(item.mention, chain=f"c{chain}", id=f"m{row}")
-            )
-        documents = (replace(d, mentions=tuple(mentions[d.id])) for d in part.documents)
-        write_corpus(Corpus(name, tuple(documents)), folder / f"{name}.jsonl")
+    """Write the part's documents twice: as `response.jsonl`, and as `key.jsonl`."""
+    for corpus in response_and_key(part, response, name="response"):
+        write_corpus(corpus, folder / f"{corpus.name}.jsonl")
 
 
 def save_pair_scores(scored: Iterable[tuple[Indices, Floats]], folder: Path) -> None:
