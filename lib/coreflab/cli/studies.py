@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from coreflab.errors import CoreflabError
+from coreflab.workspace import Workspace
 
 
 def run(
@@ -36,6 +37,7 @@ def run(
     """Run a study's notebooks through papermill, skipping finished runs, and print its table."""
     if scheduler is not None and jobs > 1:
         raise CoreflabError("A cluster runs a notebook in each worker thread. Leave out --jobs.")
+    Workspace.find().require_notebooks()
     from coreflab.sweeps.study import parse_assignments
     from coreflab.sweeps.sweep import Sweep
 

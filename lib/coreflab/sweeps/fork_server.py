@@ -22,7 +22,8 @@ def serve(modules: list[str]) -> dict[str, Any] | None:
     """Returns in each child, with its request, and at the end in the server, with nothing."""
     answers = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)  # whatever a library prints must not pass for an answer
-    # ipykernel sets this as it starts, which is too late for a matplotlib imported here.
+    # ipykernel's own start would set these, which is too late for what is imported here.
+    os.environ.setdefault("PYDEVD_DISABLE_FILE_VALIDATION", "1")
     os.environ.setdefault("MPLBACKEND", "module://matplotlib_inline.backend_inline")
     for module in ("ipykernel.kernelapp", "ipykernel.debugger", *modules):
         with suppress(Exception):  # the notebook's own import will fail, and say why

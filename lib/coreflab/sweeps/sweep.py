@@ -44,7 +44,6 @@ class Sweep:
         Reference runs count as done only when making reference runs, and then no others do.
         """
         workspace = Workspace.find()
-        workspace.require_notebooks()
         if scheduler is not None:
             _check_cluster_needs(workspace)
         runs = read_study(study, overrides=overrides)

@@ -1,0 +1,99 @@
+"""The package as a user without a clone gets it: a wheel, made from the source archive."""
+
+import os
+import subprocess
+import sys
+import sysconfig
+import tarfile
+import venv
+import zipfile
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from coreflab.errors import CoreflabError
+from coreflab.tracking import Store
+from coreflab.workspace import Workspace
+
+ROOT = Path(__file__).parents[1]
+STARTER = ("notebooks/*.ipynb", "params/*/*.yaml", "mlruns/reference.jsonl", "docs/*.md")
+
+
+def run(*command, cwd, status=0):
+    environment = {k: v for k, v in os.environ.items() if k not in ("COREFLAB_HOME", "PYTHONPATH")}
+    finished = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
+    assert finished.returncode == status, finished.stderr
+    return finished
+
+
+def starter_files(root):
+    return {p.relative_to(root): p.read_bytes() for pattern in STARTER for p in root.glob(pattern)}
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    """An environment outside the checkout that has the wheel, and borrows its dependencies."""
+    folder = tmp_path_factory.mktemp("install")
+    build = sys.executable, "-m", "hatchling", "build", "--directory", folder, "--target"
+    run(*build, "sdist", cwd=ROOT)
+    with tarfile.open(next(folder.glob("*.tar.gz"))) as archive:
+        archive.extractall(folder / "source", filter="data")
+    run(*build, "wheel", cwd=next((folder / "source").iterdir()))
+    (wheel,) = folder.glob("*.whl")
+
+    venv.create(folder / "venv", symlinks=True)
+    python = folder / "venv" / "bin" / "python"
+    pip = sys.executable, "-m", "pip", "--python", python
+    run(*pip, "install", "--no-deps", "--no-index", "--no-compile", wheel, cwd=folder)
+    # A folder named in a .pth file has its own .pth files ignored, and so the editable install.
+    (site,) = folder.glob("venv/lib/*/site-packages")
+    (site / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    found = run(python, "-c", "import coreflab; print(coreflab.__file__)", cwd=folder).stdout
+    assert Path(found.strip()).is_relative_to(site)
+    return SimpleNamespace(wheel=wheel, command=python.with_name("coreflab"))
+
+
+def test_the_wheel_has_the_whole_package_and_nothing_local(installed):
+    names = set(zipfile.ZipFile(installed.wheel).namelist())
+    package = (p for p in (ROOT / "lib").rglob("*") if p.is_file() and "__pycache__" not in p.parts)
+    assert {path.relative_to(ROOT / "lib").as_posix() for path in package} <= names
+    assert "coreflab/py.typed" in names
+    assert [name for name in names if "mlruns" in name] == [
+        "coreflab/starter/mlruns/reference.jsonl"
+    ]
+    assert all(name.startswith("coreflab") for name in names)
+
+
+def test_init_makes_a_workspace_in_which_a_study_runs(installed, tmp_path):
+    study = "run", "params/sample/quickstart.yaml", "--only", "model=lemma"
+    said = run(installed.command, *study, cwd=tmp_path, status=1).stderr
+    assert "coreflab init DIR" in said and not list(tmp_path.iterdir())
+
+    # A few reference runs stand in for all, which take a while to import.
+    root = tmp_path / "my stüdy"
+    (root / "mlruns").mkdir(parents=True)
+    few = (ROOT / "mlruns/reference.jsonl").read_bytes().splitlines(keepends=True)[:2]
+    (root / "mlruns/reference.jsonl").write_bytes(b"".join(few))
+    assert "1 file(s) differ" in run(installed.command, "init", root.name, cwd=tmp_path).stderr
+    assert (root / "mlruns/mlflow.db").exists()
+    assert starter_files(root) == starter_files(ROOT) | {Path(STARTER[2]): b"".join(few)}
+    packed = zipfile.ZipFile(installed.wheel).read("coreflab/starter/mlruns/reference.jsonl")
+    assert packed == (ROOT / "mlruns/reference.jsonl").read_bytes()
+
+    assert "| lemma" in run(installed.command, *study, cwd=root).stdout
+    runs = Store(uri=f"sqlite:///{root}/mlruns/mlflow.db").runs()
+    assert [record.is_reference for record in runs] == [True, True, False]
+
+
+def test_an_editable_install_lays_out_what_is_missing_and_overwrites_nothing(tmp_path):
+    workspace = Workspace(tmp_path / "study")
+    assert workspace.lay_out() == [] and starter_files(workspace.root) == starter_files(ROOT)
+    assert Workspace.find(workspace.notebooks) == workspace
+
+    (mine := workspace.notebooks / "04_gae.ipynb").write_text("mine")
+    (workspace.notebooks / "05_vgae.ipynb").unlink()
+    assert workspace.lay_out() == [mine] and mine.read_text() == "mine"
+    assert (workspace.notebooks / "05_vgae.ipynb").exists()
+    with pytest.raises(CoreflabError, match=r"Cannot write .*04_gae\.ipynb/"):
+        Workspace(mine).lay_out()
