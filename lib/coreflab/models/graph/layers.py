@@ -9,6 +9,7 @@ import warnings
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch_geometric.nn import GCNConv
@@ -49,7 +50,10 @@ class Graph:
             ).to(device)
         propagated = None
         if features is not None:
-            propagated = adjacency @ torch.tensor(features, dtype=torch.float32, device=device)
+            # X is the largest thing in memory. Copying it, and `@`, would each hold one more.
+            x = torch.as_tensor(np.require(features, np.float32, ["C", "W"]), device=device)
+            propagated = torch.zeros_like(x)
+            torch.addmm(propagated, adjacency, x, beta=0, out=propagated)
         return cls(torch.tensor(links.T, device=device).contiguous(), adjacency, propagated)
 
     @property
