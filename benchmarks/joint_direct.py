@@ -59,7 +59,8 @@ class DirectScorer:
         fillers = zip(self.filler_chains[i], self.filler_chains[j], strict=True)
         agree = torch.tensor([int(one is not None and one == other) for one, other in fillers])
         left, right = self.mention(i), self.mention(j)
-        return torch.cat([left, right, left * right, self.network.agreement(agree).flatten()])
+        own = self.network.own_scale * torch.cat([left, right])
+        return torch.cat([own, left * right, self.network.agreement(agree).flatten()])
 
     def logits(self, pairs: Sequence[Pair]) -> Tensor:
         network, logits = self.network, []

@@ -95,15 +95,17 @@ def test_each_piece_of_a_long_text_has_its_vector_from_a_window_around_it(reader
     words = np.random.default_rng(0).choice(WORDS, reader.room + extra)
     [(_, pieces, vectors)] = reader.encode([" " + " ".join(words)])
     assert len(pieces.ids) == len(vectors) == len(words)
-    special = len(reader.tokenizer("the")["input_ids"]) > len(reader.tokenizer.tokenize("the"))
     seen = np.zeros(len(words), dtype=bool)
     for start in range(extra + 1):
         text = " " + " ".join(words[start : start + reader.room])
+        ids = reader.tokenizer(text)["input_ids"]
+        if len(ids) == reader.room:  # GPT-2's tokenizer leaves out the start piece
+            ids = [reader.tokenizer.bos_token_id, *ids]
         with torch.no_grad():
-            states = reader.model(**reader.tokenizer(text, return_tensors="pt"))[0][0].numpy()
+            states = reader.model(torch.tensor([ids]))[0][0].numpy()
         assert len(states) == WINDOW
         inside = slice(start, start + reader.room)
-        same = np.isclose(states[special:][: reader.room], vectors[inside, 0], atol=1e-5).all(1)
+        same = np.isclose(states[1:][: reader.room], vectors[inside, 0], atol=1e-5).all(1)
         margin = reader.room // 4
         same[: margin if start else 0] = False
         same[reader.room - (margin if start < extra else 0) :] = False

@@ -43,7 +43,8 @@ _PROFILES: dict[str, dict[str, Any]] = {
         "link_weighting": 0.0,
         "averaging": 0.0,
     },
-    # Tuned on ECB+ dev with all three families, within five minutes a run on two cores.
+    # Tuned with all three families on ECB+ dev and on held-out training topics, within five
+    # minutes a run on two cores.
     "cpu": {
         "topics": "predicted",
         "entity_start": "string_match",
@@ -51,9 +52,9 @@ _PROFILES: dict[str, dict[str, Any]] = {
         "width": "narrow",
         "cosine": True,
         "selection": "conll",
-        "epochs": 6,
+        "epochs": 4,
         "patience": 2,
-        "learning_rate": 0.001,
+        "learning_rate": 0.003,
         "batch_size": 1024,
         "negatives_per_mention": 8,
         "merge_threshold": 0.5,
@@ -71,7 +72,7 @@ class JointParameters(CorpusParameters):
     """From `topics` on, a value that is left at `None` comes from the profile."""
 
     notebook = "07_embedding_ablations"
-    constants: ClassVar = {"protocol": "unseen", "model_version": 1}
+    constants: ClassVar = {"protocol": "unseen", "model_version": 2}
 
     default_kind: Kind | None = None
     model: Literal["joint", "lemma"] = "joint"

@@ -20,6 +20,9 @@ Width = Literal["full", "narrow"] | int
 PASSES: tuple[Kind, ...] = ("entity", "event", "entity", "event")
 AGREEMENT_WIDTH = 50
 _PAIRS_AT_ONCE = 2048
+# At full scale, the columns for v_i and v_j learn far faster than those for their product, and
+# learn the training topics' own words. Entities need more of them, to tell types apart.
+_OWN_SCALE: dict[Kind, float] = {"event": 0.15, "entity": 0.5}
 
 
 @dataclass(frozen=True)
@@ -38,10 +41,18 @@ class PairNetwork(nn.Module):
     """
 
     def __init__(
-        self, contextual: int, static: int, *, characters: bool, width: Width, cosine: bool
+        self,
+        kind: Kind,
+        contextual: int,
+        static: int,
+        *,
+        characters: bool,
+        width: Width,
+        cosine: bool,
     ) -> None:
         super().__init__()
         self.cosine = cosine
+        self.own_scale = _OWN_SCALE[kind] if cosine else 1.0
         self.characters = character_lstm.CharacterLSTM() if characters else None
         span = [static, character_lstm.WIDTH if characters else 0]
         self._blocks = [contextual, *span * (1 + len(ROLES))]
@@ -88,7 +99,9 @@ class PairNetwork(nn.Module):
             [*widths * 3, len(ROLES) * AGREEMENT_WIDTH], dim=1
         )
         w_left, w_right, w_product = (columns[k * len(parts) :][: len(parts)] for k in range(3))
-        as_left, as_right = (reduce(torch.add, map(F.linear, parts, w)) for w in (w_left, w_right))
+        as_left, as_right = (
+            self.own_scale * reduce(torch.add, map(F.linear, parts, w)) for w in (w_left, w_right)
+        )
         # (2, 4, width): what each role adds when its fillers are apart, and when they corefer.
         by_role = w_agreement.unflatten(1, (len(ROLES), AGREEMENT_WIDTH))
         apart, together = torch.einsum("af,hrf->arh", self.agreement.weight, by_role)
@@ -154,7 +167,8 @@ class JointModel(nn.Module):
     agreements stay as they were at the start.
 
     `cosine` is ours, and adds no parameter. It expects `MentionVectors.standardised`, gives the
-    character vectors unit length too, and starts the first layer from their cosines.
+    character vectors unit length too, starts the first layer from their cosines, and scales down
+    v_i and v_j beside their product.
     """
 
     def __init__(
@@ -173,8 +187,10 @@ class JointModel(nn.Module):
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
             self.event, self.entity = (
-                PairNetwork(contextual, static, characters=characters, width=width, cosine=cosine)
-                for _ in KINDS
+                PairNetwork(
+                    kind, contextual, static, characters=characters, width=width, cosine=cosine
+                )
+                for kind in KINDS
             )
 
     def __getitem__(self, kind: Kind) -> PairNetwork:
