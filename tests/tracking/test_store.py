@@ -113,7 +113,7 @@ def test_a_store_follows_the_reference_file_over_several_pages(workspace, monkey
     workspace.database.write_bytes(b"")  # as a creation that was cut short leaves it
     write_records([record(seed=seed) for seed in range(5)], workspace.reference_runs)
     store = Store(refresh=False)
-    assert [run.is_reference for run in store.runs()] == [True] * 5
+    assert [run.is_reference for run in store.runs()] == [True] * 5 and store.own_runs() == []
 
     store.client.delete_run(store.runs()[0].run_id)
     add_record(record(seed=5), workspace.reference_runs)

@@ -62,7 +62,7 @@ class Sweep:
             path = workspace.reference_runs
             records = read_records(path) if path.exists() else []
         else:
-            records = [record for record in store.runs() if not record.is_reference]
+            records = store.own_runs()
         # Notebooks that log no model read the store or other files, and so are never up to date.
         keys = {job.key for job in jobs if "model" in job.params}
         done = {record.key: record for record in records if record.key in keys}

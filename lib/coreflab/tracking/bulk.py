@@ -20,6 +20,7 @@ _NAME = "mlflow.runName"
 def insert_runs(path: Path, records: Iterable[RunRecord], experiments: Mapping[str, str]) -> None:
     """Add all of `records` or none. `experiments` gives the id for each experiment's name."""
     with closing(sqlite3.connect(path, timeout=60)) as database, database:
+        database.execute("PRAGMA cache_size = -200000")  # in KiB; the indices are filled at random
         for record in records:
             run, time = uuid.uuid4().hex, record.start_time
             tags = {_NAME: record.origin, **record.tags, ORIGIN: record.origin, COMPLETE: "true"}

@@ -130,6 +130,12 @@ class Store:
         with self._trying_to("read"):
             return self._completed(ViewType.ACTIVE_ONLY)
 
+    def own_runs(self) -> list[RunRecord]:
+        """Those that are no reference runs, without the seconds that reading these would take."""
+        with self._trying_to("read"):
+            records = self._completed(ViewType.ACTIVE_ONLY, f"tags.`{FROM_FILE}` IS NULL")
+        return [record for record in records if not record.is_reference]
+
     def run(self, run_id: str) -> RunRecord:
         """One completed run, by its id in this store or in the store that made it."""
         for record in self.runs():
@@ -253,8 +259,9 @@ class Store:
             if not (token := page.token):
                 break
 
-    def _completed(self, view: int) -> list[RunRecord]:
-        records = (_record(*found) for found in self._search(f"tags.`{COMPLETE}` = 'true'", view))
+    def _completed(self, view: int, *conditions: str) -> list[RunRecord]:
+        condition = " AND ".join([f"tags.`{COMPLETE}` = 'true'", *conditions])
+        records = (_record(*found) for found in self._search(condition, view))
         return sorted(records, key=lambda record: (record.start_time, record.origin))
 
     def _experiment_id(self, name: str) -> str:
