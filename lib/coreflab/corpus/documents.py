@@ -126,3 +126,9 @@ def chain_numbers(mentions: Sequence[MentionInContext]) -> list[int]:
         numbers.setdefault(row if m.chain is None else (m.kind, m.chain), len(numbers))
         for row, m in enumerate(item.mention for item in mentions)
     ]
+
+
+def sentence_numbers(mentions: Sequence[MentionInContext]) -> list[int]:
+    """Number each mention's sentence from 0, by first appearance."""
+    numbers: dict[object, int] = {}
+    return [numbers.setdefault((m.document.id, m.sentence_span), len(numbers)) for m in mentions]

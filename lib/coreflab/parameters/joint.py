@@ -32,6 +32,7 @@ _PROFILES: dict[str, dict[str, Any]] = {
         "train_entity_start": "gold",
         "width": "full",
         "cosine": False,
+        "link_in_sentence": True,
         "selection": "bcub",
         "epochs": 50,
         "patience": 7,
@@ -51,6 +52,7 @@ _PROFILES: dict[str, dict[str, Any]] = {
         "train_entity_start": "string_match",
         "width": "narrow",
         "cosine": True,
+        "link_in_sentence": False,
         "selection": "conll",
         "epochs": 4,
         "patience": 2,
@@ -64,6 +66,7 @@ _PROFILES: dict[str, dict[str, Any]] = {
     },
 }
 _SETUP = {"topics", "entity_start", "train_entity_start", "width", "cosine", "selection"}
+_SETUP |= {"link_in_sentence"}
 _SCHEDULE = _PROFILES["cpu"].keys() - _SETUP
 _JOINT_ONLY = {*_PROFILES["cpu"], "encoder", "static", "characters", "joint"} - {"topics"}
 
@@ -72,7 +75,7 @@ class JointParameters(CorpusParameters):
     """From `topics` on, a value that is left at `None` comes from the profile."""
 
     notebook = "07_embedding_ablations"
-    constants: ClassVar = {"protocol": "unseen", "model_version": 2}
+    constants: ClassVar = {"protocol": "unseen", "model_version": 1}
 
     default_kind: Kind | None = None
     model: Literal["joint", "lemma"] = "joint"
@@ -91,6 +94,7 @@ class JointParameters(CorpusParameters):
     train_entity_start: EntityStart | None = None
     width: Literal["full", "narrow"] | PositiveInt | None = None
     cosine: bool | None = None
+    link_in_sentence: bool | None = None
     selection: Literal["bcub", "conll"] | None = None
     epochs: PositiveInt | None = None
     patience: PositiveInt | None = None

@@ -94,4 +94,7 @@ def _probabilities(
     if not len(pairs):
         return np.zeros(0, np.float32)
     # Both orders, so that the chains do not depend on the order of the documents.
-    return model[kind](inputs[kind], roles, pairs, both_orders=True).sigmoid().cpu().numpy()
+    scores = model[kind](inputs[kind], roles, pairs, both_orders=True).sigmoid().cpu().numpy()
+    if kind == "event" and not model.link_in_sentence:
+        scores[np.equal(*inputs[kind].sentences[pairs].T)] = 0
+    return scores

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from coreflab.clustering.chains import Indices
-from coreflab.corpus.documents import KINDS, Kind, MentionInContext, chain_numbers
+from coreflab.corpus.documents import KINDS, Kind, MentionInContext, chain_numbers, sentence_numbers
 from coreflab.features.embeddings import MentionVectors
 from coreflab.features.lexical import content_spans
 from coreflab.features.roles import EMPTY, find_roles
@@ -32,6 +32,7 @@ class Mentions:
 
     rows: Indices  # (n,) positions among the mentions of both kinds
     topics: Indices  # (n,)
+    sentences: Indices  # (n,) equal for the mentions of one sentence
     start: Indices  # (n,) the chains that merging starts from
     fillers: Indices  # (n, 4) positions among the other kind, or EMPTY
     strings: Sequence[str]
@@ -64,6 +65,7 @@ def joint_inputs(
     everything = Mentions(
         rows=np.arange(len(mentions)),
         topics=topics,
+        sentences=np.array(sentence_numbers(mentions), np.int64),
         start=_start_chains(mentions, entity_start, language),
         fillers=find_roles(mentions),
         strings=vectors.strings,
@@ -93,6 +95,7 @@ def _take(mentions: Mentions, rows: Indices, other_rows: Indices) -> Mentions:
     return Mentions(
         rows=mentions.rows[rows],
         topics=mentions.topics[rows],
+        sentences=mentions.sentences[rows],
         start=np.unique(mentions.start[rows], return_inverse=True)[1],
         fillers=np.where(fillers == EMPTY, EMPTY, np.searchsorted(other_rows, fillers)),
         strings=[mentions.strings[row] for row in rows],

@@ -169,6 +169,9 @@ class JointModel(nn.Module):
     `cosine` is ours, and adds no parameter. It expects `MentionVectors.standardised`, gives the
     character vectors unit length too, starts the first layer from their cosines, and scales down
     v_i and v_j beside their product.
+
+    Without `link_in_sentence`, two events of one sentence score 0. They share their context and
+    their nearest entities, so they look like a link, and on ECB+ one such pair in 85 is.
     """
 
     def __init__(
@@ -180,10 +183,12 @@ class JointModel(nn.Module):
         width: Width = "full",
         cosine: bool = False,
         joint: bool = True,
+        link_in_sentence: bool = True,
         seed: int = 0,
     ) -> None:
         super().__init__()
         self.joint = joint
+        self.link_in_sentence = link_in_sentence
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
             self.event, self.entity = (
