@@ -6,17 +6,18 @@ from typing import Any
 
 import typer
 
-from coreflab.cli import corpus, init, runs, score, servers, studies
+from coreflab.cli import corpus, init, resolve, runs, score, servers, studies
 from coreflab.errors import CoreflabError, CoreflabWarning
 
 app = typer.Typer(
-    help="Cross-document event and entity coreference: tracked studies, corpora and scoring.",
+    help="Cross-document event and entity coreference: for your documents, and in tracked studies.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
 
 
+app.command()(resolve.resolve)
 app.command()(init.init)
 app.command()(studies.run)
 app.command()(studies.report)

@@ -49,7 +49,7 @@ _SCOPES = {
 }
 
 
-def _read(path: Path, format: str | None, kind: Any, chain_scope: Any) -> "Inspection":
+def read_input(path: Path, format: str | None, kind: Any, chain_scope: Any) -> "Inspection":
     from coreflab.corpus.files import inspect_corpus
 
     return inspect_corpus(
@@ -83,7 +83,7 @@ def inspect(
     """Read and check a corpus, and print its counts."""
     from coreflab.corpus import corpus_counts
 
-    found = _read(path, format, kind, chain_scope)
+    found = read_input(path, format, kind, chain_scope)
     counts = corpus_counts(found.corpus)
     if as_json:
         how = {"format": found.format, "chain_scope": found.chain_scope, "remarks": found.remarks}
@@ -122,7 +122,7 @@ def convert(
 
     target = target.expanduser()
     to = output_format(target, to)
-    found = _read(source, format, kind, chain_scope)
+    found = read_input(source, format, kind, chain_scope)
     found.protect_from(target)
     write_corpus(found.corpus, target, format=to, language=language)
     for remark, count in found.remarks.items():

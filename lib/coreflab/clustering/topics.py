@@ -12,12 +12,16 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer,
 from sklearn.preprocessing import normalize
 
 from coreflab.clustering.chains import AverageLink
+from coreflab.clustering.neighbours import neighbourhoods
 from coreflab.corpus.documents import Document
 from coreflab.errors import CoreflabError
 from coreflab.features.lexical import check_language
 
 DEFAULT_THRESHOLD = 0.16
 """Tuned on ECB+ dev, whole and in small samples, as were the three constants below."""
+
+ALL_PAIRS_DOCUMENTS = 2000
+"""A larger collection is first cut into neighbourhoods of this size, which no topic outgrows."""
 
 # A report names its event at the top; the background further down is shared with similar events.
 _LEAD_WORDS = 100
@@ -56,8 +60,10 @@ def predict_topics(
     rarity[frequency == 1] *= max(_UNSHARED_WEIGHT, len(terms) ** -0.5)
     weights.data = (1 + np.log(weights.data)) * rarity[weights.indices].astype(np.float32)
     vectors: csr_matrix = normalize(weights)
-    everything = np.zeros(len(documents), np.int64)
-    tree = AverageLink(lambda _: (vectors @ vectors.T).toarray(), everything)
+    parts = np.zeros(len(documents), np.int64)
+    if len(documents) > ALL_PAIRS_DOCUMENTS:
+        parts = neighbourhoods(vectors, ALL_PAIRS_DOCUMENTS)
+    tree = AverageLink(lambda rows: (vectors[rows] @ vectors[rows].T).toarray(), parts)
     return _by_first_appearance(tree.cut(threshold))
 
 

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -43,6 +43,21 @@ class UnseenPart:
     def of_kind(self, kind: Kind) -> Indices:
         """The positions of the events, or of the entities."""
         return np.flatnonzero([item.mention.kind == kind for item in self.mentions])
+
+    def documents_to_resolve(self, *, chains: bool = False) -> list[Document]:
+        """The documents with just these mentions, and with no labels unless `chains` are wanted."""
+        documents = []
+        for document in self.documents:
+            kept = (m for m in document.mentions if m.chain is not None)
+            mentions = tuple(replace(m, chain=m.chain if chains else None, type=None) for m in kept)
+            documents.append(replace(document, mentions=mentions, topic=None, coarse_topic=None))
+        return documents
+
+    @property
+    def document_topics(self) -> Indices:
+        """Each document's topic. One without mentions has the first, to which it adds nothing."""
+        topic_of = dict(zip((item.document.id for item in self.mentions), self.topics, strict=True))
+        return np.array([topic_of.get(document.id, 0) for document in self.documents], np.int64)
 
 
 @dataclass(frozen=True)
@@ -100,22 +115,38 @@ def split_unseen(
         topic_of = _document_topics(documents, source, language)
         kept_topics = set(list(dict.fromkeys(topic_of))[:topic_limit])
         kept = [pair for pair in zip(documents, topic_of, strict=True) if pair[1] in kept_topics]
-        documents = [document for document, _ in kept]
-        labelled = [
-            (MentionInContext(document, mention), topic)
-            for document, topic in kept
-            for mention in document.mentions
-            if mention.chain is not None
-        ]
-        if not labelled:
+        parts.append(_part(kept, start))
+        if not parts[-1].mentions:
             raise CoreflabError(
                 f"The {name} documents of {corpus.name} have no mentions with chains. Label some, "
                 "or remove every document's `split` so that one is made."
             )
-        mentions, numbers = zip(*labelled, strict=True)
-        rows = slice(start, start := start + len(mentions))
-        parts.append(UnseenPart(documents, list(mentions), np.array(numbers, np.int64), rows))
+        start = parts[-1].rows.stop
     return UnseenSplit(*parts)
+
+
+def whole_part(corpus: Corpus, *, language: str = "en") -> UnseenPart:
+    """All of a corpus in predicted topics, for scoring a model that was trained on another."""
+    topics = predict_topics(corpus.documents, language=language)
+    part = _part(list(zip(corpus.documents, topics, strict=True)), 0)
+    if not part.mentions:
+        raise CoreflabError(f"{corpus.name} has no mentions with chains, so nothing to score.")
+    return part
+
+
+def _part(documents: Sequence[tuple[Document, int]], start: int) -> UnseenPart:
+    labelled = [
+        (MentionInContext(document, mention), topic)
+        for document, topic in documents
+        for mention in document.mentions
+        if mention.chain is not None
+    ]
+    return UnseenPart(
+        [document for document, _ in documents],
+        [item for item, _ in labelled],
+        np.array([topic for _, topic in labelled], np.int64),
+        slice(start, start + len(labelled)),
+    )
 
 
 def lemma_chains(part: UnseenPart, *, language: str = "en") -> Indices:
@@ -152,6 +183,16 @@ def score_unseen(
                 metrics[f"{prefix}lemma_difference"] = test.difference
                 metrics[f"{prefix}lemma_p_value"] = test.p_value
     return metrics
+
+
+def conll_by_kind(part: UnseenPart, response: Indices, prefix: str) -> dict[str, float]:
+    """Just `{prefix}conll_f1` and `{prefix}entity_conll_f1`, for the kinds that the part has."""
+    kinds = ((METRIC_PREFIXES[kind], part.of_kind(kind)) for kind in KINDS)
+    return {
+        f"{prefix}{name}conll_f1": score_labels(part.key[rows], response[rows]).conll_f1
+        for name, rows in kinds
+        if len(rows)
+    }
 
 
 @dataclass(frozen=True)

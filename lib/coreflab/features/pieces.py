@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
@@ -130,7 +130,8 @@ class PieceEncoder:
         """
         inputs = [self._before + ids + self._after for ids in sequences]
         lengths = [len(ids) for ids in inputs]
-        with tqdm(total=sum(lengths), desc=self.name, unit="piece", delay=1, mininterval=1) as bar:
+        options: dict[str, Any] = {"unit": "piece", "delay": 1, "mininterval": 1, "leave": False}
+        with tqdm(total=sum(lengths), desc=self.name, **options) as bar:
             for batch in batches_by_length(lengths, self.device):
                 states = self._run([inputs[number] for number in batch], layers)
                 for number, rows in zip(batch, states, strict=True):

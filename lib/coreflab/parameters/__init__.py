@@ -11,6 +11,7 @@ from coreflab.parameters.exploration import (
 from coreflab.parameters.joint import JointParameters
 from coreflab.parameters.masked import BaselineParameters, GaeParameters, VgaeParameters
 from coreflab.parameters.mention_pair import MentionPairParameters
+from coreflab.parameters.resolver import ResolverParameters
 
 NOTEBOOKS: dict[str, type[Parameters]] = {
     parameters.notebook: parameters
@@ -24,6 +25,7 @@ NOTEBOOKS: dict[str, type[Parameters]] = {
         JointParameters,
         AnalysisParameters,
         LowDataParameters,
+        ResolverParameters,
         ReportParameters,
     )
 }
@@ -40,5 +42,6 @@ __all__ = [
     "MentionPairParameters",
     "Parameters",
     "ReportParameters",
+    "ResolverParameters",
     "VgaeParameters",
 ]

@@ -2,17 +2,21 @@
 
 import ast
 import difflib
+import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, Literal, Self, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 
 from coreflab.corpus import ChainScope, Corpus, Kind, load_corpus
-from coreflab.errors import CoreflabError
+from coreflab.errors import CoreflabError, CoreflabWarning
 from coreflab.features.encoders import locate_encoder
 
 STUDY_KEYS = ("defaults", "runs", "grid", "seeds")
 _CELL_HEADER = "# Parameters"  # papermill starts the cell that it injects with this, and so do we
+
+Reading = tuple[str, str, str | None, Kind | None, ChainScope | None]
+_KEPT: dict[Reading, Corpus] = {}
 
 
 def suggestion(name: object, known: Iterable[str]) -> str:
@@ -145,13 +149,26 @@ class CorpusParameters(Parameters):
     chain_scope: ChainScope | None = None
     language: str = "en"
 
-    def reading(self) -> tuple[str, str, str | None, Kind | None, ChainScope | None]:
+    def reading(self) -> Reading:
         """All that decides what `load` gives. A mention of no stated kind is of the one studied."""
         kind = getattr(self, "kind", None)
         return self.corpus, self.language, self.corpus_format, kind, self.chain_scope
 
     def load(self) -> Corpus:
-        source, language, corpus_format, kind, scope = self.reading()
-        return load_corpus(
-            source, language=language, format=corpus_format, kind=kind, chain_scope=scope
-        )
+        return _KEPT.get(self.reading()) or _load(self.reading())
+
+
+def keep_corpus(reading: Reading) -> None:
+    """Read a corpus once for all the kernels that a sweep forks from this process."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", CoreflabWarning)
+        corpus = _load(reading)
+    if not any(issubclass(w.category, CoreflabWarning) for w in caught):  # notebooks show those
+        _KEPT[reading] = corpus
+
+
+def _load(reading: Reading) -> Corpus:
+    source, language, corpus_format, kind, scope = reading
+    return load_corpus(
+        source, language=language, format=corpus_format, kind=kind, chain_scope=scope
+    )

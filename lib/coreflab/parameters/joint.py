@@ -1,4 +1,4 @@
-"""Parameters of the `unseen` protocol's models, and what the joint model's two profiles set."""
+"""Parameters of the joint model, and what its two profiles set."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal, Self
@@ -7,17 +7,14 @@ from pydantic import (
     Field,
     PositiveFloat,
     PositiveInt,
-    ValidatorFunctionWrapHandler,
-    field_validator,
     model_validator,
 )
 
-from coreflab.corpus import ChainScope, Corpus, Kind
-from coreflab.evaluation.unseen import TopicSource, UnseenSplit, split_unseen
+from coreflab.evaluation.unseen import TopicSource
 from coreflab.features.embeddings import locate_contextual
 from coreflab.features.static import locate_static
-from coreflab.parameters.base import CorpusParameters
-from coreflab.parameters.masked import SMALL_ENCODER, Seed
+from coreflab.parameters.masked import SMALL_ENCODER
+from coreflab.parameters.unseen import UnseenParameters
 
 EntityStart = Literal["gold", "string_match"]
 Probability = Annotated[float, Field(gt=0, lt=1)]
@@ -71,22 +68,18 @@ _SCHEDULE = _PROFILES["cpu"].keys() - _SETUP
 _JOINT_ONLY = {*_PROFILES["cpu"], "encoder", "static", "characters", "joint"} - {"topics"}
 
 
-class JointParameters(CorpusParameters):
+class JointParameters(UnseenParameters):
     """From `topics` on, a value that is left at `None` comes from the profile."""
 
     notebook = "07_embedding_ablations"
     constants: ClassVar = {"protocol": "unseen", "model_version": 1}
 
-    default_kind: Kind | None = None
     model: Literal["joint", "lemma"] = "joint"
     encoder: str | None = SMALL_ENCODER
     static: str | None = "train:word2vec"
     characters: bool = True
     joint: bool = True
-    score_on: Literal["test", "dev"] = "test"
     topic_limit: PositiveInt | None = None
-    split_seed: Seed = 0
-    seed: Seed = 0
     profile: Literal["cpu", "paper"] = "cpu"
 
     topics: TopicSource | None = None
@@ -105,13 +98,6 @@ class JointParameters(CorpusParameters):
     thresholds: Annotated[list[Probability], Field(min_length=1)] | None = None
     link_weighting: Annotated[float, Field(ge=0, le=2)] | None = None
     averaging: Annotated[float, Field(ge=0, lt=1)] | None = None
-
-    @field_validator("topics", mode="wrap")
-    @classmethod
-    def _none_is_a_choice(cls, value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
-        """For other parameters the word means "not set"; here it means one topic for all."""
-        word = value.strip().lower() if isinstance(value, str) else value
-        return word if word == "none" else validate(word)
 
     @model_validator(mode="after")
     def _fill_from_profile(self) -> Self:
@@ -138,19 +124,6 @@ class JointParameters(CorpusParameters):
                     found = locate(source)
                     values |= {name: found.name, f"{name}_revision": found.revision}
         return values
-
-    def reading(self) -> tuple[str, str, str | None, Kind | None, ChainScope | None]:
-        return self.corpus, self.language, self.corpus_format, self.default_kind, self.chain_scope
-
-    def split(self, corpus: Corpus) -> UnseenSplit:
-        assert self.topics
-        return split_unseen(
-            corpus,
-            topics=self.topics,
-            topic_limit=self.topic_limit,
-            language=self.language,
-            seed=self.split_seed,
-        )
 
     def schedule(self) -> dict[str, Any]:
         """The arguments of the joint model's `Schedule`."""

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from coreflab.atomic import write_text
 from coreflab.errors import CoreflabError
-from coreflab.reports import embedding_paper, graph_paper
+from coreflab.reports import embedding_paper, graph_paper, resolver
 from coreflab.reports.claims import findings_page
 from coreflab.reports.pages import Page
 from coreflab.reports.tables import markdown_text
@@ -20,6 +20,7 @@ _INTRODUCTION = "Written by `coreflab report` from the runs in the store. Edits 
 def report_pages(records: Sequence[RunRecord]) -> list[Page]:
     """Every page, from completed runs alone."""
     pages = [page for paper in _PAPERS for page in paper.pages(records)]
+    pages += resolver.pages(records)
     return [findings_page([t for paper in _PAPERS for t in paper.findings(records)]), *pages]
 
 

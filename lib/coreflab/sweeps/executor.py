@@ -14,6 +14,7 @@ from pathlib import Path
 import papermill
 
 from coreflab.errors import CoreflabError, warn
+from coreflab.parameters import CorpusParameters
 from coreflab.sweeps.jobs import Job
 from coreflab.sweeps.kernels import Kernels, thread_shares
 from coreflab.tracking import RunRecord, Store
@@ -95,13 +96,14 @@ def _execute(
     """Run papermill, and give the status and the reason for a run that is left unfinished."""
     # A kernel that is killed cleans up nothing, so its temporary files go in the job's folder.
     environment = {TAGS_VARIABLE: json.dumps(tags), "TMPDIR": str(executed.parent)}
+    reading = job.parameters.reading() if isinstance(job.parameters, CorpusParameters) else None
     try:
         papermill.execute_notebook(
             str(notebook).replace("{", "{{").replace("}", "}}"),  # it is a format string
             executed,
             job.parameters.model_dump(),
             kernel_name="python3",
-            kernel_manager_class=kernels.manager(notebook, environment),
+            kernel_manager_class=kernels.manager(notebook, reading, environment),
             start_timeout=_KERNEL_START_SECONDS,
             shutdown_kernel="immediate",  # `finish` has written all there is to write
             request_save_on_cell_execute=False,

@@ -1,9 +1,9 @@
 """A process that imports a notebook's libraries once, and forks a fresh kernel for each run.
 
 Importing torch, PyG and MLflow takes longer than training an autoencoder. The server runs no
-notebook code, so kernels share nothing but what an import leaves behind. It takes the modules as
-arguments, and then a request a line on stdin; it answers with the kernel's process id. When stdin
-closes, however the sweep ended, it kills the kernels that are left.
+notebook code, so kernels share only what an import leaves behind, and the corpus as it was read. It
+takes the corpus and the modules as arguments, and then a request a line on stdin; it answers with
+the kernel's process id. When stdin closes, however the sweep ended, it kills the kernels left.
 """
 
 import gc
@@ -17,8 +17,10 @@ import warnings
 from contextlib import suppress
 from typing import Any
 
+from tqdm import tqdm
 
-def serve(modules: list[str]) -> dict[str, Any] | None:
+
+def serve(reading: list[Any] | None, modules: list[str]) -> dict[str, Any] | None:
     """Returns in each child, with its request, and at the end in the server, with nothing."""
     answers = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)  # whatever a library prints must not pass for an answer
@@ -30,6 +32,10 @@ def serve(modules: list[str]) -> dict[str, Any] | None:
             importlib.import_module(module)
     with suppress(Exception):  # likewise
         sys.modules["coreflab.tracking.store"].preload()
+    if reading:
+        tqdm.monitor_interval = 0  # its thread could hold a lock at the moment of a fork
+        with suppress(Exception):
+            sys.modules["coreflab.parameters.base"].keep_corpus(tuple(reading))
     gc.freeze()  # or each kernel's collector would walk, and so copy, all of these objects
 
     # The other threads are the idle pools of BLAS and of allocators, which all handle a fork.
@@ -61,7 +67,7 @@ def serve(modules: list[str]) -> dict[str, Any] | None:
 
 
 if __name__ == "__main__":
-    if request := serve(sys.argv[1:]):
+    if request := serve(json.loads(sys.argv[1]), sys.argv[2:]):
         from ipykernel.kernelapp import IPKernelApp
 
         os.environ.update(request["environment"])

@@ -17,6 +17,8 @@ from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
 from jupyter_client.provisioning import LocalProvisioner
 
+from coreflab.parameters.base import Reading
+
 # The kernel talks over loopback only, and would warn at every start that this is not encrypted.
 _ARGUMENTS = ["--IPKernelApp.log_level=ERROR", "--HistoryManager.enabled=False"]
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
@@ -55,12 +57,14 @@ class Kernels:
         # tqdm would advise installing widgets, which a sweep has no place to show.
         quiet = {"PYTHONWARNINGS": "ignore:IProgress not found"}
         self._environment = {**quiet, **os.environ, **environment}
-        self._servers: dict[Path, subprocess.Popen[str]] = {}
+        self._servers: dict[tuple[Path, Reading | None], subprocess.Popen[str]] = {}
         self._kernels: list[psutil.Process] = []
         self._lock = threading.Lock()
         self.closed = False
 
-    def manager(self, notebook: Path, environment: Mapping[str, str]) -> type[AsyncKernelManager]:
+    def manager(
+        self, notebook: Path, reading: Reading | None, environment: Mapping[str, str]
+    ) -> type[AsyncKernelManager]:
         """What papermill takes as `kernel_manager_class`, for one execution of `notebook`."""
         kernels = self
         command = [sys.executable, "-P", "-m", "ipykernel_launcher", "-f", "{connection_file}"]
@@ -69,7 +73,7 @@ class Kernels:
         class Provisioner(LocalProvisioner):
             async def launch_kernel(self, cmd: list[str], **options: Any) -> Any:
                 if can_fork():
-                    process: Any = kernels._fork(notebook, cmd[4:], environment)
+                    process: Any = kernels._fork(notebook, reading, cmd[4:], environment)
                     self.process, self.pid = process, process.pid
                 else:
                     options["cwd"] = kernels._root
@@ -90,15 +94,19 @@ class Kernels:
         return Manager
 
     def _fork(
-        self, notebook: Path, arguments: list[str], environment: Mapping[str, str]
+        self,
+        notebook: Path,
+        reading: Reading | None,
+        arguments: list[str],
+        environment: Mapping[str, str],
     ) -> "_ForkedKernel":
         with self._lock:
-            server = self._servers.get(notebook)
+            server = self._servers.get((notebook, reading))
             if server is None or server.poll() is not None:
-                # One server a notebook, so that a run's memory holds only what it imports itself.
+                # One for each notebook and corpus, so that a run's memory holds only its own.
                 command = [sys.executable, "-P", "-m", "coreflab.sweeps.fork_server"]
-                server = self._servers[notebook] = subprocess.Popen(
-                    command + imported_modules(notebook),
+                server = self._servers[notebook, reading] = subprocess.Popen(
+                    [*command, json.dumps(reading), *imported_modules(notebook)],
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     text=True,

@@ -6,13 +6,17 @@ from coreflab.reports.claims import claims_table
 from coreflab.reports.embedding_paper import figures, scores, verdicts
 from coreflab.reports.embedding_paper.rows import full_width_study, studies
 from coreflab.reports.pages import Page
-from coreflab.reports.results import cohorts
+from coreflab.reports.results import Cohort, cohorts
 from coreflab.reports.tables import Table
 from coreflab.tracking import RunRecord
 
 
+def _cohorts(records: Sequence[RunRecord]) -> list[Cohort]:
+    return cohorts((r for r in records if r.params.get("model") in ("joint", "lemma")), "unseen")
+
+
 def pages(records: Sequence[RunRecord]) -> Iterator[Page]:
-    for cohort in cohorts(records, "unseen"):
+    for cohort in _cohorts(records):
         stem, found = f"{cohort.folder}/embeddings", [s for s in studies(cohort) if s.results]
         for study in found:
             has_models = any(result.model == "joint" for result in study.results)
@@ -42,7 +46,7 @@ def findings(records: Sequence[RunRecord]) -> Iterator[Table]:
     title = "Poumay and Ittoo 2021"
     on_ecb = [
         study
-        for cohort in cohorts(records, "unseen")
+        for cohort in _cohorts(records)
         for study in studies(cohort)
         if cohort.params["corpus"] == "ecbplus" and study.results
     ]

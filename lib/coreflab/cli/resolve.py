@@ -1,0 +1,121 @@
+"""`coreflab resolve`."""
+
+import os
+import sys
+from collections import Counter
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from coreflab.cli.corpus import FormatOption, KindOption, ScopeOption, read_input
+from coreflab.errors import CoreflabError
+
+if TYPE_CHECKING:
+    from coreflab.resolve import Resolution
+
+
+class Given(StrEnum):
+    keep = "keep"
+    merge = "merge"
+    ignore = "ignore"
+
+
+class Topics(StrEnum):
+    auto = "auto"
+    predicted = "predicted"
+    none = "none"
+
+
+def resolve(
+    source: Annotated[Path, typer.Argument(metavar="INPUT", help="A file, a folder or a zip.")],
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="The documents with their chains, such as OUT.jsonl."),
+    ] = None,
+    html: Annotated[Path | None, typer.Option(help="A page on which to browse the chains.")] = None,
+    suggest: Annotated[
+        Path | None, typer.Option(help="A CSV file of the likeliest links that INPUT lacks.")
+    ] = None,
+    fast: Annotated[bool, typer.Option("--fast", help="Use the small encoder.")] = False,
+    model: Annotated[
+        str | None, typer.Option(help="A run of 10_resolve: its id, or its weights file.")
+    ] = None,
+    given: Annotated[
+        Given, typer.Option(help="Keep INPUT's chains apart, let them merge, or ignore them.")
+    ] = Given.keep,
+    topics: Annotated[
+        Topics,
+        typer.Option(help="Which documents are compared; auto takes INPUT's topics if it has any."),
+    ] = Topics.auto,
+    detect: Annotated[
+        bool, typer.Option(help="Find the mentions of documents that have none.")
+    ] = True,
+    format: FormatOption = None,
+    kind: KindOption = None,
+    chain_scope: ScopeOption = None,
+) -> None:
+    """Find the events and entities that documents share."""
+    from coreflab.corpus.files import output_format, write_corpus
+
+    output, html, suggest = (path and path.expanduser() for path in (output, html, suggest))
+    targets = [path for path in (output, html, suggest) if path]
+    _check_targets(targets)
+    if output:
+        output_format(output, None)
+    found = read_input(source, format, kind, chain_scope)
+    for target in targets:
+        found.protect_from(target)
+
+    from coreflab.reports.browser import write_browser
+    from coreflab.resolve import resolve
+
+    options = {"model": model, "fast": fast, "given": given.value, "topics": topics.value}
+    result = resolve(found.corpus, detect=detect, **options)  # type: ignore[arg-type]
+    if output:
+        write_corpus(result.corpus, output)
+    if html:
+        # Chains that were set aside make a key to judge the new ones by.
+        is_key = given == Given.ignore and any(m.mention.chain for m in found.corpus.mentions())
+        write_browser(result.corpus, html, key=found.corpus if is_key else None)
+    if suggest:
+        result.write_suggestions(suggest)
+    encoding = sys.stdout.encoding or "utf-8"  # which may lack a letter of the user's text
+    print(_summary(result).encode(encoding, errors="backslashreplace").decode(encoding))
+    print(f"Wrote {', '.join(map(str, targets))}.", file=sys.stderr)
+
+
+def _check_targets(targets: list[Path]) -> None:
+    """Before the work, which may take an hour."""
+    if not targets:
+        raise CoreflabError(
+            "Name a file to write, as in `-o chains.jsonl` or `--html chains.html`."
+        )
+    if len({os.path.realpath(path) for path in targets}) < len(targets):
+        raise CoreflabError("Two of the outputs are the same file. Give each a name of its own.")
+    for path in targets:
+        folder = next(p for p in Path(os.path.realpath(path)).parents if os.path.exists(p))  # noqa: PTH110
+        if not (folder.is_dir() and os.access(folder, os.W_OK)):
+            raise CoreflabError(f"Cannot write {path}: {folder} is not a folder open to writing.")
+        if path.is_dir():
+            raise CoreflabError(f"Cannot write {path}: it is a folder. Name a file.")
+
+
+def _summary(result: "Resolution") -> str:
+    documents = result.corpus.documents
+    lines = [f"{len(documents):,} document(s)"]
+    for kind in ("event", "entity"):
+        chains = result.chains(kind)
+        spread = [(len({item.document.id for item in chain}), chain) for chain in chains]
+        shared = [(size, chain) for size, chain in spread if size > 1]
+        lines.append(
+            f"{sum(map(len, chains)):,} {kind} mentions in {len(chains):,} chains, "
+            f"{len(shared):,} of them across documents"
+        )
+        for size, chain in shared[:5]:
+            wordings = Counter(" ".join(item.text.split())[:40] for item in chain).most_common(4)
+            line = f"  {chain[0].mention.chain}: {len(chain):,} in {size:,} documents: "
+            line += ", ".join(text for text, _ in wordings)
+            lines.append("".join(c if c.isprintable() else "?" for c in line))
+    return "\n".join(lines)

@@ -1,0 +1,132 @@
+"""From documents to chains in one call."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+import numpy as np
+
+from coreflab.clustering.chains import Indices
+from coreflab.clustering.topics import predict_topics
+from coreflab.corpus import Corpus, Document, read_corpus
+from coreflab.corpus.tokens import tokenise_corpus
+from coreflab.errors import CoreflabError, warn
+from coreflab.resolve.model import Resolver
+from coreflab.resolve.resolution import Resolution
+
+Given = Literal["keep", "merge", "ignore"]
+Topics = Literal["auto", "predicted", "none"]
+
+WEIGHTS = Path(__file__).parent / "weights"
+ARTIFACT = "weights.safetensors"
+
+
+def resolve(
+    source: str | Path | Mapping[str, str] | Corpus,
+    *,
+    model: str | Path | Resolver | None = None,
+    fast: bool = False,
+    given: Given = "keep",
+    topics: Topics = "auto",
+    detect: bool = True,
+) -> Resolution:
+    """Give every event and entity mention a chain.
+
+    `source` is a file, folder or zip in any format, a mapping from ids to texts, or a corpus.
+    Marked mentions are kept exactly. With `detect`, they are found in the documents that have none.
+
+    `model` is a run of `10_resolve` in the store, by its id, or that run's weights file. The
+    default is for English news, and `fast` takes its small sibling.
+
+    Chains that are `given` keep their ids and stay apart (`keep`), may be merged (`merge`), or are
+    dropped (`ignore`). Only the documents of one topic are compared. `topics` are the documents'
+    own if all have one (`auto`), `predicted` from the text, or `none`, which compares all.
+    """
+    _check_choice("given", given, Given)
+    _check_choice("topics", topics, Topics)
+    corpus = _corpus(source)
+    if given == "ignore":
+        corpus = replace(corpus, documents=tuple(map(_without_chains, corpus.documents)))
+    resolver = _resolver(model, fast)
+    settings = resolver.settings
+    documents = tokenise_corpus(corpus, language=settings.language).documents
+    plain = {n for n, d in enumerate(documents) if detect and not d.mentions and not d.annotated}
+    marked = [item.mention for item in corpus.mentions()]
+    for kind in {mention.kind for mention in marked} - set(settings.kinds):
+        warn(f"The model was trained on no {kind}, and treats those as the other kind.")
+    if marked and not plain and given == "keep" and all(m.chain is not None for m in marked):
+        warn(
+            "Every mention has a chain already, and given chains stay apart, so nothing changes. "
+            "Use `--given merge` to let them merge, or `--given ignore` to start afresh."
+        )
+    numbers = _topics(documents, topics, settings.language)
+    mentions, scores = resolver.score_documents(documents, numbers, plain=plain)
+    if all(document.topic is None for document in documents):
+        named = zip(corpus.documents, numbers, strict=True)
+        corpus = replace(corpus, documents=tuple(replace(d, topic=f"t{n + 1}") for d, n in named))
+    thresholds = resolver.thresholds(mentions)
+    return Resolution(corpus, mentions, scores, thresholds, merge_given=given == "merge")
+
+
+def _check_choice(name: str, value: str, choices: Any) -> None:
+    if value not in get_args(choices):
+        raise CoreflabError(f"{name} is {value!r}; choose from {', '.join(get_args(choices))}.")
+
+
+def _corpus(source: object) -> Corpus:
+    if isinstance(source, Mapping) and all(isinstance(text, str) for text in source.values()):
+        source = Corpus("documents", tuple(Document(str(key), source[key]) for key in source))
+    elif isinstance(source, str | Path) and "\n" not in str(source):
+        source = read_corpus(source)
+    if not isinstance(source, Corpus):
+        raise CoreflabError("Give a path, a corpus, or texts under their ids: {'a': 'Some text.'}.")
+    seen: set[str] = set()
+    for document in source.documents:
+        if document.id in seen:
+            raise CoreflabError(f"Two documents have the id {document.id!r}. Rename one.")
+        seen.add(document.id)
+    return source
+
+
+def _without_chains(document: Document) -> Document:
+    mentions = (replace(mention, chain=None, confidence=None) for mention in document.mentions)
+    return replace(document, mentions=tuple(mentions))
+
+
+def _resolver(model: str | Path | Resolver | None, fast: bool) -> Resolver:
+    if model is None:
+        return Resolver.load(WEIGHTS / f"{'fast' if fast else 'best'}.safetensors")
+    if fast:
+        raise CoreflabError("`--fast` chooses a model, and so does `--model`. Give one of them.")
+    if isinstance(model, Resolver):
+        return model
+    if (path := Path(model).expanduser()).is_file():
+        return Resolver.load(path)
+    if not re.fullmatch(r"[0-9a-f]{32}", str(model)):
+        raise CoreflabError(
+            f"The model {str(model)!r} is neither a file nor a run's id, which has 32 hex digits. "
+            "`coreflab ui` shows the runs."
+        )
+    from coreflab.tracking import Store  # MLflow is slow to import, and only this needs it
+
+    store = Store()
+    record = store.run(str(model))
+    if record.params.get("model") != "resolver":
+        raise CoreflabError(
+            f"Run {model} is one of {record.params.get('notebook')}, and only those of 10_resolve "
+            "can resolve new documents."
+        )
+    return Resolver.load(store.artifact(record, ARTIFACT))
+
+
+def _topics(documents: Sequence[Document], source: Topics, language: str) -> Indices:
+    if source == "none":
+        return np.zeros(len(documents), np.int64)
+    labels = [document.topic for document in documents]
+    if source == "auto" and None not in labels:
+        return np.unique(np.array(labels), return_inverse=True)[1]
+    if source == "auto" and any(labels):
+        warn(f"{labels.count(None)} documents have no topic, so all topics are predicted.")
+    return predict_topics(documents, language=language)

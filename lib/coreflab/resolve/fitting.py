@@ -1,0 +1,45 @@
+"""The training loop of the resolver's small networks."""
+
+import math
+from collections.abc import Callable, Sequence
+from statistics import fmean
+
+import torch
+from torch import Tensor, nn
+from tqdm import tqdm
+
+from coreflab.errors import CoreflabError
+
+
+def fit(
+    network: nn.Module,
+    loss: Callable[[Tensor], Tensor],
+    epochs: Sequence[Sequence[Tensor]],
+    *,
+    learning_rate: float,
+    name: str,
+) -> list[float]:
+    """Take a step for each batch of each epoch, and return the epochs' mean losses.
+
+    The rate falls to zero, so the last weights serve and no epoch has to be chosen.
+    """
+    optimizer = torch.optim.AdamW(
+        network.parameters(), learning_rate, weight_decay=0.05, fused=True
+    )
+    steps, means = sum(map(len, epochs)), []
+    rate = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda n: min((n + 1) / 30, 1 - n / steps))
+    network.train()
+    for batches in tqdm(epochs, f"Training the {name}", unit="epoch", leave=False, delay=2):
+        values = []
+        for batch in batches:
+            value = loss(batch)
+            values.append(value.item())
+            if not math.isfinite(values[-1]):
+                raise CoreflabError(f"The loss of the {name} is {values[-1]}. Try another encoder.")
+            optimizer.zero_grad()
+            value.backward()
+            optimizer.step()
+            rate.step()
+        means.append(fmean(values))
+    network.eval()
+    return means
