@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from coreflab.corpus.documents import KINDS, Corpus, Document, MentionInContext
-from coreflab.evaluation.metrics import score
+from coreflab.evaluation.metrics import score_overlap
+from coreflab.evaluation.overlap import Overlap, label_mentions
 from coreflab.evaluation.unseen import METRIC_PREFIXES, UnseenPart
 
 
@@ -24,7 +25,7 @@ def score_plain_text(part: UnseenPart, response: Corpus) -> dict[str, float]:
         spans = ranges[item.document.id]
         return spans is None or any(start <= item.mention.start < end for start, end in spans)
 
-    metrics = {}
+    metrics: dict[str, float] = {}
     for kind in KINDS:
         key = _chains([part.mentions[row] for row in part.of_kind(kind)])
         found = _chains([item for item in response.mentions(kind) if is_judged(item)])
@@ -36,9 +37,11 @@ def score_plain_text(part: UnseenPart, response: Corpus) -> dict[str, float]:
             f"detector_{prefix}precision": right / max(len(guessed), 1),
             f"detector_{prefix}recall": right / len(gold),
             f"detector_{prefix}f1": 2 * right / (len(gold) + len(guessed)),
-            f"plain_{prefix}conll_f1": score(key, found).conll_f1,
-            f"plain_{prefix}conll_f1_no_singletons": score(key, found, singletons=False).conll_f1,
         }
+        sides = label_mentions([key, found])[1]
+        for suffix, singletons in (("", True), ("_no_singletons", False)):
+            scores = score_overlap(Overlap.of(*sides, singletons=singletons))
+            metrics[f"plain_{prefix}conll_f1{suffix}"] = scores.conll_f1
     return metrics
 
 

@@ -35,8 +35,8 @@ class ResolverParameters(UnseenParameters):
 
     def other_corpora(self) -> list[Corpus]:
         """Those that `transfer` names."""
-        options = {"language": self.language, "kind": self.default_kind}
-        return [load_corpus(source, **options) for source in self.transfer]
+        language, kind = self.language, self.default_kind
+        return [load_corpus(source, language=language, kind=kind) for source in self.transfer]
 
     def logged(self) -> dict[str, Any]:
         others = self.other_corpora()

@@ -96,7 +96,8 @@ def _inputs(passage: Passage, states: States) -> Tensor:
         (word[0].isupper(), word.isupper(), word[0].isdigit(), word[0].isalnum(), position == 0)
         for position, word in enumerate(passage.strings)
     ]
-    return torch.from_numpy(np.hstack([states[:, LOW], states[:, HIGH], np.float16(shapes)]))
+    parts = states[:, LOW], states[:, HIGH], np.array(shapes, np.float16)
+    return torch.from_numpy(np.hstack(parts))
 
 
 def _tags(passage: Passage) -> Tensor:

@@ -100,8 +100,12 @@ class Resolver(nn.Module):
             links = graphs.exact_links(by_kind, table.wording.labels["lemma"])
         else:
             links = graphs.confident_links(scores)
-        vectors = self.scorer.unit_vectors(table.views[: table.size])[:, VIEWS.index("span_high")]
-        return graphs.autoencoder_scores(vectors.cpu().numpy(), links, by_kind)
+        return graphs.autoencoder_scores(self.node_features(table), links, by_kind)
+
+    def node_features(self, table: MentionTable) -> Floats:
+        """One unit vector for each mention, of its words in context."""
+        vectors = self.scorer.unit_vectors(table.views[: table.size])
+        return vectors[:, VIEWS.index("span_high")].contiguous().cpu().numpy()
 
     def chains(
         self,

@@ -19,6 +19,7 @@ from coreflab.clustering.chains import Floats, Indices, groups
 from coreflab.corpus.cells import guard
 from coreflab.corpus.documents import Corpus, Kind, Mention, MentionInContext, chain_numbers
 from coreflab.errors import warn
+from coreflab.resolve.linking import merged_chains, with_odds
 
 _WORTH_A_LOOK = 0.25  # on the scale of confidences
 _CONTEXT = 300  # characters of a sentence on either side of a mention
@@ -55,7 +56,10 @@ class Resolution:
         self._units = np.array(chain_numbers(mentions), np.int64)
         labelled = np.array([item.mention.chain is not None for item in mentions], bool)
         given = np.where(labelled, self._units, UNKNOWN)
-        self._chains = scores.chains(thresholds, given=given, merge_given=merge_given)
+        if merge_given:
+            self._chains = merged_chains(scores, thresholds, given)
+        else:
+            self._chains = scores.chains(thresholds, given=given)
         inside, outside = (_scaled(side, thresholds) for side in scores.affinities(self._chains))
         confidences = np.where(np.bincount(self._chains)[self._chains] > 1, inside, 1 - outside)
         names = _names([item.mention for item in mentions], self._chains)
@@ -131,9 +135,7 @@ class Resolution:
 
 def _scaled(scores: Floats, thresholds: Floats) -> Floats:
     """The scores with their odds shifted, so that the threshold falls on 0.5."""
-    scores = scores.clip(0, 1)
-    above = scores * (1 - thresholds)
-    return above / (above + (1 - scores) * thresholds)
+    return with_odds(scores.clip(0, 1), (1 - thresholds) / thresholds)
 
 
 def _codes(one: Indices, other: Indices) -> Indices:

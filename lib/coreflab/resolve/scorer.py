@@ -57,7 +57,10 @@ class PairScorer(nn.Module):
         self.register_buffer("mean", torch.zeros(len(VIEWS), width))
         self.register_buffer("scale", torch.ones(len(VIEWS), width))
         self.register_buffer("components", torch.zeros(_PROFILE, width))
-        self.networks = nn.ModuleDict({kind: PairNetwork() for kind in KINDS})
+        self.event, self.entity = PairNetwork(), PairNetwork()
+
+    def __getitem__(self, kind: Kind) -> PairNetwork:
+        return self.event if kind == "event" else self.entity
 
     def unit_vectors(self, views: NDArray) -> Tensor:
         """An encoder's vectors all lean one way, so each dimension is standardised first."""
@@ -86,7 +89,7 @@ class PairScorer(nn.Module):
     ) -> Iterator[tuple[Indices, Floats]]:
         """For each block and kind: the rows, and their square of probabilities."""
         for kind, rows, features, profiles in self.pair_features(table, blocks):
-            network = self.networks[kind]
+            network = self[kind]
             sorts = network.sort(profiles)
             columns = torch.from_numpy(features), *torch.triu_indices(len(rows), len(rows), 1)
             logits = [
@@ -122,10 +125,10 @@ def train_scorer(
         if any(linked.any() for _, _, linked, *_ in found):
             joined = [torch.from_numpy(np.concatenate(c)) for c in zip(*found, strict=True)]
             found.clear()
-            losses[kind] = _train_network(scorer.networks[kind], kind, profiles, *joined)
+            losses[kind] = _train_network(scorer[kind], kind, profiles, *joined)
     for kind in set(KINDS) - set(losses):
         for trained in losses:
-            scorer.networks[kind].load_state_dict(scorer.networks[trained].state_dict())
+            scorer[kind].load_state_dict(scorer[trained].state_dict())
     return losses
 
 
