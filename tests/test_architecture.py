@@ -13,12 +13,13 @@ FORBIDDEN = {
     "corpus": TOOLING | {"features", "models", "clustering", "evaluation", "parameters", "torch"},
     "features": TOOLING | {"models", "evaluation", "parameters"},
     "models": TOOLING | {"parameters"},
+    "resolve": TOOLING - {"tracking"} | {"parameters", "evaluation"},  # `--model` reads the store
     "clustering": TOOLING | {"evaluation", "parameters"},
     "evaluation": TOOLING | {"parameters"},
     "parameters": TOOLING | {"torch"},
-    "tracking": {"models", "reports", "sweeps", "cli", "papermill", "torch"},
-    "reports": {"models", "sweeps", "cli", "papermill", "mlflow", "torch"},
-    "sweeps": {"models", "reports", "cli", "torch"},
+    "tracking": {"models", "resolve", "reports", "sweeps", "cli", "papermill", "torch"},
+    "reports": {"models", "resolve", "sweeps", "cli", "papermill", "mlflow", "torch"},
+    "sweeps": {"models", "resolve", "reports", "cli", "torch"},
 }
 
 
@@ -47,8 +48,9 @@ def test_a_layer_imports_nothing_downstream(layer):
     [
         ("coreflab.cli", "scipy pandas torch mlflow"),
         ("coreflab.evaluation.responses", "torch transformers mlflow spacy"),
+        ("coreflab.resolve", "mlflow torch_geometric matplotlib"),
         ("coreflab.parameters", "torch transformers mlflow spacy"),
-        ("coreflab.sweeps.sweep, coreflab.reports", "torch transformers"),
+        ("coreflab.sweeps.sweep, coreflab.reports.build", "torch transformers"),
     ],
 )
 def test_imports_stay_light(modules, heavy):

@@ -139,6 +139,15 @@ def test_merging_two_entity_chains_changes_an_event_pairs_score(few, joint):
     assert (abs(first - second) > 1e-4) == joint
 
 
+def test_two_events_of_one_sentence_can_be_kept_apart(few):
+    inputs, alone = inputs_of(few), np.arange(len(few))
+    models = (JointModel(6, 4, width=8, link_in_sentence=allowed) for allowed in (True, False))
+    (pairs, free), (_, apart) = (pair_scores(model, inputs, alone, "event") for model in models)
+    places = [(item.document.id, item.sentence) for item in few]
+    together = np.array([places[i] == places[j] for i, j in pairs])
+    assert together.any() and free.all() and np.array_equal(apart, free * ~together)
+
+
 def test_the_lstm_reads_each_string_once_in_a_batch(few):
     inputs, model, read = inputs_of(few), JointModel(6, 4, width=8), []
     model.entity.characters.lstm.register_forward_hook(lambda _, x, __: read.append(len(x[0])))

@@ -17,7 +17,7 @@ from coreflab.errors import CoreflabError
 from coreflab.features.words import WordEncoder
 from coreflab.resolve.blocking import topic_blocks
 from coreflab.resolve.detector import train_detector
-from coreflab.resolve.model import Pipeline, Resolver, Settings
+from coreflab.resolve.model import PROBE, Pipeline, Resolver, Settings
 from coreflab.resolve.passages import passages
 from coreflab.resolve.scorer import train_scorer
 from coreflab.resolve.table import MentionTable, encoded
@@ -56,6 +56,7 @@ def new_resolver(
     """An untrained resolver for these training documents. `source` is how the encoder is found."""
     present = {mention.kind for document in documents for mention in document.mentions}
     kinds = [kind for kind in KINDS if kind in present]
+    encoder.phrases([PROBE])  # before seeding: loading an encoder may draw random numbers
     with _seeded(seed):
         resolver = Resolver(Settings(encoder=source, language=language, kinds=kinds), encoder)
     resolver.rarity.copy_(torch.from_numpy(word_rarity(documents, language)))
