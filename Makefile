@@ -28,7 +28,8 @@ lint: $(INSTALLED)
 
 # On an idle machine. docs/performance.md has the current figures.
 bench: $(INSTALLED)
-	for name in autoencoder scoring reading joint; do $(BIN)/python benchmarks/$$name.py || exit; done
+	for name in autoencoder scoring reading joint resolver growth store; do \
+		$(BIN)/python benchmarks/$$name.py || exit; done
 
 # From a new store, so that the pages rest on mlruns/reference.jsonl and nothing else.
 results: $(INSTALLED)

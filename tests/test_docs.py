@@ -17,7 +17,7 @@ def example(page, language):
 def test_the_example_model_beats_chance():
     names = {}
     exec(example("architecture.md", "python"), names)
-    assert names["result"].metrics["auc_hard"] > 0.6
+    assert names["result"].metrics["auc"] > 0.6
 
 
 def test_the_example_study_expands(tmp_path):

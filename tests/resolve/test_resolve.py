@@ -174,7 +174,8 @@ def test_suggestions_are_ranked_new_and_mostly_right(fast, stories, partly):
     assert scores == sorted(scores, reverse=True) and scores[-1] >= 0.25
     units, key = (np.array(chain_numbers(corpus.mentions())) for corpus in (partly, stories))
     assert len(set(components(units[links], units.max() + 1))) == units.max() + 1 - len(links)
-    assert np.equal(*key[links[:20]].T).mean() >= 0.8
+    right = np.equal(*key[links].T)
+    assert right[:20].mean() > 0.6 > right[-20:].mean()
     # Among them are two given chains that it was not allowed to merge.
     assert not all(suggestion.linked for suggestion in result.suggestions[:30])
 

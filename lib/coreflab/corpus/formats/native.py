@@ -114,7 +114,8 @@ def _mention(record: Any, document_id: str, text: str, place: str, reading: Read
 
 
 def _confidence(value: Any) -> float | None:
-    if value is not None and not (type(value) in (int, Decimal) and 0 <= value <= 1):
+    is_number = type(value) is int or isinstance(value, Decimal)
+    if value is not None and not (is_number and 0 <= value <= 1):
         raise Malformed(f'"confidence" must be a number from 0 to 1, not {quote(value)}.')
     return None if value is None else float(value)
 
