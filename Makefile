@@ -17,8 +17,9 @@ $(INSTALLED): pyproject.toml requirements.lock
 	$(BIN)/pip install --constraint requirements.lock --editable '.[dev]'
 	touch $@
 
+# Two processes of one thread each. With more threads they would slow one another down.
 test: $(INSTALLED)
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check

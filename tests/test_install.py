@@ -86,6 +86,14 @@ def test_init_makes_a_workspace_in_which_a_study_runs(installed, tmp_path):
     assert [record.is_reference for record in runs] == [True, True, False]
 
 
+def test_resolve_needs_no_workspace_and_leaves_only_its_output(installed, tmp_path):
+    for name, word in (("a", "earthquake"), ("b", "quake")):
+        (tmp_path / f"{name}.txt").write_text(f"A strong {word} struck northern Chile on Tuesday.")
+    command = installed.command, "resolve", ".", "--fast", "--html", "chains.html"
+    assert "2 in 2 documents: earthquake, quake" in run(*command, cwd=tmp_path).stdout
+    assert {path.name for path in tmp_path.iterdir()} == {"a.txt", "b.txt", "chains.html"}
+
+
 def test_an_editable_install_lays_out_what_is_missing_and_overwrites_nothing(tmp_path):
     workspace = Workspace(tmp_path / "study")
     assert workspace.lay_out() == [] and starter_files(workspace.root) == starter_files(ROOT)

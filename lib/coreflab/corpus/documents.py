@@ -10,6 +10,7 @@ from typing import Literal
 
 Kind = Literal["event", "entity"]
 KINDS: tuple[Kind, ...] = ("event", "entity")
+PLURALS: dict[Kind, str] = {"event": "Events", "entity": "Entities"}
 
 Span = tuple[int, int]
 """Character offsets into a document's text, end exclusive."""

@@ -3,15 +3,13 @@
 import ast
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
 from typing import Any
 
 from matplotlib.figure import Figure
 
 from coreflab.corpus import Kind
+from coreflab.corpus.documents import PLURALS
 from coreflab.evaluation.unseen import METRIC_PREFIXES
-from coreflab.reports.embedding_paper.rows import PLURALS
-from coreflab.reports.embedding_paper.scores import percent
 from coreflab.reports.pages import Page
 from coreflab.reports.results import Cohort, Result, cohorts, labels
 from coreflab.reports.style import canvas
@@ -135,7 +133,7 @@ def pages(records: Sequence[RunRecord]) -> Iterator[Page]:
             found = [
                 {"Model": label} | row
                 for label, result in zip(_labels(cohort), cohort.results, strict=True)
-                for row in rows(result.params, partial(percent, result))
+                for row in rows(result.params, result.percent)
             ]
             if found:
                 tables.append(Table(f"resolver_{name}", title, found, [note, _UNITS]))
@@ -150,7 +148,7 @@ def _labels(cohort: Cohort) -> list[str]:
 def _beside_published(cohort: Cohort) -> Table:
     rows, baselines = [], []
     for label, result in zip(_labels(cohort), cohort.results, strict=True):
-        cell = partial(percent, result)
+        cell = result.percent
         rows.append(
             {"System": label, "Source": f"{len(result.runs)} seed(s)"}
             | _kinds(cell, "{}conll_f1")
@@ -160,7 +158,7 @@ def _beside_published(cohort: Cohort) -> Table:
         )
         setting = [f"{k}={v}" for k, v in result.settings.items() if k in _SCORED_PART]
         lemma = {"System": ", ".join(["lemma", *setting]), "Source": "the same runs"}
-        lemma |= _kinds(partial(percent, Result(result.runs[:1])), "lemma_{}conll_f1")
+        lemma |= _kinds(Result(result.runs[:1]).percent, "lemma_{}conll_f1")
         baselines += [lemma] * (lemma not in baselines)
     rows += baselines
     notes = [

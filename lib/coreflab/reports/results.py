@@ -77,6 +77,13 @@ class Result:
             return f"{mean:{form}} ± {deviation:{form}}"
         return f"{mean:{form}}"
 
+    def percent(self, metric: str) -> str:
+        """The mean and its deviation as text, in percent."""
+        mean, deviation = self.mean(metric), self.deviation(metric)
+        if mean is None:
+            return NO_VALUE
+        return f"{100 * mean:.1f}" + ("" if deviation is None else f" ± {100 * deviation:.1f}")
+
 
 def group_runs(records: Iterable[RunRecord]) -> list[Result]:
     """The newest run of each key, grouped. Reference runs and one's own never share a result."""

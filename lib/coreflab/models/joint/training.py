@@ -15,7 +15,7 @@ from torch.nn import functional as F
 from tqdm import tqdm, trange
 
 from coreflab.clustering.chains import Floats, Indices
-from coreflab.corpus.documents import KINDS, Kind
+from coreflab.corpus.documents import KINDS, PLURALS, Kind
 from coreflab.errors import CoreflabError, warn
 from coreflab.features.roles import EMPTY, ROLES
 from coreflab.models.joint.inference import Judge, choose_thresholds, merge_tree, pairs_across
@@ -194,12 +194,12 @@ def training_pairs(
 
 
 def _warn_of_gaps(train: Inputs, dev: Inputs) -> None:
-    plurals = {"event": "events", "entity": "entities"}
     for kind in KINDS:
+        plural = PLURALS[kind].lower()
         if not len(train[kind]):
-            warn(f"Training has no {plurals[kind]}, so their scorer is idle and all roles empty.")
+            warn(f"Training has no {plural}, so their scorer is idle and all roles empty.")
         elif not len(dev[kind]):
-            warn(f"Dev has no {plurals[kind]}, so their epoch and thresholds are not tuned.")
+            warn(f"Dev has no {plural}, so their epoch and thresholds are not tuned.")
     typed_roles = train["event"].fillers[:, [ROLES.index("location"), ROLES.index("time")]]
     if all(map(len, train.values())) and (typed_roles == EMPTY).all():
         warn(

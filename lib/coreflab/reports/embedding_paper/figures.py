@@ -5,9 +5,10 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
+from coreflab.corpus.documents import PLURALS
 from coreflab.evaluation.unseen import METRIC_PREFIXES
 from coreflab.reports.embedding_paper import published
-from coreflab.reports.embedding_paper.rows import PLURALS, Row, Study
+from coreflab.reports.embedding_paper.rows import Row, Study
 from coreflab.reports.pages import Plot
 from coreflab.reports.style import PALETTE, canvas
 from coreflab.reports.tables import NOT_RUN

@@ -3,12 +3,9 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from coreflab.corpus import Kind
 from coreflab.parameters.joint import LEFT_OUT
 from coreflab.reports.embedding_paper.published import STAND_INS, Model, paper_name
 from coreflab.reports.results import Cohort, Result
-
-PLURALS: dict[Kind, str] = {"event": "Events", "entity": "Entities"}
 
 _EMBEDDINGS = ("encoder", "static", "characters")
 

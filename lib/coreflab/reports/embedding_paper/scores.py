@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from coreflab.corpus.documents import PLURALS
 from coreflab.evaluation.unseen import METRIC_PREFIXES
 from coreflab.reports.embedding_paper.published import GROUPS
-from coreflab.reports.embedding_paper.rows import PLURALS, Study, label, settings
+from coreflab.reports.embedding_paper.rows import Study, label, settings
 from coreflab.reports.results import Cohort, Result, labels
 from coreflab.reports.tables import NO_VALUE, NOT_RUN, Table
 
@@ -37,13 +38,6 @@ _PUBLISHED_NOTE = (
 
 Line = tuple[dict[str, str], Result | None]
 """A row's leading cells, and its result."""
-
-
-def percent(result: Result, metric: str) -> str:
-    mean, deviation = result.mean(metric), result.deviation(metric)
-    if mean is None:
-        return NO_VALUE
-    return f"{100 * mean:.1f}" + ("" if deviation is None else f" ± {100 * deviation:.1f}")
 
 
 def table1(study: Study) -> Table:
@@ -103,7 +97,7 @@ def _table(name: str, title: str, lines: Sequence[Line], notes: Sequence[str]) -
         if result:
             cells |= {column: result.params.get(p, NO_VALUE) for column, p in _SETUP.items()}
             cells["Seeds"] = str(len(result.runs))
-            cells |= {column: percent(result, metric) for column, metric in _SCORES.items()}
+            cells |= {column: result.percent(metric) for column, metric in _SCORES.items()}
             cells |= {column: result.cell(metric, ",.0f") for column, metric in _COSTS.items()}
             numbers |= {p: result.params.get(p) for p in (*_SETUP.values(), "split_fingerprint")}
             numbers["seeds"] = len(result.runs)

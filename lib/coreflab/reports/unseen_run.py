@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from coreflab.corpus import Kind
+from coreflab.corpus.documents import PLURALS
 from coreflab.evaluation.unseen import METRIC_PREFIXES, UnseenSplit
-from coreflab.reports.embedding_paper.rows import PLURALS
 from coreflab.reports.style import canvas
 from coreflab.reports.tables import Table
 
