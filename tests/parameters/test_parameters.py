@@ -4,7 +4,13 @@ import nbformat
 import pytest
 
 from coreflab.errors import CoreflabError
-from coreflab.parameters import NOTEBOOKS, BaselineParameters, GaeParameters, MentionPairParameters
+from coreflab.parameters import (
+    NOTEBOOKS,
+    BaselineParameters,
+    GaeParameters,
+    MentionPairParameters,
+    ResolverParameters,
+)
 
 ROOT = Path(__file__).parents[2]
 
@@ -54,6 +60,11 @@ def test_values_are_read_as_they_were_meant(given, expected):
 def test_bad_values_are_named(given, message):
     with pytest.raises(CoreflabError, match=message):
         GaeParameters.checked(given)
+
+
+@pytest.mark.parametrize(("given", "expected"), [("null", []), (None, []), ("gvc", ["gvc"])])
+def test_one_value_or_none_is_a_list(given, expected):
+    assert ResolverParameters.checked({"transfer": given}).transfer == expected
 
 
 def test_a_mended_parameters_cell_forgets_the_mistake():

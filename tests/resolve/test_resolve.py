@@ -156,6 +156,26 @@ def test_given_chains_merge_when_allowed_and_are_never_split(fast, partly):
     assert len(moves) == len(before) > len(after) and after < before
 
 
+@pytest.mark.filterwarnings("ignore:.* given chain")
+def test_chains_that_are_complete_inside_documents_are_joined_only_across_them(fast, stories):
+    source = relabel(stories, lambda number, mention: f"{number} {mention.chain}")
+    found = resolve(source, model=fast, given="across").corpus
+    for before, after in zip(source.documents, found.documents, strict=True):
+        numbers = (chain_numbers(Corpus("c", (d,)).mentions()) for d in (before, after))
+        assert next(numbers) == next(numbers)
+    key, start, end = (chain_numbers(c.mentions()) for c in (stories, source, found))
+    assert score_labels(key, end).conll_f1 > score_labels(key, start).conll_f1 + 0.1
+
+
+@pytest.mark.parametrize(("kind", "topics"), [("event", 1), ("entity", 2)])
+def test_a_given_event_joins_two_predicted_topics(fast, kind, topics):
+    mentions = (Mention(((2, 7),), kind, "same"),)
+    texts = "A quake hit Chile.", "A shock left thousands homeless."
+    source = Corpus("c", tuple(Document(text, text, mentions) for text in texts))
+    found = resolve(source, model=fast, given="merge").corpus
+    assert len({document.topic for document in found.documents}) == topics
+
+
 def test_a_corpus_that_is_all_labelled_is_unchanged_and_says_so(fast, stories):
     with pytest.warns(CoreflabWarning, match="--given ignore"):
         assert resolve(stories, model=fast).corpus == stories
@@ -237,9 +257,10 @@ def test_the_small_model_beats_the_lemma_rule_on_ecb_dev(fast, real_data):
 @pytest.mark.parametrize(
     ("source", "options", "message"),
     [
+        (QUAKE["a"], {}, "texts under their ids"),
         (["a text"], {}, "texts under their ids"),
         (Corpus("c", (Document("a", ""),) * 2), {}, "Two documents have the id 'a'"),
-        (QUAKE, {"given": "join"}, "choose from keep, merge, ignore"),
+        (QUAKE, {"given": "join"}, "choose from keep, across, merge, ignore"),
         (QUAKE, {"model": "nowhere.safetensors"}, "neither a file nor a run's id"),
         (QUAKE, {"model": __file__}, "Cannot read the resolver"),
         (QUAKE, {"model": "x", "fast": True}, "Give one of them"),

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from coreflab.cli.corpus import FormatOption, KindOption, ScopeOption, read_input
-from coreflab.errors import CoreflabError
+from coreflab.errors import CoreflabError, warn
 
 if TYPE_CHECKING:
     from coreflab.resolve import Resolution
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 class Given(StrEnum):
     keep = "keep"
+    across = "across"
     merge = "merge"
     ignore = "ignore"
 
@@ -43,7 +44,10 @@ def resolve(
         str | None, typer.Option(help="A run of 10_resolve: its id, or its weights file.")
     ] = None,
     given: Annotated[
-        Given, typer.Option(help="Keep INPUT's chains apart, let them merge, or ignore them.")
+        Given,
+        typer.Option(
+            help="INPUT's chains stay apart, merge across documents or freely, or are dropped."
+        ),
     ] = Given.keep,
     topics: Annotated[
         Topics,
@@ -67,6 +71,8 @@ def resolve(
     found = read_input(source, format, kind, chain_scope)
     for target in targets:
         found.protect_from(target)
+        if target != html and source.expanduser().resolve() in target.resolve().parents:
+            warn(f"{target} will lie among the input. Move it before you resolve {source} again.")
 
     from coreflab.reports.browser import write_browser
     from coreflab.resolve import resolve

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import block_diag, coo_array, csr_array, triu
 
 from coreflab.clustering.chains import AverageLink, Floats, Indices, components
@@ -53,13 +52,20 @@ class BlockScores:
         return int(self.totals.shape[0])
 
     def chains(
-        self, thresholds: Floats, *, given: Indices | None = None, merge_given: bool = False
+        self,
+        thresholds: Floats,
+        *,
+        given: Indices | None = None,
+        merge_given: bool = False,
+        scopes: Indices | None = None,
     ) -> Indices:
         """Merge chains while the mean of their scored pairs reaches their mentions' threshold.
 
         The mentions of a `given` chain stay together, and two given chains stay apart unless
-        `merge_given`. Each mention's first block is clustered exactly. Merging then goes on between
-        blocks, which has work to do only where they overlap or a given chain spans them.
+        `merge_given`. With `scopes`, only those that have mentions in one scope stay apart.
+
+        Each mention's first block is clustered exactly. Merging then goes on between blocks, and
+        between the given chains of different scopes.
         """
         if not len(self):
             return np.zeros(0, np.int64)
@@ -80,9 +86,11 @@ class BlockScores:
         _, earliest, same = np.unique(known[labelled], return_index=True, return_inverse=True)
         ties = chains[np.column_stack([labelled, labelled[earliest][same]])]
         chains = components(ties, chains.max() + 1)[chains]
-        locked = np.zeros(len(self), bool)
-        locked[labelled] = not merge_given
-        return self._merge_across_blocks(chains, thresholds, locked)
+        held = labelled[:0] if merge_given else labelled
+        scope = np.zeros_like(held) if scopes is None else scopes[held]
+        shape = chains.max() + 1, scope.max(initial=0) + 1
+        locks = coo_array((np.ones(len(held)), (chains[held], scope)), shape).tocsr()
+        return self._merge_across_blocks(chains, thresholds, locks)
 
     def between(self, chains: Indices) -> tuple[Indices, Floats]:
         """The (n, 2) pairs of chains that have a score, and the mean of their scored pairs."""
@@ -124,16 +132,21 @@ class BlockScores:
         counts = _shared(self.blocks, self.blocks, sums.row, sums.col)
         return np.column_stack([sums.row, sums.col]).astype(np.int64), sums.data / counts
 
-    def _merge_across_blocks(self, chains: Indices, thresholds: Floats, locked: NDArray) -> Indices:
-        """Merge all chains that are each other's nearest, in rounds. That is average link."""
+    def _merge_across_blocks(
+        self, chains: Indices, thresholds: Floats, locks: csr_array
+    ) -> Indices:
+        """Merge all chains that are each other's nearest, in rounds. That is average link.
+
+        Two chains never merge if their rows of `locks` share a column.
+        """
         scores, rng = self._contracted(chains), np.random.default_rng(0)
         # A mention stands for each chain that is still open.
         open_ = np.unique(chains, return_index=True)[1]
         links = [np.column_stack([np.arange(len(chains)), open_[chains]])]
-        locks = np.bincount(chains, locked) > 0
         while True:
             pairs, means = scores._means()
-            ready = (means >= thresholds[open_[pairs[:, 0]]]) & ~locks[pairs].all(axis=1)
+            ready = means >= thresholds[open_[pairs[:, 0]]]
+            ready[ready] = _shared(locks, locks, *pairs[ready].T) == 0
             if not ready.any():
                 return components(np.concatenate(links), len(chains))
             # Ties are broken at random, or a set of equal mentions would take a round for each.
@@ -144,7 +157,10 @@ class BlockScores:
             # A mean over a merged chain lies between the old two, so the others are done for good.
             merged = components(np.searchsorted(active, merging), len(active))
             kept = BlockScores(scores.totals[active][:, active], scores.blocks[active])
-            scores, locks = kept._contracted(merged), np.bincount(merged, locks[active]) > 0
+            scores, locks = (
+                kept._contracted(merged),
+                (_membership(merged).T @ locks[active]).tocsr(),
+            )
             open_ = open_[active][np.unique(merged, return_index=True)[1]]
 
 

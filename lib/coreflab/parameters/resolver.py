@@ -31,7 +31,9 @@ class ResolverParameters(UnseenParameters):
     @field_validator("known_links", "transfer", mode="before")
     @classmethod
     def _one_is_a_list(cls, value: Any) -> Any:
-        return value if isinstance(value, list) else [value] * (value is not None)
+        if str(value).strip().lower() in ("none", "null", ""):
+            return []
+        return value if isinstance(value, list) else [value]
 
     def other_corpora(self) -> list[Corpus]:
         """Those that `transfer` names."""

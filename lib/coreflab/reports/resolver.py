@@ -83,7 +83,7 @@ _TABLES = {
         "With some links known",
         _known_links,
         "Every system gets the same links, drawn by the seed, and the corpus's own topics. All "
-        "mentions are scored.",
+        "mentions are scored, and the resolver may merge given chains (--given merge).",
     ),
     "plain_text": (
         "From plain text",

@@ -1,5 +1,6 @@
 """From documents to chains in one call."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -8,15 +9,14 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from coreflab.clustering.chains import Indices
+from coreflab.clustering.chains import Indices, components
 from coreflab.clustering.topics import predict_topics
 from coreflab.corpus import Corpus, Document, read_corpus
 from coreflab.corpus.tokens import tokenise_corpus
 from coreflab.errors import CoreflabError, warn
 from coreflab.resolve.model import Resolver
-from coreflab.resolve.resolution import Resolution
+from coreflab.resolve.resolution import Given, Resolution
 
-Given = Literal["keep", "merge", "ignore"]
 Topics = Literal["auto", "predicted", "none"]
 
 WEIGHTS = Path(__file__).parent / "weights"
@@ -40,9 +40,11 @@ def resolve(
     `model` is a run of `10_resolve` in the store, by its id, or that run's weights file. The
     default is for English news, and `fast` takes its small sibling.
 
-    Chains that are `given` keep their ids and stay apart (`keep`), may be merged (`merge`), or are
-    dropped (`ignore`). Only the documents of one topic are compared. `topics` are the documents'
-    own if all have one (`auto`), `predicted` from the text, or `none`, which compares all.
+    Chains that are `given` keep their ids and stay apart (`keep`), may merge unless they share a
+    document (`across`), may all merge (`merge`), or are dropped (`ignore`).
+
+    Only the documents of one topic are compared. `topics` are the documents' own if all have one
+    (`auto`), `predicted` from the text, or `none`, which compares all.
     """
     _check_choice("given", given, Given)
     _check_choice("topics", topics, Topics)
@@ -59,7 +61,8 @@ def resolve(
     if marked and not plain and given == "keep" and all(m.chain is not None for m in marked):
         warn(
             "Every mention has a chain already, and given chains stay apart, so nothing changes. "
-            "Use `--given merge` to let them merge, or `--given ignore` to start afresh."
+            "Use `--given across` to join those of different documents, `--given merge` to let "
+            "any two merge, or `--given ignore` to start afresh."
         )
     numbers = _topics(documents, topics, settings.language)
     mentions, scores = resolver.score_documents(documents, numbers, plain=plain)
@@ -67,7 +70,7 @@ def resolve(
         named = zip(corpus.documents, numbers, strict=True)
         corpus = replace(corpus, documents=tuple(replace(d, topic=f"t{n + 1}") for d, n in named))
     thresholds = resolver.thresholds(mentions)
-    return Resolution(corpus, mentions, scores, thresholds, merge_given=given == "merge")
+    return Resolution(corpus, mentions, scores, thresholds, mode=given)
 
 
 def _check_choice(name: str, value: str, choices: Any) -> None:
@@ -78,7 +81,7 @@ def _check_choice(name: str, value: str, choices: Any) -> None:
 def _corpus(source: object) -> Corpus:
     if isinstance(source, Mapping) and all(isinstance(text, str) for text in source.values()):
         source = Corpus("documents", tuple(Document(str(key), source[key]) for key in source))
-    elif isinstance(source, str | Path) and "\n" not in str(source):
+    elif isinstance(source, Path) or (isinstance(source, str) and not _is_prose(source)):
         source = read_corpus(source)
     if not isinstance(source, Corpus):
         raise CoreflabError("Give a path, a corpus, or texts under their ids: {'a': 'Some text.'}.")
@@ -88,6 +91,10 @@ def _corpus(source: object) -> Corpus:
             raise CoreflabError(f"Two documents have the id {document.id!r}. Rename one.")
         seen.add(document.id)
     return source
+
+
+def _is_prose(source: str) -> bool:
+    return len(source.split()) > 5 and not os.path.exists(source)  # noqa: PTH110 (may be too long)
 
 
 def _without_chains(document: Document) -> Document:
@@ -129,4 +136,12 @@ def _topics(documents: Sequence[Document], source: Topics, language: str) -> Ind
         return np.unique(np.array(labels), return_inverse=True)[1]
     if source == "auto" and any(labels):
         warn(f"{labels.count(None)} documents have no topic, so all topics are predicted.")
-    return predict_topics(documents, language=language)
+    # Documents that share a given event are on one topic, whatever their wording.
+    predicted, first = predict_topics(documents, language=language), dict[str, int]()
+    ties = [
+        (topic, first.setdefault(mention.chain, topic))
+        for document, topic in zip(documents, predicted, strict=True)
+        for mention in document.mentions
+        if mention.kind == "event" and mention.chain is not None
+    ]
+    return components(np.array(ties, np.int64).reshape(-1, 2), len(documents))[predicted]

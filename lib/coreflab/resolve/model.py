@@ -179,7 +179,7 @@ class Resolver(nn.Module):
         if found.shape != trained_on.shape or (found - trained_on).norm() > 0.05 * found.norm():
             raise CoreflabError(
                 f"The encoder {settings.encoder} is no longer the one that {path} was trained on. "
-                "Put the old one back, or train the resolver again."
+                "Fetch the `encoder_revision` that its run logged, or train the resolver again."
             )
         try:
             resolver.load_state_dict(tensors)

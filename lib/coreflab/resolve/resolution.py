@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 from scipy.sparse import coo_array, triu
@@ -20,6 +21,8 @@ from coreflab.corpus.cells import guard
 from coreflab.corpus.documents import Corpus, Kind, Mention, MentionInContext, chain_numbers
 from coreflab.errors import warn
 from coreflab.resolve.linking import merged_chains, with_odds
+
+Given = Literal["keep", "across", "merge", "ignore"]
 
 _WORTH_A_LOOK = 0.25  # on the scale of confidences
 _CONTEXT = 300  # characters of a sentence on either side of a mention
@@ -50,16 +53,18 @@ class Resolution:
         scores: BlockScores,
         thresholds: Floats,
         *,
-        merge_given: bool,
+        mode: Given,
     ) -> None:
         self._scores, self._thresholds = scores, thresholds
         self._units = np.array(chain_numbers(mentions), np.int64)
         labelled = np.array([item.mention.chain is not None for item in mentions], bool)
         given = np.where(labelled, self._units, UNKNOWN)
-        if merge_given:
+        if mode == "merge":
             self._chains = merged_chains(scores, thresholds, given)
         else:
-            self._chains = scores.chains(thresholds, given=given)
+            ids = np.array([item.document.id for item in mentions], object)
+            scopes = np.unique(ids, return_inverse=True)[1] if mode == "across" else None
+            self._chains = scores.chains(thresholds, given=given, scopes=scopes)
         inside, outside = (_scaled(side, thresholds) for side in scores.affinities(self._chains))
         confidences = np.where(np.bincount(self._chains)[self._chains] > 1, inside, 1 - outside)
         names = _names([item.mention for item in mentions], self._chains)

@@ -1,6 +1,6 @@
 """The pair scorer: a small network for each kind, on a pair's features and its two profiles."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import torch
@@ -21,6 +21,7 @@ from coreflab.resolve.table import VIEWS, MentionTable
 _COMPONENTS = {"span_high": 96, "phrase": 48}
 _PROFILE, _SORTS, _HIDDEN = sum(_COMPONENTS.values()), 16, 64
 _PAIRS_AT_ONCE = 32_768
+_MOST_PAIRS = 5_000_000  # beyond these, training takes a sample; each costs 400 bytes
 _EASY_SHARE = 0.15  # of the non-links between unlike mentions, the share that an epoch sees
 
 
@@ -100,7 +101,7 @@ class PairScorer(nn.Module):
 
 
 def train_scorer(
-    scorer: PairScorer, table: MentionTable, key: Indices, blocks: Iterable[Indices], *, epochs: int
+    scorer: PairScorer, table: MentionTable, key: Indices, blocks: Sequence[Indices], *, epochs: int
 ) -> dict[Kind, list[float]]:
     """Learn the gold chains `key` from the pairs of `blocks`; return each epoch's loss.
 
@@ -109,6 +110,7 @@ def train_scorer(
     _fit_projections(scorer, table)
     sizes, profiles = np.bincount(key)[key], scorer.profiles(scorer.unit_vectors(table.views))
     examples: dict[Kind, list[list[NDArray]]] = {kind: [] for kind in KINDS}
+    sampled = min(1, _MOST_PAIRS / sum(len(rows) ** 2 / 2 for rows in blocks))
     for kind, rows, features, _ in scorer.pair_features(table, blocks):
         pairs = rows[np.column_stack(np.triu_indices(len(rows), 1))]
         linked = np.equal(*key[pairs].T)
@@ -116,7 +118,7 @@ def train_scorer(
         weights = np.where(linked, (sizes[pairs[:, 0]] / 2) ** -0.5, 1)
         alike = features[:, [VIEWS.index(name) for name in _COMPONENTS]].max(axis=1) > 0.25
         shares = np.where(linked, (1.5 * weights).clip(max=1), np.where(alike, 1, _EASY_SHARE))
-        seen = torch.rand(len(pairs), epochs).numpy() < shares[:, None]
+        seen = torch.rand(len(pairs), epochs).numpy() < sampled * shares[:, None]
         columns = features, pairs, linked, weights / shares, seen
         examples[kind].append([column[seen.any(axis=1)] for column in columns])
 

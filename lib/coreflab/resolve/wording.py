@@ -97,7 +97,7 @@ class Wording:
         whole = {id(document): content(document.text) for document in documents}
         counted = {key: Counter(terms) for key, terms in whole.items()}
         sentences = [document.text[start:end] for document, (start, end) in passages]
-        capitals = [np.mean([word[0].isupper() for word in text.split()]) for text in sentences]
+        capitals = [np.mean([w[0].isupper() for w in text.split() or " "]) for text in sentences]
 
         windows, traits = [], []
         for item, text, head, lemma, n in zip(
