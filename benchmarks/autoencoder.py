@@ -12,8 +12,8 @@ import torch
 from torch_geometric.nn import GAE, GCNConv
 
 from coreflab.corpus import load_corpus
-from coreflab.evaluation.masked import masked_task
-from coreflab.evaluation.splits import LinkSplit
+from coreflab.evaluation.masked.splits import LinkSplit
+from coreflab.evaluation.masked.task import masked_task
 from coreflab.models.graph import Graph, GraphAutoencoder, train_autoencoder
 
 ROUNDS = 5

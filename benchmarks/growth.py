@@ -13,9 +13,9 @@ import numpy as np
 import torch
 
 from coreflab.corpus import load_corpus
-from coreflab.evaluation.masked import MaskedTask, masked_task
-from coreflab.evaluation.splits import split_links
-from coreflab.evaluation.views import evaluate
+from coreflab.evaluation.masked.splits import split_links
+from coreflab.evaluation.masked.task import MaskedTask, masked_task
+from coreflab.evaluation.masked.views import evaluate
 from coreflab.models.graph import Graph, GraphAutoencoder, train_autoencoder
 from coreflab.models.scorers import InnerProduct
 from coreflab.tracking.resources import Usage, measure

@@ -19,8 +19,8 @@ from tqdm import tqdm
 
 from coreflab.corpus import read_corpus, write_corpus
 from coreflab.corpus.ecbplus import SENTENCES_FILE
+from coreflab.corpus.io.sources import source_files
 from coreflab.corpus.loading import locate_corpus
-from coreflab.corpus.sources import source_files
 from coreflab.errors import CoreflabWarning
 
 FACTOR = 10

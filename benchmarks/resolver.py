@@ -15,7 +15,7 @@ import torch
 
 from coreflab.corpus import Corpus, Document, Mention, load_corpus
 from coreflab.corpus.documents import KINDS, Span
-from coreflab.evaluation.plain_text import text_only
+from coreflab.evaluation.unseen.plain_text import text_only
 from coreflab.resolve import resolve
 from coreflab.resolve.api import WEIGHTS
 from coreflab.resolve.model import Resolver

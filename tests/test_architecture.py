@@ -47,7 +47,7 @@ def test_a_layer_imports_nothing_downstream(layer):
     ("modules", "heavy"),
     [
         ("coreflab.cli", "scipy pandas torch mlflow"),
-        ("coreflab.evaluation.responses", "torch transformers mlflow spacy"),
+        ("coreflab.evaluation.responses.scoring", "torch transformers mlflow spacy"),
         ("coreflab.resolve", "mlflow torch_geometric matplotlib"),
         ("coreflab.parameters", "torch transformers mlflow spacy"),
         ("coreflab.sweeps.sweep, coreflab.reports.build", "torch transformers"),

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from coreflab.corpus.encodings import guess_encoding, unix_line_ends
+from coreflab.corpus.io.encodings import guess_encoding, unix_line_ends
 from coreflab.errors import CoreflabError
 
 

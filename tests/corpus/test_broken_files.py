@@ -10,7 +10,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from coreflab.corpus import limits, read_corpus
+from coreflab.corpus import read_corpus
+from coreflab.corpus.io import limits
 from coreflab.errors import CoreflabError
 
 

@@ -20,7 +20,7 @@ from coreflab.corpus import (
 from coreflab.corpus.formats import WRITERS
 from coreflab.errors import CoreflabError, CoreflabWarning
 from coreflab.evaluation.metrics import score, score_labels
-from coreflab.evaluation.responses import compare_responses, score_response
+from coreflab.evaluation.responses.scoring import compare_responses, score_response
 from coreflab.evaluation.significance import confidence_interval, paired_test
 
 pytestmark = pytest.mark.filterwarnings("error::coreflab.errors.CoreflabWarning")

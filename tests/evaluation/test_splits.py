@@ -7,7 +7,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from coreflab.errors import CoreflabError
-from coreflab.evaluation.splits import split_links
+from coreflab.evaluation.masked.splits import split_links
 
 
 def labels(topics=4, chains=12, size=4, seed=0):

@@ -5,7 +5,8 @@ import pytest
 
 from coreflab.corpus import Corpus, load_corpus
 from coreflab.errors import CoreflabError, CoreflabWarning
-from coreflab.evaluation.unseen import Judge, lemma_chains, score_unseen, split_unseen
+from coreflab.evaluation.unseen.scoring import Judge, lemma_chains, score_unseen
+from coreflab.evaluation.unseen.task import split_unseen
 
 
 @pytest.fixture(scope="module")

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 from coreflab.corpus import Corpus, Document, Mention, load_corpus, write_corpus
 from coreflab.errors import CoreflabError, CoreflabWarning
-from coreflab.evaluation.difficulty import describe_pairs, difficulty_metrics
-from coreflab.evaluation.masked import masked_task
-from coreflab.evaluation.masked_files import load_result, read_response, save_result
-from coreflab.evaluation.thresholds import best_f1, most_accurate
-from coreflab.evaluation.views import evaluate
+from coreflab.evaluation.masked.difficulty import describe_pairs, difficulty_metrics
+from coreflab.evaluation.masked.files import load_result, read_response, save_result
+from coreflab.evaluation.masked.task import masked_task
+from coreflab.evaluation.masked.thresholds import best_f1, most_accurate
+from coreflab.evaluation.masked.views import evaluate
 from coreflab.models import baselines
 from coreflab.models.scorers import InnerProduct, SameLabel
 

@@ -10,9 +10,9 @@ import pytest
 
 from coreflab.corpus import Document, Mention, MentionInContext
 from coreflab.errors import CoreflabError
-from coreflab.features import elmo_features as elmo_module
-from coreflab.features.elmo import Elmo
-from coreflab.features.elmo_features import OFFICIAL_NAME, elmo_features, locate_elmo
+from coreflab.features.embeddings import elmo_features as elmo_module
+from coreflab.features.embeddings.elmo import Elmo
+from coreflab.features.embeddings.elmo_features import OFFICIAL_NAME, elmo_features, locate_elmo
 from toy_embeddings import write_elmo
 
 DOCUMENT = Document("d", "Calm . Storms tore roofs off .", sentences=((0, 6), (7, 30)))

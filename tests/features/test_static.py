@@ -15,8 +15,8 @@ from gensim.test.utils import datapath
 
 from coreflab.corpus import Document
 from coreflab.errors import CoreflabError
-from coreflab.features import static
-from coreflab.features.static import load_static, locate_static
+from coreflab.features.embeddings import static
+from coreflab.features.embeddings.static import load_static, locate_static
 
 
 @pytest.fixture(autouse=True)
@@ -154,7 +154,7 @@ def test_training_on_documents_or_a_file(algorithm, subwords, tmp_path):
 
 
 def test_a_missing_gensim_is_named(monkeypatch):
-    monkeypatch.setattr("coreflab.features.vector_files.find_spec", lambda name: None)
+    monkeypatch.setattr("coreflab.features.embeddings.vector_files.find_spec", lambda name: None)
     documents = [Document("d", "words that no other test has cached")]
     with pytest.raises(CoreflabError, match="need gensim"):
         load_static("train:word2vec", ["words"], documents=documents)

@@ -4,7 +4,7 @@ from transformers import BertConfig, BertModel
 
 from coreflab.errors import CoreflabError
 from coreflab.features.encoders import locate_encoder
-from coreflab.models.adapters import Bottleneck, add_bottlenecks, add_lora
+from coreflab.models.mention_pair.adapters import Bottleneck, add_bottlenecks, add_lora
 from coreflab.models.weights import trainable_parameters
 from tiny_encoders import WIDTH, save_encoder
 

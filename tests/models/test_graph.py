@@ -9,8 +9,8 @@ from torch_geometric.nn import GAE, GCNConv
 
 from coreflab.corpus import Corpus, load_corpus
 from coreflab.errors import CoreflabError
-from coreflab.evaluation.masked import masked_task
-from coreflab.evaluation.splits import split_links
+from coreflab.evaluation.masked.splits import split_links
+from coreflab.evaluation.masked.task import masked_task
 from coreflab.features.contextual import mention_features
 from coreflab.models import baselines
 from coreflab.models.graph import (

@@ -11,8 +11,9 @@ from sklearn.metrics import adjusted_rand_score
 from coreflab.corpus import Corpus, Document, Mention, load_corpus
 from coreflab.corpus.documents import KINDS
 from coreflab.errors import CoreflabError, CoreflabWarning
-from coreflab.evaluation.unseen import Judge, score_unseen, split_unseen
-from coreflab.features.embeddings import embed_mentions
+from coreflab.evaluation.unseen.scoring import Judge, score_unseen
+from coreflab.evaluation.unseen.task import split_unseen
+from coreflab.features.embeddings.families import embed_mentions
 from coreflab.features.roles import EMPTY
 from coreflab.models.joint import (
     JointModel,

@@ -11,9 +11,9 @@ from safetensors.numpy import load_file
 
 from browser_pages import conll_f1_of
 from coreflab.corpus import load_corpus
-from coreflab.evaluation.responses import score_response
-from coreflab.evaluation.unseen import Judge, lemma_chains, score_unseen
-from coreflab.features.embeddings import embed_mentions
+from coreflab.evaluation.responses.scoring import score_response
+from coreflab.evaluation.unseen.scoring import Judge, lemma_chains, score_unseen
+from coreflab.features.embeddings.families import embed_mentions
 from coreflab.models.joint import JointModel, Schedule, joint_inputs, resolve, train_joint
 from coreflab.parameters import JointParameters
 from coreflab.reports import embedding_paper

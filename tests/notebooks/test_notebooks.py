@@ -12,7 +12,7 @@ from safetensors.numpy import load_file
 
 from browser_pages import conll_f1_of
 from coreflab.corpus import corpus_counts, load_corpus, write_corpus
-from coreflab.evaluation.masked import masked_task
+from coreflab.evaluation.masked.task import masked_task
 from coreflab.features.contextual import mention_features
 from coreflab.models.graph import (
     Graph,

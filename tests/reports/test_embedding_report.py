@@ -1,6 +1,6 @@
 import pytest
 
-from coreflab.features.elmo_features import OFFICIAL_NAME
+from coreflab.features.embeddings.elmo_features import OFFICIAL_NAME
 from coreflab.parameters import JointParameters
 from coreflab.reports import embedding_paper, report_pages, write_report
 from coreflab.reports.embedding_paper.published import GROUPS

@@ -12,9 +12,9 @@ from numpy.testing import assert_allclose
 from coreflab.corpus import Corpus, Document, Mention, MentionInContext, load_corpus
 from coreflab.corpus.tokens import tokenise
 from coreflab.errors import CoreflabError
-from coreflab.evaluation.known_links import draw_links, score_known_links
-from coreflab.evaluation.plain_text import score_plain_text
-from coreflab.evaluation.unseen import split_unseen, whole_part
+from coreflab.evaluation.unseen.known_links import draw_links, score_known_links
+from coreflab.evaluation.unseen.plain_text import score_plain_text
+from coreflab.evaluation.unseen.task import split_unseen, whole_part
 from coreflab.features.contextual import mention_features
 from coreflab.features.encoders import locate_encoder
 from coreflab.features.words import TOP, WordEncoder

@@ -25,7 +25,8 @@ from coreflab.corpus import (
 )
 from coreflab.errors import CoreflabError, CoreflabWarning
 from coreflab.evaluation.metrics import score_labels
-from coreflab.evaluation.unseen import lemma_chains, whole_part
+from coreflab.evaluation.unseen.scoring import lemma_chains
+from coreflab.evaluation.unseen.task import whole_part
 from coreflab.features.lexical import head_lemmas
 from coreflab.resolve import resolve
 from coreflab.resolve.api import WEIGHTS

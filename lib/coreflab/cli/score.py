@@ -11,7 +11,7 @@ from coreflab.cli.corpus import FormatOption, KindChoice, ScopeOption
 
 if TYPE_CHECKING:
     from coreflab.evaluation.metrics import Scores
-    from coreflab.evaluation.responses import Comparison
+    from coreflab.evaluation.responses.scoring import Comparison
 
 
 class UnitChoice(StrEnum):
@@ -84,7 +84,7 @@ def score(
     chain_scope: ScopeOption = None,
 ) -> None:
     """Score a response: MUC, B-cubed, CEAF-e, CEAF-m, BLANC, LEA and CoNLL F1."""
-    from coreflab.evaluation.responses import score_response
+    from coreflab.evaluation.responses.scoring import score_response
 
     choices = _values(kind=kind, chain_scope=chain_scope)
     found = score_response(
@@ -116,7 +116,7 @@ def compare(
     chain_scope: ScopeOption = None,
 ) -> None:
     """Score two responses with confidence intervals, and test whether they differ."""
-    from coreflab.evaluation.responses import compare_responses
+    from coreflab.evaluation.responses.scoring import compare_responses
 
     choices = _values(unit=unit, kind=kind, chain_scope=chain_scope)
     found = compare_responses(

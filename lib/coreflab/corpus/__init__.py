@@ -10,8 +10,8 @@ from coreflab.corpus.documents import (
     chain_numbers,
 )
 from coreflab.corpus.files import read_corpus, write_corpus
+from coreflab.corpus.io.reading import ChainScope
 from coreflab.corpus.loading import load_corpus
-from coreflab.corpus.reading import ChainScope
 
 __all__ = [
     "ChainScope",

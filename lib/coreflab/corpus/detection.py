@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from coreflab.corpus import ecbplus
 from coreflab.corpus.formats import FORMATS, conll, table
-from coreflab.corpus.problems import Problems
-from coreflab.corpus.releases import project_documents, without_ontonotes_copies
-from coreflab.corpus.sheets import find_header
-from coreflab.corpus.sources import SourceFile
+from coreflab.corpus.io.problems import Problems
+from coreflab.corpus.io.releases import project_documents, without_ontonotes_copies
+from coreflab.corpus.io.sheets import find_header
+from coreflab.corpus.io.sources import SourceFile
 from coreflab.errors import CoreflabError
 
 _PAPERWORK = re.compile(r"read_?me|licen[cs]e|copying|changelog", re.IGNORECASE)

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from coreflab.corpus.documents import Document, Span
-from coreflab.corpus.problems import quote
-from coreflab.corpus.reading import Reading
-from coreflab.corpus.sources import SourceFile
+from coreflab.corpus.io.problems import quote
+from coreflab.corpus.io.reading import Reading
+from coreflab.corpus.io.sources import SourceFile
 from coreflab.errors import warn
 
 NAME = "ecbplus"

@@ -7,14 +7,14 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from coreflab import atomic
-from coreflab.corpus import limits
 from coreflab.corpus.detection import choose_files
 from coreflab.corpus.documents import KINDS, Corpus, Kind
 from coreflab.corpus.formats import FORMATS, WRITERS, native
-from coreflab.corpus.problems import Problems, quote
-from coreflab.corpus.reading import CHAIN_SCOPES, ChainScope, Reading
-from coreflab.corpus.releases import named_splits
-from coreflab.corpus.sources import source_files
+from coreflab.corpus.io import limits
+from coreflab.corpus.io.problems import Problems, quote
+from coreflab.corpus.io.reading import CHAIN_SCOPES, ChainScope, Reading
+from coreflab.corpus.io.releases import named_splits
+from coreflab.corpus.io.sources import source_files
 from coreflab.corpus.tokens import tokenise_corpus
 from coreflab.errors import CoreflabError, warn
 

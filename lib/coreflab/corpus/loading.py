@@ -6,7 +6,7 @@ from coreflab.corpus import ecbplus
 from coreflab.corpus.documents import Corpus, Kind
 from coreflab.corpus.download import download_ecbplus
 from coreflab.corpus.files import read_corpus
-from coreflab.corpus.reading import ChainScope
+from coreflab.corpus.io.reading import ChainScope
 from coreflab.corpus.tokens import tokenise_corpus
 from coreflab.errors import CoreflabError
 from coreflab.workspace import Workspace

@@ -10,8 +10,8 @@ from typing import Any
 
 from tqdm import tqdm
 
-from coreflab.corpus import limits
 from coreflab.corpus.documents import Corpus, Document, Span
+from coreflab.corpus.io import limits
 from coreflab.errors import CoreflabError
 
 _WORD = re.compile(r"\S+")

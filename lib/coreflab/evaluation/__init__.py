@@ -1,1 +1,1 @@
-"""Splits, metrics, significance and error analysis."""
+"""Metrics and significance, the two protocols, and the scoring of response files."""

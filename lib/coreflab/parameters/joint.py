@@ -10,9 +10,9 @@ from pydantic import (
     model_validator,
 )
 
-from coreflab.evaluation.unseen import TopicSource
-from coreflab.features.embeddings import locate_contextual
-from coreflab.features.static import locate_static
+from coreflab.evaluation.unseen.task import TopicSource
+from coreflab.features.embeddings.families import locate_contextual
+from coreflab.features.embeddings.static import locate_static
 from coreflab.parameters.masked import SMALL_ENCODER
 from coreflab.parameters.unseen import UnseenParameters
 

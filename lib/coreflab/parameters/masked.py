@@ -5,8 +5,8 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
 
 from coreflab.corpus import Corpus, Kind
-from coreflab.evaluation.masked import MaskedTask, Topics, masked_task
-from coreflab.evaluation.splits import TRAIN_FRACTION
+from coreflab.evaluation.masked.splits import TRAIN_FRACTION
+from coreflab.evaluation.masked.task import MaskedTask, Topics, masked_task
 from coreflab.parameters.base import CorpusParameters
 
 SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
-from coreflab.evaluation.splits import LinkSplit, NonLinks
+from coreflab.evaluation.masked.splits import LinkSplit, NonLinks
 from coreflab.parameters.masked import SMALL_ENCODER, MaskedParameters
 
 _PROFILES: dict[str, dict[str, Any]] = {

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import ValidatorFunctionWrapHandler, field_validator
 
 from coreflab.corpus import Corpus, Kind
-from coreflab.evaluation.unseen import TopicSource, UnseenSplit, split_unseen
+from coreflab.evaluation.unseen.task import TopicSource, UnseenSplit, split_unseen
 from coreflab.parameters.base import CorpusParameters, Reading
 from coreflab.parameters.masked import Seed
 

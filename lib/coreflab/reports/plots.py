@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from coreflab.clustering.chains import Floats, groups
 from coreflab.corpus import Corpus, MentionInContext, chain_numbers
-from coreflab.evaluation.difficulty import SLICES
+from coreflab.evaluation.masked.difficulty import SLICES
 from coreflab.reports.style import PALETTE, canvas
 
 _CHAINS_IN_COLOUR = 7  # the palette's eighth colour is the grey of all the others

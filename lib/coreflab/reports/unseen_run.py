@@ -8,7 +8,8 @@ from matplotlib.ticker import MaxNLocator
 
 from coreflab.corpus import Kind
 from coreflab.corpus.documents import PLURALS
-from coreflab.evaluation.unseen import METRIC_PREFIXES, UnseenSplit
+from coreflab.evaluation.unseen.scoring import METRIC_PREFIXES
+from coreflab.evaluation.unseen.task import UnseenSplit
 from coreflab.reports.style import canvas
 from coreflab.reports.tables import Table
 

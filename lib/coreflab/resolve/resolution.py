@@ -17,8 +17,8 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 from coreflab.atomic import write_text
 from coreflab.clustering.blocks import UNKNOWN, BlockScores
 from coreflab.clustering.chains import Floats, Indices, groups
-from coreflab.corpus.cells import guard
 from coreflab.corpus.documents import Corpus, Kind, Mention, MentionInContext, chain_numbers
+from coreflab.corpus.io.cells import guard
 from coreflab.errors import warn
 from coreflab.resolve.linking import merged_chains, with_odds
 

@@ -15,9 +15,9 @@ from coreflab.corpus.formats import (
     text,
     webanno,
 )
-from coreflab.corpus.problems import Problems
-from coreflab.corpus.reading import ChainScope, Reading
-from coreflab.corpus.sources import SourceFile
+from coreflab.corpus.io.problems import Problems
+from coreflab.corpus.io.reading import ChainScope, Reading
+from coreflab.corpus.io.sources import SourceFile
 
 
 class Format(NamedTuple):

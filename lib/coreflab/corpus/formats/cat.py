@@ -10,10 +10,10 @@ from lxml import etree
 
 from coreflab.corpus import ecbplus
 from coreflab.corpus.documents import Document, Kind, Mention, Span
-from coreflab.corpus.layout import Layout
-from coreflab.corpus.problems import quote
-from coreflab.corpus.reading import Reading, local_chain
-from coreflab.corpus.sources import SourceFile
+from coreflab.corpus.io.layout import Layout
+from coreflab.corpus.io.problems import quote
+from coreflab.corpus.io.reading import Reading, local_chain
+from coreflab.corpus.io.sources import SourceFile
 
 _NOT_MENTIONS = frozenset({"TIMEX3", "VALUE", "SIGNAL", "C-SIGNAL"})
 _MEANTIME_LAYER = "intra_cross-doc_annotation"

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby, pairwise
 from urllib.parse import unquote
 
-from coreflab.corpus.brackets import Bracketed, BracketReader, bracket_cells, chain_numbers_for
 from coreflab.corpus.documents import Corpus, Document, Mention
-from coreflab.corpus.layout import Layout
-from coreflab.corpus.problems import Problems
-from coreflab.corpus.reading import Reading, local_chain
-from coreflab.corpus.sources import SourceFile, document_ids
-from coreflab.corpus.writing import Grid, escape, note_lost_fields
+from coreflab.corpus.io.brackets import Bracketed, BracketReader, bracket_cells, chain_numbers_for
+from coreflab.corpus.io.layout import Layout
+from coreflab.corpus.io.problems import Problems
+from coreflab.corpus.io.reading import Reading, local_chain
+from coreflab.corpus.io.sources import SourceFile, document_ids
+from coreflab.corpus.io.writing import Grid, escape, note_lost_fields
 
 BEGIN = re.compile(r"^[ \t]*#\s*begin document\b(.*)", re.IGNORECASE | re.MULTILINE)
 _END = re.compile(r"\s*#\s*end document\b", re.IGNORECASE)

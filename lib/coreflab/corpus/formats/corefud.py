@@ -7,14 +7,14 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from urllib.parse import unquote
 
-from coreflab.corpus.brackets import Bracketed, BracketReader, bracket_cells, chain_numbers_for
 from coreflab.corpus.documents import Corpus, Document, Mention
-from coreflab.corpus.labels import parse_kind
-from coreflab.corpus.layout import Layout
-from coreflab.corpus.problems import Problems, quote
-from coreflab.corpus.reading import Malformed, Reading
-from coreflab.corpus.sources import SourceFile, document_ids
-from coreflab.corpus.writing import Grid, Parts, escape, note_lost_fields
+from coreflab.corpus.io.brackets import Bracketed, BracketReader, bracket_cells, chain_numbers_for
+from coreflab.corpus.io.labels import parse_kind
+from coreflab.corpus.io.layout import Layout
+from coreflab.corpus.io.problems import Problems, quote
+from coreflab.corpus.io.reading import Malformed, Reading
+from coreflab.corpus.io.sources import SourceFile, document_ids
+from coreflab.corpus.io.writing import Grid, Parts, escape, note_lost_fields
 
 ZERO = "∅"
 """Stands in the text for an empty node that is a mention, such as a dropped subject."""

@@ -8,10 +8,10 @@ from typing import Any
 
 from coreflab.corpus.documents import Document, Mention, Span
 from coreflab.corpus.formats.conll import document_name
-from coreflab.corpus.layout import Layout
-from coreflab.corpus.problems import quote
-from coreflab.corpus.reading import Malformed, Reading
-from coreflab.corpus.records import (
+from coreflab.corpus.io.layout import Layout
+from coreflab.corpus.io.problems import quote
+from coreflab.corpus.io.reading import Malformed, Reading
+from coreflab.corpus.io.records import (
     Record,
     as_integer,
     as_label,
@@ -20,7 +20,7 @@ from coreflab.corpus.records import (
     read_records,
     required,
 )
-from coreflab.corpus.sources import SourceFile, document_ids
+from coreflab.corpus.io.sources import SourceFile, document_ids
 
 _SEGMENT_MARKS = frozenset({"[CLS]", "[SEP]", "<s>", "</s>"})
 _PIECE_MARK = re.compile("^(##(?=.)|\u2581|\u0120)")  # of WordPiece, SentencePiece and BPE

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from coreflab.corpus.documents import Kind, Mention
 from coreflab.corpus.formats import conll
-from coreflab.corpus.layout import Layout
-from coreflab.corpus.problems import quote
-from coreflab.corpus.reading import Malformed, Reading
-from coreflab.corpus.records import (
+from coreflab.corpus.io.layout import Layout
+from coreflab.corpus.io.problems import quote
+from coreflab.corpus.io.reading import Malformed, Reading
+from coreflab.corpus.io.records import (
     Record,
     as_integer,
     as_label,
@@ -22,7 +22,7 @@ from coreflab.corpus.records import (
     read_records,
     required,
 )
-from coreflab.corpus.sources import SourceFile, natural_order
+from coreflab.corpus.io.sources import SourceFile, natural_order
 from coreflab.errors import CoreflabError
 
 _LINE_BREAK = "//n"

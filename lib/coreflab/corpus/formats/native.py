@@ -10,10 +10,10 @@ from itertools import pairwise
 from typing import Any
 
 from coreflab.corpus.documents import Corpus, Document, Mention, Span
-from coreflab.corpus.labels import parse_kind, parse_split
-from coreflab.corpus.problems import Problems, quote
-from coreflab.corpus.reading import Malformed, Reading
-from coreflab.corpus.records import (
+from coreflab.corpus.io.labels import parse_kind, parse_split
+from coreflab.corpus.io.problems import Problems, quote
+from coreflab.corpus.io.reading import Malformed, Reading
+from coreflab.corpus.io.records import (
     Record,
     as_integer,
     as_label,
@@ -22,7 +22,7 @@ from coreflab.corpus.records import (
     read_records,
     required,
 )
-from coreflab.corpus.sources import SourceFile
+from coreflab.corpus.io.sources import SourceFile
 
 FORMAT_VERSION = 1
 """A document without a `format_version` is of version 1, so that version never writes one."""

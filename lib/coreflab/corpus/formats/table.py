@@ -10,7 +10,8 @@ from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from itertools import pairwise
 
-from coreflab.corpus.cells import (
+from coreflab.corpus.documents import Corpus, Document, Kind, Mention
+from coreflab.corpus.io.cells import (
     cell_label,
     cell_numbers,
     distinct_cells,
@@ -19,14 +20,13 @@ from coreflab.corpus.cells import (
     tidy,
     unguard,
 )
-from coreflab.corpus.documents import Corpus, Document, Kind, Mention
-from coreflab.corpus.labels import parse_kind, parse_split
-from coreflab.corpus.locating import locate, tidy_span
-from coreflab.corpus.problems import Problems, quote
-from coreflab.corpus.reading import Malformed, Reading
-from coreflab.corpus.sheets import Row, read_tables
-from coreflab.corpus.sources import SourceFile
-from coreflab.corpus.writing import note_lost_fields, place_of, sentence_breaks
+from coreflab.corpus.io.labels import parse_kind, parse_split
+from coreflab.corpus.io.locating import locate, tidy_span
+from coreflab.corpus.io.problems import Problems, quote
+from coreflab.corpus.io.reading import Malformed, Reading
+from coreflab.corpus.io.sheets import Row, read_tables
+from coreflab.corpus.io.sources import SourceFile
+from coreflab.corpus.io.writing import note_lost_fields, place_of, sentence_breaks
 
 REQUIRED = ("document", "sentence", "mention", "chain")
 _COLUMNS = (*REQUIRED, "kind", "topic", "split", "start", "end", "sentence_number")

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from coreflab.corpus.documents import Document
-from coreflab.corpus.reading import Reading
-from coreflab.corpus.sources import SourceFile, document_ids
+from coreflab.corpus.io.reading import Reading
+from coreflab.corpus.io.sources import SourceFile, document_ids
 
 
 def read(files: Sequence[SourceFile], reading: Reading) -> None:

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from coreflab.corpus.documents import Document, Kind, Mention, Span
-from coreflab.corpus.encodings import from_utf16, lengths
-from coreflab.corpus.layout import Layout
-from coreflab.corpus.problems import quote
-from coreflab.corpus.reading import Malformed, Reading, local_chain
-from coreflab.corpus.sources import SourceFile, document_ids
+from coreflab.corpus.io.encodings import from_utf16, lengths
+from coreflab.corpus.io.layout import Layout
+from coreflab.corpus.io.problems import quote
+from coreflab.corpus.io.reading import Malformed, Reading, local_chain
+from coreflab.corpus.io.sources import SourceFile, document_ids
 
 _LAYER = re.compile(r"^#T_(SP|CH|RL)=(.*)", re.MULTILINE)
 _UNIT = re.compile(r"([0-9]+)-[0-9]+(\.[0-9]+)?\t([0-9]{1,12})-([0-9]{1,12})\t")

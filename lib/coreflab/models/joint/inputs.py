@@ -10,7 +10,7 @@ from torch import Tensor
 
 from coreflab.clustering.chains import Indices
 from coreflab.corpus.documents import KINDS, Kind, MentionInContext, chain_numbers, sentence_numbers
-from coreflab.features.embeddings import MentionVectors
+from coreflab.features.embeddings.families import MentionVectors
 from coreflab.features.lexical import content_spans
 from coreflab.features.roles import EMPTY, find_roles
 

@@ -14,7 +14,7 @@ from coreflab.device import default_device, reduced_precision
 from coreflab.errors import CoreflabError
 from coreflab.features.encoders import locate_encoder, window_size
 from coreflab.features.pieces import batches_by_length
-from coreflab.models.adapters import LAYOUTS, add_bottlenecks, add_lora
+from coreflab.models.mention_pair.adapters import LAYOUTS, add_bottlenecks, add_lora
 from coreflab.models.mention_pair.inputs import Context, PairFormat, Sides
 from coreflab.models.scorers import Floats, Indices, PairScorer
 

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from coreflab.features.elmo_features import OFFICIAL_NAME
+from coreflab.features.embeddings.elmo_features import OFFICIAL_NAME
 
 
 class Model(NamedTuple):

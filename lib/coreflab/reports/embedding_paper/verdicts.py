@@ -7,7 +7,7 @@ narrower. What those runs measured is still shown.
 from collections.abc import Callable, Mapping
 from statistics import fmean
 
-from coreflab.evaluation.unseen import METRIC_PREFIXES
+from coreflab.evaluation.unseen.scoring import METRIC_PREFIXES
 from coreflab.reports.claims import Claim
 from coreflab.reports.embedding_paper import published
 from coreflab.reports.embedding_paper.published import ACROSS, CHAR, ORIGINAL, Model

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from coreflab.evaluation.splits import TRAIN_FRACTION
+from coreflab.evaluation.masked.splits import TRAIN_FRACTION
 from coreflab.reports.claims import claims_table
 from coreflab.reports.graph_paper import difficulty, low_data, scores, verdicts
 from coreflab.reports.graph_paper.rows import VIEWS, paper_rows, profile_notes

@@ -3,7 +3,7 @@
 import pandas as pd
 import seaborn as sns
 
-from coreflab.evaluation.difficulty import SLICES
+from coreflab.evaluation.masked.difficulty import SLICES
 from coreflab.reports.graph_paper import published
 from coreflab.reports.graph_paper.rows import VIEWS, VIEWS_NOTE, Row, profile_notes
 from coreflab.reports.pages import Plot

@@ -4,7 +4,7 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from coreflab.evaluation.splits import TRAIN_FRACTION
+from coreflab.evaluation.masked.splits import TRAIN_FRACTION
 from coreflab.reports.graph_paper import published
 from coreflab.reports.graph_paper.rows import VIEWS, VIEWS_NOTE, Row, profile_notes
 from coreflab.reports.pages import Plot

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from coreflab.evaluation.splits import TRAIN_FRACTION
+from coreflab.evaluation.masked.splits import TRAIN_FRACTION
 from coreflab.reports.graph_paper.published import ENCODERS, PUBLISHED, Published
 from coreflab.reports.results import Cohort, Result, labels, model_name
 

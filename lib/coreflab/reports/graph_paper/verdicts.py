@@ -2,7 +2,7 @@
 
 from statistics import fmean
 
-from coreflab.evaluation.splits import TRAIN_FRACTION
+from coreflab.evaluation.masked.splits import TRAIN_FRACTION
 from coreflab.reports.claims import Claim
 from coreflab.reports.graph_paper.low_data import best
 from coreflab.reports.graph_paper.published import FRACTIONS, PUBLISHED, Published

@@ -17,9 +17,9 @@ from typing import IO, TypeVar
 
 from tqdm import tqdm
 
-from coreflab.corpus import limits
-from coreflab.corpus.encodings import FALLBACK, guess_encoding, unix_line_ends
-from coreflab.corpus.problems import Problems
+from coreflab.corpus.io import limits
+from coreflab.corpus.io.encodings import FALLBACK, guess_encoding, unix_line_ends
+from coreflab.corpus.io.problems import Problems
 from coreflab.errors import CoreflabError
 
 _Item = TypeVar("_Item")

@@ -1,8 +1,8 @@
 """Kinds and splits, as people write them."""
 
 from coreflab.corpus.documents import Kind
-from coreflab.corpus.problems import quote
-from coreflab.corpus.reading import Malformed
+from coreflab.corpus.io.problems import quote
+from coreflab.corpus.io.reading import Malformed
 
 _KINDS: dict[str, Kind] = {
     "event": "event",

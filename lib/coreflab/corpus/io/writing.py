@@ -8,7 +8,7 @@ from itertools import pairwise
 from urllib.parse import quote as percent_encode
 
 from coreflab.corpus.documents import Corpus, Document, Mention, Span
-from coreflab.corpus.problems import Problems, quote
+from coreflab.corpus.io.problems import Problems, quote
 from coreflab.corpus.tokens import cut_at, outside
 
 Parts = list[tuple[int, int]]

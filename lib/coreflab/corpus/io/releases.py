@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from coreflab.corpus.labels import SPLITS
-from coreflab.corpus.problems import Problems, quote
-from coreflab.corpus.sources import SourceFile
+from coreflab.corpus.io.labels import SPLITS
+from coreflab.corpus.io.problems import Problems, quote
+from coreflab.corpus.io.sources import SourceFile
 
 _CURATED, _IMPORTED = "CURATION_USER", "INITIAL_CAS"
 _SOURCE_DOCUMENT = re.compile(r".+\.(txt|tsv|xm[il]|html?|pdf|conllu?|json|tcf)", re.IGNORECASE)

@@ -8,9 +8,10 @@ import numpy as np
 from coreflab.clustering.blocks import UNKNOWN
 from coreflab.clustering.chains import AverageLink, Floats, Indices, components, groups
 from coreflab.corpus.documents import KINDS
-from coreflab.evaluation.document_splits import known_topics
 from coreflab.evaluation.metrics import score_labels
-from coreflab.evaluation.unseen import METRIC_PREFIXES, UnseenPart, lemma_chains
+from coreflab.evaluation.unseen.scoring import METRIC_PREFIXES, lemma_chains
+from coreflab.evaluation.unseen.splits import known_topics
+from coreflab.evaluation.unseen.task import UnseenPart
 from coreflab.models import baselines
 
 _COSINES = np.arange(0.05, 1, 0.05)

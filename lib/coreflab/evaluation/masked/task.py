@@ -1,8 +1,4 @@
-"""The `masked` protocol: some links are known, and a model is scored on the rest.
-
-The paper does not say how decisions on held-out pairs become chains, so every model is scored
-under three views. docs/protocols.md gives the reasons.
-"""
+"""From a corpus to the graph of its mentions, with its links split."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,7 +9,12 @@ import numpy as np
 from coreflab.clustering.chains import Indices
 from coreflab.corpus import Corpus, Kind, MentionInContext, chain_numbers
 from coreflab.errors import CoreflabError, warn
-from coreflab.evaluation.splits import TRAIN_FRACTION, LinkSplit, enough_non_links, split_links
+from coreflab.evaluation.masked.splits import (
+    TRAIN_FRACTION,
+    LinkSplit,
+    enough_non_links,
+    split_links,
+)
 
 Topics = Literal["auto", "gold", "predicted", "none"]
 

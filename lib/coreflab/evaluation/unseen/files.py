@@ -10,7 +10,7 @@ from coreflab.atomic import atomic_path
 from coreflab.clustering.chains import Floats, Indices
 from coreflab.corpus import Corpus, write_corpus
 from coreflab.corpus.relabelling import with_chains
-from coreflab.evaluation.unseen import UnseenPart
+from coreflab.evaluation.unseen.task import UnseenPart
 
 
 def response_and_key(part: UnseenPart, response: Indices, *, name: str) -> tuple[Corpus, Corpus]:

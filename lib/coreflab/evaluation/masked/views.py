@@ -9,12 +9,12 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 from coreflab.clustering.chains import AverageLink, Floats, Indices, components
 from coreflab.errors import CoreflabError, warn
-from coreflab.evaluation.difficulty import describe_pairs, difficulty_metrics
-from coreflab.evaluation.masked import MaskedTask
+from coreflab.evaluation.masked.difficulty import describe_pairs, difficulty_metrics
+from coreflab.evaluation.masked.splits import LinkSplit, NonLinks
+from coreflab.evaluation.masked.task import MaskedTask
+from coreflab.evaluation.masked.thresholds import best_f1, most_accurate
 from coreflab.evaluation.metrics import score_labels
 from coreflab.evaluation.significance import PairedTest, confidence_interval, paired_test
-from coreflab.evaluation.splits import LinkSplit, NonLinks
-from coreflab.evaluation.thresholds import best_f1, most_accurate
 from coreflab.models.scorers import PairScorer
 
 ViewName = Literal["random", "hard", "graph"]

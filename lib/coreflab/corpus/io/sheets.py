@@ -10,9 +10,9 @@ from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-from coreflab.corpus import limits
-from coreflab.corpus.problems import Problems
-from coreflab.corpus.sources import SourceFile, check_unpacked_size
+from coreflab.corpus.io import limits
+from coreflab.corpus.io.problems import Problems
+from coreflab.corpus.io.sources import SourceFile, check_unpacked_size
 from coreflab.errors import CoreflabError
 
 NO_VALUE = "#FORMULA!"

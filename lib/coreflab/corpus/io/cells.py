@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
 
-from coreflab.corpus.problems import Problems, quote
-from coreflab.corpus.reading import Malformed
-from coreflab.corpus.sheets import NO_VALUE
+from coreflab.corpus.io.problems import Problems, quote
+from coreflab.corpus.io.reading import Malformed
+from coreflab.corpus.io.sheets import NO_VALUE
 
 # A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
 _LIKE_A_FORMULA = re.compile(r"'*[=+\-@]")

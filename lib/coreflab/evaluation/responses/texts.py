@@ -11,7 +11,7 @@ import numpy as np
 
 from coreflab.clustering.chains import Indices
 from coreflab.corpus.documents import Document, Span
-from coreflab.corpus.problems import quote
+from coreflab.corpus.io.problems import quote
 
 
 class Text:

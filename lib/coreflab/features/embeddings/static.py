@@ -14,9 +14,15 @@ from numpy.typing import NDArray
 from coreflab.corpus.documents import Document
 from coreflab.errors import CoreflabError
 from coreflab.features.cache import Arrays, cached_arrays
+from coreflab.features.embeddings.local_files import PLACES, content_hash, find_local
+from coreflab.features.embeddings.vector_files import (
+    Rows,
+    gensim_rows,
+    read_rows,
+    require_gensim,
+    spacy_vocab,
+)
 from coreflab.features.lexical import token_spans
-from coreflab.features.local_files import PLACES, content_hash, find_local
-from coreflab.features.vector_files import Rows, gensim_rows, read_rows, require_gensim, spacy_vocab
 
 VERSION = 1
 """Part of every cache key. Raise it with any change that moves the vectors."""

@@ -1,4 +1,4 @@
-"""Scoring and comparing responses that are files or corpora: `coreflab score` and `compare`."""
+"""From a key and its responses to scores, intervals and paired tests."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
@@ -11,11 +11,11 @@ from coreflab.clustering.chains import Indices
 from coreflab.corpus import ChainScope, Corpus, Kind
 from coreflab.corpus.documents import KINDS
 from coreflab.corpus.files import inspect_corpus
-from coreflab.corpus.problems import quote
+from coreflab.corpus.io.problems import quote
 from coreflab.errors import CoreflabError, warn
-from coreflab.evaluation.alignment import Labels, Placed, Side, align, label
 from coreflab.evaluation.metrics import Scores, score_overlap
 from coreflab.evaluation.overlap import ABSENT, Overlap, warn_of_mismatches
+from coreflab.evaluation.responses.alignment import Labels, Placed, Side, align, label
 from coreflab.evaluation.significance import (
     MIN_TOPICS,
     Interval,

@@ -14,11 +14,11 @@ import numpy as np
 from coreflab.clustering.chains import Indices
 from coreflab.corpus.documents import Document, Kind, Span
 from coreflab.corpus.formats.corefud import ZERO
-from coreflab.corpus.problems import quote
-from coreflab.corpus.reading import ChainScope
+from coreflab.corpus.io.problems import quote
+from coreflab.corpus.io.reading import ChainScope
 from coreflab.errors import CoreflabError, warn
 from coreflab.evaluation.overlap import label_mentions
-from coreflab.evaluation.texts import Text, find_bridge, first_difference
+from coreflab.evaluation.responses.texts import Text, find_bridge, first_difference
 
 # What tools add to a document's name: the file's extension, and zeros before the part's number.
 _ID_PADDING = re.compile(r"\.(txt|xml|tsv|conllu?)$|_0+$|(?<=_)0+(?=[0-9]+$)")

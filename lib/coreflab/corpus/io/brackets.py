@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import count
 
-from coreflab.corpus import limits
-from coreflab.corpus.problems import Problems, quote
-from coreflab.corpus.reading import Malformed, Reading
-from coreflab.corpus.sources import SourceFile
-from coreflab.corpus.writing import Grid
+from coreflab.corpus.io import limits
+from coreflab.corpus.io.problems import Problems, quote
+from coreflab.corpus.io.reading import Malformed, Reading
+from coreflab.corpus.io.sources import SourceFile
+from coreflab.corpus.io.writing import Grid
 from coreflab.errors import CoreflabError
 
 _BRACKET = re.compile(r"(\(?)([^()|]+)(\)?)")

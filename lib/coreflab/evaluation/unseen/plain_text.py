@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from coreflab.corpus.documents import KINDS, Corpus, Document, MentionInContext
 from coreflab.evaluation.metrics import score_overlap
 from coreflab.evaluation.overlap import Overlap, label_mentions
-from coreflab.evaluation.unseen import METRIC_PREFIXES, UnseenPart
+from coreflab.evaluation.unseen.scoring import METRIC_PREFIXES
+from coreflab.evaluation.unseen.task import UnseenPart
 
 
 def text_only(documents: Sequence[Document]) -> Corpus:

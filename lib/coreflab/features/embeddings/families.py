@@ -10,10 +10,15 @@ from numpy.typing import NDArray
 from coreflab.corpus.documents import Document, MentionInContext
 from coreflab.errors import warn
 from coreflab.features.contextual import mention_features
-from coreflab.features.elmo_features import ElmoSource, elmo_features, is_elmo, locate_elmo
+from coreflab.features.embeddings.elmo_features import (
+    ElmoSource,
+    elmo_features,
+    is_elmo,
+    locate_elmo,
+)
+from coreflab.features.embeddings.static import load_static
 from coreflab.features.encoders import Encoder, locate_encoder
 from coreflab.features.lexical import content_spans, head_span, narrow_to_heads
-from coreflab.features.static import load_static
 
 Vectors = NDArray[np.float32]
 

@@ -16,8 +16,8 @@ from coreflab.atomic import atomic_path
 from coreflab.corpus.documents import MentionInContext
 from coreflab.errors import CoreflabError
 from coreflab.features.cache import Arrays, cached_arrays
+from coreflab.features.embeddings.local_files import PLACES, content_hash, find_local
 from coreflab.features.lexical import token_spans
-from coreflab.features.local_files import PLACES, content_hash, find_local
 from coreflab.workspace import Workspace
 
 VERSION = 1
@@ -87,7 +87,7 @@ def _place(item: MentionInContext) -> Place:
 
 def _encode(rows: dict[Place, int], files: Sequence[Path]) -> Arrays:
     from coreflab.device import default_device
-    from coreflab.features.elmo import Elmo
+    from coreflab.features.embeddings.elmo import Elmo
 
     elmo = Elmo(*files).to(default_device())
     wanted = defaultdict(list)

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import Any
 
-from coreflab.corpus import limits
-from coreflab.corpus.problems import Problems, quote
-from coreflab.corpus.reading import Malformed
-from coreflab.corpus.sources import SourceFile
+from coreflab.corpus.io import limits
+from coreflab.corpus.io.problems import Problems, quote
+from coreflab.corpus.io.reading import Malformed
+from coreflab.corpus.io.sources import SourceFile
 
 Record = dict[str, Any]
 

@@ -11,9 +11,9 @@ from coreflab.atomic import atomic_path, write_text
 from coreflab.corpus import Corpus, chain_numbers, read_corpus
 from coreflab.corpus.relabelling import with_chains
 from coreflab.errors import CoreflabError, warn
-from coreflab.evaluation.difficulty import describe_pairs
-from coreflab.evaluation.masked import MaskedTask
-from coreflab.evaluation.views import PAIR_VIEWS, SUFFIXES, MaskedResult, View, pair_view
+from coreflab.evaluation.masked.difficulty import describe_pairs
+from coreflab.evaluation.masked.task import MaskedTask
+from coreflab.evaluation.masked.views import PAIR_VIEWS, SUFFIXES, MaskedResult, View, pair_view
 from coreflab.models.scorers import SameLabel
 
 _NUMBERED = re.compile(r"m(\d+)")

@@ -4,11 +4,11 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 
-from coreflab.corpus.cells import cell_numbers, plain, tidy
 from coreflab.corpus.documents import Span
-from coreflab.corpus.encodings import from_utf16
-from coreflab.corpus.problems import Problems, quote
-from coreflab.corpus.reading import Malformed
+from coreflab.corpus.io.cells import cell_numbers, plain, tidy
+from coreflab.corpus.io.encodings import from_utf16
+from coreflab.corpus.io.problems import Problems, quote
+from coreflab.corpus.io.reading import Malformed
 
 
 def _is_word_edge(text: str, position: int) -> bool:

@@ -10,10 +10,10 @@ from typing import Literal
 
 from tqdm import tqdm
 
-from coreflab.corpus import limits
 from coreflab.corpus.documents import Document, Kind
-from coreflab.corpus.problems import Problems, quote
-from coreflab.corpus.sources import SourceFile
+from coreflab.corpus.io import limits
+from coreflab.corpus.io.problems import Problems, quote
+from coreflab.corpus.io.sources import SourceFile
 
 ChainScope = Literal["corpus", "document"]
 """Whether a chain id in a file holds across documents, or only inside one."""
