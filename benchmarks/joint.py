@@ -16,7 +16,7 @@ import torch
 from joint_direct import DirectScorer, resolve_topic, train_on_pairs
 from sklearn.metrics import adjusted_rand_score
 
-from coreflab.clustering.chains import groups
+from coreflab.arrays import groups
 from coreflab.evaluation.unseen.scoring import Judge
 from coreflab.evaluation.unseen.task import UnseenPart
 from coreflab.features.embeddings.families import MentionVectors, embed_mentions

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from coreflab.clustering.chains import Indices, groups
+from coreflab.arrays import Indices, groups
 from coreflab.corpus import Kind
 from coreflab.features.roles import EMPTY
 from coreflab.models.joint.inputs import OTHER, Chains, Inputs, Mentions, start_chains

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 from scorch import scores as scorch
 
-from coreflab.clustering.chains import groups
+from coreflab.arrays import groups
 from coreflab.corpus import chain_numbers, load_corpus
 from coreflab.evaluation.metrics import score, score_labels
 from coreflab.evaluation.significance import confidence_interval, paired_test

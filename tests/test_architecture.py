@@ -3,9 +3,13 @@
 import ast
 import subprocess
 import sys
+import tomllib
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 PACKAGE = Path(__file__).parents[1] / "lib" / "coreflab"
 TOOLING = {"mlflow", "papermill", "tracking", "reports", "sweeps", "cli"}
@@ -41,6 +45,20 @@ def test_a_layer_imports_nothing_downstream(layer):
         if name.removeprefix("coreflab.").partition(".")[0] in FORBIDDEN[layer]
     ]
     assert paths and not wrong
+
+
+def test_every_library_that_is_imported_is_a_declared_dependency():
+    project = tomllib.loads((PACKAGE.parents[1] / "pyproject.toml").read_text())["project"]
+    lines = project["dependencies"] + project["optional-dependencies"]["dask"]
+    declared = {canonicalize_name(Requirement(line).name) for line in lines}
+    declared.add("levenshtein")  # python-Levenshtein is that package under its older name
+    used = {name.partition(".")[0] for path in PACKAGE.rglob("*.py") for name in imports(path)}
+    providers = packages_distributions()
+    assert [
+        name
+        for name in sorted(used - sys.stdlib_module_names - {"coreflab"})
+        if not declared & set(map(canonicalize_name, providers.get(name, [name])))
+    ] == []
 
 
 @pytest.mark.parametrize(

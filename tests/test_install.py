@@ -1,6 +1,7 @@
 """The package as a user without a clone gets it: a wheel, made from the source archive."""
 
 import os
+import re
 import subprocess
 import sys
 import sysconfig
@@ -31,27 +32,61 @@ def starter_files(root):
     return {p.relative_to(root): p.read_bytes() for pattern in STARTER for p in root.glob(pattern)}
 
 
+def install(source, folder):
+    """Make an environment that has `source` and borrows its dependencies, and give its Python."""
+    venv.create(folder / "venv", symlinks=True)
+    python = folder / "venv" / "bin" / "python"
+    # A folder named in a .pth file has its own .pth files ignored, and so the editable install.
+    (site,) = folder.glob("venv/lib/*/site-packages")
+    (site / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    options = (
+        "--no-deps",
+        "--no-index",
+        "--no-compile",
+        "--no-build-isolation",
+        "--ignore-installed",
+    )
+    run(python, "-m", "pip", "install", *options, source, cwd=folder)
+    found = run(python, "-c", "import coreflab; print(coreflab.__file__)", cwd=folder).stdout
+    assert Path(found.strip()).is_relative_to(site)
+    return python
+
+
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
-    """An environment outside the checkout that has the wheel, and borrows its dependencies."""
+    """The wheel, in an environment outside the checkout."""
     folder = tmp_path_factory.mktemp("install")
     build = sys.executable, "-m", "hatchling", "build", "--directory", folder, "--target"
     run(*build, "sdist", cwd=ROOT)
     with tarfile.open(next(folder.glob("*.tar.gz"))) as archive:
         archive.extractall(folder / "source", filter="data")
-    run(*build, "wheel", cwd=next((folder / "source").iterdir()))
+    (source,) = (folder / "source").iterdir()
+    run(*build, "wheel", cwd=source)
     (wheel,) = folder.glob("*.whl")
+    command = install(wheel, folder).with_name("coreflab")
+    return SimpleNamespace(source=source, wheel=wheel, command=command)
 
-    venv.create(folder / "venv", symlinks=True)
-    python = folder / "venv" / "bin" / "python"
-    pip = sys.executable, "-m", "pip", "--python", python
-    run(*pip, "install", "--no-deps", "--no-index", "--no-compile", wheel, cwd=folder)
-    # A folder named in a .pth file has its own .pth files ignored, and so the editable install.
-    (site,) = folder.glob("venv/lib/*/site-packages")
-    (site / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
-    found = run(python, "-c", "import coreflab; print(coreflab.__file__)", cwd=folder).stdout
-    assert Path(found.strip()).is_relative_to(site)
-    return SimpleNamespace(wheel=wheel, command=python.with_name("coreflab"))
+
+def test_a_git_url_gives_the_same_files_and_runs_know_its_commit(installed, tmp_path):
+    git = "git", "-c", "user.name=test", "-c", "user.email=test@example.org"
+    for arguments in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "All"]):
+        run(*git, *arguments, cwd=installed.source)
+    python = install(f"git+{installed.source.as_uri()}", tmp_path)
+    packed = [n for n in zipfile.ZipFile(installed.wheel).namelist() if n.startswith("coreflab/")]
+    (site,) = tmp_path.glob("venv/lib/*/site-packages")
+    assert [name for name in packed if not (site / name).is_file()] == []
+    script = "from coreflab.tracking.resources import environment_tags as t; print(t()['commit'])"
+    head = run(*git, "rev-parse", "HEAD", cwd=installed.source).stdout
+    assert run(python, "-c", script, cwd=tmp_path).stdout.strip() == head[:12]
+
+
+def test_help_names_every_command_and_none_begins_a_store_outside_a_workspace(installed, tmp_path):
+    said = run(installed.command, "--help", cwd=tmp_path).stdout
+    manual = set(re.findall(r"`coreflab (\w+)", (ROOT / "docs/studies.md").read_text()))
+    assert set(re.findall(r"^\S (\w+)  ", said, re.MULTILINE)) == manual
+    for arguments in (["report"], ["runs", "export", "runs.jsonl"]):
+        assert "coreflab init" in run(installed.command, *arguments, cwd=tmp_path, status=1).stderr
+    assert not list(tmp_path.iterdir())
 
 
 def test_the_wheel_has_the_whole_package_and_nothing_local(installed):
@@ -94,10 +129,11 @@ def test_resolve_needs_no_workspace_and_leaves_only_its_output(installed, tmp_pa
     assert {path.name for path in tmp_path.iterdir()} == {"a.txt", "b.txt", "chains.html"}
 
 
-def test_an_editable_install_lays_out_what_is_missing_and_overwrites_nothing(tmp_path):
+def test_an_editable_install_lays_out_what_is_missing_and_overwrites_nothing(tmp_path, monkeypatch):
     workspace = Workspace(tmp_path / "study")
     assert workspace.lay_out() == [] and starter_files(workspace.root) == starter_files(ROOT)
-    assert Workspace.find(workspace.notebooks) == workspace
+    monkeypatch.chdir(workspace.notebooks)
+    assert Workspace.find() == workspace
 
     (mine := workspace.notebooks / "04_gae.ipynb").write_text("mine")
     (workspace.notebooks / "05_vgae.ipynb").unlink()

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,16 +13,27 @@ from coreflab.errors import CoreflabError
 
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
-    """Yield a temporary path beside `path`, and move it into place if the block succeeds."""
+    """Yield a temporary path beside `path`, and move it into place if the block succeeds.
+
+    A pipe or a device, such as /dev/stdout, is written into and stays what it is.
+    """
     target = Path(os.path.realpath(path))  # write through a symbolic link, not over it
-    temporary = target.with_name(f".{uuid.uuid4().hex[:12]}.partial{target.suffix}")
+    is_stream = os.path.exists(path) and not (path.is_file() or path.is_dir())  # noqa: PTH110
+    folder = Path(tempfile.gettempdir()) if is_stream else target.parent
+    temporary = folder / f".{uuid.uuid4().hex[:12]}.partial{target.suffix}"
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(parents=True, exist_ok=True)
+        temporary.touch()
+        # Taken now, as some writers put a private file in the temporary one's place.
+        mode = (target if target.is_file() else temporary).stat().st_mode
         yield temporary
         with temporary.open("rb+") as written:
+            if is_stream:
+                with path.open("wb") as stream:
+                    shutil.copyfileobj(written, stream)
+                return
             os.fsync(written.fileno())
-        if target.exists():
-            shutil.copymode(target, temporary)
+        temporary.chmod(mode)
         temporary.replace(target)
     except OSError as error:
         raise CoreflabError(f"Cannot write {path}: {error.strerror or error}.") from error

@@ -1,4 +1,7 @@
-"""The one place that decides where tensors live."""
+"""Where tensors live, and with what precision and random state."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 
@@ -14,3 +17,14 @@ def reduced_precision(device: torch.device) -> torch.dtype | None:
         return None
     native = torch.cuda.is_bf16_supported(including_emulation=False)
     return torch.bfloat16 if native else torch.float16
+
+
+@contextmanager
+def torch_seed(seed: int) -> Iterator[None]:
+    """Seed torch for a block, and leave the caller's random state as it was on every device.
+
+    Dropout and weight initialisation take no generator of their own.
+    """
+    with torch.random.fork_rng(devices=range(torch.cuda.device_count())):
+        torch.manual_seed(seed)
+        yield

@@ -1,6 +1,9 @@
-"""The error and the warning that coreflab raises on purpose."""
+"""The error and the warning that coreflab raises on purpose, and the advice that they give."""
 
+import difflib
 import warnings
+from collections.abc import Iterable
+from typing import Any, get_args
 
 
 class CoreflabError(Exception):
@@ -17,3 +20,17 @@ class CoreflabWarning(UserWarning):
 def warn(message: str) -> None:
     """Tell the user, on stderr, of something that did not stop the work."""
     warnings.warn(message, CoreflabWarning, stacklevel=3)
+
+
+def suggestion(name: object, known: Iterable[str]) -> str:
+    """A sentence that names the nearest known name, or else all of them."""
+    known = sorted(known)
+    if nearest := difflib.get_close_matches(str(name).strip().lower(), known, n=1):
+        return f"Did you mean {nearest[0]!r}?"
+    return f"Choose from: {', '.join(known)}."
+
+
+def check_choice(name: str, value: object, choices: Any) -> None:
+    """Refuse an argument that is none of a `Literal`'s values."""
+    if value not in get_args(choices):
+        raise CoreflabError(f"{name} is {value!r}; choose from {', '.join(get_args(choices))}.")

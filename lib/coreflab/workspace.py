@@ -1,4 +1,4 @@
-"""Where things are. No other module builds a path to the store, the cache or the corpora."""
+"""Where things are: the notebooks, the store, the cache and the corpora."""
 
 import os
 from dataclasses import dataclass
@@ -9,6 +9,12 @@ from coreflab.errors import CoreflabError
 
 _PACKAGE = Path(__file__).resolve().parent
 _STARTER_FILES = ("notebooks/*.ipynb", "params/**/*.yaml", "mlruns/reference.jsonl", "docs/**/*.*")
+_SQLITE = "sqlite:///"
+
+
+def is_server(uri: str) -> bool:
+    """Whether a tracking URI names an MLflow server."""
+    return uri.startswith(("http://", "https://"))
 
 
 @dataclass(frozen=True)
@@ -18,16 +24,13 @@ class Workspace:
     root: Path
 
     @classmethod
-    def find(cls, start: Path | None = None) -> "Workspace":
-        """The nearest workspace upwards from `start`, then from the working directory.
+    def find(cls) -> "Workspace":
+        """The nearest workspace upwards from the working directory.
 
         A kernel starts wherever its caller stood, so the checkout that holds this package
         comes next. Where there is none at all, the working directory serves.
         """
-        for origin in (start, Path.cwd(), _PACKAGE):
-            if origin is None:
-                continue
-            origin = origin.resolve()
+        for origin in (Path.cwd().resolve(), _PACKAGE):
             for folder in (origin, *origin.parents):
                 if (folder / "notebooks").is_dir() and (folder / "params").is_dir():
                     return cls(folder)
@@ -59,6 +62,11 @@ class Workspace:
                 f"{self.root} is in no workspace: no folder from there upwards has notebooks/ and "
                 "params/. Change to one, or make one with `coreflab init DIR`."
             )
+
+    def require_store(self) -> None:
+        """Refuse to begin a store in a folder that the user did not mean for one."""
+        if self.home == self.root and self.uses_own_store and not self.database.exists():
+            self.require_notebooks()
 
     def resolve(self, path: str | Path) -> Path:
         """A path as written in a parameter file: relative ones start at the root."""
@@ -103,7 +111,12 @@ class Workspace:
     @property
     def tracking_uri(self) -> str:
         """`MLFLOW_TRACKING_URI`, or else the workspace's own database."""
-        return os.environ.get("MLFLOW_TRACKING_URI") or self._own_uri
+        uri = os.environ.get("MLFLOW_TRACKING_URI") or self._own_uri
+        if uri.startswith(_SQLITE):  # one name for one file, wherever the process stands
+            path = self.resolve(uri.removeprefix(_SQLITE))
+            is_own = path.resolve() == self.database.resolve()
+            return self._own_uri if is_own else _SQLITE + path.as_posix()
+        return uri
 
     @property
     def uses_own_store(self) -> bool:
@@ -111,7 +124,7 @@ class Workspace:
 
     @property
     def _own_uri(self) -> str:
-        return f"sqlite:///{self.database.as_posix()}"
+        return _SQLITE + self.database.as_posix()
 
     @property
     def artifacts(self) -> Path:

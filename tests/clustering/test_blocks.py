@@ -8,9 +8,10 @@ from scipy.sparse import csr_matrix
 from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import normalize
 
+from coreflab.arrays import groups
 from coreflab.clustering import topics
 from coreflab.clustering.blocks import UNKNOWN, BlockScores
-from coreflab.clustering.chains import AverageLink, groups
+from coreflab.clustering.chains import AverageLink
 from coreflab.clustering.neighbours import near_groups, neighbourhoods
 from coreflab.corpus import Document
 

@@ -4,7 +4,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coreflab.clustering.chains import AverageLink, components, groups
+from coreflab.arrays import groups
+from coreflab.clustering.chains import AverageLink, components
 
 
 def partition(labels):

@@ -1,11 +1,13 @@
 """Folders and zips as corpora are released, and as annotation tools export them."""
 
 import json
+import warnings
 import zipfile
 
 import pytest
 
-from coreflab.corpus import read_corpus
+from coreflab.corpus import load_corpus, read_corpus, write_corpus
+from coreflab.corpus.ecbplus import SENTENCES_FILE
 from coreflab.corpus.files import inspect_corpus
 from coreflab.errors import CoreflabError, CoreflabWarning
 
@@ -116,3 +118,64 @@ def test_annotators_who_disagree_need_curation(project):
 def test_a_source_document_without_annotations_is_counted(project):
     with pytest.warns(CoreflabWarning, match=r"no annotation file: 1 .*b\.tsv"):
         assert len(read_corpus(project({"annotation/a.txt/one.tsv": True})).documents) == 1
+
+
+def test_a_splits_folder_wins_over_a_files_name(save, tmp_path):
+    for name in ("test/train_crash", "train/nuclear_test"):
+        save(f"{name}.txt", "News.")
+    assert splits(tmp_path) == {"train_crash": "test", "nuclear_test": "train"}
+
+
+def test_a_splits_folder_is_no_topic(examples, save, tmp_path):
+    for split in ("train", "test"):
+        save(f"{split}/{split[:2]}.xml", examples["storm.xml"])
+    with warnings.catch_warnings(action="ignore"):  # the two share their chains
+        documents = read_corpus(tmp_path).documents
+    assert {(d.topic, d.split) for d in documents} == {(None, "train"), (None, "test")}
+
+
+def test_a_stray_file_leaves_ecbplus_what_it_is(examples, save, tmp_path):
+    for name in ("36_1ecbplus", "36_2ecbplus"):
+        save(f"36/{name}.xml", examples["storm.xml"])
+    save(SENTENCES_FILE, "36,1ecbplus,1\n36,2ecbplus,1\n")
+    clean = read_corpus(tmp_path)
+    save("36/36_1ecbplus copy.xml", examples["storm.xml"])
+    with pytest.warns(CoreflabWarning, match=r"not named as in ECB\+"):
+        assert read_corpus(tmp_path) == clean and clean.name == "ecbplus"
+
+
+def test_a_zip_in_a_folder_reads_as_a_folder_unless_it_is_unpacked_there(save, tmp_path):
+    for split in ("train", "test"):
+        with zipfile.ZipFile(tmp_path / f"{split}.zip", "w") as archive:
+            archive.writestr("1.txt", "News.")
+    assert splits(tmp_path) == {"train/1": "train", "test/1": "test"}
+    save("train/2.txt", "Other news.")
+    assert len(splits(tmp_path)) == 3
+    save("train/1.txt", "News.")
+    assert len(splits(tmp_path)) == 3
+
+
+def test_an_output_among_articles_does_not_take_their_place(save, tmp_path):
+    for name in "abc":
+        save(f"{name}.txt", "News.")
+    save("chains.jsonl", json.dumps({"id": "a", "text": "News."}))
+    with pytest.raises(CoreflabError, match=r"several formats: native \(chains.jsonl\), text"):
+        read_corpus(tmp_path)
+
+
+def test_joined_conll_corpora_keep_their_chains_apart(save, tmp_path, chains):
+    for name in "ab":
+        rows = "".join(f"{name}{n},A storm hit.,storm,1\n" for n in (1, 2))
+        write_corpus(read_corpus(save(f"{name}.csv", HEADER + rows)), tmp_path / f"{name}.conll")
+    joined = "".join((tmp_path / f"{name}.conll").read_text() for name in "ab")
+    assert chains(read_corpus(save("both.conll", joined))) == [["storm", "storm"]] * 2
+
+
+@pytest.mark.parametrize("text", ["Gruß\u201c", "\u201eGruß\u201c und \u201eSpaß\u201c"])
+def test_german_from_windows_is_not_taken_for_utf8(text, save):
+    with pytest.warns(CoreflabWarning, match="Windows-1252"):
+        assert read_corpus(save("a.txt", text.encode("cp1252"))).documents[0].text == text
+
+
+def test_ones_own_file_is_not_the_bundled_sample(save):
+    assert load_corpus(save("sample.csv", HEADER + "d1,A storm hit.,storm,1")).name != "sample"

@@ -196,3 +196,18 @@ def test_excels_carriage_return_is_white_space(read):
 
 def test_offsets_that_r_writes_as_missing(read, chains):
     assert chains(read("t.csv", f'{HEADER},start,end\n"d","Ann left","Ann",1,NA,NA')) == [["Ann"]]
+
+
+def test_a_sentences_number_may_be_on_one_of_its_rows(read, save):
+    rows = (
+        f"{HEADER},sentence_number\nd,Two came.,came,1,2\nd,One left.,One,2,\nd,One left.,left,3,"
+    )
+    (document,) = read("c.csv", rows + "1").documents
+    assert document.text == "One left.\nTwo came." and len(document.mentions) == 3
+    with pytest.warns(CoreflabWarning, match="order of their rows"):
+        assert read_corpus(save("c.csv", rows)).documents[0].text == "Two came.\nOne left."
+
+
+def test_a_placeholder_is_pointed_out_in_any_chain_scope(save):
+    with pytest.warns(CoreflabWarning, match="one chain named"):
+        read_corpus(save("c.csv", f"{HEADER}\nd,One left.,One,-"), chain_scope="document")

@@ -449,3 +449,28 @@ def test_an_empty_block_scores_zero(conll):
     with warns("lacks 2 of the key's 2 mentions"):
         found = score_response(conll("key", d="a/(1) b/(1)"), conll("response", d=""))
     assert found.overall.conll_f1 == 0
+
+
+def test_a_missing_label_among_names_is_refused():
+    with pytest.raises(CoreflabError, match="label is missing"):
+        score_labels(["a", "a", float("nan"), float("nan")], [0, 0, 1, 1])
+
+
+def test_a_responses_score_does_not_depend_on_its_rival(conll):
+    events = {"storm": "1", "it": "1", "hit": "2"}
+    key = corpus(*(document(id, "storm hit it", events, "event") for id in "ab"))
+    key = relabelled(key, lambda d, m: d.id + m.chain)
+    both = [
+        replace(d, mentions=(*d.mentions, Mention(((0, 5),), "entity", d.id)))
+        for d in key.documents
+    ]
+    responses = [
+        conll("plain.conll", a="storm/(1) hit/(2) it/(1)", b="storm/(1) hit/(2) it/(1)"),
+        corpus(*both),
+        relabelled(key, lambda d, m: d.id),
+    ]
+    with warns():
+        for first, second in permutations(responses, 2):
+            compared = compare_responses(key, first, second)
+            assert compared.first == score_response(key, first).overall
+            assert compared.second == score_response(key, second).overall

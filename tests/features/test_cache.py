@@ -1,5 +1,7 @@
+import errno
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -74,3 +76,12 @@ def test_a_cache_that_cannot_be_written_names_the_cure(home):
     (home / ".cache").write_text("a file in the folder's place")
     with pytest.raises(CoreflabError, match="COREFLAB_HOME"):
         cached_arrays("a", 0, filled(1))
+
+
+def test_a_disk_too_full_for_a_folder_loses_no_features(monkeypatch):
+    def no_room(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Path, "mkdir", no_room)
+    with pytest.warns(CoreflabWarning, match="No space left.*computed again next time"):
+        assert (cached_arrays("a", 0, filled(1))["x"] == 1).all()

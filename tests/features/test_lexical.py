@@ -58,3 +58,7 @@ def test_any_mention_has_a_head_inside_it(text):
 def test_an_unknown_language_lists_the_known_ones():
     with pytest.raises(CoreflabError, match=r"'dutch'.*nl"):
         head_lemmas([], language="dutch")
+
+
+def test_a_language_without_a_lemmatiser_takes_words_as_they_stand():
+    assert head_lemmas([whole("Velike Poplave")], language="xx") == ["poplave"]

@@ -8,8 +8,9 @@ from markdown_it import MarkdownIt
 
 from coreflab.corpus import Corpus, Document, Mention
 from coreflab.errors import CoreflabError
-from coreflab.reports import examples, graph_paper, report_pages, write_report
+from coreflab.reports import graph_paper, report_pages, write_report
 from coreflab.reports.graph_paper.published import ENCODERS, PUBLISHED
+from coreflab.reports.notebook import examples
 from coreflab.reports.summary import summary_table
 from coreflab.reports.tables import Table
 from made_runs import record
@@ -48,6 +49,7 @@ def test_table1_averages_the_newest_run_of_each_seed():
         {"corpus": "other"},
         {"corpus_fingerprint": "c1"},
         {"split_seed": 1, "split_fingerprint": "s1"},
+        {"split_fingerprint": "s1"},
         {"train_fraction": 0.05},
         {"profile": "gpu"},
         {"learning_rate": 0.1},
@@ -77,6 +79,20 @@ def test_table1_is_on_the_split_with_the_most_models():
     found = tables([record("closure"), record("closure", **other), record(**BERT, **other)])
     assert "GAE bert-base-cased, split_seed=1" in rows(found["ecbplus-own/table1"])
     assert "closure" in rows(found["ecbplus-own/variations"])
+
+
+def test_a_model_of_ones_own_is_no_control():
+    models = {"closure": 0.6, "gae": 0.8, "mine": 0.9}
+    runs = [record(model, score, train_fraction=0.05) for model, score in models.items()]
+    assert tables(runs)["ecbplus-own/against_controls"].rows[0]["Best control"] == "0.600 closure"
+
+
+@pytest.mark.parametrize("versions", [("c0", "c1"), ("c1", "c0")])
+def test_the_newest_content_of_a_corpus_has_the_plain_name(versions):
+    found = tables([record(score=n, corpus_fingerprint=v) for n, v in enumerate(versions)])
+    new, old = found["ecbplus-own/table1"], found["ecbplus-own-2/table1"]
+    assert "1.000" in new.markdown() and "earlier" not in new.title
+    assert f"earlier content {versions[0]}" in old.title
 
 
 def paper_runs(score, fraction=0.85, metrics=lambda published: {}):

@@ -151,3 +151,11 @@ def test_plain_text_is_judged_by_exact_span_inside_the_annotated_ranges():
     assert metrics["detector_precision"] == 1 / 3 and metrics["detector_recall"] == 1 / 2
     # MUC is 0; B-cubed has recall 1/4 and precision 1/9; CEAF-e is 2/5.
     assert metrics["plain_conll_f1"] == pytest.approx((2 / 13 + 2 / 5) / 3)
+
+
+def test_finding_a_mention_that_the_key_leaves_unlabelled_is_no_error():
+    def corpus(last):
+        mentions = Mention(((0, 2),), "event", "c"), Mention(((3, 5),), "event", last)
+        return Corpus("c", (Document("d", "aa bb", mentions),))
+
+    assert score_plain_text(whole_part(corpus(None)), corpus("c"))["detector_precision"] == 1

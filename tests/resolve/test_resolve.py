@@ -27,6 +27,7 @@ from coreflab.errors import CoreflabError, CoreflabWarning
 from coreflab.evaluation.metrics import score_labels
 from coreflab.evaluation.unseen.scoring import lemma_chains
 from coreflab.evaluation.unseen.task import whole_part
+from coreflab.features.encoders import locate_encoder
 from coreflab.features.lexical import head_lemmas
 from coreflab.resolve import resolve
 from coreflab.resolve.api import WEIGHTS
@@ -276,7 +277,7 @@ def test_bad_arguments_are_named(source, options, message):
     ("tensors", "metadata", "message"),
     [
         ({}, {"format_version": "2"}, "format version 2.*Upgrade"),
-        ({"probe": lambda t: -t}, {}, "no longer the one"),
+        ({"probe": lambda t: -t}, {}, "not the one.*--encoder"),
         ({"rarity": lambda t: t[:5]}, {}, "damaged"),
     ],
 )
@@ -341,3 +342,19 @@ def test_outputs_are_checked_before_any_work(tmp_path, monkeypatch, outputs, mes
     with pytest.raises(CoreflabError, match=message):
         command("a.txt", "--model", "never loaded", *outputs)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["Text."]
+
+
+def test_a_model_whose_encoder_is_elsewhere_is_told_where(fast, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    located = locate_encoder(fast.settings.encoder)
+    located.load_model().save_pretrained("copy")
+    located.load_tokenizer().save_pretrained("copy")
+    monkeypatch.setattr(fast.settings, "encoder", "./encoders/of/theirs")
+    fast.save(tmp_path / "model")
+    texts = {"a": "A strong earthquake struck Chile.", "b": "A strong quake struck Chile."}
+    with pytest.raises(CoreflabError, match="--encoder FOLDER"):
+        resolve(texts, model="model")
+    result = resolve(texts, model="model", encoder="copy")
+    assert result.chains() and wordings(result) == wordings(resolve(texts, model=fast))
+    with pytest.raises(CoreflabError, match="kind is 'events'"):
+        result.chains("events")

@@ -71,10 +71,15 @@ def statuses(corpus="sample"):
 
 
 @contextmanager
-def started(*arguments):
+def started(*arguments, fork=True):
     """`coreflab run study.yaml` in the background, ready for Ctrl-C."""
+    command = [Path(sys.executable).with_name("coreflab")]
+    if not fork:  # as on macOS, or with a GPU
+        script = "from coreflab import cli; from coreflab.sweeps import kernels; "
+        script += "kernels.can_fork = lambda: False; cli.main()"
+        command = [sys.executable, "-c", script]
     runner = subprocess.Popen(
-        [Path(sys.executable).with_name("coreflab"), "run", "study.yaml", *arguments],
+        [*command, "run", "study.yaml", *arguments],
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
         text=True,

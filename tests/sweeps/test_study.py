@@ -69,6 +69,31 @@ def test_set_wins_over_the_file_and_only_selects(read):
         select(runs, {"sead": [1]})
 
 
+@pytest.mark.parametrize("nothing", ["none", "null", "[null]", "featureless"])
+def test_only_finds_a_part_that_is_left_out(read, nothing):
+    runs = read("runs: [{notebook: 07_embedding_ablations, grid: {static: [null, glove]}}]")
+    assert select(runs, parse_assignments([f"static={nothing}"], "--only")) == runs[:1]
+
+
+@pytest.mark.parametrize(
+    ("text", "lists"),
+    [
+        ("a", [["a"]]),
+        ("[a,b]", [["a", "b"]]),
+        ("[[a],[b]]", [["a"], ["b"]]),
+        ("[]", [[]]),
+        ("null", [[]]),
+    ],
+)
+def test_set_gives_a_list_whole_to_a_parameter_that_takes_one(read, text, lists):
+    assert [run.transfer for run in read("runs: [10_resolve]", f"transfer={text}")] == lists
+
+
+def test_the_report_comes_after_every_seed(read):
+    runs = read("seeds: [0, 1]\nruns: [11_report, 04_gae]")
+    assert [run.notebook for run in runs] == ["04_gae", "04_gae", "11_report"]
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [

@@ -8,7 +8,9 @@ from pathlib import Path
 import nbformat
 import psutil
 import pytest
+from typer.testing import CliRunner
 
+from coreflab.cli import app
 from coreflab.corpus.loading import SAMPLE
 from coreflab.errors import CoreflabError, CoreflabWarning
 from coreflab.reports.results import group_runs
@@ -49,15 +51,40 @@ def test_failed_and_dead_runs_stop_nothing_and_are_run_again(cli):
     for fault in Path().glob("fault-*"):
         fault.unlink()
     assert pending() == [0, 1]
+    listed = CliRunner().invoke(app, ["run", "study.yaml", "--dry-run"]).stdout.splitlines()
+    assert [(line[:6], line[-1]) for line in listed] == [
+        ("to run", "0"),
+        ("to run", "1"),
+        ("done  ", "2"),
+    ]
+    assert len(statuses()) == 3
     assert plan().run(parallel=2) == []
     assert [run.tags["concurrent_jobs"] for run in store.runs()] == ["1", "2", "2"]
     assert pending() == [] and pending(force=True) == [0, 1, 2]
 
 
-@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "sigkill"])
-def test_an_interrupted_sweep_keeps_what_is_done_and_leaves_no_kernel(sent):
+def test_jobs_run_side_by_side_and_share_out_the_threads(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "99")
+    for seed in (0, 1):
+        Path(f"fault-{seed}").write_text("hang when finished")
+    with started("--jobs", "2", "--force") as runner:
+        both = [hung_kernel(seed, runner) for seed in (0, 1)]
+        assert not any(map(is_gone, both))
+        runner.send_signal(signal.SIGINT)
+        said = runner.communicate(timeout=120)[1]
+    share = str(max(1, len(os.sched_getaffinity(0)) // 2))
+    assert [run.tags["threads"] for run in Store().runs()] == [share, share]
+    assert "`--force` with `--only` runs what is left" in said and "seed=2" in said
+
+
+@pytest.mark.parametrize(
+    ("sent", "fork"),
+    [(signal.SIGINT, True), (signal.SIGKILL, True), (signal.SIGKILL, False)],
+    ids=["ctrl-c", "sigkill", "sigkill without forks"],
+)
+def test_an_interrupted_sweep_keeps_what_is_done_and_leaves_no_kernel(sent, fork):
     Path("fault-1").write_text("hang")
-    with started() as runner:
+    with started(fork=fork) as runner:
         kernel = hung_kernel(1, runner)
         children = [child.pid for child in psutil.Process(runner.pid).children(recursive=True)]
         assert kernel in children
@@ -66,10 +93,10 @@ def test_an_interrupted_sweep_keeps_what_is_done_and_leaves_no_kernel(sent):
     wait_until(lambda: all(map(is_gone, children)))
     if sent == signal.SIGINT:
         assert runner.returncode == 130 and "Interrupted" in said and "Traceback" not in said
-    else:
-        Store().mark_abandoned_runs()  # as the next sweep does
-    assert statuses() == [(0, "FINISHED"), (1, "KILLED")]
-    assert pending() == [1, 2]
+        assert statuses() == [(0, "FINISHED"), (1, "KILLED")]
+    Path("fault-1").unlink()
+    assert plan().run() == []
+    assert statuses() == [(0, "FINISHED"), (1, "FINISHED"), (1, "KILLED"), (2, "FINISHED")]
 
 
 def test_reference_runs_and_ones_own_never_stand_in_for_each_other(workspace, monkeypatch):

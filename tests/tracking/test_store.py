@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 from blank_store import write_blank_store
 from coreflab.cli import app
 from coreflab.corpus import load_corpus
-from coreflab.errors import CoreflabError
+from coreflab.errors import CoreflabError, CoreflabWarning
 from coreflab.parameters import GaeParameters
 from coreflab.tracking import Store, start_run
 from coreflab.tracking import store as store_module
@@ -127,6 +127,30 @@ def test_a_store_follows_the_reference_file_over_several_pages(workspace, monkey
     assert [run.params["seed"] for run in Store().runs()] == list("234591")
     workspace.reference_runs.write_text(whole)
     assert [run.params["seed"] for run in Store().runs()] == list("123459")
+
+
+def test_a_corrected_reference_run_is_taken_and_a_broken_file_stops_nothing(workspace):
+    for score in (0.1, 0.9):
+        write_records(
+            [record(score=score).model_copy(update={"run_id": "1"})], workspace.reference_runs
+        )
+        assert [run.metrics["conll_f1"] for run in Store().runs()] == [score]
+    workspace.reference_runs.write_text("<<<<<<< HEAD\n")
+    with pytest.warns(CoreflabWarning, match=r"not renewed: .*reference.jsonl:1"):
+        assert len(Store().runs()) == 1
+
+
+def test_the_workspaces_own_store_is_known_under_any_name(workspace, monkeypatch):
+    write_records([record()], workspace.reference_runs)
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", "sqlite:///mlruns/mlflow.db")
+    monkeypatch.chdir(workspace.notebooks)
+    assert [run.is_reference for run in Store().runs()] == [True]
+
+
+def test_a_path_that_reads_as_a_url_is_refused(workspace, monkeypatch):
+    monkeypatch.setenv("COREFLAB_HOME", "why?")
+    with pytest.raises(CoreflabError, match="parts of a URL"):
+        Store()
 
 
 def test_runs_inserted_at_once_equal_those_that_mlflow_writes(workspace):

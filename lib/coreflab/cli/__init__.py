@@ -1,5 +1,6 @@
 """The `coreflab` command. Its modules parse arguments, and import the work only when called."""
 
+import io
 import sys
 import warnings
 from typing import Any
@@ -38,6 +39,8 @@ def _show_warning(message: Warning | str, category: type[Warning], *_: Any, **__
 def main() -> None:
     """Run the command line; a `CoreflabError` becomes one message and exit status 1."""
     warnings.showwarning = _show_warning
+    if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack a letter of a user's text
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except CoreflabError as error:

@@ -98,9 +98,7 @@ def inspect(
     if counts["unlabelled_mentions"]:
         lines.append(f"Unlabelled: {counts['unlabelled_mentions']:,} mentions have no chain")
     lines += [f"Note:       {remark}: {count:,}" for remark, count in found.remarks.items()]
-    report = "\n".join([*lines, "", _count_table(counts)])
-    encoding = sys.stdout.encoding or "utf-8"  # which may lack a letter of the user's names
-    print(report.encode(encoding, errors="backslashreplace").decode(encoding))
+    print("\n".join([*lines, "", _count_table(counts)]))
 
 
 def convert(

@@ -43,6 +43,9 @@ def resolve(
     model: Annotated[
         str | None, typer.Option(help="A run of 10_resolve: its id, or its weights file.")
     ] = None,
+    encoder: Annotated[
+        str | None, typer.Option(metavar="FOLDER", help="A copy of the model's encoder.")
+    ] = None,
     given: Annotated[
         Given,
         typer.Option(
@@ -78,7 +81,7 @@ def resolve(
     from coreflab.resolve import resolve
 
     options = {"model": model, "fast": fast, "given": given.value, "topics": topics.value}
-    result = resolve(found.corpus, detect=detect, **options)  # type: ignore[arg-type]
+    result = resolve(found.corpus, detect=detect, encoder=encoder, **options)  # type: ignore[arg-type]
     if output:
         write_corpus(result.corpus, output)
     if html:
@@ -87,8 +90,7 @@ def resolve(
         write_browser(result.corpus, html, key=found.corpus if is_key else None)
     if suggest:
         result.write_suggestions(suggest)
-    encoding = sys.stdout.encoding or "utf-8"  # which may lack a letter of the user's text
-    print(_summary(result).encode(encoding, errors="backslashreplace").decode(encoding))
+    print(_summary(result))
     print(f"Wrote {', '.join(map(str, targets))}.", file=sys.stderr)
 
 

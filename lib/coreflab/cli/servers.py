@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from coreflab.errors import CoreflabError
-from coreflab.workspace import Workspace
+from coreflab.workspace import Workspace, is_server
 
 LOOPBACK = "127.0.0.1"
 
@@ -25,7 +25,8 @@ def ui(port: Port = 5000) -> None:
     from coreflab.tracking import Store
 
     workspace = Workspace.find()
-    if workspace.tracking_uri.startswith(("http:", "https:")):
+    workspace.require_store()
+    if is_server(workspace.tracking_uri):
         print(f"MLFLOW_TRACKING_URI names a server, and its UI is at {workspace.tracking_uri}")
         return
     try:

@@ -53,10 +53,14 @@ def run(
         for job in sweep.jobs:
             print("done  " if job.key in sweep.done else "to run", job)
         return
+    again = "The same command"
+    if force:  # it would begin again, and without it the older runs count as done
+        again = "`--force` with `--only`"
     try:
         failures = sweep.run(parallel=jobs)
     except KeyboardInterrupt:
-        print("\nInterrupted. The same command runs what is left.", file=sys.stderr)
+        left = "".join(f"\n  {job}" for job in sweep.pending) * force
+        print(f"\nInterrupted. {again} runs what is left.{left}", file=sys.stderr)
         raise typer.Exit(130) from None
     from coreflab.reports.summary import summary_table
 
@@ -65,7 +69,7 @@ def run(
     if failures:
         raise CoreflabError(
             f"{len(failures)} of {len(sweep.jobs)} runs failed; `coreflab ui` has their notebooks. "
-            f"The same command tries them again. The first: {failures[0].error}"
+            f"{again} tries them again. The first: {failures[0].error}"
         )
 
 
@@ -79,6 +83,7 @@ def report(
     ] = False,
 ) -> None:
     """Build every table and figure from the store."""
+    Workspace.find().require_store()
     from coreflab.reports import report_pages, write_report
     from coreflab.tracking import Store
 

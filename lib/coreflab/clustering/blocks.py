@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 from scipy.sparse import block_diag, coo_array, csr_array, triu
 
-from coreflab.clustering.chains import AverageLink, Floats, Indices, components
+from coreflab.arrays import Floats, Indices
+from coreflab.clustering.chains import AverageLink, components
 
 UNKNOWN = -1
 """In place of a given chain, for a mention that has none."""

@@ -3,28 +3,18 @@
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.cluster.hierarchy import cophenet, fcluster, linkage
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import squareform
 
-Indices = NDArray[np.int64]
-Floats = NDArray[np.floating]
+from coreflab.arrays import Floats, Indices, groups
 
 
 def components(links: Indices, size: int) -> Indices:
     """Label `size` mentions by the connected components of an (n, 2) array of links."""
     graph = coo_array((np.ones(len(links), bool), (links[:, 0], links[:, 1])), shape=(size, size))
     return connected_components(graph, directed=False)[1].astype(np.int64)
-
-
-def groups(labels: Indices) -> list[Indices]:
-    """The positions that hold each label, ascending, in the labels' order."""
-    if not len(labels):
-        return []
-    order = np.argsort(labels, kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
 
 
 class AverageLink:

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 from scipy.sparse import csr_matrix
 
-from coreflab.clustering.chains import Floats, Indices
+from coreflab.arrays import Floats, Indices
 
 _NEIGHBOURS = 10
 _POSTINGS = 100  # documents met through one term, which is what keeps the search linear

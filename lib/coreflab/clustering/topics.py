@@ -11,6 +11,7 @@ from sklearn.cluster import KMeans
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer, TfidfVectorizer
 from sklearn.preprocessing import normalize
 
+from coreflab.arrays import renumbered
 from coreflab.clustering.chains import AverageLink
 from coreflab.clustering.neighbours import neighbourhoods
 from coreflab.corpus.documents import Document
@@ -64,11 +65,11 @@ def predict_topics(
     if len(documents) > ALL_PAIRS_DOCUMENTS:
         parts = neighbourhoods(vectors, ALL_PAIRS_DOCUMENTS)
     tree = AverageLink(lambda rows: (vectors[rows] @ vectors[rows].T).toarray(), parts)
-    return _by_first_appearance(tree.cut(threshold))
+    return renumbered(tree.cut(threshold))
 
 
 def kmeans_topics(
-    documents: Sequence[Document], *, count: int, language: str = "en", seed: int = 0
+    documents: Sequence[Document], *, count: int, language: str = "en"
 ) -> NDArray[np.int64]:
     """The clustering of Barhom et al. 2019: k-means on TF-IDF of 1- to 3-grams of the whole text.
 
@@ -92,7 +93,7 @@ def kmeans_topics(
             f"k-means has nothing to go by: no term occurs in at least 3 and at most half of these "
             f"{len(documents)} documents. Cluster them by average link instead."
         ) from error
-    return _by_first_appearance(KMeans(count, n_init=100, random_state=seed).fit_predict(vectors))
+    return renumbered(KMeans(count, n_init=100, random_state=0).fit_predict(vectors))
 
 
 def _lead_terms(text: str, language: str) -> list[str]:
@@ -102,8 +103,3 @@ def _lead_terms(text: str, language: str) -> list[str]:
     else:  # without a list, length is the best sign of a function word
         words = [word for word in lead if len(word) > 3]
     return words + [f"{left} {right}" for left, right in pairwise(words)]
-
-
-def _by_first_appearance(labels: NDArray[np.integer]) -> NDArray[np.int64]:
-    _, first, inverse = np.unique(labels, return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(first))[inverse].astype(np.int64)

@@ -80,6 +80,9 @@ def _format_of_many(found: Sequence[tuple[SourceFile, str | None]], source: str)
     examples = {format: file for file, format in reversed(found) if format}
     if "mention-json" in examples:
         examples.pop("conll", None)  # it holds the mentions' words
+    plain = [file for file, format in found if not format and _by_suffix(file) == "text"]
+    if len(plain) > sum(format is not None for _, format in found):  # as articles and an output
+        examples["text"] = plain[0]
     if not examples:
         examples = {format: file for file, _ in reversed(found) if (format := _by_suffix(file))}
         if "text" in examples:

@@ -11,6 +11,7 @@ from typing import Literal
 Kind = Literal["event", "entity"]
 KINDS: tuple[Kind, ...] = ("event", "entity")
 PLURALS: dict[Kind, str] = {"event": "Events", "entity": "Entities"}
+METRIC_PREFIXES: dict[Kind, str] = {"event": "", "entity": "entity_"}
 
 Span = tuple[int, int]
 """Character offsets into a document's text, end exclusive."""

@@ -1,5 +1,6 @@
 """From a study's `corpus:` to a corpus that is ready for features and models."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from coreflab.corpus import ecbplus
@@ -49,5 +50,8 @@ def load_corpus(
     `source` is "sample", "ecbplus", the name of a folder under `COREFLAB_DATA`, or a path; a
     relative one starts at the workspace's root. The other options are those of `read_corpus`.
     """
-    corpus = read_corpus(locate_corpus(source), format=format, kind=kind, chain_scope=chain_scope)
+    path = locate_corpus(source)
+    corpus = read_corpus(path, format=format, kind=kind, chain_scope=chain_scope)
+    if corpus.name == "sample" and path != SAMPLE:  # reports would call it fictional
+        corpus = replace(corpus, name="own_sample")
     return tokenise_corpus(corpus, language=language)

@@ -12,7 +12,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from coreflab.clustering.chains import Indices
+from coreflab.arrays import Indices
 from coreflab.evaluation.overlap import (
     ABSENT,
     Overlap,

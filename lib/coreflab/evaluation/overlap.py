@@ -11,7 +11,8 @@ from scipy.optimize import linear_sum_assignment
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
-from coreflab.clustering.chains import Indices, components, groups
+from coreflab.arrays import Indices, groups
+from coreflab.clustering.chains import components
 from coreflab.errors import CoreflabError, warn
 
 M = TypeVar("M", bound=Hashable)
@@ -94,7 +95,9 @@ def number_labels(**sides: ArrayLike) -> list[Indices]:
         found = ", ".join(f"{name} has shape {array.shape}" for name, array in arrays.items())
         raise CoreflabError(f"Give one label per mention, for the same mentions: {found}.")
     for name, array in arrays.items():
-        if array.dtype.kind in "fO" and any(x is None or x != x for x in array.tolist()):
+        # Among strings, numpy would have made a NaN the label "nan".
+        given = np.asarray(sides[name], dtype=object) if array.dtype.kind in "fOU" else ()
+        if any(x is None or x != x for x in given):
             raise CoreflabError(
                 f"A label is missing (None or NaN) in {name}. Give every mention one."
             )

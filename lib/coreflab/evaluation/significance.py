@@ -14,7 +14,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtr, stdtrit
 
-from coreflab.clustering.chains import Indices, components
+from coreflab.arrays import Indices
+from coreflab.clustering.chains import components
 from coreflab.errors import CoreflabError
 from coreflab.evaluation.overlap import ABSENT, Overlap, number_labels
 

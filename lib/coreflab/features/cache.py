@@ -1,10 +1,11 @@
 """Arrays that are slow to compute, kept on disk under a hash of all that they depend on."""
 
+import errno
 import hashlib
 import json
 import sys
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -45,6 +46,24 @@ def cached_arrays(kind: str, inputs: object, compute: Callable[[], Arrays]) -> A
     return arrays
 
 
+def file_digests(files: Sequence[Path]) -> list[str]:
+    """Each file's SHA-256. Weights take seconds to read, so it is kept until a file is touched."""
+
+    def compute() -> Arrays:
+        digests = []
+        for path in files:
+            with path.open("rb") as file:
+                digests.append(hashlib.file_digest(file, "sha256").hexdigest())
+        return {"digests": np.array(digests)}
+
+    try:
+        stats = [(str(path.resolve()), path.stat()) for path in files]
+        stamps = [(path, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for path, s in stats]
+        return list(map(str, cached_arrays("digests", stamps, compute)["digests"]))
+    except OSError as error:
+        raise CoreflabError(f"Cannot read {error.filename}: {error.strerror}.") from error
+
+
 def _read(path: Path) -> Arrays | None:
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
@@ -65,8 +84,9 @@ def _locked(path: Path) -> Iterator[None]:
                 print("Waiting for another process that computes these features.", file=sys.stderr)
                 stack.enter_context(lock)
         except OSError as error:
-            raise CoreflabError(
-                f"Cannot write to the cache in {path.parent}: {error.strerror or error}. "
-                "Set COREFLAB_HOME to a folder that you can write to."
-            ) from error
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT):  # saving will warn of those
+                raise CoreflabError(
+                    f"Cannot write to the cache in {path.parent}: {error.strerror or error}. "
+                    "Set COREFLAB_HOME to a folder that you can write to."
+                ) from error
         yield

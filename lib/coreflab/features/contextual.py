@@ -4,13 +4,13 @@ Nothing here imports torch or transformers until the cache misses.
 """
 
 from collections.abc import Sequence
-from typing import Literal, get_args
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from coreflab.corpus.documents import MentionInContext, Span
-from coreflab.errors import CoreflabError, warn
+from coreflab.errors import CoreflabError, check_choice, warn
 from coreflab.features.cache import Arrays, cached_arrays
 from coreflab.features.encoders import Encoder, locate_encoder
 
@@ -37,8 +37,7 @@ def mention_features(
     to the encoder's revision and the whole set of sentences and spans, in any order: so ask for
     all mentions at once, and take rows from the result.
     """
-    if layers not in get_args(Layers):
-        raise CoreflabError(f"layers is {layers!r}; choose from {', '.join(get_args(Layers))}.")
+    check_choice("layers", layers, Layers)
     if not mentions:
         raise CoreflabError("There are no mentions to encode. Check the corpus and the kind.")
     located = locate_encoder(encoder)

@@ -12,10 +12,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from coreflab.errors import CoreflabError
-from coreflab.features.cache import Arrays, cached_arrays
+from coreflab.features.cache import file_digests
 from coreflab.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -179,22 +177,9 @@ def _content_hash(folder: Path) -> str:
         for path in (*folder.glob("[!.]*"), *folder.glob("[0-9]*_*/[!.]*"))
         if path.is_file() and path.suffix != ".md"
     )
-
-    def compute() -> Arrays:
-        digest = hashlib.sha256()
-        for path in paths:
-            with path.open("rb") as file:
-                content = hashlib.file_digest(file, "sha256").hexdigest()
-            digest.update(json.dumps([path.relative_to(folder).as_posix(), content]).encode())
-        return {"hash": np.array(digest.hexdigest()[:40])}
-
-    try:
-        # Weights take seconds to read, so the hash is remembered until a file is touched.
-        stats = {str(path): path.stat() for path in paths}
-        stamps = [(p, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for p, s in stats.items()]
-        return str(cached_arrays("folders", stamps, compute)["hash"])
-    except OSError as error:
-        raise CoreflabError(f"Cannot read the encoder in {folder}: {error}.") from error
+    names = (path.relative_to(folder).as_posix() for path in paths)
+    listing = "".join(map(json.dumps, zip(names, file_digests(paths), strict=True)))
+    return hashlib.sha256(listing.encode()).hexdigest()[:40]
 
 
 def _first_line(error: BaseException) -> str:

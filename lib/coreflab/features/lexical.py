@@ -11,6 +11,8 @@ from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGU
 from coreflab.corpus.documents import Document, MentionInContext, Span
 from coreflab.errors import CoreflabError
 
+ANY_LANGUAGE = "xx"  # as in spaCy
+
 # For text without tokens. Hyphens, inner full stops and apostrophes stay in a word, but for 's.
 _TOKEN = re.compile(r"['\u2019]s\b|\w+(?:(?:[-.]|(?<=\d)[,:](?=\d)|['\u2019](?!s\b))\w+)*|\S")
 
@@ -28,12 +30,18 @@ _MINOR = {language: frozenset(listed.split()) for language, listed in _MINOR_WOR
 
 
 def check_language(language: str) -> None:
-    """Refuse a language that cannot be lemmatised."""
-    if language not in SUPPORTED_LANGUAGES:
+    """Refuse a language that cannot be lemmatised, unless the user has chosen to do without."""
+    if language != ANY_LANGUAGE and language not in SUPPORTED_LANGUAGES:
         raise CoreflabError(
-            f"There is no lemmatiser for the language {language!r}. "
-            f"Use one of these codes: {', '.join(sorted(SUPPORTED_LANGUAGES))}."
+            f"There is no lemmatiser for the language {language!r}. Use {ANY_LANGUAGE!r}, which "
+            f"takes words as they stand, or one of: {', '.join(sorted(SUPPORTED_LANGUAGES))}."
         )
+
+
+def word_lemma(word: str, language: str) -> str:
+    """A word's lemma, in lower case."""
+    is_known = word and language != ANY_LANGUAGE
+    return (simplemma.lemmatize(word, language) if is_known else word).lower()
 
 
 def token_spans(document: Document, span: Span) -> list[Span]:
@@ -76,8 +84,8 @@ def narrow_to_heads(
 
 
 def head_lemmas(mentions: Sequence[MentionInContext], *, language: str = "en") -> list[str]:
-    """The lemma of each mention's head, in lower case. `language` is a simplemma code."""
+    """The lemma of each mention's head, in lower case."""
     check_language(language)
     # Lower case first: headlines capitalise every word, and "Fired" is no name.
     heads = (item.text.strip().lower() for item in narrow_to_heads(mentions, language=language))
-    return [simplemma.lemmatize(head, language).lower() if head else head for head in heads]
+    return [word_lemma(head, language) for head in heads]

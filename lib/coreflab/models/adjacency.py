@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from coreflab.models.scorers import Indices
+from coreflab.arrays import Indices
 
 
 def normalised_adjacency(links: Indices, size: int) -> csr_array:

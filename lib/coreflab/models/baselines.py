@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from coreflab.arrays import Floats, Indices
 from coreflab.clustering.chains import components
 from coreflab.models.adjacency import normalised_adjacency
-from coreflab.models.scorers import Floats, Indices, InnerProduct, PairScorer, SameLabel
+from coreflab.models.scorers import InnerProduct, PairScorer, SameLabel
 
 
 def closure(links: Indices, size: int) -> PairScorer:

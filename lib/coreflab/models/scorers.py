@@ -3,11 +3,9 @@
 from abc import ABC, abstractmethod
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.spatial.distance import squareform
 
-Indices = NDArray[np.int64]
-Floats = NDArray[np.floating]
+from coreflab.arrays import Floats, Indices
 
 
 class PairScorer(ABC):

@@ -1,10 +1,11 @@
 """A model's trained tensors on disk, as safetensors."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
-from torch import nn
+from torch import Tensor, nn
 
 from coreflab.atomic import atomic_path
 from coreflab.errors import CoreflabError
@@ -16,26 +17,36 @@ def trainable_parameters(model: nn.Module) -> int:
     return sum(tensor.numel() for tensor in model.parameters() if tensor.requires_grad)
 
 
+def write_tensors(tensors: Mapping[str, Tensor], path: Path, metadata: dict[str, str]) -> None:
+    on_cpu = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
+    with atomic_path(path) as temporary:
+        try:
+            save_file(on_cpu, temporary, metadata=metadata)
+        except SafetensorError as error:
+            raise CoreflabError(f"Cannot write {path}: {error}. Is the disk full?") from error
+
+
+def read_tensors(path: Path, what: str) -> tuple[dict[str, Tensor], dict[str, str]]:
+    """The tensors and the metadata. `what` names the content in an error."""
+    try:
+        with safe_open(path, "pt") as file:
+            # Copies, as the file is mapped into memory and may be replaced.
+            tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
+            return tensors, file.metadata() or {}
+    except (OSError, SafetensorError) as error:
+        raise CoreflabError(f"Cannot read {what} in {path}: {error}") from error
+
+
 def save_weights(model: nn.Module, path: Path) -> None:
     """Write the tensors that training changes; frozen ones come from the encoder's own files."""
-    tensors = {
-        name: tensor.detach().cpu().contiguous()
-        for name, tensor in model.named_parameters()
-        if tensor.requires_grad
-    }
-    with atomic_path(path) as temporary:
-        save_file(tensors, temporary, metadata={"format_version": FORMAT_VERSION})
+    trained = {name: tensor for name, tensor in model.named_parameters() if tensor.requires_grad}
+    write_tensors(trained, path, {"format_version": FORMAT_VERSION})
 
 
 def load_weights(model: nn.Module, path: Path) -> None:
     """Fill a model, built with the parameters of the run that saved them, from a file."""
-    try:
-        with safe_open(path, "pt") as file:
-            version = (file.metadata() or {}).get("format_version")
-            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-    except (OSError, SafetensorError) as error:
-        raise CoreflabError(f"Cannot read the weights in {path}: {error}") from error
-    if version != FORMAT_VERSION:
+    tensors, metadata = read_tensors(path, "the weights")
+    if (version := metadata.get("format_version")) != FORMAT_VERSION:
         raise CoreflabError(f"{path} has format version {version}, which this coreflab lacks.")
     wanted = {name: t.shape for name, t in model.named_parameters() if t.requires_grad}
     if wanted != {name: tensor.shape for name, tensor in tensors.items()}:

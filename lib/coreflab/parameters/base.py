@@ -1,7 +1,6 @@
 """What the parameters of all notebooks share: checking, and the form in which they are logged."""
 
 import ast
-import difflib
 import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, Literal, Self, get_args, get_origin
@@ -9,7 +8,7 @@ from typing import Any, ClassVar, Literal, Self, get_args, get_origin
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 
 from coreflab.corpus import ChainScope, Corpus, Kind, load_corpus
-from coreflab.errors import CoreflabError, CoreflabWarning
+from coreflab.errors import CoreflabError, CoreflabWarning, suggestion
 from coreflab.features.encoders import locate_encoder
 
 STUDY_KEYS = ("defaults", "runs", "grid", "seeds")
@@ -19,18 +18,12 @@ Reading = tuple[str, str, str | None, Kind | None, ChainScope | None]
 _KEPT: dict[Reading, Corpus] = {}
 
 
-def suggestion(name: object, known: Iterable[str]) -> str:
-    """A sentence that names the nearest known name, or else all of them."""
-    known = sorted(known)
-    if nearest := difflib.get_close_matches(str(name).strip().lower(), known, n=1):
-        return f"Did you mean {nearest[0]!r}?"
-    return f"Choose from: {', '.join(known)}."
-
-
 def _admits(annotation: Any, sort: type) -> bool:
     if get_origin(annotation) is Literal:
         return any(isinstance(choice, sort) for choice in get_args(annotation))
-    return annotation is sort or any(_admits(inner, sort) for inner in get_args(annotation))
+    if sort in (annotation, get_origin(annotation)):
+        return True
+    return any(_admits(inner, sort) for inner in get_args(annotation))
 
 
 class Parameters(BaseModel):
@@ -53,6 +46,12 @@ class Parameters(BaseModel):
     constants: ClassVar[dict[str, str | int]] = {}
     """Logged with the values: a model's `protocol`, and the `model_version` that goes up whenever
     a change to the code moves its results."""
+    reads_store: ClassVar[bool] = False
+    """Whether the notebook looks at other runs, so that a study runs it after them."""
+
+    @classmethod
+    def takes_list(cls, name: str) -> bool:
+        return _admits(cls.model_fields[name].annotation, list)
 
     @field_validator("*", mode="before")
     @classmethod

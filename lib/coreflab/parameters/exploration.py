@@ -7,8 +7,8 @@ from typing import Any, Literal
 from pydantic import Field
 
 from coreflab.corpus import Kind
-from coreflab.errors import CoreflabError
-from coreflab.parameters.base import CorpusParameters, Parameters, suggestion
+from coreflab.errors import CoreflabError, suggestion
+from coreflab.parameters.base import CorpusParameters, Parameters
 from coreflab.parameters.masked import (
     SMALL_ENCODER,
     Fraction,
@@ -44,6 +44,7 @@ class FeatureParameters(CorpusParameters):
 
 class AnalysisParameters(MaskedParameters):
     notebook = "08_analysis"
+    reads_store = True
 
     first: str | None = None
     second: str | None = None
@@ -57,6 +58,7 @@ class AnalysisParameters(MaskedParameters):
 
 class LowDataParameters(SplitParameters):
     notebook = "09_low_data"
+    reads_store = True
 
     fractions: list[Fraction] = Field([0.05, 0.25, 0.55, 0.85], min_length=2)
     encoder: str = SMALL_ENCODER
@@ -65,6 +67,7 @@ class LowDataParameters(SplitParameters):
 
 class ReportParameters(Parameters):
     notebook = "11_report"
+    reads_store = True
 
     output: str = "report"
 

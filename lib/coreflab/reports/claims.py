@@ -7,6 +7,10 @@ from coreflab.reports.pages import Page
 from coreflab.reports.tables import Table
 
 
+class NotRun(Exception):
+    """A claim needs a result that the store lacks."""
+
+
 @dataclass(frozen=True)
 class Claim:
     """`holds` is `None` where the runs that would test the claim are missing."""

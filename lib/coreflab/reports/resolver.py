@@ -8,8 +8,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from coreflab.corpus import Kind
-from coreflab.corpus.documents import PLURALS
-from coreflab.evaluation.unseen.scoring import METRIC_PREFIXES
+from coreflab.corpus.documents import METRIC_PREFIXES, PLURALS
 from coreflab.reports.pages import Page
 from coreflab.reports.results import Cohort, Result, cohorts, labels
 from coreflab.reports.style import canvas

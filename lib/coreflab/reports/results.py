@@ -40,6 +40,11 @@ class Result:
         return self.params["model"]
 
     @property
+    def start_time(self) -> int:
+        """That of the newest run."""
+        return max(run.start_time for run in self.runs)
+
+    @property
     def name(self) -> str:
         """The model, and the encoder that it really loaded."""
         detail = self.params.get("variant") or self.params.get("layers", "")
@@ -134,6 +139,7 @@ class Cohort:
 
     folder: str
     results: tuple[Result, ...]
+    is_earlier: bool = False  # there are newer runs on another corpus of the same name
 
     @property
     def params(self) -> dict[str, str]:
@@ -147,6 +153,8 @@ class Cohort:
     def title(self) -> str:
         kind = ", entities" if self.params.get("kind") == "entity" else ""
         source = "reference runs" if self.is_reference else "your runs"
+        if self.is_earlier:
+            source += f", on the earlier content {self.params['corpus_fingerprint'][:8]}"
         return f"{self.params['corpus']}{kind} ({source})"
 
     def notes(self, results: Iterable[Result]) -> list[str]:
@@ -174,17 +182,20 @@ SAMPLE_NOTE = (
 
 
 def cohorts(records: Iterable[RunRecord], protocol: str) -> list[Cohort]:
-    """The results of one protocol, reference runs first."""
+    """The results of one protocol, reference runs first. A corpus's newest content comes first."""
     grouped = defaultdict(list)
     for result in group_runs(r for r in records if r.params.get("protocol") == protocol):
         shared = tuple(result.params.get(name, "") for name in _COHORT)
         grouped[not result.runs[0].is_reference, shared].append(result)
-    found: list[Cohort] = []
-    taken: Counter[str] = Counter()
+    by_folder = defaultdict(list)
     for (is_own, _), results in sorted(grouped.items(), key=lambda item: item[0]):
         params = results[0].params
         folder = re.sub(r"[^\w-]+", "_", params["corpus"].lower())
         folder += "-entities" * (params.get("kind") == "entity") + "-own" * is_own
-        taken[folder] += 1
-        found.append(Cohort(folder + f"-{taken[folder]}" * (taken[folder] > 1), tuple(results)))
+        by_folder[folder].append(tuple(results))
+    found = []
+    for folder, versions in by_folder.items():
+        versions.sort(key=lambda results: -max(result.start_time for result in results))
+        found.append(Cohort(folder, versions[0]))
+        found += (Cohort(f"{folder}-{n}", v, True) for n, v in enumerate(versions[1:], start=2))
     return found

@@ -5,15 +5,16 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Literal
 
 import numpy as np
 
-from coreflab.clustering.chains import Indices, components
+from coreflab.arrays import Indices
+from coreflab.clustering.chains import components
 from coreflab.clustering.topics import predict_topics
 from coreflab.corpus import Corpus, Document, read_corpus
 from coreflab.corpus.tokens import tokenise_corpus
-from coreflab.errors import CoreflabError, warn
+from coreflab.errors import CoreflabError, check_choice, warn
 from coreflab.resolve.model import Resolver
 from coreflab.resolve.resolution import Given, Resolution
 
@@ -28,6 +29,7 @@ def resolve(
     *,
     model: str | Path | Resolver | None = None,
     fast: bool = False,
+    encoder: str | Path | None = None,
     given: Given = "keep",
     topics: Topics = "auto",
     detect: bool = True,
@@ -38,7 +40,8 @@ def resolve(
     Marked mentions are kept exactly. With `detect`, they are found in the documents that have none.
 
     `model` is a run of `10_resolve` in the store, by its id, or that run's weights file. The
-    default is for English news, and `fast` takes its small sibling.
+    default is for English news, and `fast` takes its small sibling. `encoder` is a folder with the
+    model's encoder, for when the hub or the folder that training used is out of reach.
 
     Chains that are `given` keep their ids and stay apart (`keep`), may merge unless they share a
     document (`across`), may all merge (`merge`), or are dropped (`ignore`).
@@ -46,12 +49,16 @@ def resolve(
     Only the documents of one topic are compared. `topics` are the documents' own if all have one
     (`auto`), `predicted` from the text, or `none`, which compares all.
     """
-    _check_choice("given", given, Given)
-    _check_choice("topics", topics, Topics)
+    check_choice("given", given, Given)
+    check_choice("topics", topics, Topics)
     corpus = _corpus(source)
     if given == "ignore":
         corpus = replace(corpus, documents=tuple(map(_without_chains, corpus.documents)))
-    resolver = _resolver(model, fast)
+    if fast and model is not None:
+        raise CoreflabError("`--fast` chooses a model, and so does `--model`. Give one of them.")
+    resolver = model
+    if not isinstance(resolver, Resolver):
+        resolver = Resolver.load(_weights(resolver, fast), encoder=encoder)
     settings = resolver.settings
     documents = tokenise_corpus(corpus, language=settings.language).documents
     plain = {n for n, d in enumerate(documents) if detect and not d.mentions and not d.annotated}
@@ -71,11 +78,6 @@ def resolve(
         corpus = replace(corpus, documents=tuple(replace(d, topic=f"t{n + 1}") for d, n in named))
     thresholds = resolver.thresholds(mentions)
     return Resolution(corpus, mentions, scores, thresholds, mode=given)
-
-
-def _check_choice(name: str, value: str, choices: Any) -> None:
-    if value not in get_args(choices):
-        raise CoreflabError(f"{name} is {value!r}; choose from {', '.join(get_args(choices))}.")
 
 
 def _corpus(source: object) -> Corpus:
@@ -102,15 +104,11 @@ def _without_chains(document: Document) -> Document:
     return replace(document, mentions=tuple(mentions))
 
 
-def _resolver(model: str | Path | Resolver | None, fast: bool) -> Resolver:
+def _weights(model: str | Path | None, fast: bool) -> Path:
     if model is None:
-        return Resolver.load(WEIGHTS / f"{'fast' if fast else 'best'}.safetensors")
-    if fast:
-        raise CoreflabError("`--fast` chooses a model, and so does `--model`. Give one of them.")
-    if isinstance(model, Resolver):
-        return model
+        return WEIGHTS / f"{'fast' if fast else 'best'}.safetensors"
     if (path := Path(model).expanduser()).is_file():
-        return Resolver.load(path)
+        return path
     if not re.fullmatch(r"[0-9a-f]{32}", str(model)):
         raise CoreflabError(
             f"The model {str(model)!r} is neither a file nor a run's id, which has 32 hex digits. "
@@ -125,7 +123,7 @@ def _resolver(model: str | Path | Resolver | None, fast: bool) -> Resolver:
             f"Run {model} is one of {record.params.get('notebook')}, and only those of 10_resolve "
             "can resolve new documents."
         )
-    return Resolver.load(store.artifact(record, ARTIFACT))
+    return store.artifact(record, ARTIFACT)
 
 
 def _topics(documents: Sequence[Document], source: Topics, language: str) -> Indices:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from coreflab.clustering.chains import Floats, Indices, groups
+from coreflab.arrays import Floats, Indices, groups
 from coreflab.clustering.neighbours import near_groups
 from coreflab.resolve.table import MentionTable
 

@@ -8,8 +8,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from coreflab.arrays import Floats, Indices, groups
 from coreflab.clustering.blocks import BlockScores
-from coreflab.clustering.chains import Floats, Indices, groups
 from coreflab.models.scorers import InnerProduct
 
 _CONFIDENT = 0.5  # about twice the threshold at which the pair scorer's own chains are best

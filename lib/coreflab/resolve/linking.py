@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from coreflab.arrays import Floats, Indices
 from coreflab.clustering.blocks import UNKNOWN, BlockScores
-from coreflab.clustering.chains import Floats, Indices, components
+from coreflab.clustering.chains import components
 
 _SURE = 6  # times the threshold's odds; chosen on ECB+ dev, as was the rise below
 

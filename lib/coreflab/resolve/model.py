@@ -7,23 +7,21 @@ from typing import Annotated, Literal, Self
 import numpy as np
 import torch
 from pydantic import BaseModel, Field, ValidationError
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from coreflab.atomic import atomic_path
+from coreflab.arrays import Floats, Indices, groups
 from coreflab.clustering.blocks import BlockScores
-from coreflab.clustering.chains import Floats, Indices, groups
 from coreflab.corpus.documents import Document, Kind, MentionInContext
 from coreflab.device import default_device
 from coreflab.errors import CoreflabError
 from coreflab.features.encoders import locate_encoder
 from coreflab.features.words import WordEncoder
+from coreflab.models.weights import read_tensors, write_tensors
 from coreflab.resolve import graphs
 from coreflab.resolve.blocking import ALL_PAIRS_MENTIONS, topic_blocks
 from coreflab.resolve.detector import Detector
-from coreflab.resolve.scorer import PairScorer
+from coreflab.resolve.scorer import LinkScorer
 from coreflab.resolve.table import VIEWS, WORDS_AT_ONCE, MentionTable
 from coreflab.resolve.wording import RARITY_BUCKETS
 
@@ -58,7 +56,7 @@ class Resolver(nn.Module):
         self.settings, self.encoder = settings, encoder
         self.register_buffer("probe", torch.from_numpy(encoder.phrases([PROBE])[0]).float())
         self.register_buffer("rarity", torch.ones(RARITY_BUCKETS))
-        self.detector, self.scorer = Detector(len(self.probe)), PairScorer(len(self.probe))
+        self.detector, self.scorer = Detector(len(self.probe)), LinkScorer(len(self.probe))
         self.to(default_device()).eval()
 
     def read(
@@ -149,37 +147,42 @@ class Resolver(nn.Module):
         return np.array([self.settings.thresholds[item.mention.kind] for item in mentions])
 
     def save(self, path: Path) -> None:
-        tensors = {name: tensor.cpu().contiguous() for name, tensor in self.state_dict().items()}
         metadata = {"format_version": FORMAT_VERSION, "resolver": self.settings.model_dump_json()}
-        with atomic_path(path) as temporary:
-            save_file(tensors, temporary, metadata=metadata)
+        write_tensors(self.state_dict(), path, metadata)
 
     @classmethod
-    def load(cls, path: Path) -> Self:
-        """Read a saved resolver, and check that its encoder is the one that it was trained on."""
+    def load(cls, path: Path, *, encoder: str | Path | None = None) -> Self:
+        """Read a saved resolver, and check that its encoder is the one that it was trained on.
+
+        `encoder` says where that is, if not under the name that the file has.
+        """
+        tensors, metadata = read_tensors(path, "the resolver")
+        if "resolver" not in metadata:
+            raise CoreflabError(
+                f"{path} holds some other model's weights. Give those of a run of 10_resolve."
+            )
+        if metadata.get("format_version") != FORMAT_VERSION:
+            raise CoreflabError(
+                f"{path} has format version {metadata.get('format_version')}, and this release "
+                f"reads {FORMAT_VERSION}. Upgrade coreflab."
+            )
         try:
-            with safe_open(path, "pt") as file:
-                metadata = file.metadata() or {}
-                if "resolver" not in metadata:
-                    raise CoreflabError(
-                        f"{path} holds some other model's weights. Give those of a run of "
-                        "10_resolve."
-                    )
-                if metadata.get("format_version") != FORMAT_VERSION:
-                    raise CoreflabError(
-                        f"{path} has format version {metadata.get('format_version')}, and this "
-                        f"release reads {FORMAT_VERSION}. Upgrade coreflab."
-                    )
-                settings = Settings.model_validate_json(metadata["resolver"])
-                tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        except (OSError, SafetensorError, ValidationError) as error:
+            settings = Settings.model_validate_json(metadata["resolver"])
+        except ValidationError as error:
             raise CoreflabError(f"Cannot read the resolver in {path}: {error}") from error
-        resolver = cls(settings, WordEncoder(locate_encoder(settings.encoder)))
+        if encoder and (folder := Path(encoder).expanduser()).is_dir():
+            encoder = folder.absolute()  # like the input, it is found from the working directory
+        try:
+            located = locate_encoder(encoder or settings.encoder)
+        except CoreflabError as error:
+            raise CoreflabError(f"{error} `--encoder FOLDER` says where it is.") from error
+        resolver = cls(settings, WordEncoder(located))
         found, trained_on = resolver.probe.cpu(), tensors.get("probe", torch.zeros(0))
         if found.shape != trained_on.shape or (found - trained_on).norm() > 0.05 * found.norm():
             raise CoreflabError(
-                f"The encoder {settings.encoder} is no longer the one that {path} was trained on. "
-                "Fetch the `encoder_revision` that its run logged, or train the resolver again."
+                f"The encoder {located.name} is not the one that {path} was trained on. Download "
+                f"{settings.encoder} at the `encoder_revision` that its run logged, and give that "
+                "folder as `--encoder`."
             )
         try:
             resolver.load_state_dict(tensors)

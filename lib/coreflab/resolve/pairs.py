@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
-from coreflab.clustering.chains import Floats, Indices
+from coreflab.arrays import Floats, Indices
 from coreflab.resolve.table import VIEWS, MentionTable
 
 FEATURES = 90

@@ -14,12 +14,12 @@ import numpy as np
 from scipy.sparse import coo_array, triu
 from scipy.sparse.csgraph import minimum_spanning_tree
 
+from coreflab.arrays import Floats, Indices, groups
 from coreflab.atomic import write_text
 from coreflab.clustering.blocks import UNKNOWN, BlockScores
-from coreflab.clustering.chains import Floats, Indices, groups
 from coreflab.corpus.documents import Corpus, Kind, Mention, MentionInContext, chain_numbers
 from coreflab.corpus.io.cells import guard
-from coreflab.errors import warn
+from coreflab.errors import check_choice, warn
 from coreflab.resolve.linking import merged_chains, with_odds
 
 Given = Literal["keep", "across", "merge", "ignore"]
@@ -92,6 +92,8 @@ class Resolution:
 
     def chains(self, kind: Kind | None = None) -> list[list[MentionInContext]]:
         """The mentions of each chain, of one kind or of both, the largest chain first."""
+        if kind is not None:
+            check_choice("kind", kind, Kind)
         found = defaultdict(list)
         for item in self.corpus.mentions(kind):
             found[item.mention.kind, item.mention.chain].append(item)

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from tqdm import tqdm
 
-from coreflab.clustering.chains import Floats, Indices
+from coreflab.arrays import Floats, Indices
 from coreflab.corpus.documents import KINDS, Kind
 from coreflab.resolve.fitting import fit
 from coreflab.resolve.pairs import FEATURES, Block
@@ -48,7 +48,7 @@ class PairNetwork(nn.Module):
         return self.layers(torch.cat([standard, left + right, left * right], dim=1)).squeeze(1)
 
 
-class PairScorer(nn.Module):
+class LinkScorer(nn.Module):
     mean: Tensor
     scale: Tensor
     components: Tensor
@@ -101,7 +101,7 @@ class PairScorer(nn.Module):
 
 
 def train_scorer(
-    scorer: PairScorer, table: MentionTable, key: Indices, blocks: Sequence[Indices], *, epochs: int
+    scorer: LinkScorer, table: MentionTable, key: Indices, blocks: Sequence[Indices], *, epochs: int
 ) -> dict[Kind, list[float]]:
     """Learn the gold chains `key` from the pairs of `blocks`; return each epoch's loss.
 
@@ -134,7 +134,7 @@ def train_scorer(
     return losses
 
 
-def _fit_projections(scorer: PairScorer, table: MentionTable) -> None:
+def _fit_projections(scorer: LinkScorer, table: MentionTable) -> None:
     views = table.views[:: 1 + table.size // 20_000]
     sample = torch.from_numpy(views).float()
     scorer.mean.copy_(sample.mean(0))

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from coreflab.clustering.chains import Indices
+from coreflab.arrays import Indices
 from coreflab.corpus.documents import Document, Kind, MentionInContext
 from coreflab.features.lexical import head_span
 from coreflab.features.words import HIGH, LOW, TOP, States, WordEncoder

@@ -1,19 +1,21 @@
 """Training a resolver on labelled documents, and choosing its pipeline and thresholds on dev."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from pathlib import Path
 from typing import Literal, get_args
 
 import numpy as np
 import torch
 
+from coreflab.arrays import Indices, groups
 from coreflab.clustering.blocks import BlockScores
-from coreflab.clustering.chains import Indices, groups
 from coreflab.clustering.topics import predict_topics
 from coreflab.corpus.documents import KINDS, Document, Kind, chain_numbers
+from coreflab.device import torch_seed
 from coreflab.errors import CoreflabError
+from coreflab.features.lexical import check_language
 from coreflab.features.words import WordEncoder
 from coreflab.resolve.blocking import topic_blocks
 from coreflab.resolve.detector import train_detector
@@ -54,10 +56,13 @@ def new_resolver(
     encoder: WordEncoder, source: str, documents: Sequence[Document], *, language: str, seed: int
 ) -> Resolver:
     """An untrained resolver for these training documents. `source` is how the encoder is found."""
+    check_language(language)
     present = {mention.kind for document in documents for mention in document.mentions}
     kinds = [kind for kind in KINDS if kind in present]
+    if Path(source).is_absolute():  # the file is for sharing
+        source = Path(source).name
     encoder.phrases([PROBE])  # before seeding: loading an encoder may draw random numbers
-    with _seeded(seed):
+    with torch_seed(seed):
         resolver = Resolver(Settings(encoder=source, language=language, kinds=kinds), encoder)
     resolver.rarity.copy_(torch.from_numpy(word_rarity(documents, language)))
     return resolver
@@ -78,7 +83,7 @@ def learn_mentions(
         )
     read = chain(encoded(marked, resolver.encoder), encoded(empty, resolver.encoder))
     _, complete, states = zip(*(item for item in read if item[1].is_annotated), strict=True)
-    with _seeded(seed):
+    with torch_seed(seed):
         return train_detector(resolver.detector, complete, states, epochs=epochs)
 
 
@@ -104,7 +109,7 @@ def learn_links(
             few[some] = some[0]
     blocks = [rows for labels in (topics, predicted, few) for rows in topic_blocks(table, labels)]
     key = np.array(chain_numbers(table.mentions))
-    with _seeded(seed):
+    with torch_seed(seed):
         losses = train_scorer(resolver.scorer, table, key, blocks, epochs=epochs)
     if not losses:
         raise CoreflabError(
@@ -142,10 +147,3 @@ def adopt(
         pipeline = max(choices, key=lambda name: sum(choices[name].scores.values()))
     resolver.settings.pipeline = pipeline
     resolver.settings.thresholds = choices[pipeline].thresholds
-
-
-@contextmanager
-def _seeded(seed: int) -> Iterator[None]:
-    with torch.random.fork_rng():
-        torch.manual_seed(seed)
-        yield

@@ -11,15 +11,14 @@ from math import log, log1p
 from typing import Self
 
 import numpy as np
-import simplemma
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 from sklearn.feature_extraction import FeatureHasher
 from sklearn.preprocessing import normalize
 
-from coreflab.clustering.chains import Indices
+from coreflab.arrays import Indices
 from coreflab.corpus.documents import Document, MentionInContext, Span
-from coreflab.features.lexical import head_span
+from coreflab.features.lexical import head_span, word_lemma
 
 RARITY_BUCKETS = 2**16
 
@@ -29,9 +28,7 @@ _COMMON = 1.9  # the rarity below which a word is no content word: it is in 40% 
 _HASHER = FeatureHasher(2**20, input_type="pair", alternate_sign=False, dtype=np.float32)
 
 
-@lru_cache(maxsize=200_000)
-def _lemma(word: str, language: str) -> str:
-    return simplemma.lemmatize(word, language).lower()
+_lemma = lru_cache(maxsize=200_000)(word_lemma)
 
 
 def _lemmas(text: str, language: str) -> list[str]:
@@ -39,14 +36,14 @@ def _lemmas(text: str, language: str) -> list[str]:
     return [_lemma(word, language) for word in words]
 
 
-def _bucket(lemma: str) -> int:
-    return zlib.crc32(lemma.encode()) % RARITY_BUCKETS
+def _bucket(term: str) -> int:
+    return zlib.crc32(term.encode()) % RARITY_BUCKETS
 
 
 def word_rarity(documents: Sequence[Document], language: str) -> NDArray[np.float32]:
     """The inverse document frequency of lemmas, by hash, so that a model carries no word list.
 
-    It is fixed in training. A topic's chains then do not depend on what else is being resolved.
+    It is fixed in training, so that it does not depend on what else is being resolved.
     """
     counts = np.zeros(RARITY_BUCKETS)
     for document in documents:

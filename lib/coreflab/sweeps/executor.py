@@ -44,9 +44,6 @@ def execute(
     """
     parallel = max(1, min(parallel, len(jobs)))
     environment = {"MLFLOW_TRACKING_URI": store.uri, **thread_shares(parallel)}
-    if store.uri.startswith("sqlite:///"):  # a relative path would move with the kernel
-        database = Path(store.uri.removeprefix("sqlite:///")).absolute()
-        environment["MLFLOW_TRACKING_URI"] = f"sqlite:///{database.as_posix()}"
     kernels = Kernels(store.workspace.root, environment)
     tags = {**tags, "concurrent_jobs": str(parallel)}
     # Even one job runs off the main thread, where nbclient would take Ctrl-C for itself.

@@ -19,6 +19,8 @@ from typing import Any
 
 from tqdm import tqdm
 
+from coreflab.errors import CoreflabError
+
 
 def serve(reading: list[Any] | None, modules: list[str]) -> dict[str, Any] | None:
     """Returns in each child, with its request, and at the end in the server, with nothing."""
@@ -30,12 +32,14 @@ def serve(reading: list[Any] | None, modules: list[str]) -> dict[str, Any] | Non
     for module in ("ipykernel.kernelapp", "ipykernel.debugger", *modules):
         with suppress(Exception):  # the notebook's own import will fail, and say why
             importlib.import_module(module)
-    with suppress(Exception):  # likewise
-        sys.modules["coreflab.tracking.store"].preload()
+    from coreflab.parameters.base import keep_corpus
+    from coreflab.tracking.store import preload
+
+    preload()
     if reading:
         tqdm.monitor_interval = 0  # its thread could hold a lock at the moment of a fork
-        with suppress(Exception):
-            sys.modules["coreflab.parameters.base"].keep_corpus(tuple(reading))
+        with suppress(CoreflabError):  # likewise
+            keep_corpus(tuple(reading))
     gc.freeze()  # or each kernel's collector would walk, and so copy, all of these objects
 
     # The other threads are the idle pools of BLAS and of allocators, which all handle a fork.

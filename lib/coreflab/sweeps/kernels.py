@@ -45,7 +45,8 @@ def imported_modules(notebook: Path) -> list[str]:
                 if isinstance(node, ast.Import):
                     modules += [alias.name for alias in node.names]
                 elif isinstance(node, ast.ImportFrom) and node.module:
-                    modules.append(node.module)
+                    # Any of the names may be a module too.
+                    modules += [node.module, *(f"{node.module}.{a.name}" for a in node.names)]
     return modules
 
 

@@ -16,9 +16,10 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
-from coreflab.errors import CoreflabError
+from coreflab.errors import CoreflabError, suggestion
 from coreflab.parameters import NOTEBOOKS, Parameters
-from coreflab.parameters.base import STUDY_KEYS, suggestion
+from coreflab.parameters.base import STUDY_KEYS
+from coreflab.parameters.masked import FEATURELESS
 from coreflab.textfiles import read_text
 
 MAX_RUNS = 100_000
@@ -53,14 +54,15 @@ def parse_assignments(assignments: Sequence[str], option: str) -> Grid:
         name = "seed" if name.strip() == "seeds" else name.strip()
         if name in grid:
             raise CoreflabError(f"{option} names {name} twice. For several, write '{name}=[A,B]'.")
-        grid[name] = _listed(value, option, name)
+        grid[name] = value if isinstance(value, list) else [value]
     return grid
 
 
 def read_study(path: Path, *, overrides: Grid | None = None) -> list[Parameters]:
     """Expand and check a study. All runs of one seed come before any of the next.
 
-    `overrides` win over the file, in every notebook that has the parameter.
+    Notebooks that read the store come last. `overrides` win over the file, in every notebook that
+    has the parameter.
     """
     study = _mapping(_parse(read_text(path), path), path)
     if "runs" not in study and not study.keys() <= set(STUDY_KEYS):
@@ -87,7 +89,9 @@ def read_study(path: Path, *, overrides: Grid | None = None) -> list[Parameters]
         notebook = _notebook(entry.get("notebook"), place)
         names |= notebook.model_fields.keys()
         own = {k: v for k, v in entry.items() if k not in ("notebook", "grid", "seeds")}
-        grid = _known(shared, notebook) | _choices(own, entry, place) | _known(overrides, notebook)
+        grid = _known(shared, notebook) | _choices(own, entry, place)
+        for name, choices in _known(overrides, notebook).items():
+            grid[name] = _listed(_whole_lists(choices, notebook, name), "--set", name)
         for rank, values in _combinations(grid, place):
             try:
                 ranked.append((rank, notebook.checked(values)))
@@ -102,22 +106,22 @@ def read_study(path: Path, *, overrides: Grid | None = None) -> list[Parameters]
         )
     if problems:
         raise CoreflabError("\n".join(dict.fromkeys(problems)))
-    return [parameters for _, parameters in sorted(ranked, key=lambda pair: pair[0])]
+    ranked.sort(key=lambda pair: (pair[1].reads_store, pair[0]))
+    return [parameters for _, parameters in ranked]
 
 
 def select(runs: Sequence[Parameters], only: Grid) -> list[Parameters]:
     """The runs that have, for every name in `only`, one of its values."""
 
     def same(first: Any, second: Any) -> bool:
+        if _is_nothing(first) and _is_nothing(second):
+            return True
         try:
             return float(first) == float(second)
         except (TypeError, ValueError):
             return str(first).lower() == str(second).strip().lower()
 
     tables = [{"notebook": run.notebook, **run.constants, **run.model_dump()} for run in runs]
-    for table in tables:
-        if table.get("encoder", "") is None:
-            table["encoder"] = "featureless"
     names = {name for table in tables for name in table}
     for name in only.keys() - names:
         raise CoreflabError(f"--only: no run has a parameter {name!r}. {suggestion(name, names)}")
@@ -155,6 +159,16 @@ def _choices(values: Mapping[str, Any], holder: Mapping[str, Any], place: str) -
 
 def _known(grid: Grid, notebook: type[Parameters]) -> Grid:
     return {name: values for name, values in grid.items() if name in notebook.model_fields}
+
+
+def _whole_lists(choices: list[Any], notebook: type[Parameters], name: str) -> list[Any]:
+    """For a parameter that takes a list, `[A,B]` is one value, and `[[A],[B]]` a grid."""
+    is_flat = not any(isinstance(choice, list) or _is_nothing(choice) for choice in choices)
+    return [choices] if notebook.takes_list(name) and is_flat else choices
+
+
+def _is_nothing(value: Any) -> bool:
+    return str(value).strip().lower() in ("none", "null", FEATURELESS)
 
 
 def _notebook(name: Any, place: str) -> type[Parameters]:

@@ -2,10 +2,12 @@
 
 import sys
 import time
+from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import timedelta
 from importlib.util import find_spec
+from itertools import groupby
 from pathlib import Path
 
 from coreflab.errors import CoreflabError
@@ -14,8 +16,7 @@ from coreflab.sweeps.jobs import Job, plan_jobs
 from coreflab.sweeps.study import Grid, read_study, select
 from coreflab.tracking import RunRecord, Store
 from coreflab.tracking.records import REFERENCE, add_record, read_records
-from coreflab.tracking.store import is_server
-from coreflab.workspace import Workspace
+from coreflab.workspace import Workspace, is_server
 
 
 @dataclass
@@ -78,15 +79,7 @@ class Sweep:
         self.store.mark_abandoned_runs()
         pending, failures, started = self.pending, [], time.perf_counter()
         _say(f"{len(self.jobs)} runs: {len(self.done)} done already, {len(pending)} to run.")
-        if self.scheduler is not None and pending:
-            from coreflab.sweeps import cluster
-
-            outcomes = cluster.execute(
-                pending, self.store, tags=self.tags, scheduler=self.scheduler
-            )
-        else:
-            outcomes = execute(pending, self.store, tags=self.tags, parallel=parallel)
-        with closing(outcomes):
+        with closing(self._execute(pending, parallel)) as outcomes:
             for count, outcome in enumerate(outcomes, start=1):
                 line = f"[{count}/{len(pending)}] {outcome.job}: "
                 if outcome.record is None:
@@ -100,6 +93,19 @@ class Sweep:
                 line += f"{outcome.seconds:.0f} s"
                 _say(f"{line}, about {timedelta(seconds=round(left))} left" if left else line)
         return failures
+
+    def _execute(self, jobs: list[Job], parallel: int) -> Generator[Outcome, None, None]:
+        """Notebooks that read the store wait until the others have ended."""
+        for _, grouped in groupby(jobs, key=lambda job: job.parameters.reads_store):
+            batch = list(grouped)
+            if self.scheduler is None:
+                yield from execute(batch, self.store, tags=self.tags, parallel=parallel)
+            else:
+                from coreflab.sweeps import cluster
+
+                yield from cluster.execute(
+                    batch, self.store, tags=self.tags, scheduler=self.scheduler
+                )
 
 
 def _check_cluster_needs(workspace: Workspace) -> None:

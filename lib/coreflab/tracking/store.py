@@ -1,6 +1,7 @@
 """The MLflow store: opening it, reading its completed runs, and moving runs in."""
 
 import hashlib
+import json
 import logging
 import re
 import socket
@@ -20,11 +21,12 @@ from mlflow.entities import Run as MlflowRun
 from mlflow.exceptions import MlflowException
 from mlflow.utils.credentials import get_default_host_creds
 from mlflow.utils.rest_utils import http_request
+from sqlalchemy import make_url
 from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import configure_mappers
 from tqdm import tqdm
 
-from coreflab.errors import CoreflabError
+from coreflab.errors import CoreflabError, warn
 from coreflab.tracking.bulk import insert_runs
 from coreflab.tracking.records import (
     COMPLETE,
@@ -41,17 +43,13 @@ from coreflab.tracking.records import (
 )
 from coreflab.tracking.relocation import reroot_artifacts
 from coreflab.tracking.schema import prepare_database, revisions
-from coreflab.workspace import Workspace
+from coreflab.workspace import Workspace, is_server
 
 STORE_ERRORS = (OSError, MlflowException, SQLAlchemyError, sqlite3.Error)
 
 _PAGE = 1000
 _DEFAULT_EXPERIMENT = "0"
 _IMPORTED_REFERENCE = "coreflab.reference_file"  # on the default experiment: the last file's hash
-
-
-def is_server(uri: str) -> bool:
-    return uri.startswith(("http://", "https://"))
 
 
 def preload() -> None:
@@ -92,6 +90,11 @@ class Store:
         logging.getLogger("mlflow.store.db.utils").setLevel(logging.CRITICAL)
         logging.getLogger("alembic").setLevel(logging.WARNING)
         is_own = uri is None and self.workspace.uses_own_store
+        if is_own and make_url(self.uri).database != self.workspace.database.as_posix():
+            raise CoreflabError(
+                f"MLflow cannot keep a store in {self.workspace.store}, because it reads `?` and "
+                "`%` in a path as parts of a URL. Rename the folder, or set COREFLAB_HOME."
+            )
         # Processes that create the database together crash in its migration.
         with self._trying_to("open"), self._lock():
             if is_server(self.uri) and refresh:  # the client itself would retry for minutes
@@ -296,21 +299,26 @@ class Store:
             self.complete(run_id, record.metrics, {}, end_time=start)
 
     def _follow_reference_file(self) -> None:
-        """Add the file's new runs, and withdraw those that it gave and no longer has."""
+        """Add the file's new runs, and withdraw those that it gave and has changed or lost."""
         path = self.workspace.reference_runs
         if not path.exists():
             return
         digest = hashlib.sha256(path.read_bytes()).hexdigest()
         if self.client.get_experiment(_DEFAULT_EXPERIMENT).tags.get(_IMPORTED_REFERENCE) == digest:
             return
-        records = {
-            r.origin: r.model_copy(
-                update={"tags": {**r.tags, REFERENCE: "true", FROM_FILE: "true"}}
+        try:
+            listed = read_records(path)
+        except CoreflabError as error:  # the user's own runs do not depend on it
+            cause = str(error).partition("\n")[0].partition(". Write the file")[0].rstrip(".")
+            warn(
+                f"The reference runs were not renewed: {cause}. Restore the file with git, or "
+                "delete it and run `coreflab init .`"
             )
-            for r in read_records(path)
-        }
+            return
+        tags = {REFERENCE: "true", FROM_FILE: "true"}
+        records = {r.origin: r.model_copy(update={"tags": r.tags | tags}) for r in listed}
         for run in self.runs():
-            if FROM_FILE in run.tags and run.origin not in records:
+            if FROM_FILE in run.tags and _figures(run) != _figures(records.get(run.origin)):
                 self.client.delete_tag(run.run_id, COMPLETE)  # so it can return with the file
                 self.client.delete_run(run.run_id)
         # Deleted runs count as present, so that what the user deleted stays deleted.
@@ -323,6 +331,11 @@ class Store:
         except sqlite3.Error:  # a later MLflow may have other columns
             self._add(missing)
         self.client.set_experiment_tag(_DEFAULT_EXPERIMENT, _IMPORTED_REFERENCE, digest)
+
+
+def _figures(record: RunRecord | None) -> str | None:
+    """As text, in which NaN equals itself."""
+    return json.dumps([record.params, record.metrics], sort_keys=True) if record else None
 
 
 def _missing(records: Iterable[RunRecord], *, present: list[RunRecord]) -> list[RunRecord]:

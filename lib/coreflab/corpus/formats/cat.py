@@ -3,13 +3,14 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import filterfalse, groupby
 from operator import itemgetter
 
 from lxml import etree
 
 from coreflab.corpus import ecbplus
 from coreflab.corpus.documents import Document, Kind, Mention, Span
+from coreflab.corpus.io.labels import SPLITS
 from coreflab.corpus.io.layout import Layout
 from coreflab.corpus.io.problems import quote
 from coreflab.corpus.io.reading import Reading, local_chain
@@ -21,8 +22,13 @@ _DECLARED_ENCODING = re.compile(rb"<\?xml[^>]*encoding=.(?!utf)", re.IGNORECASE)
 
 
 def read(files: Sequence[SourceFile], reading: Reading) -> None:
-    if files and all(ecbplus.is_document(file) for file in files):
-        _read_ecbplus(files, reading)
+    of_ecbplus = [file for file in files if ecbplus.is_document(file)]
+    if 2 * len(of_ecbplus) > len(files):
+        for file in filterfalse(ecbplus.is_document, files):
+            reading.problems.note(
+                file.label, "Files left out because they are not named as in ECB+"
+            )
+        _read_ecbplus(of_ecbplus, reading)
         return
     # MEANTIME's download holds every document twice, and only one copy links across documents.
     layer = [file for file in files if _MEANTIME_LAYER in file.name.parts]
@@ -32,7 +38,8 @@ def read(files: Sequence[SourceFile], reading: Reading) -> None:
     in_topic_folders = len({file.name.parent for file in files}) > 1
     for file in reading.each(files):
         if parsed := _parse(file, reading):
-            topic = file.name.parent.name if in_topic_folders else None
+            folder = file.name.parent.name
+            topic = folder if in_topic_folders and folder.lower() not in SPLITS else None
             reading.add(replace(parsed[0], topic=topic or None), file.label)
 
 

@@ -178,14 +178,18 @@ def read(files: Sequence[SourceFile], reading: Reading) -> None:
     file_ids = document_ids(files)
     long_ids: Counter[str] = Counter()
     for file in reading.each(files):
+        corpora = 0
         for block in read_blocks(file, reading.problems):
+            corpora += block.name == _ALL_DOCUMENTS
             reading.declare_scope("corpus" if block.name == _ALL_DOCUMENTS else "document")
             # Such a block numbers its chains from 1, so another one's numbers are not the same.
-            apart = block.name == _ALL_DOCUMENTS and len(files) > 1 and not reading.scope_is_chosen
+            several = len(files) > 1 or corpora > 1
+            apart = block.name == _ALL_DOCUMENTS and several and not reading.scope_is_chosen
+            owner = file_ids[file.label] + f"#{corpora}" * (corpora > 1)
             for name, line, sentences in _documents_in(block):
                 document, ids = _document(name or file_ids[file.label], sentences, file, reading)
                 if apart:
-                    document = _with_chains_of(file_ids[file.label], document)
+                    document = _with_chains_of(owner, document)
                 reading.add(document, file.at(line))
                 long_ids.update(filter(_LONG_ID.search, ids))
     if reading.chain_scope == "document" and not reading.scope_is_chosen:
@@ -197,8 +201,8 @@ def read(files: Sequence[SourceFile], reading: Reading) -> None:
         )
 
 
-def _with_chains_of(file_id: str, document: Document) -> Document:
-    mentions = (replace(m, chain=local_chain(file_id, m.chain or "")) for m in document.mentions)
+def _with_chains_of(owner: str, document: Document) -> Document:
+    mentions = (replace(m, chain=local_chain(owner, m.chain or "")) for m in document.mentions)
     return replace(document, mentions=tuple(mentions))
 
 

@@ -72,10 +72,24 @@ class _Draft:
     spellings: dict[tuple[int | None, str], str] = field(default_factory=dict)
     sentences: dict[tuple[int | None, str], list[Mention]] = field(default_factory=dict)
 
-    def document(self, name: str) -> Document:
+    def _fill_in_numbers(self) -> None:
+        """A sentence's number may stand on only one of its rows."""
+        numbered = defaultdict(list)
+        for key in self.sentences:
+            if key[0] is not None:
+                numbered[plain(key[1])].append(key)
+        for key in [key for key in self.sentences if key[0] is None]:
+            if len(same := numbered[plain(key[1])]) == 1:
+                self.sentences[same[0]] += self.sentences.pop(key)
+
+    def document(self, name: str, problems: Problems) -> Document:
+        self._fill_in_numbers()
         keys = list(self.sentences)
         if all(number is not None for number, _ in keys):
             keys.sort(key=lambda key: key[0] or 0)
+        elif any(number is not None for number, _ in keys):
+            what = "Documents left in the order of their rows, as a sentence has no sentence_number"
+            problems.note(self.place, what)
         mentions, ranges, start = [], [], 0
         for key in keys:
             for m in self.sentences[key]:
@@ -185,8 +199,9 @@ def _note_doubtful_chains(documents: Iterable[Document], reading: Reading) -> No
     spellings: dict[tuple[Kind, str], str] = {}
     for document in documents:
         for mention in document.mentions:
-            if (chain := mention.chain) is None:
+            if mention.chain is None:
                 continue
+            chain = mention.chain.removeprefix(reading.chain(document.id, ""))  # as it was typed
             if chain in _PLACEHOLDERS:
                 reading.problems.note(
                     place_of(document),
@@ -199,7 +214,7 @@ def _note_doubtful_chains(documents: Iterable[Document], reading: Reading) -> No
                     "Mentions whose chain id ends in zeros after 15 digits, as if a spreadsheet "
                     "had rounded it (chains may have merged; keep the column as text)",
                 )
-            elif spellings.setdefault((mention.kind, chain.casefold()), chain) != chain:
+            elif spellings.setdefault((mention.kind, mention.chain.casefold()), chain) != chain:
                 reading.problems.note(
                     f"{place_of(document)}, chain {quote(chain)}",
                     "Mentions whose chain id differs from another only in capitals, kept apart",
@@ -212,7 +227,7 @@ def read(files: Sequence[SourceFile], reading: Reading) -> None:
         for header, *rows in read_tables(file, header_score, reading.problems):
             _read_table(header, file.progress(rows, "row"), drafts, reading)
     for name, draft in drafts.items():
-        document = draft.document(name)
+        document = draft.document(name, reading.problems)
         repeats = len(document.mentions) - len({(m.spans, m.kind) for m in document.mentions})
         reading.problems.note(place_of(document), "Rows that repeat a mention, all kept", repeats)
         reading.add(document, draft.place)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from coreflab.corpus.documents import Document, Kind, Mention, Span
-from coreflab.corpus.io.encodings import from_utf16, lengths
 from coreflab.corpus.io.layout import Layout
+from coreflab.corpus.io.offsets import from_utf16, lengths
 from coreflab.corpus.io.problems import quote
 from coreflab.corpus.io.reading import Malformed, Reading, local_chain
 from coreflab.corpus.io.sources import SourceFile, document_ids

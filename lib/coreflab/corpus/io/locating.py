@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from coreflab.corpus.documents import Span
 from coreflab.corpus.io.cells import cell_numbers, plain, tidy
-from coreflab.corpus.io.encodings import from_utf16
+from coreflab.corpus.io.offsets import from_utf16
 from coreflab.corpus.io.problems import Problems, quote
 from coreflab.corpus.io.reading import Malformed
 

@@ -58,6 +58,7 @@ class Reading:
         for file in tqdm(files, f"Reading {self.name}", unit="file", delay=3, leave=False):
             self.file_split = self.splits.get(file.label)
             yield file
+            file.release()
         self.file_split = None
 
     @contextmanager

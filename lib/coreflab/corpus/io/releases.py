@@ -15,6 +15,10 @@ _SOURCE_DOCUMENT = re.compile(r".+\.(txt|tsv|xm[il]|html?|pdf|conllu?|json|tcf)"
 _ONTONOTES_COPY = re.compile(r".*_(auto_conll|skel)")
 
 
+def _split_folder(names: Sequence[str]) -> str | None:
+    return next((SPLITS[n.lower()] for n in reversed(names[:-1]) if n.lower() in SPLITS), None)
+
+
 def _split_named(names: Sequence[str]) -> str | None:
     for name in reversed(names):
         splits = {SPLITS[word] for word in re.findall("[a-z]+", name.lower()) if word in SPLITS}
@@ -28,8 +32,11 @@ def named_splits(files: Sequence[SourceFile]) -> dict[str, str]:
 
     Nothing if any file is not, since `train_crash.txt` may be news; nor if there is only one split.
     """
-    splits = {f.label: split for f in files if (split := _split_named(f.name.parts))}
-    return splits if len(splits) == len(files) and len(set(splits.values())) > 1 else {}
+    for rule in (_split_folder, _split_named):  # `test/train_crash.txt` is a test document
+        splits = {f.label: split for f in files if (split := rule(f.name.parts))}
+        if len(splits) == len(files) and len(set(splits.values())) > 1:
+            return splits
+    return {}
 
 
 def without_ontonotes_copies(files: Sequence[SourceFile], problems: Problems) -> list[SourceFile]:

@@ -8,7 +8,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from io import BytesIO
 from itertools import takewhile
@@ -18,9 +18,9 @@ from typing import IO, TypeVar
 from tqdm import tqdm
 
 from coreflab.corpus.io import limits
-from coreflab.corpus.io.encodings import FALLBACK, guess_encoding, unix_line_ends
 from coreflab.corpus.io.problems import Problems
 from coreflab.errors import CoreflabError
+from coreflab.textfiles import FALLBACK, guess_encoding, unix_line_ends
 
 _Item = TypeVar("_Item")
 
@@ -72,6 +72,10 @@ class SourceFile:
     @cached_property
     def first_bytes(self) -> bytes:
         return self._read(_HEAD_BYTES)
+
+    def release(self) -> None:
+        """Forget `first_bytes`, which for a corpus of small files is the whole of it."""
+        self.__dict__.pop("first_bytes", None)
 
     @property
     def is_zip(self) -> bool:
@@ -207,10 +211,19 @@ def _folder_files(root: Path, stack: ExitStack) -> Iterator[SourceFile]:
             if _is_litter(name) or (path.exists() and not path.is_file()):
                 continue
             file = SourceFile.on_disk(path, (inside / name).as_posix())
-            if file.suffix != ".zip":
+            members = _zip_members(file, stack) if file.suffix == ".zip" else None
+            if not members:
                 yield file
-            elif path.stem not in folders:  # else it has been unpacked right here
-                yield from _zip_members(file, stack) or [file]
+            elif not _is_unpacked(members, folder / path.stem):
+                # Its name may be a split's or a topic's, unless it only repeats its one file's.
+                is_wrapper = [member.name.stem for member in members] == [file.name.stem]
+                home = file.name.parent if is_wrapper else file.name.with_suffix("")
+                yield from (replace(member, name=home / member.name) for member in members)
+
+
+def _is_unpacked(members: Sequence[SourceFile], folder: Path) -> bool:
+    present = {_name(name).name for _, _, names in os.walk(folder) for name in names}
+    return 2 * sum(member.name.name in present for member in members) > len(members)
 
 
 def _piped(path: Path) -> SourceFile:

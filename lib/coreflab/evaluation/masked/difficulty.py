@@ -6,7 +6,7 @@ import Levenshtein
 import numpy as np
 import pandas as pd
 
-from coreflab.clustering.chains import Indices
+from coreflab.arrays import Indices
 from coreflab.corpus import MentionInContext
 from coreflab.features.lexical import head_lemmas
 

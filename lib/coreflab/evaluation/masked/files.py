@@ -9,6 +9,7 @@ import pandas as pd
 
 from coreflab.atomic import atomic_path, write_text
 from coreflab.corpus import Corpus, chain_numbers, read_corpus
+from coreflab.corpus.documents import METRIC_PREFIXES
 from coreflab.corpus.relabelling import with_chains
 from coreflab.errors import CoreflabError, warn
 from coreflab.evaluation.masked.difficulty import describe_pairs
@@ -66,7 +67,9 @@ def load_result(
         name: pair_view(split, name, numbers[(stored["view"] == name) & stored["accepted"]])
         for name in PAIR_VIEWS
     }
-    metrics = {name.removeprefix("entity_"): value for name, value in metrics.items()}
+    metrics = {
+        name.removeprefix(METRIC_PREFIXES["entity"]): value for name, value in metrics.items()
+    }
     if "conll_f1_graph" in metrics:
         chains = read_response(fetch("response_graph.conll"), task).labels
         views["graph"] = View(np.arange(split.size), split.chains, chains)

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from coreflab.clustering.chains import Indices, groups
+from coreflab.arrays import Indices, groups, renumbered
 from coreflab.errors import CoreflabError
 
 TEST_FRACTION = 0.10
@@ -80,7 +80,7 @@ def split_links(
         raise CoreflabError(
             f"train_fraction is {train_fraction}; it must be above 0 and at most {TRAIN_FRACTION}."
         )
-    chain_of, topic_of = _renumber(chains), _renumber(topics)
+    chain_of, topic_of = renumbered(chains), renumbered(topics)
     total = _count_pairs(chain_of)
     if total > MAX_LINKS:
         raise CoreflabError(
@@ -115,18 +115,12 @@ def split_links(
 
 def enough_non_links(chains: ArrayLike, topics: ArrayLike) -> bool:
     """Whether these topics are sure to do for `split_links`, wherever its random draws fall."""
-    chain_of, topic_of = _renumber(chains), _renumber(topics)
+    chain_of, topic_of = renumbered(chains), renumbered(topics)
     inside = _count_pairs(topic_of) - _count_pairs(_cross(chain_of, topic_of))
     return inside >= 2 * _count_pairs(chain_of)
 
 
 # Below, a pair (i, j) with i < j is the one number i * size + j, so that sets of pairs are arrays.
-
-
-def _renumber(labels: ArrayLike) -> Indices:
-    """Number labels by first appearance, so that renaming them changes no split."""
-    _, first, inverse = np.unique(np.asarray(labels), return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(first))[inverse].astype(np.int64)
 
 
 def _cross(first: Indices, second: Indices) -> Indices:

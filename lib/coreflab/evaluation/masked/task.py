@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from coreflab.clustering.chains import Indices
+from coreflab.arrays import Indices
 from coreflab.corpus import Corpus, Kind, MentionInContext, chain_numbers
 from coreflab.errors import CoreflabError, warn
 from coreflab.evaluation.masked.splits import (

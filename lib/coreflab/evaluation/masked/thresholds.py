@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coreflab.clustering.chains import Floats, Indices
+from coreflab.arrays import Floats, Indices
 
 
 def most_accurate(links: Floats, non_links: Floats) -> float:

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from coreflab.clustering.chains import AverageLink, Floats, Indices, components
+from coreflab.arrays import Floats, Indices
+from coreflab.clustering.chains import AverageLink, components
+from coreflab.corpus.documents import METRIC_PREFIXES
 from coreflab.errors import CoreflabError, warn
 from coreflab.evaluation.masked.difficulty import describe_pairs, difficulty_metrics
 from coreflab.evaluation.masked.splits import LinkSplit, NonLinks
@@ -54,11 +56,11 @@ class MaskedResult:
 
     def logged(self) -> dict[str, float]:
         """`metrics` under the run record's names, in which those of entities have a prefix."""
-        prefix = "entity_" if self.task.kind == "entity" else ""
+        prefix = METRIC_PREFIXES[self.task.kind]
         return {prefix + name: value for name, value in self.metrics.items()}
 
     def paired_test(self, other: "MaskedResult", view: ViewName = "hard") -> PairedTest:
-        """This CoNLL F1 against another on the same test pairs, exchanging whole topics."""
+        """This CoNLL F1 against another on the same test pairs, exchanging topics or chains."""
         tests = [result.task.split.test.pairs("in_topic") for result in (self, other)]
         if not np.array_equal(tests[0], tests[1]):
             raise CoreflabError("The two results have different test pairs, so they are no pair.")

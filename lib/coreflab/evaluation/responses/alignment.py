@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from coreflab.clustering.chains import Indices
+from coreflab.arrays import Indices
 from coreflab.corpus.documents import Document, Kind, Span
 from coreflab.corpus.formats.corefud import ZERO
 from coreflab.corpus.io.problems import quote
@@ -109,20 +109,22 @@ def label(sides: Sequence[Sequence[Placed]]) -> tuple[Labels, list[int]]:
     Kinds are not compared, since many formats have none, except to tell apart an event and an
     entity on the same words.
     """
-    ambiguous = {
-        place
-        for side in sides
-        for place, kinds in Counter(typed[:2] for typed in {m[:3] for m in side}).items()
-        if kinds > 1
-    }
-    chained = []
-    for side in sides:
-        chains = defaultdict(list)
+    key_kinds = {m[:2]: m.kind for m in sides[0]}
+    in_key, chained = _ambiguous(sides[0]), []
+    for side in sides:  # each against the key alone, so that no response moves another's score
+        chains, own = defaultdict(list), _ambiguous(side)
         for m in side:
-            chains[m.kind, m.chain].append(m[:3] if m[:2] in ambiguous else m[:2])
+            typed = m[:2] in in_key or (m[:2] in own and m.kind != key_kinds.get(m[:2]))
+            chains[m.kind, m.chain].append(m[:3] if typed else m[:2])
         chained.append(chains.values())
     mentions, labels, repeats = label_mentions(chained)
     return Labels(np.array([m[0] for m in mentions], np.int64), labels), repeats
+
+
+def _ambiguous(side: Sequence[Placed]) -> set[Hashable]:
+    """The places that hold both an event and an entity."""
+    kinds = Counter(typed[:2] for typed in {m[:3] for m in side})
+    return {place for place, count in kinds.items() if count > 1}
 
 
 def _text(document: Document) -> Text:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from coreflab.clustering.chains import Indices
+from coreflab.arrays import Indices
 from coreflab.corpus import ChainScope, Corpus, Kind
 from coreflab.corpus.documents import KINDS
 from coreflab.corpus.files import inspect_corpus
@@ -24,8 +24,6 @@ from coreflab.evaluation.significance import (
     bootstrap,
     randomise,
 )
-
-__all__ = ["Comparison", "ResponseScores", "compare_responses", "score_response"]
 
 Source = str | Path | Corpus
 
@@ -118,7 +116,7 @@ def compare_responses(
     one, other = (Overlap.of(key_chains, chains, singletons=singletons) for chains in others)
     return Comparison(
         score_overlap(one, scopes=aligned.scopes(aligned.labels, one)),
-        score_overlap(other, scopes=aligned.scopes(aligned.labels, other)),
+        score_overlap(other, scopes=aligned.scopes(aligned.labels, other, response=2)),
         bootstrap(one, topics, seed=seed),
         bootstrap(other, topics, seed=seed),
         randomise(one, other, topics, seed=seed),
@@ -157,10 +155,10 @@ class _Aligned:
         if chain_scope is None:
             self._warn_of_scopes()
 
-    def scopes(self, labels: Labels, overlap: Overlap) -> Indices | None:
-        """Each mention's document, if the files are within-document coreference."""
+    def scopes(self, labels: Labels, overlap: Overlap, *, response: int = 1) -> Indices | None:
+        """Each mention's document, if the key and a response are within-document coreference."""
         crossing = any(_crosses(c, labels.documents) for c in (overlap.key, overlap.response))
-        local = any(side.chain_scope == "document" for side in self.sides)
+        local = any(self.sides[side].chain_scope == "document" for side in (0, response))
         return labels.documents if local and not crossing else None
 
     def topics(self, *, required: bool) -> Indices | None:

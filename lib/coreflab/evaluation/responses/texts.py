@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coreflab.clustering.chains import Indices
+from coreflab.arrays import Indices
 from coreflab.corpus.documents import Document, Span
 from coreflab.corpus.io.problems import quote
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from coreflab.arrays import Floats, Indices
 from coreflab.atomic import atomic_path
-from coreflab.clustering.chains import Floats, Indices
 from coreflab.corpus import Corpus, write_corpus
 from coreflab.corpus.relabelling import with_chains
 from coreflab.evaluation.unseen.task import UnseenPart

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from coreflab.arrays import Floats, Indices, groups
 from coreflab.clustering.blocks import UNKNOWN
-from coreflab.clustering.chains import AverageLink, Floats, Indices, components, groups
-from coreflab.corpus.documents import KINDS
+from coreflab.clustering.chains import AverageLink, components
+from coreflab.corpus.documents import KINDS, METRIC_PREFIXES
 from coreflab.evaluation.metrics import score_labels
-from coreflab.evaluation.unseen.scoring import METRIC_PREFIXES, lemma_chains
+from coreflab.evaluation.unseen.scoring import lemma_chains
 from coreflab.evaluation.unseen.splits import known_topics
 from coreflab.evaluation.unseen.task import UnseenPart
 from coreflab.models import baselines

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from coreflab.corpus.documents import KINDS, Corpus, Document, MentionInContext
+from coreflab.corpus.documents import KINDS, METRIC_PREFIXES, Corpus, Document, MentionInContext
 from coreflab.evaluation.metrics import score_overlap
 from coreflab.evaluation.overlap import Overlap, label_mentions
-from coreflab.evaluation.unseen.scoring import METRIC_PREFIXES
 from coreflab.evaluation.unseen.task import UnseenPart
 
 
@@ -17,12 +16,18 @@ def text_only(documents: Sequence[Document]) -> Corpus:
 def score_plain_text(part: UnseenPart, response: Corpus) -> dict[str, float]:
     """The detector's exact-span scores, and `plain_conll_f1` with singletons and without.
 
-    Only the response's mentions in a document's `annotated` ranges count: the key says nothing of
-    the others. A mention that one side lacks is an error, as for the reference scorer.
+    Only the response's mentions that start in a document's `annotated` ranges count, and none that
+    the key leaves unlabelled. A mention that one side lacks is an error, as for the reference
+    scorer.
     """
+    marked = ((d.id, m) for d in part.documents for m in d.mentions)
+    unlabelled = {(name, m.spans) for name, m in marked if m.chain is None}
+    unlabelled -= {(item.document.id, item.mention.spans) for item in part.mentions}
     ranges = {document.id: document.annotated for document in part.documents}
 
     def is_judged(item: MentionInContext) -> bool:
+        if (item.document.id, item.mention.spans) in unlabelled:
+            return False
         spans = ranges[item.document.id]
         return spans is None or any(start <= item.mention.start < end for start, end in spans)
 

@@ -5,15 +5,13 @@ from typing import Literal
 
 import numpy as np
 
-from coreflab.clustering.chains import Indices
-from coreflab.corpus.documents import KINDS, Kind
+from coreflab.arrays import Indices
+from coreflab.corpus.documents import KINDS, METRIC_PREFIXES
 from coreflab.evaluation.metrics import score_labels
 from coreflab.evaluation.significance import confidence_interval, paired_test
 from coreflab.evaluation.unseen.splits import known_topics
 from coreflab.evaluation.unseen.task import UnseenPart
 from coreflab.features.lexical import head_lemmas
-
-METRIC_PREFIXES: dict[Kind, str] = {"event": "", "entity": "entity_"}
 
 
 def lemma_chains(part: UnseenPart, *, language: str = "en") -> Indices:

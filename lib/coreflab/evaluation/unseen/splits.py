@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from coreflab.clustering.chains import Indices, components, groups
+from coreflab.arrays import Indices, groups
+from coreflab.clustering.chains import components
 from coreflab.clustering.topics import predict_topics
 from coreflab.corpus.documents import Corpus, Document
 from coreflab.errors import CoreflabError, warn

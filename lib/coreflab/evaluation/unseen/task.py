@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from coreflab.clustering.chains import Indices
+from coreflab.arrays import Indices
 from coreflab.clustering.topics import kmeans_topics, predict_topics
 from coreflab.corpus.documents import Corpus, Document, Kind, MentionInContext, chain_numbers
 from coreflab.errors import CoreflabError, warn

@@ -32,7 +32,6 @@ class MentionVectors:
     contextual: Vectors
     static: Vectors
     strings: list[str]  # what the character LSTM reads
-    contextual_name: str | None = None
     static_name: str | None = None
     static_coverage: float | None = None
 
@@ -86,8 +85,7 @@ def embed_mentions(
         )
     if contextual is not None:
         encode = elmo_features if is_elmo(contextual) else mention_features
-        features, name = encode(heads, contextual), locate_contextual(contextual).name
-        vectors = replace(vectors, contextual=features, contextual_name=name)
+        vectors = replace(vectors, contextual=encode(heads, contextual))
     return vectors
 
 

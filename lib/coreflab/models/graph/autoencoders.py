@@ -4,13 +4,13 @@ import torch
 from torch import Tensor, nn
 from torch_geometric.nn import GAE, VGAE
 
+from coreflab.arrays import Floats
 from coreflab.models.graph.layers import Graph, HiddenConv, InputConv
-from coreflab.models.scorers import Floats
 
 MAX_LOG_STD = 10  # as in PyG: beyond it the variance overflows
 
 
-class Encoder(nn.Module):
+class GraphEncoder(nn.Module):
     """Two graph convolutions without bias, and a ReLU between; the second has `heads` copies."""
 
     def __init__(self, width: int, hidden: int, latent: int, heads: int) -> None:
@@ -31,7 +31,7 @@ class GraphAutoencoder(GAE):
     def __init__(self, width: int, *, hidden: int = 64, latent: int = 32, seed: int = 0) -> None:
         with torch.random.fork_rng(devices=[]):  # PyG initialises from the global generator
             torch.default_generator.manual_seed(seed)
-            super().__init__(Encoder(width, hidden, latent, self.HEADS))
+            super().__init__(GraphEncoder(width, hidden, latent, self.HEADS))
 
     def encode(self, graph: Graph) -> Tensor:
         """Z, without noise: (nodes, latent)."""

@@ -14,9 +14,9 @@ import torch
 from torch import Tensor
 from torch_geometric.nn import GCNConv
 
+from coreflab.arrays import Floats, Indices
 from coreflab.device import default_device
 from coreflab.models.adjacency import normalised_adjacency
-from coreflab.models.scorers import Floats, Indices
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from typing import Literal
 import torch
 from tqdm import trange
 
+from coreflab.arrays import Indices
 from coreflab.errors import CoreflabError
 from coreflab.models.graph.autoencoders import GraphAutoencoder
 from coreflab.models.graph.layers import Graph
 from coreflab.models.graph.losses import NegativeSampler, all_pairs_loss, sampled_loss
-from coreflab.models.scorers import Indices
 
 
 def train_autoencoder(

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import torch
 
-from coreflab.clustering.chains import AverageLink, Floats, Indices, groups
+from coreflab.arrays import Floats, Indices, groups
+from coreflab.clustering.chains import AverageLink
 from coreflab.corpus.documents import Kind
 from coreflab.models.joint.inputs import Chains, Inputs, start_chains
 from coreflab.models.joint.network import JointModel, Roles

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from coreflab.clustering.chains import Indices
+from coreflab.arrays import Indices
 from coreflab.corpus.documents import KINDS, Kind, MentionInContext, chain_numbers, sentence_numbers
 from coreflab.features.embeddings.families import MentionVectors
 from coreflab.features.lexical import content_spans

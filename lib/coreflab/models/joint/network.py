@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from coreflab.clustering.chains import Indices
+from coreflab.arrays import Indices
 from coreflab.corpus.documents import KINDS, Kind
 from coreflab.features.roles import ROLES
 from coreflab.models.joint import characters as character_lstm

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from torch.nn import functional as F
 from tqdm import tqdm, trange
 
-from coreflab.clustering.chains import Floats, Indices
+from coreflab.arrays import Floats, Indices
 from coreflab.corpus.documents import KINDS, PLURALS, Kind
 from coreflab.errors import CoreflabError, warn
 from coreflab.features.roles import EMPTY, ROLES
@@ -93,6 +93,9 @@ def train_joint(
     model.to(train["event"].static.device)
     optimizer = torch.optim.Adam(model.parameters(), lr=schedule.learning_rate, fused=True)
     judged = copy.deepcopy(model) if schedule.averaging else model
+    for module in judged.modules():
+        if isinstance(module, torch.nn.LSTM):  # a copy's weights are no longer one block for cuDNN
+            module.flatten_parameters()
     best, topics_seen = {}, 0
     for epoch in trange(
         1, schedule.epochs + 1, desc="Training", unit="epoch", leave=False, delay=2

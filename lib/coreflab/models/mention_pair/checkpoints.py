@@ -6,12 +6,10 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
 from torch import Tensor
 
-from coreflab.atomic import atomic_path
 from coreflab.errors import CoreflabError, warn
+from coreflab.models.weights import read_tensors, write_tensors
 
 FORMAT_VERSION = 1
 
@@ -31,17 +29,11 @@ class Checkpoint:
 
     def save(self, groups: Groups, progress: dict[str, Any]) -> None:
         tensors = {
-            f"{group}/{name}": tensor.detach().cpu().contiguous()
+            f"{group}/{name}": tensor
             for group, members in groups.items()
             for name, tensor in members.items()
         }
-        with atomic_path(self.path) as temporary:
-            try:
-                save_file(tensors, temporary, metadata={"progress": json.dumps(progress)})
-            except SafetensorError as error:
-                raise CoreflabError(
-                    f"Cannot write the checkpoint {self.path}: {error}. Is the disk full?"
-                ) from error
+        write_tensors(tensors, self.path, {"progress": json.dumps(progress)})
 
     def load(self) -> tuple[Groups, dict[str, Any]] | None:
         """What was last saved; `None` if nothing was, or, with a warning, if it is damaged."""
@@ -49,14 +41,13 @@ class Checkpoint:
             return None
         groups: Groups = {}
         try:
-            with safe_open(self.path, "pt") as file:
-                for key in file.keys():  # noqa: SIM118
-                    group, _, name = key.partition("/")
-                    # A copy, as the file is mapped into memory and will be replaced.
-                    groups.setdefault(group, {})[name] = file.get_tensor(key).clone()
-                return groups, json.loads((file.metadata() or {})["progress"])
-        except (OSError, SafetensorError, KeyError, ValueError) as error:
-            warn(f"The checkpoint {self.path} is damaged ({error}), so training starts again.")
+            tensors, metadata = read_tensors(self.path, "the state")
+            for key, tensor in tensors.items():
+                group, _, name = key.partition("/")
+                groups.setdefault(group, {})[name] = tensor
+            return groups, json.loads(metadata["progress"])
+        except (CoreflabError, KeyError, ValueError):
+            warn(f"The checkpoint {self.path} is damaged, so training starts again.")
             return None
 
     def remove(self) -> None:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from coreflab.arrays import Indices
 from coreflab.models.mention_pair.inputs import Sides
-from coreflab.models.scorers import Indices
 
 
 @dataclass(frozen=True)

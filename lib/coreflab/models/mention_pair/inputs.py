@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from coreflab.arrays import Indices
 from coreflab.corpus.documents import MentionInContext, Span
 from coreflab.errors import CoreflabError, warn
 from coreflab.features.contextual import spans_in_sentence
 from coreflab.features.pieces import Pieces, split_into_pieces
-from coreflab.models.scorers import Indices
 
 if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerBase

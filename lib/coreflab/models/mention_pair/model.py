@@ -1,22 +1,23 @@
 """The cross-encoder, and its scores for pairs of mentions."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import Literal, get_args
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from typing import Literal
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
+from coreflab.arrays import Floats, Indices
 from coreflab.corpus.documents import MentionInContext
-from coreflab.device import default_device, reduced_precision
-from coreflab.errors import CoreflabError
+from coreflab.device import default_device, reduced_precision, torch_seed
+from coreflab.errors import CoreflabError, check_choice
 from coreflab.features.encoders import locate_encoder, window_size
 from coreflab.features.pieces import batches_by_length
 from coreflab.models.mention_pair.adapters import LAYOUTS, add_bottlenecks, add_lora
 from coreflab.models.mention_pair.inputs import Context, PairFormat, Sides
-from coreflab.models.scorers import Floats, Indices, PairScorer
+from coreflab.models.scorers import PairScorer
 
 Variant = Literal["full", "adapter", "lora"]
 
@@ -33,11 +34,8 @@ class CrossEncoder(nn.Module):
         self, encoder: str, *, variant: Variant = "full", context: Context = "span", seed: int = 0
     ) -> None:
         super().__init__()
-        for name, value, choices in (("variant", variant, Variant), ("context", context, Context)):
-            if value not in get_args(choices):
-                raise CoreflabError(
-                    f"{name} is {value!r}; choose from {', '.join(get_args(choices))}."
-                )
+        check_choice("variant", variant, Variant)
+        check_choice("context", context, Context)
         self.encoder, self.variant = locate_encoder(encoder), variant
         tokenizer = self.encoder.load_tokenizer()
         with seeded(seed):
@@ -103,15 +101,9 @@ class CrossEncoderScorer(PairScorer):
         return logits[inverse.ravel()]
 
 
-@contextmanager
-def seeded(*numbers: int) -> Iterator[None]:
-    """Seed torch for a block, and leave the caller's random state as it was.
-
-    Dropout and weight initialisation take no generator of their own.
-    """
-    with torch.random.fork_rng(devices=range(torch.cuda.device_count())):
-        torch.manual_seed(int(np.random.SeedSequence(numbers).generate_state(1)[0]))
-        yield
+def seeded(*numbers: int) -> AbstractContextManager[None]:
+    """Seed torch for a block, with a seed that follows from all of `numbers`."""
+    return torch_seed(int(np.random.SeedSequence(numbers).generate_state(1)[0]))
 
 
 def _first_position(_: nn.Module, arguments: tuple[Tensor]) -> Tensor:

@@ -15,15 +15,15 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 from tqdm import tqdm
 
+from coreflab.arrays import Indices
 from coreflab.corpus.documents import MentionInContext
 from coreflab.device import reduced_precision
 from coreflab.errors import CoreflabError
 from coreflab.models.mention_pair.checkpoints import Checkpoint, Groups
-from coreflab.models.mention_pair.embeddings import only_seen_rows
 from coreflab.models.mention_pair.examples import Examples
 from coreflab.models.mention_pair.inputs import Sides
 from coreflab.models.mention_pair.model import CrossEncoder, CrossEncoderScorer, seeded
-from coreflab.models.scorers import Indices
+from coreflab.models.mention_pair.seen_rows import only_seen_rows
 
 # BERT's own recipe for fine-tuning.
 WARM_UP = 0.1

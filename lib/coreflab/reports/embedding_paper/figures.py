@@ -5,8 +5,7 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from coreflab.corpus.documents import PLURALS
-from coreflab.evaluation.unseen.scoring import METRIC_PREFIXES
+from coreflab.corpus.documents import METRIC_PREFIXES, PLURALS
 from coreflab.reports.embedding_paper import published
 from coreflab.reports.embedding_paper.rows import Row, Study
 from coreflab.reports.pages import Plot

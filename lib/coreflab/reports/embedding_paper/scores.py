@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from coreflab.corpus.documents import PLURALS
-from coreflab.evaluation.unseen.scoring import METRIC_PREFIXES
+from coreflab.corpus.documents import METRIC_PREFIXES, PLURALS
 from coreflab.reports.embedding_paper.published import GROUPS
 from coreflab.reports.embedding_paper.rows import Study, label, settings
 from coreflab.reports.results import Cohort, Result, labels

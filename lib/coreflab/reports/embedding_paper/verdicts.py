@@ -7,8 +7,8 @@ narrower. What those runs measured is still shown.
 from collections.abc import Callable, Mapping
 from statistics import fmean
 
-from coreflab.evaluation.unseen.scoring import METRIC_PREFIXES
-from coreflab.reports.claims import Claim
+from coreflab.corpus.documents import METRIC_PREFIXES
+from coreflab.reports.claims import Claim, NotRun
 from coreflab.reports.embedding_paper import published
 from coreflab.reports.embedding_paper.published import ACROSS, CHAR, ORIGINAL, Model
 from coreflab.reports.embedding_paper.rows import Study, label, loaded, settings
@@ -16,10 +16,6 @@ from coreflab.reports.results import Result
 from coreflab.reports.tables import NOT_RUN
 
 _EVENTS, _ENTITIES = "conll_f1", "entity_conll_f1"
-
-
-class _NotRun(Exception):
-    """A claim needs a result that the store lacks."""
 
 
 class _Evidence:
@@ -32,13 +28,13 @@ class _Evidence:
     @property
     def study(self) -> Study:
         if self._study is None:
-            raise _NotRun(NOT_RUN)
+            raise NotRun(NOT_RUN)
         return self._study
 
     def result(self, model: Model, *, full_width: bool = False, exact: bool = True) -> Result:
         row = self.study.row("", model)
         if row.result is None:
-            raise _NotRun(f"{NOT_RUN}: {model.label}")
+            raise NotRun(f"{NOT_RUN}: {model.label}")
         if row.stands_in and exact:
             self.shortfalls["stand-in embeddings"] = None
         if full_width and row.result.params["width"] != "full":
@@ -59,7 +55,7 @@ class _Evidence:
 
 def _mean(result: Result, metric: str) -> float:
     if (mean := result.mean(metric)) is None:
-        raise _NotRun(f"{NOT_RUN}: {label(result)} has no {metric}")
+        raise NotRun(f"{NOT_RUN}: {label(result)} has no {metric}")
     return mean
 
 
@@ -112,7 +108,7 @@ def _ranking(models: Mapping[str, Model], *best: str) -> Callable[[_Evidence], t
     def measure(found: _Evidence) -> tuple[str, bool]:
         if any(row.result is None for row in found.study.rows(models)):
             missing = (row.label for row in found.study.rows(models) if row.result is None)
-            raise _NotRun(f"{NOT_RUN}: {', '.join(missing)}")
+            raise NotRun(f"{NOT_RUN}: {', '.join(missing)}")
         (events, first), (entities, second) = (
             found.scores(models, m) for m in (_EVENTS, _ENTITIES)
         )
@@ -131,7 +127,7 @@ def _one_point_is_significant(found: _Evidence) -> tuple[str, bool]:
     ]
     gaps = [(gap, p_value) for gap, p_value in tests if gap >= 1]
     if not gaps:
-        raise _NotRun(f"{NOT_RUN}: no model is a point away from the lemma rule")
+        raise NotRun(f"{NOT_RUN}: no model is a point away from the lemma rule")
     failed = [gap for gap, p_value in gaps if p_value >= 0.001]
     text = f"{len(gaps) - len(failed)} of {len(gaps)} such differences do"
     return text + (f"; one of {max(failed):.1f} points does not." if failed else "."), not failed
@@ -162,7 +158,7 @@ def _joint_inference_helps(found: _Evidence) -> tuple[str, bool]:
             return f"{label(full)}: events {gains[0]:+.1f}, entities {gains[1]:+.1f}.", min(
                 gains
             ) > 0
-    raise _NotRun(f"{NOT_RUN}: the full model with joint off")
+    raise NotRun(f"{NOT_RUN}: the full model with joint off")
 
 
 _TRANSFORMERS = {name: published.CONTEXTUAL_ALONE[name] for name in ("Only BERT", "Only GPT-2")}
@@ -223,7 +219,7 @@ def claims(study: Study | None) -> list[Claim]:
         found = _Evidence(study)
         try:
             measured, holds = measure(found)
-        except _NotRun as missing:
+        except NotRun as missing:
             judged.append(Claim(statement, test, str(missing), None))
             continue
         if found.shortfalls:

@@ -16,7 +16,7 @@ _DISTANCES = {
     "Normalised": ("normalised_distance", ".3f"),
     "Sentence": ("sentence_distance", ".1f"),
 }
-_FAMILIES = ("control", "mention pair", "GAE", "VGAE")
+_FAMILIES = ("control", "mention pair", "GAE", "VGAE", "other")
 
 
 def _results(rows: list[Row]) -> list[Result]:

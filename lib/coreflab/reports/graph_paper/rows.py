@@ -50,7 +50,7 @@ class Row:
     @property
     def family(self) -> str:
         families = {"gae": "GAE", "vgae": "VGAE", "mention_pair": "mention pair"}
-        return families.get(self.model, "control")
+        return families.get(self.model, "control" if self.model in CONTROLS else "other")
 
 
 def _published(result: Result) -> Published | None:
@@ -77,11 +77,17 @@ def main_results(cohort: Cohort) -> list[Result]:
     for result in cohort.results:
         if split_of(result) == split:
             by_model[result.name, result.params["profile"]].append(result)
-    chosen = []
+    chosen = {}
     for results in by_model.values():
         usual = most_usual([tuple(result.settings.items()) for result in results])
-        chosen += [result for result in results if tuple(result.settings.items()) == usual]
-    return chosen
+        for result in sorted(results, key=lambda result: result.start_time):
+            if tuple(result.settings.items()) == usual:  # of two splits made alike, the newer
+                chosen[_curve(result), result.params["train_fraction"]] = result
+    return list(chosen.values())
+
+
+def _curve(result: Result) -> frozenset[tuple[str, str]]:
+    return frozenset(item for item in result.params.items() if item[0] not in _ALONG_CURVE)
 
 
 def paper_rows(cohort: Cohort) -> list[Row]:
@@ -92,8 +98,7 @@ def paper_rows(cohort: Cohort) -> list[Row]:
     """
     curves: dict[object, dict[float, Result]] = defaultdict(dict)
     for result in main_results(cohort):
-        identity = frozenset(item for item in result.params.items() if item[0] not in _ALONG_CURVE)
-        curves[identity][float(result.params["train_fraction"])] = result
+        curves[_curve(result)][float(result.params["train_fraction"])] = result
     fullest = [curve[max(curve)] for curve in curves.values()]
     rows = [
         Row(label, result.model, curve, _published(result))

@@ -3,7 +3,7 @@
 from statistics import fmean
 
 from coreflab.evaluation.masked.splits import TRAIN_FRACTION
-from coreflab.reports.claims import Claim
+from coreflab.reports.claims import Claim, NotRun
 from coreflab.reports.graph_paper.low_data import best
 from coreflab.reports.graph_paper.published import FRACTIONS, PUBLISHED, Published
 from coreflab.reports.graph_paper.rows import Row
@@ -17,10 +17,6 @@ _GAE = [p for p in PUBLISHED if p.model == "gae"]
 _VGAE = [p for p in PUBLISHED if p.model == "vgae"]
 _GRAPH = _GAE + _VGAE
 _FEATURELESS, *_GAE_WITH_FEATURES = _GAE
-
-
-class _NotRun(Exception):
-    """A claim needs a result that the store lacks."""
 
 
 class _Measurements:
@@ -37,7 +33,7 @@ class _Measurements:
         ]
         means = [result.mean(metric) if result else None for result in results]
         if None in means:
-            raise _NotRun(
+            raise NotRun(
                 f"{NOT_RUN}: {means.count(None)} of the {len(models)} "
                 f"{'mention-pair' if models is _PAIR else 'graph'} models at {fraction:.0%}"
             )
@@ -94,7 +90,7 @@ class _Measurements:
     def beat_controls(self) -> tuple[str, bool]:
         graph = max(self.means(_GRAPH))
         if (control := best(self.all_rows, TRAIN_FRACTION, SCORE, "control")) is None:
-            raise _NotRun(f"{NOT_RUN}: the controls")
+            raise NotRun(f"{NOT_RUN}: the controls")
         return f"Best autoencoder {graph:.3f}; {control[1]} {control[0]:.3f}.", graph > control[0]
 
 
@@ -140,6 +136,6 @@ def claims(rows: list[Row]) -> list[Claim]:
     ):
         try:
             judged.append(Claim(statement, test, *measure()))
-        except _NotRun as missing:
+        except NotRun as missing:
             judged.append(Claim(statement, test, str(missing), None))
     return judged

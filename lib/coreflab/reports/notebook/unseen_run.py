@@ -7,8 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from coreflab.corpus import Kind
-from coreflab.corpus.documents import PLURALS
-from coreflab.evaluation.unseen.scoring import METRIC_PREFIXES
+from coreflab.corpus.documents import METRIC_PREFIXES, PLURALS
 from coreflab.evaluation.unseen.task import UnseenSplit
 from coreflab.reports.style import canvas
 from coreflab.reports.tables import Table

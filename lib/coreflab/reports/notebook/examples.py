@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from IPython.display import HTML
 
-from coreflab.clustering.chains import Floats, groups
+from coreflab.arrays import Floats, groups
 from coreflab.corpus import MentionInContext, chain_numbers
 
 _CONTEXT = 120  # characters on either side of a mention

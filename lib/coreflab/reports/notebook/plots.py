@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter
 from numpy.typing import ArrayLike
 
-from coreflab.clustering.chains import Floats, groups
+from coreflab.arrays import Floats, groups
 from coreflab.corpus import Corpus, MentionInContext, chain_numbers
 from coreflab.evaluation.masked.difficulty import SLICES
 from coreflab.reports.style import PALETTE, canvas

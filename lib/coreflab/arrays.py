@@ -1,0 +1,21 @@
+"""Arrays of numbers and of labels, as every layer passes them on."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Indices = NDArray[np.int64]
+Floats = NDArray[np.floating]
+
+
+def groups(labels: Indices) -> list[Indices]:
+    """The positions that hold each label, ascending, in the labels' order."""
+    if not len(labels):
+        return []
+    order = np.argsort(labels, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
+
+
+def renumbered(labels: ArrayLike) -> Indices:
+    """Labels numbered by first appearance, so that renaming them changes nothing."""
+    _, first, inverse = np.unique(np.asarray(labels), return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(first))[inverse].astype(np.int64)

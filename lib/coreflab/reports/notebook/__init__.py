@@ -1,0 +1,1 @@
+"""What notebooks show of one corpus or one run, from the objects in their kernel."""

@@ -1,0 +1,35 @@
+"""Files that are written whole, and that stay what they were."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import torch
+
+from coreflab.atomic import write_text
+from coreflab.errors import CoreflabError
+from coreflab.models.weights import save_weights
+from full_disk import full_disk
+
+
+def test_a_pipe_is_written_into_and_not_replaced(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with ThreadPoolExecutor(1) as pool:
+        received = pool.submit(pipe.read_text)
+        write_text(pipe, "text")
+        assert received.result(timeout=60) == "text" and pipe.is_fifo()
+
+
+def test_weights_are_as_readable_as_any_new_file_and_an_old_file_keeps_its_mode(tmp_path):
+    (plain := tmp_path / "plain").touch()
+    save_weights(torch.nn.Linear(2, 2), path := tmp_path / "weights.safetensors")
+    assert path.stat().st_mode == plain.stat().st_mode
+    path.chmod(0o640)
+    save_weights(torch.nn.Linear(2, 2), path)
+    assert path.stat().st_mode & 0o777 == 0o640
+
+
+def test_weights_on_a_full_disk_fail_in_words_and_leave_nothing(tmp_path):
+    with full_disk(beyond=1000), pytest.raises(CoreflabError, match="Is the disk full"):
+        save_weights(torch.nn.Linear(100, 100), tmp_path / "weights.safetensors")
+    assert not list(tmp_path.iterdir())
