@@ -100,7 +100,7 @@ def required(record: Record, key: str) -> Any:
     if key not in record:
         raise Malformed(f'"{key}" is missing. Add it; the keys here are {quote(list(record))}.')
     if record[key] is None:
-        raise Malformed(f'"{key}" is null or not a number. Give it a value.')
+        raise Malformed(f'"{key}" is null or NaN. Give it a value.')
     return record[key]
 
 
