@@ -155,6 +155,31 @@ def test_a_zip_in_a_folder_reads_as_a_folder_unless_it_is_unpacked_there(save, t
     assert len(splits(tmp_path)) == 3
 
 
+@pytest.mark.parametrize("inside", ["", "articles/"])
+@pytest.mark.parametrize(("unpacked", "read"), [("abc", "abc"), ("ab", "ab"), ("a", "abc")])
+def test_a_zip_unpacked_in_place_doubles_nothing(save, tmp_path, inside, unpacked, read):
+    with zipfile.ZipFile(tmp_path / "download.zip", "w") as archive:
+        for name in "abc":
+            archive.writestr(f"{inside}{name}.txt", name)
+    for name in unpacked:
+        save(f"{inside}{name}.txt", name)
+    assert sorted(document.text for document in read_corpus(tmp_path).documents) == list(read)
+
+
+def test_a_zip_yields_to_the_folder_of_its_name_even_if_it_is_damaged(save, tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "news.zip", "w") as archive:
+        for name in "abc":
+            archive.writestr(f"{name}.txt", name)
+    save("news/a.txt", "Edited.")
+    assert [document.text for document in read_corpus(tmp_path).documents] == ["Edited."]
+    path.write_bytes(path.read_bytes()[:50])
+    with pytest.warns(CoreflabWarning, match="news.zip"):
+        assert len(read_corpus(tmp_path).documents) == 1
+    path.rename(tmp_path / "other.zip")
+    with pytest.raises(CoreflabError, match="not a whole zip"):
+        read_corpus(tmp_path)
+
+
 def test_an_output_among_articles_does_not_take_their_place(save, tmp_path):
     for name in "abc":
         save(f"{name}.txt", "News.")

@@ -211,19 +211,34 @@ def _folder_files(root: Path, stack: ExitStack) -> Iterator[SourceFile]:
             if _is_litter(name) or (path.exists() and not path.is_file()):
                 continue
             file = SourceFile.on_disk(path, (inside / name).as_posix())
-            members = _zip_members(file, stack) if file.suffix == ".zip" else None
-            if not members:
-                yield file
-            elif not _is_unpacked(members, folder / path.stem):
-                # Its name may be a split's or a topic's, unless it only repeats its one file's.
-                is_wrapper = [member.name.stem for member in members] == [file.name.stem]
-                home = file.name.parent if is_wrapper else file.name.with_suffix("")
-                yield from (replace(member, name=home / member.name) for member in members)
+            yield from _zip_as_folder(file, path, stack) if file.suffix == ".zip" else [file]
 
 
-def _is_unpacked(members: Sequence[SourceFile], folder: Path) -> bool:
-    present = {_name(name).name for _, _, names in os.walk(folder) for name in names}
-    return 2 * sum(member.name.name in present for member in members) > len(members)
+def _zip_as_folder(file: SourceFile, path: Path, stack: ExitStack) -> list[SourceFile]:
+    """What a zip at `path` adds to its folder: nothing that has been unpacked there already."""
+    unpacked = {_name(name).name for _, _, names in os.walk(path.with_suffix("")) for name in names}
+    try:
+        members = _zip_members(file, stack)
+    except CoreflabError:
+        if not unpacked:
+            raise
+        members = None
+    if not members:
+        return [file]
+    packed = [member for member in members if not _lies_in(path.parent, member)]
+    if 2 * len(packed) < len(members) or any(m.name.name in unpacked for m in members):
+        return []  # what the unpacked copy lacks, or has changed, is its owner's doing
+    # Its name may be a split's or a topic's, unless it only repeats its one file's.
+    is_wrapper = [member.name.stem for member in members] == [file.name.stem]
+    home = file.name.parent if is_wrapper else file.name.with_suffix("")
+    return [replace(member, name=home / member.name) for member in packed]
+
+
+def _lies_in(folder: Path, member: SourceFile) -> bool:
+    try:
+        return (folder / member.name).stat().st_size == member.size
+    except OSError:
+        return False
 
 
 def _piped(path: Path) -> SourceFile:
