@@ -2,6 +2,7 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 import torch
@@ -18,6 +19,13 @@ def test_a_pipe_is_written_into_and_not_replaced(tmp_path):
         received = pool.submit(pipe.read_text)
         write_text(pipe, "text")
         assert received.result(timeout=60) == "text" and pipe.is_fifo()
+
+
+def test_a_descriptor_that_appends_to_a_file_keeps_what_the_file_held(tmp_path):
+    (log := tmp_path / "log").write_text("old ")
+    with log.open("a") as stream:
+        write_text(Path(f"/dev/fd/{stream.fileno()}"), "new")
+    assert log.read_text() == "old new"
 
 
 def test_weights_are_as_readable_as_any_new_file_and_an_old_file_keeps_its_mode(tmp_path):

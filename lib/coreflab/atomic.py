@@ -18,7 +18,7 @@ def atomic_path(path: Path) -> Iterator[Path]:
     A pipe or a device, such as /dev/stdout, is written into and stays what it is.
     """
     target = Path(os.path.realpath(path))  # write through a symbolic link, not over it
-    is_stream = os.path.exists(path) and not (path.is_file() or path.is_dir())  # noqa: PTH110
+    is_stream = _is_stream(path)
     folder = Path(tempfile.gettempdir()) if is_stream else target.parent
     temporary = folder / f".{uuid.uuid4().hex[:12]}.partial{target.suffix}"
     try:
@@ -29,7 +29,7 @@ def atomic_path(path: Path) -> Iterator[Path]:
         yield temporary
         with temporary.open("rb+") as written:
             if is_stream:
-                with path.open("wb") as stream:
+                with path.open("ab") as stream:
                     shutil.copyfileobj(written, stream)
                 return
             os.fsync(written.fileno())
@@ -40,6 +40,12 @@ def atomic_path(path: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             temporary.unlink()
+
+
+def _is_stream(path: Path) -> bool:
+    if str(path).startswith(("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")):
+        return True  # even where the shell has pointed it at a file
+    return os.path.exists(path) and not (path.is_file() or path.is_dir())  # noqa: PTH110
 
 
 def write_text(path: Path, text: str) -> None:
