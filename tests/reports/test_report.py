@@ -95,6 +95,11 @@ def test_the_newest_content_of_a_corpus_has_the_plain_name(versions):
     assert f"earlier content {versions[0]}" in old.title
 
 
+def test_runs_in_another_language_are_not_called_earlier_content():
+    found = tables([record(score=n, language=v) for n, v in enumerate(("en", "xx"))])
+    assert "(your runs, language=en)" in found["ecbplus-own-2/table1"].title
+
+
 def paper_runs(score, fraction=0.85, metrics=lambda published: {}):
     for p in PUBLISHED:
         detail = {"variant" if p.model == "mention_pair" else "layers": p.detail or None}

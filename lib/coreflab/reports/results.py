@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean, stdev
@@ -139,7 +139,7 @@ class Cohort:
 
     folder: str
     results: tuple[Result, ...]
-    is_earlier: bool = False  # there are newer runs on another corpus of the same name
+    remark: str = ""  # what sets it apart from newer runs on a corpus of the same name
 
     @property
     def params(self) -> dict[str, str]:
@@ -153,9 +153,7 @@ class Cohort:
     def title(self) -> str:
         kind = ", entities" if self.params.get("kind") == "entity" else ""
         source = "reference runs" if self.is_reference else "your runs"
-        if self.is_earlier:
-            source += f", on the earlier content {self.params['corpus_fingerprint'][:8]}"
-        return f"{self.params['corpus']}{kind} ({source})"
+        return f"{self.params['corpus']}{kind} ({source}{self.remark})"
 
     def notes(self, results: Iterable[Result]) -> list[str]:
         """What a table of these results rests on."""
@@ -197,5 +195,17 @@ def cohorts(records: Iterable[RunRecord], protocol: str) -> list[Cohort]:
     for folder, versions in by_folder.items():
         versions.sort(key=lambda results: -max(result.start_time for result in results))
         found.append(Cohort(folder, versions[0]))
-        found += (Cohort(f"{folder}-{n}", v, True) for n, v in enumerate(versions[1:], start=2))
+        for number, version in enumerate(versions[1:], start=2):
+            remark = _difference(version[0].params, versions[0][0].params)
+            found.append(Cohort(f"{folder}-{number}", version, remark))
     return found
+
+
+def _difference(params: Mapping[str, str], newest: Mapping[str, str]) -> str:
+    return "".join(
+        f", on the earlier content {params[name][:8]}"
+        if name == "corpus_fingerprint"
+        else f", {name}={params.get(name, 'none')}"
+        for name in _COHORT
+        if params.get(name) != newest.get(name)
+    )
