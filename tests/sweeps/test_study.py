@@ -85,8 +85,11 @@ def test_only_finds_a_part_that_is_left_out(read, nothing):
         ("null", [[]]),
     ],
 )
-def test_set_gives_a_list_whole_to_a_parameter_that_takes_one(read, text, lists):
+def test_set_and_only_give_a_list_whole_to_a_parameter_that_takes_one(read, text, lists):
     assert [run.transfer for run in read("runs: [10_resolve]", f"transfer={text}")] == lists
+    runs = read("runs: [10_resolve]", "transfer=[[],[a],[b],[a,b]]")
+    chosen = select(runs, parse_assignments([f"transfer={text}"], "--only"))
+    assert [run.transfer for run in chosen] == lists
 
 
 def test_the_report_comes_after_every_seed(read):

@@ -51,7 +51,7 @@ class Parameters(BaseModel):
 
     @classmethod
     def takes_list(cls, name: str) -> bool:
-        return _admits(cls.model_fields[name].annotation, list)
+        return name in cls.model_fields and _admits(cls.model_fields[name].annotation, list)
 
     @field_validator("*", mode="before")
     @classmethod

@@ -116,6 +116,9 @@ def select(runs: Sequence[Parameters], only: Grid) -> list[Parameters]:
     def same(first: Any, second: Any) -> bool:
         if _is_nothing(first) and _is_nothing(second):
             return True
+        if isinstance(first, list):
+            second = second if isinstance(second, list) else [second]
+            return len(first) == len(second) and all(map(same, first, second))
         try:
             return float(first) == float(second)
         except (TypeError, ValueError):
@@ -128,7 +131,11 @@ def select(runs: Sequence[Parameters], only: Grid) -> list[Parameters]:
     chosen = [
         run
         for run, table in zip(runs, tables, strict=True)
-        if all(n in table and any(same(table[n], v) for v in only[n]) for n in only)
+        if all(
+            name in table
+            and any(same(table[name], value) for value in _whole_lists(values, type(run), name))
+            for name, values in only.items()
+        )
     ]
     if not chosen:
         raise CoreflabError("--only matches no run of the study. List them with --dry-run.")
@@ -168,7 +175,7 @@ def _whole_lists(choices: list[Any], notebook: type[Parameters], name: str) -> l
 
 
 def _is_nothing(value: Any) -> bool:
-    return str(value).strip().lower() in ("none", "null", FEATURELESS)
+    return str(value).strip().lower() in ("none", "null", "[]", FEATURELESS)
 
 
 def _notebook(name: Any, place: str) -> type[Parameters]:
