@@ -13,6 +13,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from coreflab.corpus.loading import SAMPLE
 from coreflab.errors import CoreflabError
 from coreflab.tracking import Store
 from coreflab.workspace import Workspace
@@ -84,7 +85,8 @@ def test_help_names_every_command_and_none_begins_a_store_outside_a_workspace(in
     said = run(installed.command, "--help", cwd=tmp_path).stdout
     manual = set(re.findall(r"`coreflab (\w+)", (ROOT / "docs/studies.md").read_text()))
     assert set(re.findall(r"^\S (\w+)  ", said, re.MULTILINE)) == manual
-    for arguments in (["report"], ["runs", "export", "runs.jsonl"]):
+    trained = ["resolve", SAMPLE, "-o", "chains.jsonl", "--model", "0" * 32]
+    for arguments in (["report"], ["runs", "export", "runs.jsonl"], trained):
         assert "coreflab init" in run(installed.command, *arguments, cwd=tmp_path, status=1).stderr
     assert not list(tmp_path.iterdir())
 
@@ -101,7 +103,8 @@ def test_the_wheel_has_the_whole_package_and_nothing_local(installed):
 
 
 def test_init_makes_a_workspace_in_which_a_study_runs(installed, tmp_path):
-    study = "run", "params/sample/quickstart.yaml", "--only", "model=lemma"
+    study = "run", "params/sample/quickstart.yaml", "--only", "model=[lemma,gae]"
+    study += "--only", "seed=0"
     said = run(installed.command, *study, cwd=tmp_path, status=1).stderr
     assert "coreflab init DIR" in said and not list(tmp_path.iterdir())
 
@@ -116,9 +119,10 @@ def test_init_makes_a_workspace_in_which_a_study_runs(installed, tmp_path):
     packed = zipfile.ZipFile(installed.wheel).read("coreflab/starter/mlruns/reference.jsonl")
     assert packed == (ROOT / "mlruns/reference.jsonl").read_bytes()
 
-    assert "| lemma" in run(installed.command, *study, cwd=root).stdout
+    table = run(installed.command, *study, cwd=root).stdout
+    assert "| lemma" in table and "| GAE" in table
     runs = Store(uri=f"sqlite:///{root}/mlruns/mlflow.db").runs()
-    assert [record.is_reference for record in runs] == [True, True, False]
+    assert [record.is_reference for record in runs] == [True, True, False, False]
 
 
 def test_resolve_needs_no_workspace_and_leaves_only_its_output(installed, tmp_path):

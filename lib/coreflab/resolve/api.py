@@ -17,6 +17,7 @@ from coreflab.corpus.tokens import tokenise_corpus
 from coreflab.errors import CoreflabError, check_choice, warn
 from coreflab.resolve.model import Resolver
 from coreflab.resolve.resolution import Given, Resolution
+from coreflab.workspace import Workspace
 
 Topics = Literal["auto", "predicted", "none"]
 
@@ -116,6 +117,7 @@ def _weights(model: str | Path | None, fast: bool) -> Path:
         )
     from coreflab.tracking import Store  # MLflow is slow to import, and only this needs it
 
+    Workspace.find().require_store()
     store = Store()
     record = store.run(str(model))
     if record.params.get("model") != "resolver":
