@@ -29,7 +29,7 @@ lint: $(INSTALLED)
 
 # On an idle machine. docs/performance.md has the current figures.
 bench: $(INSTALLED)
-	for name in autoencoder scoring reading joint resolver growth study store; do \
+	for name in autoencoder scoring reading resolver growth study store joint; do \
 		$(BIN)/python benchmarks/$$name.py || exit; done
 
 # From a new store, so that the pages rest on mlruns/reference.jsonl and nothing else.
