@@ -284,7 +284,12 @@ def test_much_data_is_rendered_as_it_is_reached(page, browse):
     page.locator("#list").evaluate("list => list.scrollTo(0, list.scrollHeight)")
     expect(page.locator(".row").nth(40)).to_be_attached()
 
+    # Not every browser holds its place while the blocks nearby take their real heights.
+    page.locator("#detail").evaluate("pane => pane.style.overflowAnchor = 'none'")
     page.evaluate(f"location.hash = 'view=documents&mention={lines // 2}'")
+    page.evaluate(
+        "async () => { for (let n = 0; n < 20; n++) await new Promise(requestAnimationFrame) }"
+    )
     expect(page.locator(".text .selected")).to_be_in_viewport()
     assert texts(page, ".text") == [long.text] and set(texts(page, ".text a")) == {"flood"}
     assert page.locator(".text a").count() < lines / 5

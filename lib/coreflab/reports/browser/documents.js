@@ -1,6 +1,7 @@
 // The documents view: a list of documents, one document's text, and the mention selected in it.
 
 const BLOCK = 4000; // characters. A block gets its highlights only when it is about to be seen.
+const SETTLING_FRAMES = 10;
 
 const foundIn = (doc) => doc.mentions.filter((mention) => mention.chain).length;
 
@@ -82,6 +83,7 @@ class DocumentText {
   #covering = new Map(); // from a piece's element to the mentions that it is part of
   #selected = null;
   #opened = false;
+  #frame = 0;
 
   constructor(doc, { q, kind }, pane) {
     this.doc = doc;
@@ -141,7 +143,16 @@ class DocumentText {
       if (start <= offset && offset < end) this.#highlight(block);
     }
     for (const node of this.#covering.keys()) this.#paint(node);
-    reveal(this.node.querySelector(toHit ? ".hit" : ".selected"));
+    cancelAnimationFrame(this.#frame);
+    this.#reveal(this.node.querySelector(toHit ? ".hit" : ".selected"), SETTLING_FRAMES);
+  }
+
+  /** A long text's blocks have guessed heights until they are near, so the first scroll may miss. */
+  #reveal(node, frames) {
+    reveal(node);
+    if (frames && this.node.classList.contains("long")) {
+      this.#frame = requestAnimationFrame(() => this.#reveal(node, frames - 1));
+    }
   }
 }
 
