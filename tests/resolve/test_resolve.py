@@ -33,7 +33,6 @@ from coreflab.resolve import resolve
 from coreflab.resolve.api import WEIGHTS
 from coreflab.resolve.blocking import topic_blocks
 from coreflab.resolve.model import Resolver
-from coreflab.resolve.training import new_resolver
 
 QUAKE = {
     "a": "A strong earthquake struck northern Chile on Tuesday, killing five people.",
@@ -350,12 +349,7 @@ def test_a_model_whose_encoder_is_elsewhere_is_told_where(fast, tmp_path, monkey
     located = locate_encoder(fast.settings.encoder)
     located.load_model().save_pretrained("copy")
     located.load_tokenizer().save_pretrained("copy")
-    theirs = "/their/models/bert-base-cased"  # and not the hub's model of that name
-    named = new_resolver(
-        fast.encoder, theirs, load_corpus("sample").documents, language="en", seed=0
-    )
-    assert "their" not in named.settings.encoder
-    monkeypatch.setattr(fast.settings, "encoder", named.settings.encoder)
+    monkeypatch.setattr(fast.settings, "encoder", "/their/models/bert-base-cased")
     fast.save(tmp_path / "model")
     texts = {"a": "A strong earthquake struck Chile.", "b": "A strong quake struck Chile."}
     with pytest.raises(CoreflabError, match=r"(?s)there is no folder.*--encoder FOLDER"):

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from pathlib import Path
 from typing import Literal, get_args
 
 import numpy as np
@@ -59,8 +58,6 @@ def new_resolver(
     check_language(language)
     present = {mention.kind for document in documents for mention in document.mentions}
     kinds = [kind for kind in KINDS if kind in present]
-    if Path(source).is_absolute():  # the file is for sharing; "./" is in no name on the hub
-        source = f"./{Path(source).name}"
     encoder.phrases([PROBE])  # before seeding: loading an encoder may draw random numbers
     with torch_seed(seed):
         resolver = Resolver(Settings(encoder=source, language=language, kinds=kinds), encoder)
