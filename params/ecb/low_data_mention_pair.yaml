@@ -1,4 +1,4 @@
-# The mention-pair rows of Table 3 on ECB+. All of it takes over half a day on two cores, so choose:
+# The mention-pair rows of Table 3 on ECB+. All of it takes about nine hours on two cores, so choose:
 #   --only seed=0 --only encoder=distilbert/distilbert-base-uncased
 #   --only seed=0 --only 'train_fraction=[0.05,0.25,0.55]'
 defaults:
