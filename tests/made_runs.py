@@ -8,7 +8,7 @@ from coreflab.tracking.records import KEY, REFERENCE, run_key
 _CLOCK = itertools.count(1_700_000_000_000)
 
 
-def record(model="gae", score=0.5, *, reference=False, metrics=None, **params):
+def record(model="gae", score=0.5, *, reference=False, metrics=None, tags=None, **params):
     notebooks = {"gae": "04_gae", "vgae": "05_vgae", "mention_pair": "06_mention_pair"}
     values = {
         "notebook": notebooks.get(model, "03_baselines"),
@@ -40,5 +40,5 @@ def record(model="gae", score=0.5, *, reference=False, metrics=None, **params):
         start_time=time,
         params=values,
         metrics={"conll_f1": score, "conll_f1_hard": score, **distances, **(metrics or {})},
-        tags={KEY: run_key(values), REFERENCE: str(reference).lower()},
+        tags={KEY: run_key(values), REFERENCE: str(reference).lower(), **(tags or {})},
     )

@@ -138,6 +138,66 @@ def test_a_claim_without_its_runs_is_not_tested():
     assert untested == [True, True, False, False, True, True, True]
 
 
+def test_findings_quote_what_speaks_against_a_verdict_and_only_from_the_same_split():
+    def score(pair, graph):
+        return lambda p: pair if p.model == "mention_pair" else graph
+
+    def recall(p):
+        return {f"recall_{name}_hard": score(1.0, 0.75)(p) for name in ("farthest", "identical")}
+
+    runs = [*paper_runs(score(0.9, 0.8), metrics=recall), *paper_runs(score(0.8, 0.75), 0.05)]
+    runs += [
+        record("closure", 0.97),
+        record(score=0.95, decoder="cosine", **BERT),
+        record(score=0.99, split_seed=1, split_fingerprint="s1", **BERT),
+        record(score=0.85, negatives="stored", **BERT),
+        record(score=0.6, negatives="stored", train_fraction=0.05, **BERT),
+    ]
+    (table,) = graph_paper.findings(runs)
+    beat, _, _, _, harder, little, controls = table.rows
+    assert (beat["Verdict"], little["Verdict"]) == ("does not hold", "holds")
+    assert "1 of 2 do; the best is GAE bert-base-cased, decoder=cosine, at 0.950" in beat["Ours"]
+    assert "0 of 2 do" in controls["Ours"]
+    assert "the farthest links: 0.750 against 1.000" in harder["Ours"]
+    assert "loses more than they do" in little["Ours"] and "0.850 to 0.600" in little["Ours"]
+
+
+def test_table1_names_each_rows_machines_when_they_differ():
+    runs = [record("closure", tags={"hardware": "slow"}), record(tags={"hardware": "slow"}, **BERT)]
+    assert "Machine" not in tables(runs)["ecbplus-own/table1"].markdown()
+    table = tables([*runs, record(seed=1, tags={"hardware": "fast"}, **BERT)])["ecbplus-own/table1"]
+    used = [rows(table)[name]["Machine"] for name in ("closure", "GAE bert-base-cased", "lemma")]
+    assert used == ["1", "1, 2", ""]
+    assert "Machine 1: slow. Machine 2: fast." in table.markdown()
+
+
+@pytest.mark.parametrize("name", ["table1", "table2", "recall", "false_positive_rate", "intervals"])
+def test_a_table_that_is_copied_out_alone_has_its_seeds_and_caveats(name):
+    def table(links):
+        model = {"encoder": BERT["encoder"], "variant": "full", "metrics": {"test_links": links}}
+        runs = [record("mention_pair", seed=seed, **model) for seed in (0, 1)]
+        return tables(runs)[f"ecbplus-own/{name}"]
+
+    assert rows(table(31))["MP bert-base-cased (full)"]["Seeds"] == "2"
+    assert "weaker baseline" in table(31).latex()
+    assert "31 test links are too few" in table(31).latex()
+    assert "too few" not in table(2799).latex()
+
+
+def test_figure2_has_every_control_and_shows_the_spread_of_a_lone_point():
+    controls = ["closure", "same_topic", "lemma", "cosine", "propagated"]
+    runs = [record(name, train_fraction=f) for name in controls for f in (0.05, 0.85)]
+    runs += [*paper_runs(lambda p: 0.5), *paper_runs(lambda p: 0.5, 0.05)]
+    runs.append(record(score=0.7, seed=1, encoder=ENCODERS["BERTje"][0], layers="last"))
+    (page,) = (page for page in graph_paper.pages(runs) if page.path.endswith("table3"))
+    panels = page.parts[0].figure.axes
+    upper, lower = ([t.get_text() for t in panels[n].get_legend().texts] for n in (2, 5))
+    assert upper[2:] == controls
+    assert sum(name.startswith("MP") for name in lower) == 3
+    bars = [bar.ravel() for lines in panels[1].collections for bar in lines.get_segments()]
+    assert [list(bar) for bar in bars if len(bar)] == [pytest.approx([85, 0.5, 85, 0.7])]
+
+
 def test_low_data_tables_show_where_training_leads():
     runs = [record("gae", 0.8, train_fraction=0.05, **BERT), record("gae", 0.9, **BERT)]
     runs += [record("closure", 0.5, train_fraction=0.05), record("closure", 0.95)]

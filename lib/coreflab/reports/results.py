@@ -25,6 +25,10 @@ def model_name(model: str, encoder: str, detail: str) -> str:
     return " ".join(filter(None, words))
 
 
+def _machine(run: RunRecord) -> str:
+    return run.tags.get("hardware", "an unknown machine")
+
+
 @dataclass(frozen=True)
 class Result:
     """One model on one split: a run for each seed."""
@@ -43,6 +47,10 @@ class Result:
     def start_time(self) -> int:
         """That of the newest run."""
         return max(run.start_time for run in self.runs)
+
+    @property
+    def machines(self) -> list[str]:
+        return sorted({_machine(run) for run in self.runs})
 
     @property
     def name(self) -> str:
@@ -158,9 +166,8 @@ class Cohort:
     def notes(self, results: Iterable[Result]) -> list[str]:
         """What a table of these results rests on."""
         machines = Counter(
-            f"{run.tags.get('hardware', 'an unknown machine')}, with "
-            f"{run.tags.get('threads', '?')} thread(s) a run and "
-            f"{run.tags.get('concurrent_jobs', '1')} run(s) at a time"
+            f"{_machine(run)}, with {run.tags.get('threads', '?')} thread(s) a run and "
+            f"{run.tags.get('concurrent_jobs', '1')} job(s) a study"
             for result in results
             for run in result.runs
         )

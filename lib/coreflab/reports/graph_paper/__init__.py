@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from coreflab.evaluation.masked.splits import TRAIN_FRACTION
 from coreflab.reports.claims import claims_table
 from coreflab.reports.graph_paper import difficulty, low_data, scores, verdicts
-from coreflab.reports.graph_paper.rows import VIEWS, paper_rows, profile_notes
+from coreflab.reports.graph_paper.rows import VIEWS, caveats, paper_rows, varied_results
 from coreflab.reports.pages import Page, Plot
 from coreflab.reports.results import Cohort, cohorts
 from coreflab.reports.tables import Table
@@ -62,15 +62,19 @@ def findings(records: Sequence[RunRecord]) -> Iterator[Table]:
     for cohort in on_ecb:
         rows = paper_rows(cohort)
         notes = [
-            "Scores are CoNLL F1 in the hard view, as means over seeds, with 85% of the links "
-            "known unless stated. A verdict compares means, and is no test of significance.",
+            "Scores are CoNLL F1 in the hard view, with 85% of the links known unless stated. They "
+            "are means over the seeds that Tables 1 and 3 count. A verdict compares means, and is "
+            "no test of significance.",
+            "Verdicts rest on the models of Table 1. Other settings are quoted where they bear on "
+            "a claim; the best of them is the best on the test pairs, which flatters it.",
             "The paper's corpus is ENCORE, whose mentions are whole clauses in Dutch. A claim "
             "that fails on ECB+ is not refuted there.",
-            *profile_notes(rows),
+            *caveats(rows),
             *cohort.notes(result for row in rows for result in row.by_fraction.values()),
         ]
         name = f"findings_graph_{cohort.folder}"
-        yield claims_table(name, f"{title}, on {cohort.title}", verdicts.claims(rows), notes)
+        claims = verdicts.claims(rows, varied_results(cohort))
+        yield claims_table(name, f"{title}, on {cohort.title}", claims, notes)
     if not on_ecb:
         note = "The store has no runs of the masked protocol on ECB+."
         yield claims_table("findings_graph", title, verdicts.claims([]), [note])

@@ -5,7 +5,7 @@ import seaborn as sns
 
 from coreflab.evaluation.masked.difficulty import SLICES
 from coreflab.reports.graph_paper import published
-from coreflab.reports.graph_paper.rows import VIEWS, VIEWS_NOTE, Row, profile_notes
+from coreflab.reports.graph_paper.rows import VIEWS, VIEWS_NOTE, Row, caveats
 from coreflab.reports.pages import Plot
 from coreflab.reports.results import Cohort, Result
 from coreflab.reports.style import PALETTE, canvas
@@ -34,9 +34,9 @@ def table2(cohort: Cohort, rows: list[Row]) -> Table:
         }
 
     results = _results(rows)
-    shown = [{"Model": "all test links", "Profile": "", **cells(results[0], "link")}]
+    shown = [{"Model": "all test links", "Profile": "", "Seeds": "", **cells(results[0], "link")}]
     for row in rows:
-        shown.append({"Model": row.label, "Profile": row.profile, **cells(row.result, "tp")})
+        shown.append(row.heading | cells(row.result, "tp"))
         if row.published:
             shown[-1]["Published span (ENCORE)"] = f"{row.published.levenshtein:.2f}"
     notes = [
@@ -45,7 +45,7 @@ def table2(cohort: Cohort, rows: list[Row]) -> Table:
         "views have the same links and their own thresholds.",
         "A model that finds every link has the first row's figures, whatever else it accepts. "
         "Read this table with the false-positive rates.",
-        *profile_notes(rows),
+        *caveats(rows),
         *[published.NOTE] * any(row.published for row in rows),
         *cohort.notes(results),
     ]
@@ -92,19 +92,19 @@ def error_tables(cohort: Cohort, rows: list[Row]) -> list[Table]:
         ("false_positive_rate", "non_links", "False positives by sort of non-link"),
     ):
         sizes = {SLICES[name]: results[0].cell(f"{count}_{name}_hard", ",.0f") for name in SLICES}
-        shown = [{"Model": "number of pairs", "Profile": "", **sizes}]
+        shown = [{"Model": "number of pairs", "Profile": "", "Seeds": "", **sizes}]
         for row in rows:
             cells = {
                 column: row.result.cell(f"{rate}_{name}_hard") if row.result else NOT_RUN
                 for name, column in SLICES.items()
             }
-            shown.append({"Model": row.label, "Profile": row.profile, **cells})
+            shown.append(row.heading | cells)
         note = (
             "The share of test pairs that each model accepts, in the hard view; means over seeds. "
             "Distances are normalised, and each bucket starts where the last one ends. Non-links "
             "at distance 0 or with the same lemma are the look-alikes."
         )
-        tables.append(Table(rate, title, shown, [note, *cohort.notes(results)]))
+        tables.append(Table(rate, title, shown, [note, *caveats(rows), *cohort.notes(results)]))
     return tables
 
 
@@ -116,8 +116,7 @@ def intervals(cohort: Cohort, rows: list[Row]) -> Table:
         return f"{low} to {high}"
 
     shown = [
-        {"Model": row.label, "Profile": row.profile}
-        | {f"F1 {view}": interval(row.result, metric) for view, metric in VIEWS.items()}
+        row.heading | {f"F1 {view}": interval(row.result, metric) for view, metric in VIEWS.items()}
         for row in rows
     ]
     notes = [
@@ -125,6 +124,7 @@ def intervals(cohort: Cohort, rows: list[Row]) -> Table:
         "Each run resamples whole topics, or chains where topics are few; the bounds are then "
         "averaged over seeds. Overlapping intervals do not rule out a difference: the notebook "
         "08_analysis has the paired test.",
+        *caveats(rows),
         *cohort.notes(_results(rows)),
     ]
     return Table("intervals", "95% confidence intervals", shown, notes)

@@ -6,10 +6,10 @@ from matplotlib.figure import Figure
 
 from coreflab.evaluation.masked.splits import TRAIN_FRACTION
 from coreflab.reports.graph_paper import published
-from coreflab.reports.graph_paper.rows import VIEWS, VIEWS_NOTE, Row, profile_notes
+from coreflab.reports.graph_paper.rows import VIEWS, VIEWS_NOTE, Row, caveats
 from coreflab.reports.pages import Plot
 from coreflab.reports.results import Cohort
-from coreflab.reports.style import canvas
+from coreflab.reports.style import PALETTE, canvas
 from coreflab.reports.tables import NOT_RUN, Table
 
 
@@ -41,7 +41,7 @@ def table3(cohort: Cohort, rows: list[Row], view: str) -> Table:
         f"{VIEWS_NOTE} Mean ± standard deviation (number of seeds).",
         "The validation and test links are the same in every column. At 5% the validation links, "
         "which set the threshold, are as many as the training links.",
-        *profile_notes(rows),
+        *caveats(rows),
         *cohort.notes(result for row in rows for result in row.by_fraction.values()),
     ]
     return Table(f"table3_{view}", f"Table 3, {view} view, on {cohort.title}", shown, notes, data)
@@ -91,60 +91,81 @@ def against_controls(rows: list[Row]) -> Table:
 
 def curves(points: pd.DataFrame) -> Figure:
     """A panel for each view, from the columns view, model, fraction and score; a row is a seed."""
-    models = list(dict.fromkeys(points["model"]))
-    with canvas(1, 3, size=(12, 4.8), sharey=True) as (figure, panels):
-        for axes, view in zip(panels, VIEWS, strict=True):
-            inside = points[points["view"] == view]
-            axes.set(title=f"{view} view", xlabel="Links known (%)", ylabel="CoNLL F1")
-            if inside.empty:
-                continue
-            sns.lineplot(
-                inside.assign(percent=inside["fraction"] * 100),
-                x="percent",
-                y="score",
-                hue="model",
-                style="model",
-                hue_order=models,
-                style_order=models,
-                palette="colorblind",
-                markers=True,
-                errorbar=("pi", 100),
-                legend=axes is panels[0],
-                ax=axes,
+    return _panels([points])
+
+
+def _panels(groups: list[pd.DataFrame]) -> Figure:
+    """A row of panels for each group of models. Each panel has the scale that its curves need."""
+    with canvas(len(groups), 3, size=(14, 4.2 * len(groups)), squeeze=False) as (figure, grid):
+        for points, panels in zip(groups, grid, strict=True):
+            models = list(dict.fromkeys(points["model"]))
+            for axes, view in zip(panels, VIEWS, strict=True):
+                inside = points[points["view"] == view]
+                axes.set(title=f"{view} view", xlabel="Links known (%)", ylabel="CoNLL F1")
+                if inside.empty:
+                    continue
+                sns.lineplot(
+                    inside.assign(percent=inside["fraction"] * 100),
+                    x="percent",
+                    y="score",
+                    hue="model",
+                    style="model",
+                    hue_order=models,
+                    style_order=models,
+                    palette="colorblind",
+                    markers=True,
+                    errorbar=("pi", 100),
+                    err_style="bars",  # a band would vanish between points of one seed
+                    err_kws={"elinewidth": 1},
+                    legend=axes is panels[0],
+                    ax=axes,
+                )
+                axes.set_xticks(sorted(set(points["fraction"] * 100)))
+            handles, names = panels[0].get_legend_handles_labels()
+            panels[0].get_legend().remove()
+            panels[-1].legend(
+                handles, names, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False
             )
-            axes.set_xticks(sorted(set(points["fraction"] * 100)))
-        handles, names = panels[0].get_legend_handles_labels()
-        panels[0].get_legend().remove()
-        figure.legend(handles, names, loc="outside lower center", ncols=4, frameon=False)
     return figure
 
 
 def figure2(cohort: Cohort, rows: list[Row]) -> Plot:
     """Like the paper's, it shows a few of the models; Table 3 has them all."""
     drawn = [row for row in rows if len(row.by_fraction) > 1] or [r for r in rows if r.by_fraction]
-    if len(drawn) > 10:  # the palette's size
-        drawn = [row for row in drawn if _is_typical(row)][:10] or drawn[:10]
-    points = [
-        (view, row.label + " [cpu]" * (row.profile == "cpu"), fraction, score)
-        for row in drawn
-        for view, metric in VIEWS.items()
-        for fraction, result in row.by_fraction.items()
-        for score in result.values(metric)
+    groups = [drawn] if len(drawn) <= len(PALETTE) else _typical(drawn) or [drawn]
+    frames = [
+        pd.DataFrame(
+            [
+                (view, row.label + " [cpu]" * (row.profile == "cpu"), fraction, score)
+                for row in group[: len(PALETTE)]
+                for view, metric in VIEWS.items()
+                for fraction, result in row.by_fraction.items()
+                for score in result.values(metric)
+            ],
+            columns=["view", "model", "fraction", "score"],
+        )
+        for group in groups
     ]
     caption = (
         f"Figure 2: CoNLL F1 against the share of links known, on {cohort.title}, masked protocol. "
-        "A line is the mean over seeds, and its band their range. Table 3 has every model."
+        "A point is the mean over seeds, and its bar their range; one seed has no bar. Each panel "
+        "has its own scale, and each row its own legend. Table 3 has every model."
     )
-    frame = pd.DataFrame(points, columns=["view", "model", "fraction", "score"])
-    return Plot("figure2", caption, curves(frame))
+    return Plot("figure2", caption, _panels(frames))
 
 
-def _is_typical(row: Row) -> bool:
-    """Fixed beforehand, so that the figure is not a choice made on test scores."""
-    if row.published is None:
-        result = next(iter(row.by_fraction.values()))
-        return row.model in ("closure", "lemma", "propagated") and (
-            result.params.get("layers", "last") == "last"
-        )
-    names = ("GAE NoFeatures", "GAE BERTje 768", "GAE BERTje 3072", "VGAE BERTje 768")
-    return row.model == "mention_pair" or row.published.name in names
+def _typical(rows: list[Row]) -> list[list[Row]]:
+    """Autoencoders beside the controls, and then beside the mention-pair models.
+
+    They are picked by name, so that the figure is not a choice made on test scores.
+    """
+
+    def named(*names: str) -> list[Row]:
+        return [r for name in names for r in rows if r.published and r.published.name == name]
+
+    groups = (
+        named("GAE BERTje 768", "GAE NoFeatures") + [r for r in rows if r.family == "control"],
+        named("GAE BERTje 768", "GAE BERTje 3072", "VGAE BERTje 768")
+        + [row for row in rows if row.model == "mention_pair"],
+    )
+    return [group for group in groups if group]

@@ -13,11 +13,12 @@ VIEWS = {"random": "conll_f1", "hard": "conll_f1_hard", "graph": "conll_f1_graph
 Settings = tuple[tuple[str, str], ...]
 _SPLIT_SETTINGS = ("topics", "split_seed")
 _ALONG_CURVE = ("seed", "train_fraction", "split_fingerprint")
+_FEW_LINKS = 100  # with fewer, one link moves a score by about a point
 
 VIEWS_NOTE = (
     "CoNLL F1 under three views. Random: the test links among as many random non-links, closest "
-    "to the paper. Hard: among non-links from inside a topic; rank models by this one. Graph: all "
-    "mentions clustered, training links included."
+    "to the paper. Hard: among non-links from inside a topic; compare models by this one. Graph: "
+    "all mentions clustered, training links included."
 )
 CPU_NOTE = (
     "MP is a mention-pair model. In the cpu profile it sees bare spans, for one epoch or 100 "
@@ -46,6 +47,12 @@ class Row:
     @property
     def profile(self) -> str:
         return next((result.params["profile"] for result in self.by_fraction.values()), "")
+
+    @property
+    def heading(self) -> dict[str, str]:
+        """The first cells of a table of the results with all the training links."""
+        seeds = len(self.result.runs) if self.result else 0
+        return {"Model": self.label, "Profile": self.profile, "Seeds": str(seeds)}
 
     @property
     def family(self) -> str:
@@ -86,6 +93,12 @@ def main_results(cohort: Cohort) -> list[Result]:
     return list(chosen.values())
 
 
+def varied_results(cohort: Cohort) -> list[Result]:
+    """The results that are not among the main ones."""
+    main = set(map(id, main_results(cohort)))
+    return [result for result in cohort.results if id(result) not in main]
+
+
 def _curve(result: Result) -> frozenset[tuple[str, str]]:
     return frozenset(item for item in result.params.items() if item[0] not in _ALONG_CURVE)
 
@@ -123,6 +136,11 @@ def paper_rows(cohort: Cohort) -> list[Row]:
     return sorted(rows, key=place)
 
 
-def profile_notes(rows: list[Row]) -> list[str]:
+def caveats(rows: list[Row]) -> list[str]:
+    """What a reader has to know before comparing these rows."""
     notes = [CPU_NOTE] * any(row.profile == "cpu" for row in rows)
-    return notes + [NEGATIVES_NOTE] * any(r.model == "mention_pair" and r.profile for r in rows)
+    notes += [NEGATIVES_NOTE] * any(r.model == "mention_pair" and r.profile for r in rows)
+    links = [n for r in rows for run in r.by_fraction.values() for n in run.values("test_links")]
+    if links and min(links) < _FEW_LINKS:
+        notes.append(f"The {min(links):.0f} test links are too few to rank models.")
+    return notes

@@ -1,7 +1,7 @@
 """Table 1, and the table of runs whose settings depart from it."""
 
 from coreflab.reports.graph_paper import published
-from coreflab.reports.graph_paper.rows import VIEWS, VIEWS_NOTE, Row, main_results, profile_notes
+from coreflab.reports.graph_paper.rows import VIEWS, VIEWS_NOTE, Row, caveats, varied_results
 from coreflab.reports.results import Cohort, Result, labels
 from coreflab.reports.tables import NOT_RUN, Table
 
@@ -26,7 +26,7 @@ def _score_cells(result: Result) -> dict[str, str]:
 def _numbers(result: Result) -> dict[str, object]:
     names = ("corpus", "protocol", "profile", "train_fraction", "split_fingerprint")
     numbers: dict[str, object] = {name: result.params.get(name) for name in names}
-    numbers["seeds"] = len(result.runs)
+    numbers |= {"seeds": len(result.runs), "machines": "; ".join(result.machines)}
     for metric in VIEWS.values():
         numbers |= {metric: result.mean(metric), f"{metric}_sd": result.deviation(metric)}
     return numbers | {metric: result.mean(metric) for metric, _ in _COSTS.values()}
@@ -35,6 +35,10 @@ def _numbers(result: Result) -> dict[str, object]:
 def table1(cohort: Cohort, rows: list[Row]) -> Table:
     """Scores and costs with 85% of the links known, the published figures beside them."""
     empty = dict.fromkeys(["Profile", "Seeds", *(f"F1 {view}" for view in VIEWS), *_COSTS], "")
+    results = [row.result for row in rows if row.result]
+    machines = list(dict.fromkeys(name for result in results for name in result.machines))
+    if len(machines) > 1:
+        empty["Machine"] = ""
     shown, data = [], []
     for row in rows:
         cells = {"Model": row.label, **empty, "Seeds": "0"}
@@ -44,6 +48,9 @@ def table1(cohort: Cohort, rows: list[Row]) -> Table:
             cells |= _score_cells(row.result)
             cells |= {column: row.result.cell(*how) for column, how in _COSTS.items()}
             numbers |= {"status": "run", **_numbers(row.result)}
+            if len(machines) > 1:
+                used = sorted(machines.index(name) + 1 for name in row.result.machines)
+                cells["Machine"] = ", ".join(map(str, used))
         if row.published:
             f1, *costs = row.published.table1
             cells["Published model (ENCORE)"] = row.published.name
@@ -55,20 +62,25 @@ def table1(cohort: Cohort, rows: list[Row]) -> Table:
         shown.append(cells)
         data.append(numbers)
 
-    results = [row.result for row in rows if row.result]
     notes = [
         f"{VIEWS_NOTE} Mean ± standard deviation over seeds.",
         "The rows from closure to propagated are controls: they are not trained, and no seed "
         "changes them.",
-        *profile_notes(rows),
+        *caveats(rows),
         "Times leave out feature extraction; inference is over the random view's test pairs. "
         "Other work on the machine lengthens the seconds, and far less the CPU seconds. RAM is "
         "the whole process's, libraries included.",
+        *[_machines_note(machines)] * (len(machines) > 1),
         *[published.NOTE] * any(row.published for row in rows),
         *_split_notes(results),
         *cohort.notes(results),
     ]
     return Table("table1", f"Table 1: scores and costs on {cohort.title}", shown, notes, data)
+
+
+def _machines_note(machines: list[str]) -> str:
+    named = "".join(f" Machine {n}: {name}." for n, name in enumerate(machines, start=1))
+    return f"Times compare only on one machine, and a row with several averages them.{named}"
 
 
 def _split_notes(results: list[Result]) -> list[str]:
@@ -84,8 +96,7 @@ def _split_notes(results: list[Result]) -> list[str]:
 
 def variations(cohort: Cohort) -> Table | None:
     """Every result that the other tables leave out, beside that model's main result."""
-    main = set(map(id, main_results(cohort)))
-    varied = {(r.name, r.params["train_fraction"]) for r in cohort.results if id(r) not in main}
+    varied = {(r.name, r.params["train_fraction"]) for r in varied_results(cohort)}
     results = [r for r in cohort.results if (r.name, r.params["train_fraction"]) in varied]
     if not results:
         return None

@@ -1,5 +1,7 @@
 """The paper's claims, each with a test that was fixed before the runs, and its outcome."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from statistics import fmean
 
 from coreflab.evaluation.masked.splits import TRAIN_FRACTION
@@ -7,6 +9,7 @@ from coreflab.reports.claims import Claim, NotRun
 from coreflab.reports.graph_paper.low_data import best
 from coreflab.reports.graph_paper.published import FRACTIONS, PUBLISHED, Published
 from coreflab.reports.graph_paper.rows import Row
+from coreflab.reports.results import Result, labels
 from coreflab.reports.tables import NOT_RUN
 
 SCORE = "conll_f1_hard"
@@ -20,10 +23,37 @@ _FEATURELESS, *_GAE_WITH_FEATURES = _GAE
 
 
 class _Measurements:
-    def __init__(self, rows: list[Row]) -> None:
+    def __init__(self, rows: list[Row], varied: Sequence[Result]) -> None:
         # Where a model was run in both profiles, the stronger one counts.
         self.rows = {row.published: row for row in sorted(rows, key=lambda r: r.profile == "gpu")}
         self.all_rows = rows
+        splits = {r.params["split_fingerprint"] for row in rows for r in row.by_fraction.values()}
+        self.varied = [
+            result
+            for result in varied
+            if result.model in ("gae", "vgae") and result.params["split_fingerprint"] in splits
+        ]
+
+    def varied_scores(self, fraction: float, **settings: str) -> dict[str, float]:
+        """The autoencoders that have other settings, or just these, and the same test pairs."""
+        results = [
+            result
+            for result in self.varied
+            if float(result.params["train_fraction"]) == fraction
+            and (not settings or result.settings == settings)
+        ]
+        means = zip(labels(results), (result.mean(SCORE) for result in results), strict=True)
+        return {label: mean for label, mean in means if mean is not None}
+
+    def varied_above(self, rival: float) -> str:
+        if not (scores := self.varied_scores(TRAIN_FRACTION)):
+            return ""
+        above = sum(score > rival for score in scores.values())
+        label = max(scores, key=scores.__getitem__)
+        return (
+            f" With other settings, {above} of {len(scores)} do; the best is {label}, at "
+            f"{scores[label]:.3f}."
+        )
 
     def means(
         self, models: list[Published], metric: str = SCORE, fraction: float = TRAIN_FRACTION
@@ -43,7 +73,8 @@ class _Measurements:
         graph, pair = self.means(_GRAPH), self.means(_PAIR)
         above = sum(score > max(pair) for score in graph)
         return (
-            f"{above} of 12 do. Graph models {_range(graph)}; mention-pair models {_range(pair)}.",
+            f"{above} of 12 do. Graph models {_range(graph)}; mention-pair models {_range(pair)}."
+            + self.varied_above(max(pair)),
             above > len(graph) / 2,
         )
 
@@ -63,7 +94,11 @@ class _Measurements:
     def gae_beats_vgae(self) -> tuple[str, bool]:
         leads = [a - b for a, b in zip(self.means(_GAE), self.means(_VGAE), strict=True)]
         wins = sum(lead > 0 for lead in leads)
-        return f"GAE leads on {wins} of 6, by {fmean(leads):+.3f} on average.", wins > 3
+        return (
+            f"It does on {wins} of 6. GAE minus VGAE is {leads[0]:+.3f} without features, and "
+            f"{_range(leads[1:], '+.3f')} with them.",
+            wins > 3,
+        )
 
     def featureless_competes(self) -> tuple[str, bool]:
         (bare,), others = self.means([_FEATURELESS]), self.means(_GAE_WITH_FEATURES)
@@ -74,32 +109,46 @@ class _Measurements:
         graph, pair = (fmean(self.means(m, "tp_span_distance_hard")) for m in (_GRAPH, _PAIR))
         links = self.means(_GRAPH, "link_span_distance_hard")[0]
         text = f"Graph models {graph:.2f} edits; mention-pair {pair:.2f}; all links {links:.2f}."
+        with suppress(NotRun):  # a mean distance also rises when a model misses easy links
+            for name, sort in (("farthest", "the farthest links"), ("identical", "equal spans")):
+                recall = [fmean(self.means(m, f"recall_{name}_hard")) for m in (_GRAPH, _PAIR)]
+                text += f" Recall of {sort}: {recall[0]:.3f} against {recall[1]:.3f}."
         return text, graph > pair
 
     def need_little_data(self) -> tuple[str, bool]:
-        (graph_full, graph_low), (pair_full, pair_low) = (
-            [fmean(self.means(models, fraction=f)) for f in (TRAIN_FRACTION, FRACTIONS[0])]
-            for models in (_GAE_WITH_FEATURES, _PAIR)
+        sentences, losses = [], []
+        for name, models in (("GAEs", _GAE_WITH_FEATURES), ("Mention-pair models", _PAIR)):
+            full, low = (self.means(models, fraction=f) for f in (TRAIN_FRACTION, FRACTIONS[0]))
+            each = [a - b for a, b in zip(full, low, strict=True)]
+            losses.append(fmean(each))
+            sentences.append(
+                f"{name} go from {fmean(full):.3f} to {fmean(low):.3f}, each losing {_range(each)}."
+            )
+        before, after = (
+            self.varied_scores(f, negatives="stored") for f in (TRAIN_FRACTION, FRACTIONS[0])
         )
-        return (
-            f"GAEs go from {graph_full:.3f} to {graph_low:.3f}; mention-pair models from "
-            f"{pair_full:.3f} to {pair_low:.3f}.",
-            graph_full - graph_low < pair_full - pair_low,
-        )
+        for label in sorted(before.keys() & after.keys()):
+            less = before[label] - after[label] < losses[1]
+            sentences.append(
+                f"Given only their non-links, a model loses {'less' if less else 'more'} than "
+                f"they do: {label} goes from {before[label]:.3f} to {after[label]:.3f}."
+            )
+        return " ".join(sentences), losses[0] < losses[1]
 
     def beat_controls(self) -> tuple[str, bool]:
         graph = max(self.means(_GRAPH))
         if (control := best(self.all_rows, TRAIN_FRACTION, SCORE, "control")) is None:
             raise NotRun(f"{NOT_RUN}: the controls")
-        return f"Best autoencoder {graph:.3f}; {control[1]} {control[0]:.3f}.", graph > control[0]
+        text = f"The best of them {graph:.3f}; {control[1]} {control[0]:.3f}."
+        return text + self.varied_above(control[0]), graph > control[0]
 
 
 def _range(values: list[float], form: str = ".3f") -> str:
     return f"{min(values):{form}} to {max(values):{form}}"
 
 
-def claims(rows: list[Row]) -> list[Claim]:
-    found, judged = _Measurements(rows), []
+def claims(rows: list[Row], varied: Sequence[Result] = ()) -> list[Claim]:
+    found, judged = _Measurements(rows, varied), []
     for statement, test, measure in (
         (
             "Graph models beat mention-pair models.",
@@ -120,7 +169,8 @@ def claims(rows: list[Row]) -> list[Claim]:
         ),
         (
             "Graph models find harder links.",
-            "Their true positives have the greater mean Levenshtein distance.",
+            "Their true positives have the greater mean Levenshtein distance. That is the paper's "
+            "test, which a model can also pass by missing easy links.",
             found.find_harder_links,
         ),
         (
@@ -130,7 +180,7 @@ def claims(rows: list[Row]) -> list[Claim]:
         ),
         (
             "Training adds something. (Our question; the paper has no controls.)",
-            "An autoencoder scores above every untrained control.",
+            "One of the 12 graph models scores above every untrained control.",
             found.beat_controls,
         ),
     ):
