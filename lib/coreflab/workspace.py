@@ -8,7 +8,13 @@ from coreflab.atomic import atomic_path
 from coreflab.errors import CoreflabError
 
 _PACKAGE = Path(__file__).resolve().parent
-_STARTER_FILES = ("notebooks/*.ipynb", "params/**/*.yaml", "mlruns/reference.jsonl", "docs/**/*.*")
+_STARTER_FILES = (
+    "notebooks/*.ipynb",
+    "params/**/*.yaml",
+    "mlruns/reference.jsonl",
+    "mlruns/predictions/*.npz",
+    "docs/**/*.*",
+)
 _SQLITE = "sqlite:///"
 
 
@@ -134,3 +140,7 @@ class Workspace:
     def reference_runs(self) -> Path:
         """The project's own runs. They are committed, so they stay with the root."""
         return self.root / "mlruns" / "reference.jsonl"
+
+    def reference_predictions(self, run_id: str) -> Path:
+        """Where a reference run's predictions are, if they were kept."""
+        return self.root / "mlruns" / "predictions" / f"{run_id}.npz"

@@ -59,7 +59,7 @@ def test_a_run_counts_only_once_it_is_finished(workspace):
     assert len(list(workspace.artifacts.rglob("weights.safetensors"))) == 1
     with pytest.raises(CoreflabError, match="already in the store"):
         run.finish({})
-    with pytest.raises(CoreflabError, match=r"has no pairs.csv.*Repeat it.*model=gae"):
+    with pytest.raises(CoreflabError, match=r"has no pairs.csv.*Repeat it.*coreflab rerun"):
         store.artifact(found, "pairs.csv")
 
 

@@ -29,8 +29,19 @@ PROCESS = "coreflab.process"
 ERROR = "error"
 FROM_FILE = "coreflab.from_reference_file"
 """On the runs that a store took from the reference file by itself, and so may let go again."""
+NAME = "mlflow.runName"
+CONFIGURATION = "configuration"
+"""A run's name without its seed, by which the MLflow UI can group the seeds."""
+NOTEBOOK_FILE = "coreflab.notebook"
+"""The notebook that a study ran, which may be a copy of the one that the params name."""
+GIVEN = "coreflab.given"
+"""The parameters as JSON, with the paths that the params leave out. It stays in its store."""
+SEARCH_NAME = "search"
+SEARCH_METRIC = "coreflab.search_metric"
+"""On a trial: the metrics whose mean its search maximises, with commas between them."""
+PARENT = "mlflow.parentRunId"
 
-_LOCAL_TAGS = (ORIGIN, JOB, PROCESS, FROM_FILE, "mlflow.user", "mlflow.source.")
+_LOCAL_TAGS = (ORIGIN, JOB, PROCESS, FROM_FILE, GIVEN, PARENT, "mlflow.user", "mlflow.source.")
 
 
 def run_params(parameters: Parameters, corpus: Corpus | None) -> dict[str, str]:
@@ -44,6 +55,12 @@ def run_params(parameters: Parameters, corpus: Corpus | None) -> dict[str, str]:
 def run_key(params: Mapping[str, str]) -> str:
     """Equal for two runs exactly when one would be a repeat of the other."""
     return hashlib.sha256(json.dumps(params, sort_keys=True).encode()).hexdigest()[:24]
+
+
+def configuration_id(params: Mapping[str, str], *, is_reference: bool) -> str:
+    """A short name that the runs share if they differ in nothing but their seed."""
+    shared = {name: value for name, value in params.items() if name != "seed"}
+    return run_key({**shared, REFERENCE: str(is_reference)})[:6]
 
 
 class RunRecord(BaseModel):
@@ -72,6 +89,15 @@ class RunRecord(BaseModel):
     @property
     def is_reference(self) -> bool:
         return self.tags.get(REFERENCE) == "true"
+
+    @property
+    def is_trial(self) -> bool:
+        """Whether it is one trial of a search, which has validation scores and no others."""
+        return "search" in self.params
+
+    @property
+    def configuration_id(self) -> str:
+        return configuration_id(self.params, is_reference=self.is_reference)
 
     def line(self) -> str:
         """The record as exported: under its first id, and with nothing that is local."""

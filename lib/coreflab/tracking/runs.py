@@ -5,7 +5,7 @@ import json
 import os
 import tempfile
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -15,11 +15,12 @@ from coreflab.corpus import Corpus
 from coreflab.errors import CoreflabError
 from coreflab.parameters import Parameters
 from coreflab.tracking.records import KEY, run_key, run_params
-from coreflab.tracking.resources import environment_tags, measure
+from coreflab.tracking.resources import Usage, environment_tags, measure
 from coreflab.tracking.store import Store
 
 TAGS_VARIABLE = "COREFLAB_RUN_TAGS"
 """How a sweep hands a notebook the tags of its job, as JSON in the kernel's environment."""
+STREAM_SECONDS = 10
 
 
 class Run:
@@ -30,6 +31,9 @@ class Run:
         self._store = store
         self._scratch = tempfile.TemporaryDirectory(prefix="coreflab-run-")
         self._measured: dict[str, float] = {}
+        self._streamed: dict[str, list[float]] = {}
+        self._points_sent: dict[str, int] = {}
+        self._logging_cost = Usage()
         self._finished = False
         self.folder = Path(self._scratch.name)
         atexit.register(self._abandon)
@@ -40,9 +44,42 @@ class Run:
 
         Models have the phases "features", "train" and "inference".
         """
+        self._logging_cost = Usage()
         with measure() as usage:
             yield
+        usage.seconds -= self._logging_cost.seconds
+        usage.cpu_seconds -= self._logging_cost.cpu_seconds
         self._measured |= {f"{phase}_{name}": value for name, value in vars(usage).items()}
+
+    def stream(self, name: str = "loss") -> Callable[[float], None]:
+        """A function that takes a curve's next value, so that the UI shows it during training.
+
+        The values are written every few seconds, and that time is taken out of the measured phase.
+        """
+        if self._points_sent.get(name):
+            raise CoreflabError(
+                f"This run has logged a {name} curve already, and the store cannot take it back. "
+                "Run the cell that calls `start_run` again, and then this one."
+            )
+        values = self._streamed[name] = []
+        last_write = time.perf_counter()
+
+        def add(value: float) -> None:
+            nonlocal last_write
+            values.append(float(value))
+            began, cpu_began = time.perf_counter(), time.thread_time()
+            if began - last_write >= STREAM_SECONDS:
+                with suppress(CoreflabError):  # training goes on, and the next write catches up
+                    self._write_curve(name, values)
+                last_write = time.perf_counter()
+                self._logging_cost.seconds += last_write - began
+                self._logging_cost.cpu_seconds += time.thread_time() - cpu_began
+
+        return add
+
+    def _write_curve(self, name: str, values: Sequence[float]) -> None:
+        self._store.log_curve(self.id, name, values, start=self._points_sent.get(name, 0))
+        self._points_sent[name] = len(values)
 
     def add_time(self, phase: str, *, seconds: float, cpu_seconds: float) -> None:
         """Charge a measured phase with work that was done before an interruption."""
@@ -72,8 +109,10 @@ class Run:
             sizes = (file.stat().st_size for file in self.folder.glob("*.safetensors"))
             measured["model_mb"] = sum(sizes) / 1e6
         self._store.attach(self.id, self.folder)
+        for name, values in {**self._streamed, **(curves or {})}.items():
+            self._write_curve(name, values)
         end_time = int(time.time() * 1000)
-        self._store.complete(self.id, {**measured, **metrics}, curves or {}, end_time=end_time)
+        self._store.complete(self.id, {**measured, **metrics}, {}, end_time=end_time)
         self._finished = True
         self._scratch.cleanup()
 

@@ -7,6 +7,7 @@ import re
 import socket
 import sqlite3
 import tempfile
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import cache
@@ -27,6 +28,8 @@ from sqlalchemy.orm import configure_mappers
 from tqdm import tqdm
 
 from coreflab.errors import CoreflabError, warn
+from coreflab.evaluation.predictions import FILE_NAME as PREDICTIONS
+from coreflab.evaluation.predictions import Predictions
 from coreflab.tracking.bulk import insert_runs
 from coreflab.tracking.records import (
     COMPLETE,
@@ -148,16 +151,26 @@ class Store:
             f"The store has no completed run {run_id!r}. `coreflab ui` shows their ids."
         )
 
+    def has_artifact(self, record: RunRecord, name: str) -> bool:
+        return name in {file.path for file in self.client.list_artifacts(record.run_id)}
+
     def artifact(self, record: RunRecord, name: str) -> Path:
         """A copy of one of a run's files, which lasts as long as this process."""
-        if name not in {file.path for file in self.client.list_artifacts(record.run_id)}:
-            settings = " ".join(f"{key}={value}" for key, value in sorted(record.params.items()))
+        if not self.has_artifact(record, name):
             raise CoreflabError(
-                f"Run {record.run_id} has no {name}; imported and reference runs come without "
-                f"their files. Repeat it to get them: {settings}"
+                f"Run {record.origin} has no {name}; imported and reference runs come without "
+                f"their files. Repeat it to get them: coreflab rerun {record.origin}"
             )
         folder = tempfile.mkdtemp(dir=_downloads().name)
         return Path(self.client.download_artifacts(record.run_id, name, folder))
+
+    def predictions(self, record: RunRecord) -> Predictions | None:
+        """A run's key and response as numbers, if it kept them. No corpus is read."""
+        if (kept := self.workspace.reference_predictions(record.origin)).is_file():
+            return Predictions.load(kept)
+        if self.has_artifact(record, PREDICTIONS):
+            return Predictions.load(self.artifact(record, PREDICTIONS))
+        return None
 
     def export_runs(self, path: Path) -> int:
         """Write every completed run to a file, and count them."""
@@ -195,6 +208,13 @@ class Store:
         log = self.client.log_artifacts if path.is_dir() else self.client.log_artifact
         with self._trying_to("write to"):
             log(run_id, str(path))
+
+    def log_curve(self, run_id: str, name: str, values: Sequence[float], *, start: int) -> None:
+        """Write a curve's points from position `start` on. Steps count from 1."""
+        now = int(time.time() * 1000)
+        points = [Metric(name, float(v), now, step) for step, v in enumerate(values, 1)][start:]
+        with self._trying_to("write to"):
+            self.client.log_batch(run_id, metrics=points)
 
     def complete(
         self,
