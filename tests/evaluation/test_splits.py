@@ -84,3 +84,59 @@ def test_non_links_inside_topics_are_drawn_uniformly_over_pairs():
 def test_impossible_splits_say_why(chains, topics, fraction, message):
     with pytest.raises(CoreflabError, match=message):
         split_links(chains, topics, train_fraction=fraction)
+
+
+def with_singletons(seed=0):
+    """Four topics, each with ten chains of five and twenty singletons."""
+    chains = np.concatenate([np.arange(200) // 5, 40 + np.arange(80)])
+    topics = np.concatenate([np.arange(200) // 50, np.arange(80) // 20])
+    order = np.random.default_rng([seed, 1]).permutation(280)
+    return chains[order], topics[order]
+
+
+@given(st.integers(0, 1000))
+def test_held_out_mentions_take_all_their_links_and_touch_no_earlier_part(seed):
+    chains, topics = with_singletons(seed)
+    split = split_links(chains, topics, seed=seed, holdout="mentions")
+    train, validation, test = (set(np.ravel(arrays(split)[n : n + 3])) for n in (0, 3, 6))
+    held_out = set(split.held_out)
+    assert len(held_out) == 28 + 14 and not held_out & train
+    for_test = held_out - validation
+    if len(for_test) == 28:  # a very small part cannot give each of its singletons a non-link
+        assert for_test <= set(split.test.pairs("in_topic").ravel()) <= test
+        assert all(pair & for_test for pair in as_set(np.concatenate(arrays(split)[6:])))
+    else:
+        assert len(for_test) > 28 and len(split.validation.links) < 14
+    assert all(pair & held_out for pair in as_set(np.concatenate(arrays(split)[3:])))
+
+    everything = np.concatenate(arrays(split))
+    assert len(as_set(everything)) == len(everything)
+    assert (everything[:, 0] < everything[:, 1]).all()
+    parts = (split.train, split.validation, split.test)
+    assert sum(len(part.links) for part in parts) == 40 * 10
+    for part in parts:
+        assert len(part.links) == len(part.random_non_links) == len(part.topic_non_links)
+        assert np.equal(*chains[part.links].T).all()
+        assert np.not_equal(*chains[part.random_non_links].T).all()
+        assert np.not_equal(*chains[part.topic_non_links].T).all()
+        assert np.equal(*topics[part.topic_non_links].T).all()
+
+
+def test_low_data_with_held_out_mentions_takes_a_share_of_the_remaining_links():
+    full, low = (
+        split_links(*with_singletons(), train_fraction=f, holdout="mentions") for f in (0.85, 0.17)
+    )
+    assert len(low.train.links) == round(len(full.train.links) / 5)
+    for smaller, larger in zip(arrays(low)[:3], arrays(full)[:3], strict=True):
+        assert as_set(smaller) < as_set(larger)
+    for one, other in zip(arrays(low)[3:], arrays(full)[3:], strict=True):
+        assert np.array_equal(one, other)
+
+
+def test_impossible_splits_of_mentions_say_why():
+    with pytest.raises(CoreflabError, match="0 for validation"):
+        split_links([0, 0, 1, 1, 2], [0] * 5, holdout="mentions")
+    with pytest.raises(CoreflabError, match="inside topics"):
+        split_links(np.arange(60) // 6, np.arange(60) // 6, holdout="mentions")
+    with pytest.raises(CoreflabError, match="holdout"):
+        split_links(*labels(), holdout="chains")

@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
 
 from coreflab.corpus import Corpus, Kind
-from coreflab.evaluation.masked.splits import TRAIN_FRACTION
+from coreflab.evaluation.masked.splits import TRAIN_FRACTION, Holdout
 from coreflab.evaluation.masked.task import MaskedTask, Topics, masked_task
 from coreflab.parameters.base import CorpusParameters
 
@@ -23,8 +23,15 @@ class SplitParameters(CorpusParameters):
 
     kind: Kind = "event"
     topics: Topics = "auto"
+    holdout: Holdout = "links"
     split_seed: Seed = 0
     seed: Seed = 0
+
+    def logged(self) -> dict[str, Any]:
+        values = super().logged()
+        if self.holdout == "links":  # runs from before this parameter keep their keys
+            del values["holdout"]
+        return values
 
     def task_at(self, corpus: Corpus, train_fraction: float) -> MaskedTask:
         return masked_task(
@@ -34,6 +41,8 @@ class SplitParameters(CorpusParameters):
             train_fraction=train_fraction,
             split_seed=self.split_seed,
             language=self.language,
+            holdout=self.holdout,
+            tuning=getattr(self, "search", None) is not None,
         )
 
 

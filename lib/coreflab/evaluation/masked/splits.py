@@ -1,7 +1,7 @@
 """The `masked` protocol's split of a coreference graph into known and held-out links."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
@@ -9,14 +9,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from coreflab.arrays import Indices, groups, renumbered
-from coreflab.errors import CoreflabError
+from coreflab.errors import CoreflabError, check_choice
 
 TEST_FRACTION = 0.10
 VALIDATION_FRACTION = 0.05
 TRAIN_FRACTION = 0.85
 MAX_LINKS = 50_000_000
 
+TRAIN, VALIDATION, TEST = range(3)
+
 NonLinks = Literal["stored", "in_topic"]
+Holdout = Literal["links", "mentions"]
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,9 @@ class Part:
 class LinkSplit:
     """Three disjoint parts over mentions numbered from 0, with each mention's chain and topic.
 
-    Models are given `train` and never `chains`, which is the answer.
+    Models are given `train` and never `chains`, which is the answer. They may also know which
+    mentions are `held_out`: those have no known link because they are new, not because they are
+    singletons. There are none when links are held out.
     """
 
     train: Part
@@ -47,6 +52,7 @@ class LinkSplit:
     test: Part
     chains: Indices
     topics: Indices
+    held_out: Indices = field(default_factory=lambda: np.empty(0, np.int64))
 
     @property
     def size(self) -> int:
@@ -69,13 +75,20 @@ class LinkSplit:
 
 
 def split_links(
-    chains: ArrayLike, topics: ArrayLike, *, train_fraction: float = TRAIN_FRACTION, seed: int = 0
+    chains: ArrayLike,
+    topics: ArrayLike,
+    *,
+    train_fraction: float = TRAIN_FRACTION,
+    seed: int = 0,
+    holdout: Holdout = "links",
 ) -> LinkSplit:
-    """Hold out 10% of the links for testing and 5% for validation, given a label per mention.
+    """Hold out 10% of the links, or of the mentions, for testing and 5% for validation.
 
-    Every chain is a clique of unordered links. For one seed the held-out parts are the same at
-    every `train_fraction`, and a smaller training part lies inside a larger one.
+    `chains` and `topics` label each mention. Every chain is a clique of unordered links. For one
+    seed the held-out parts are the same at every `train_fraction`, and a smaller training part
+    lies inside a larger one. The largest fraction gives all the links that are not held out.
     """
+    check_choice("holdout", holdout, Holdout)
     if not 0 < train_fraction <= TRAIN_FRACTION:
         raise CoreflabError(
             f"train_fraction is {train_fraction}; it must be above 0 and at most {TRAIN_FRACTION}."
@@ -87,26 +100,22 @@ def split_links(
             f"The chains imply {total:,} links, over the limit of {MAX_LINKS:,}. The largest has "
             f"{np.bincount(chain_of).max():,} mentions: check that it is not a catch-all label."
         )
+    rng = np.random.default_rng(seed)
+    if holdout == "mentions":
+        return _split_mentions(chain_of, topic_of, train_fraction, rng)
+
     test, validation = round(total * TEST_FRACTION), round(total * VALIDATION_FRACTION)
     train = total - test - validation
     if train_fraction < TRAIN_FRACTION:
         train = min(train, round(total * train_fraction))
-    if min(train, validation, test) < 1:
-        raise CoreflabError(
-            f"Too few links to split: {total} give {train} for training, {validation} for "
-            f"validation and {test} for testing, and each part needs one. Use a corpus with more "
-            "coreferent mentions, or a larger train_fraction."
-        )
-
-    rng = np.random.default_rng(seed)
+    _check_counts(total, train, validation, test)
     links = rng.permutation(_pairs_within(chain_of))
     anywhere = _draw_non_links(chain_of, np.zeros_like(topic_of), total, links[:0], rng)
     inside = _draw_non_links(chain_of, topic_of, total, anywhere, rng)
 
     def part(start: int, count: int) -> Part:
         rows = slice(start, start + count)
-        size = len(chain_of)
-        return Part(*(np.stack(np.divmod(c[rows], size), 1) for c in (links, anywhere, inside)))
+        return _as_part(len(chain_of), links[rows], anywhere[rows], inside[rows])
 
     return LinkSplit(
         part(test + validation, train), part(test, validation), part(0, test), chain_of, topic_of
@@ -116,15 +125,68 @@ def split_links(
 def enough_non_links(chains: ArrayLike, topics: ArrayLike) -> bool:
     """Whether these topics are sure to do for `split_links`, wherever its random draws fall."""
     chain_of, topic_of = renumbered(chains), renumbered(topics)
-    inside = _count_pairs(topic_of) - _count_pairs(_cross(chain_of, topic_of))
-    return inside >= 2 * _count_pairs(chain_of)
+    return _count_non_links(chain_of, topic_of) >= 2 * _count_pairs(chain_of)
 
 
 # Below, a pair (i, j) with i < j is the one number i * size + j, so that sets of pairs are arrays.
 
 
+def _split_mentions(
+    chains: Indices, topics: Indices, train_fraction: float, rng: np.random.Generator
+) -> LinkSplit:
+    """Give each mention a role. A pair belongs to the later role of its two mentions."""
+    size = len(chains)
+    test, validation = round(size * TEST_FRACTION), round(size * VALIDATION_FRACTION)
+    counts = [size - validation - test, validation, test]
+    roles = rng.permutation(np.repeat([TRAIN, VALIDATION, TEST], counts))
+    every_link = rng.permutation(_pairs_within(chains))
+    links = [every_link[_role(every_link, roles) == role] for role in (TRAIN, VALIDATION, TEST)]
+    train = round(len(links[TRAIN]) * train_fraction / TRAIN_FRACTION)
+    _check_counts(len(every_link), train, len(links[VALIDATION]), len(links[TEST]))
+
+    def non_links(role: int, scopes: Indices, taken: Indices) -> Indices:
+        """First one for each held-out mention that has no link, so that it is scored too."""
+        unlinked = np.setdiff1d(np.flatnonzero(roles == role), np.divmod(links[role], size))
+        known = [members[roles[members] == TRAIN] for members in groups(scopes)]
+        first = [
+            np.sort([mention, rng.choice(known[scopes[mention]])]) @ [size, 1]
+            for mention in rng.permutation(unlinked)
+            if role != TRAIN and len(known[scopes[mention]])
+        ]
+        chosen = np.array(first, np.int64)[~np.isin(first, taken)][: len(links[role])]
+        count, taken = len(links[role]) - len(chosen), np.concatenate([taken, chosen])
+        return np.concatenate(
+            [chosen, _draw_non_links(chains, scopes, count, taken, rng, roles, role)]
+        )
+
+    def part(role: int, count: int | None = None) -> Part:
+        inside = non_links(role, topics, every_link[:0])
+        anywhere = non_links(role, np.zeros_like(topics), inside)
+        return _as_part(size, links[role][:count], anywhere[:count], inside[:count])
+
+    held_out = np.flatnonzero(roles != TRAIN)
+    return LinkSplit(part(TRAIN, train), part(VALIDATION), part(TEST), chains, topics, held_out)
+
+
+def _check_counts(total: int, train: int, validation: int, test: int) -> None:
+    if min(train, validation, test) < 1:
+        raise CoreflabError(
+            f"Too few links to split: {total} give {train} for training, {validation} for "
+            f"validation and {test} for testing, and each part needs one. Use a corpus with more "
+            "coreferent mentions, or a larger train_fraction."
+        )
+
+
+def _as_part(size: int, *codes: Indices) -> Part:
+    return Part(*(np.stack(np.divmod(pairs, size), axis=1) for pairs in codes))
+
+
+def _role(codes: Indices, roles: Indices) -> Indices:
+    return np.maximum(roles[codes // len(roles)], roles[codes % len(roles)])
+
+
 def _cross(first: Indices, second: Indices) -> Indices:
-    return first * len(second) + second
+    return first * (second.max(initial=0) + 1) + second
 
 
 def _count_pairs(labels: Indices) -> int:
@@ -141,24 +203,36 @@ def _pairs_within(labels: Indices) -> Indices:
     return np.concatenate(codes)
 
 
+def _count_non_links(chains: Indices, topics: Indices) -> int:
+    return _count_pairs(topics) - _count_pairs(_cross(chains, topics))
+
+
 def _draw_non_links(
-    chains: Indices, topics: Indices, count: int, taken: Indices, rng: np.random.Generator
+    chains: Indices,
+    topics: Indices,
+    count: int,
+    taken: Indices,
+    rng: np.random.Generator,
+    roles: Indices | None = None,
+    role: int = TRAIN,
 ) -> Indices:
-    """Draw `count` distinct non-links uniformly from inside topics, none of them in `taken`."""
-    size = len(chains)
-    candidates = _count_pairs(topics)
-    available = candidates - _count_pairs(_cross(chains, topics))
+    """Draw `count` distinct non-links of one role uniformly from inside topics, none in `taken`."""
+    size, candidates = len(chains), _count_pairs(topics)
+    roles = np.full(size, role) if roles is None else roles
+    available = _count_non_links(chains[roles <= role], topics[roles <= role])
+    available -= _count_non_links(chains[roles < role], topics[roles < role])
     available -= int((topics[taken // size] == topics[taken % size]).sum())
     if available < count:
-        several = bool(topics.any())
+        where = " inside topics" if topics.any() else ""
         raise CoreflabError(
-            f"Too few non-links to split: {count:,} are needed{' inside topics' * several}, one "
+            f"Too few non-links to split: {count:,} are needed{where}, one "
             f"for each link, and {available:,} are left. Use a corpus with more distinct chains"
-            + (", or set `topics: none` to treat it as one topic." if several else ".")
+            + (", or set `topics: none` to treat it as one topic." if topics.any() else ".")
         )
 
     def allowed(codes: Indices) -> Indices:
-        return codes[(chains[codes // size] != chains[codes % size]) & ~np.isin(codes, taken)]
+        apart = chains[codes // size] != chains[codes % size]
+        return codes[apart & (_role(codes, roles) == role) & ~np.isin(codes, taken)]
 
     if candidates <= 8 * count:  # rejection would crawl, and the list of all is short
         return rng.permutation(allowed(_pairs_within(topics)))[:count]

@@ -1,7 +1,7 @@
 """From a corpus to the graph of its mentions, with its links split."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -11,6 +11,7 @@ from coreflab.corpus import Corpus, Kind, MentionInContext, chain_numbers
 from coreflab.errors import CoreflabError, warn
 from coreflab.evaluation.masked.splits import (
     TRAIN_FRACTION,
+    Holdout,
     LinkSplit,
     enough_non_links,
     split_links,
@@ -27,6 +28,8 @@ class MaskedTask:
     split: LinkSplit
     language: str
     kind: Kind
+    tuning: bool = False
+    """Whether `split.test` is the validation part, so that no test pair can be scored."""
 
 
 def masked_task(
@@ -37,11 +40,13 @@ def masked_task(
     train_fraction: float = TRAIN_FRACTION,
     split_seed: int = 0,
     language: str = "en",
+    holdout: Holdout = "links",
+    tuning: bool = False,
 ) -> MaskedTask:
     """Make every labelled mention of one kind a node and every chain a clique, and split them.
 
     `topics="auto"` takes the corpus's topics if every document has one and they differ, and
-    otherwise predicts them from the text.
+    otherwise predicts them from the text. With `tuning`, the validation part replaces the test.
     """
     of_kind = corpus.mentions(kind)
     mentions = [item for item in of_kind if item.mention.chain is not None]
@@ -66,8 +71,12 @@ def masked_task(
                     f"view, so they are merged into {len(set(topic_of)):,} broader ones."
                 )
             break
-    split = split_links(chains, topic_of[documents], train_fraction=train_fraction, seed=split_seed)
-    return MaskedTask(mentions, split, language, kind)
+    split = split_links(
+        chains, topic_of[documents], train_fraction=train_fraction, seed=split_seed, holdout=holdout
+    )
+    if tuning:
+        split = replace(split, test=split.validation)
+    return MaskedTask(mentions, split, language, kind, tuning)
 
 
 def _topics(corpus: Corpus, source: Topics, language: str) -> Iterator[Indices]:

@@ -17,6 +17,12 @@ def best_f1(links: Floats, non_links: Floats, *, odds: float) -> float:
     return float(thresholds[np.argmax(found / (found + odds * false + len(links)))])
 
 
+def weighted_f1(links: Floats, non_links: Floats, threshold: float, *, odds: float) -> float:
+    """The F1 that `best_f1` maximises, at one threshold."""
+    found, false = (links >= threshold).sum(), (non_links >= threshold).sum()
+    return float(2 * found / (found + odds * false + len(links)))
+
+
 def _sweep(links: Floats, non_links: Floats) -> tuple[Floats, Indices, Indices]:
     """Thresholds between neighbouring scores, strictest first, and what each one accepts."""
     scores = np.unique(np.concatenate([links, non_links]).astype(np.float64))
