@@ -6,30 +6,9 @@ import pytest
 from coreflab.errors import CoreflabError
 from coreflab.evaluation.metrics import score_labels
 from coreflab.evaluation.significance import confidence_interval, paired_test
+from simulated_chains import simulate_key, simulate_response
 
 TRIALS = 300
-
-
-def simulate_key(rng, topics=20, chains=12):
-    """Chains of skewed sizes, of which a few cross into another topic."""
-    sizes = np.minimum(rng.zipf(2.0, topics * chains), 15)
-    key = np.repeat(np.arange(len(sizes)), sizes)
-    topic = key // chains
-    strays = rng.random(len(key)) < 0.01
-    return key, np.where(strays, rng.integers(topics, size=len(key)), topic)
-
-
-def simulate_response(rng, key, error, *, spread=0.0, chains=12):
-    """Merges and splits chains and moves mentions, at a rate that varies by topic by `spread`."""
-    count = key.max() + 1
-    rate = error * np.repeat(rng.uniform(1 - spread, 1 + spread, count // chains), chains)
-    own = np.arange(count)
-    neighbour = own - own % chains + rng.integers(chains, size=count)
-    response = np.where(rng.random(count) < rate, neighbour, own)[key]
-    split = (rng.random(count) < rate)[key] & (rng.random(len(key)) < 0.5)
-    response = np.where(split, count + key, response)
-    moved = rng.random(len(key)) < rate[key] / 10
-    return np.where(moved, rng.integers(count, size=len(key)), response)  # mostly across topics
 
 
 def rejection_rate(unit, first_error, second_error, trials=TRIALS):

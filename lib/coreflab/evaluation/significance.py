@@ -7,6 +7,7 @@ topic the share of its mentions there, and a false link between topics costs wha
 score without tying the two topics together.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -50,6 +51,14 @@ class PairedTest:
     units: int
 
 
+class Jackknife(NamedTuple):
+    """The CoNLL F1 of several responses on all the data, and without each unit in turn."""
+
+    scores: NDArray[np.float64]  # (responses,)
+    left_out: NDArray[np.float64]  # (responses, units)
+    unit: Unit
+
+
 def confidence_interval(
     key: ArrayLike,
     response: ArrayLike,
@@ -84,6 +93,18 @@ def paired_test(
     (key, *responses), topics = _checked(units, key=key, first=first, second=second)
     one, other = (Overlap.of(key, labels, singletons=singletons) for labels in responses)
     return randomise(one, other, topics, resamples=resamples, seed=seed)
+
+
+def jackknife(
+    key: ArrayLike, responses: Sequence[ArrayLike], *, units: ArrayLike | None = None
+) -> Jackknife:
+    """Leave out each unit from all the responses at once; `units` as for `confidence_interval`."""
+    named = {f"response {number}": labels for number, labels in enumerate(responses, start=1)}
+    (key, *numbered), topics = _checked(units, key=key, **named)
+    terms = np.array(_terms_by_unit(topics, *(Overlap.of(key, labels) for labels in numbered)))
+    totals = terms.sum(axis=1)
+    left_out = _conll_f1(totals[:, None] - terms)
+    return Jackknife(_conll_f1(totals), left_out, "chains" if topics is None else "topics")
 
 
 def bootstrap(
