@@ -205,6 +205,11 @@ def test_whole_epochs_or_the_least_number_of_updates(
     assert (training.updates, training.best_epoch) == (updates, last_epoch)
 
 
+def test_a_budget_of_updates_overrides_epochs_and_the_least_number(bert):
+    assert train(CrossEncoder(bert), epochs=5, max_updates=3).updates == 3
+    assert train(CrossEncoder(bert), max_updates=50).updates == 9
+
+
 def test_early_stopping_keeps_the_best_epoch(bert):
     model = CrossEncoder(bert, context="sentence")
     training = train(model, epochs=30, patience=2, validation=(NON_LINKS, LINKS))
@@ -224,9 +229,10 @@ def test_an_interrupted_run_continues_to_the_same_bits(bert, variant, stopping, 
         interrupt(
             CrossEncoder(bert, variant=variant), after=after, checkpoints=tmp_path, **stopping
         )
-    passes = []
+    passes, heard = [], []
     resumed.register_forward_pre_hook(lambda module, _: passes.append(module.training))
-    training = train(resumed, checkpoints=tmp_path, **stopping)
+    training = train(resumed, checkpoints=tmp_path, on_loss=heard.append, **stopping)
+    assert heard == wanted.losses
     assert sum(passes) == 9 - 5
     assert same_weights(whole, resumed)
     assert min(training.earlier_seconds, training.earlier_cpu_seconds) > 0

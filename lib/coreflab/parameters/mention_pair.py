@@ -41,6 +41,7 @@ class MentionPairParameters(MaskedParameters):
     batch_size: PositiveInt | None = None
     learning_rate: PositiveFloat | None = None
     min_updates: NonNegativeInt = 100
+    max_updates: PositiveInt | None = None
     graph_view: bool | None = None
 
     @model_validator(mode="after")

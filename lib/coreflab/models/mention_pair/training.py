@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from itertools import chain
 from pathlib import Path
@@ -66,17 +66,20 @@ def train_cross_encoder(
     learning_rate: float,
     epochs: int = 1,
     min_updates: int = 100,
+    max_updates: int | None = None,
     batch_size: int = 64,
     patience: int | None = None,
     validation: tuple[Indices, Indices] | None = None,
     seed: int = 0,
     checkpoints: Path | None = None,
     checkpoint_seconds: float = 300,
+    on_loss: Callable[[float], None] | None = None,
 ) -> Training:
     """Train `model` in place on (n, 2) arrays of mention numbers. The mentions' chains go unread.
 
     AdamW runs for `epochs` passes over all pairs, and goes on to `min_updates` if they are fewer.
-    The rate rises to `learning_rate` and falls to zero.
+    `max_updates` overrides both, and may leave pairs unseen. The rate rises to `learning_rate` and
+    falls to zero. `on_loss` is given each update's loss, those before a checkpoint first.
 
     With `patience`, the `validation` links and non-links are scored after each epoch. Training
     stops once that many epochs have not raised their average precision, though not before
@@ -97,6 +100,9 @@ def train_cross_encoder(
     stopping = None if patience is None else _EarlyStopping(model, sides, validation, patience)
     per_epoch = math.ceil(len(examples.labels) / batch_size)
     total = max(epochs * per_epoch, min_updates)
+    if max_updates is not None:
+        _check(learning_rate, max_updates=max_updates)
+        total = min(total, max_updates)
 
     checkpoint = None
     if checkpoints is not None:
@@ -117,6 +123,9 @@ def train_cross_encoder(
         if checkpoint and (saved := checkpoint.load()):
             state.restore(*saved)
         training, saved_at, batches = state.training, time.perf_counter(), list[Indices]()
+        if on_loss:
+            for loss in training.losses:
+                on_loss(loss)
         with tqdm(
             total=total, initial=training.updates, desc="Training", unit="update", mininterval=1
         ) as bar:
@@ -137,6 +146,8 @@ def train_cross_encoder(
                 rate = learning_rate * _schedule(update, total)
                 state.step(summed * per_epoch / (len(links) + len(non_links)), rate)
                 training.losses.append(loss)
+                if on_loss:
+                    on_loss(loss)
                 bar.update()
 
                 if stopping is None:
