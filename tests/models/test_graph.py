@@ -14,10 +14,12 @@ from coreflab.evaluation.masked.task import masked_task
 from coreflab.features.contextual import mention_features
 from coreflab.models import baselines
 from coreflab.models.graph import (
+    EarlyStopping,
     Graph,
     GraphAutoencoder,
     VariationalGraphAutoencoder,
     losses,
+    random_gcn,
     train_autoencoder,
 )
 from coreflab.models.scorers import InnerProduct, PairScorer
@@ -221,3 +223,57 @@ def test_propagated_is_two_stock_convolutions_without_weights():
     members = np.array([7, 3, 50])
     by_pairs = PairScorer.block(scorer, members)
     assert by_pairs + np.eye(3) == pytest.approx(scorer.block(members), abs=1e-5)
+
+
+def test_lookup_knows_pairs_of_lemmas_in_either_order_and_nothing_else():
+    lemmas = ["kill", "slay", "slay", "kill", "say", "say"]
+    scorer = baselines.lookup(lemmas, np.array([[0, 1], [4, 5]]))
+    assert scorer.pairs(np.array([[2, 3], [0, 3], [4, 5], [1, 4]])).tolist() == [1, 0, 1, 0]
+
+
+def test_pooled_is_the_cosine_of_the_means_of_known_chains():
+    features = FEATURES[:5] - FEATURES[:5].mean(axis=0)
+    mean, alone = features[:3].mean(axis=0), features[3]
+    expected = mean @ alone / np.linalg.norm(mean) / np.linalg.norm(alone)
+    scorer = baselines.pooled(FEATURES[:5], np.array([[0, 1], [1, 2]]))
+    assert scorer.pairs(np.array([[0, 2], [1, 3]])) == pytest.approx([1, expected], abs=1e-6)
+
+
+def test_random_gcn_is_the_gae_before_its_first_update():
+    autoencoder = GraphAutoencoder(24, seed=3)
+    train_autoencoder(autoencoder, graph_of(), epochs=1, learning_rate=0)
+    pairs = SPLIT.test.pairs()
+    expected = InnerProduct(autoencoder.embed(graph_of()), cosine=True).pairs(pairs)
+    same, other = (random_gcn(FEATURES, SPLIT.train.links, seed=seed) for seed in (3, 4))
+    assert same.pairs(pairs) == pytest.approx(expected, abs=1e-5)
+    assert other.pairs(pairs) != pytest.approx(expected, abs=1e-2)
+
+
+@MODELS
+@pytest.mark.parametrize(("epochs", "last", "best"), [(200, 40, 20), (15, 15, 15)])
+def test_early_stopping_gives_the_weights_of_the_best_check(model, epochs, last, best):
+    scores, heard = iter([0.1, 0.5, 0.5, 0.2, 0.9]), []
+    stopping = EarlyStopping(lambda z: next(scores), patience=20)
+    weights = trained(model, graph_of(), epochs=epochs, stopping=stopping, on_loss=heard.append)
+    assert (len(heard), stopping.best_epoch) == (last, best)
+    assert torch.equal(weights, trained(model, graph_of(), epochs=best))
+    assert heard == train_autoencoder(model(24), graph_of(), epochs=last)
+
+
+@pytest.mark.parametrize("negatives", ["resampled", "stored", "all_pairs"])
+def test_training_with_held_out_mentions_is_training_without_them(negatives):
+    split = split_links(np.arange(SIZE) // 5, np.arange(SIZE) // 40, holdout="mentions")
+    known = np.setdiff1d(np.arange(SIZE), split.held_out)
+    links, non_links = split.train.links, split.train.topic_non_links
+
+    def options(non_links):
+        choices = {"stored": {"non_links": non_links}, "all_pairs": {"loss": "all_pairs"}}
+        return choices.get(negatives, {})
+
+    smaller = Graph.build(np.searchsorted(known, links), len(known), FEATURES[known], device="cpu")
+    expected = trained(GraphAutoencoder, smaller, **options(np.searchsorted(known, non_links)))
+    whole = graph_of(links=links)
+    found = trained(GraphAutoencoder, whole, held_out=split.held_out, **options(non_links))
+    assert torch.allclose(found, expected, atol=1e-5)
+    with pytest.raises(CoreflabError, match="has a held-out mention"):
+        trained(GraphAutoencoder, graph_of(), held_out=split.held_out)

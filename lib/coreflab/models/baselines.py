@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from coreflab.arrays import Floats, Indices
 from coreflab.clustering.chains import components
@@ -26,6 +27,11 @@ def lemma(lemmas: Sequence[str], topics: Indices) -> PairScorer:
     return SameLabel(numbers * (topics.max() + 1) + topics)
 
 
+def lookup(lemmas: Sequence[str], links: Indices) -> PairScorer:
+    """Link two mentions if their pair of head lemmas occurs among the known links."""
+    return _KnownPairs(np.unique(np.array(lemmas, dtype=object), return_inverse=True)[1], links)
+
+
 def cosine(features: Floats) -> PairScorer:
     """The cosine of the features, centred because an encoder's vectors all lean one way."""
     return InnerProduct(features - features.mean(axis=0), cosine=True)
@@ -35,3 +41,32 @@ def propagated(features: Floats, links: Indices) -> PairScorer:
     """`cosine` after two hops over the known links: the autoencoder's encoder with no weights."""
     adjacency = normalised_adjacency(links, len(features))
     return InnerProduct(adjacency @ (adjacency @ (features - features.mean(axis=0))), cosine=True)
+
+
+def pooled(features: Floats, links: Indices) -> PairScorer:
+    """`cosine` after replacing each mention's features by their mean over its known chain."""
+    chains = components(links, len(features))
+    return InnerProduct(chain_means(features - features.mean(axis=0), chains)[chains], cosine=True)
+
+
+def chain_means(features: Floats, chains: Indices) -> Floats:
+    """The mean of each chain's rows, (chains, width), for chains numbered from 0 without gaps."""
+    shares = (1 / np.bincount(chains)[chains]).astype(np.float32)
+    return csr_array((shares, (chains, np.arange(len(chains))))) @ features
+
+
+class _KnownPairs(PairScorer):
+    """A rule: 1 where a known link joins two mentions with the same two labels."""
+
+    threshold = 0.5
+
+    def __init__(self, labels: Indices, links: Indices) -> None:
+        self.labels = labels
+        self.known = np.unique(self._codes(links))
+
+    def _codes(self, pairs: Indices) -> Indices:
+        left, right = self.labels[pairs].T
+        return np.minimum(left, right) * len(self.labels) + np.maximum(left, right)
+
+    def pairs(self, pairs: Indices) -> Floats:
+        return np.isin(self._codes(pairs), self.known).astype(np.float32)

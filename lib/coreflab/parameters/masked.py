@@ -13,6 +13,9 @@ SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 FEATURELESS = "featureless"
 
 Layers = Literal["last", "last4", "sentence"]
+Control = Literal[
+    "closure", "same_topic", "lemma", "lookup", "cosine", "propagated", "pooled", "random_gcn"
+]
 Fraction = Annotated[float, Field(gt=0, le=TRAIN_FRACTION)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 OptionalEncoder = Annotated[str | None, BeforeValidator(lambda v: None if v == FEATURELESS else v)]
@@ -57,13 +60,13 @@ class BaselineParameters(MaskedParameters):
     notebook = "03_baselines"
     constants: ClassVar = {"protocol": "masked", "profile": "full", "model_version": 1}
 
-    model: Literal["closure", "same_topic", "lemma", "cosine", "propagated"] = "propagated"
+    model: Control = "propagated"
     encoder: str = SMALL_ENCODER
     layers: Layers = "last"
 
     @property
     def uses_features(self) -> bool:
-        return self.model in ("cosine", "propagated")
+        return self.model in ("cosine", "propagated", "pooled", "random_gcn")
 
     def model_dump(self, **options: Any) -> dict[str, Any]:
         """A rule that reads no features is the same run whichever encoder the study names."""
@@ -80,6 +83,7 @@ class GaeParameters(MaskedParameters):
     hidden: PositiveInt = 64
     latent: PositiveInt = 32
     epochs: PositiveInt = 200
+    patience: PositiveInt | None = None
     learning_rate: PositiveFloat = 0.001
     loss: Literal["sampled", "all_pairs"] = "sampled"
     negatives: Literal["resampled", "stored", "in_topic"] = "resampled"

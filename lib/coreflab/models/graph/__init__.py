@@ -7,8 +7,19 @@ with warnings.catch_warnings():
     warnings.filterwarnings("ignore", "`torch.jit.script` is deprecated")
     import torch_geometric  # noqa: F401
 
-from coreflab.models.graph.autoencoders import GraphAutoencoder, VariationalGraphAutoencoder
+from coreflab.models.graph.autoencoders import (
+    GraphAutoencoder,
+    VariationalGraphAutoencoder,
+    random_gcn,
+)
 from coreflab.models.graph.layers import Graph
-from coreflab.models.graph.training import train_autoencoder
+from coreflab.models.graph.training import EarlyStopping, train_autoencoder
 
-__all__ = ["Graph", "GraphAutoencoder", "VariationalGraphAutoencoder", "train_autoencoder"]
+__all__ = [
+    "EarlyStopping",
+    "Graph",
+    "GraphAutoencoder",
+    "VariationalGraphAutoencoder",
+    "random_gcn",
+    "train_autoencoder",
+]

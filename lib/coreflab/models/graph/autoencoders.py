@@ -4,8 +4,9 @@ import torch
 from torch import Tensor, nn
 from torch_geometric.nn import GAE, VGAE
 
-from coreflab.arrays import Floats
+from coreflab.arrays import Floats, Indices
 from coreflab.models.graph.layers import Graph, HiddenConv, InputConv
+from coreflab.models.scorers import InnerProduct, PairScorer
 
 MAX_LOG_STD = 10  # as in PyG: beyond it the variance overflows
 
@@ -58,3 +59,9 @@ class VariationalGraphAutoencoder(GraphAutoencoder, VGAE):
         noise = torch.randn(mean.shape, generator=generator, device=mean.device)
         # kl_loss is a mean over nodes; Kipf and Welling divide it by their number once more.
         return mean + noise * log_std.exp(), self.kl_loss(mean, log_std) / graph.size
+
+
+def random_gcn(features: Floats, links: Indices, *, seed: int = 0) -> PairScorer:
+    """A control: the cosine of Z under the weights from which a GAE with this seed would start."""
+    graph = Graph.build(links, len(features), features)
+    return InnerProduct(GraphAutoencoder(graph.width, seed=seed).embed(graph), cosine=True)
