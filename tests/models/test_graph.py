@@ -55,6 +55,7 @@ def test_parameter_counts_are_the_papers(width, gae, vgae):
 @pytest.mark.parametrize("features", [FEATURES, None], ids=["features", "featureless"])
 def test_outputs_and_gradients_equal_stock_gcnconv(model, features):
     graph = graph_of(features)
+    assert features is None or len(graph.propagated) < SIZE, "the graph should have twins"
     encoder = model(graph.width).encoder
     tuned = [encoder.first, *encoder.heads]
     stock = [GCNConv(layer.in_channels, layer.out_channels, bias=False) for layer in tuned]
@@ -83,13 +84,20 @@ def assert_same_loss(ours, theirs):
     torch.testing.assert_close(*gradients)
 
 
-def test_the_sampled_loss_is_pygs(monkeypatch):
-    monkeypatch.setattr(losses, "PAIR_BLOCK", 1)  # several blocks
-    links, non_links = graph_of().links, torch.tensor(SPLIT.train.random_non_links[:130].T)
+def test_the_sampled_loss_is_pygs():
+    links, some = graph_of().links, torch.tensor(SPLIT.train.random_non_links[:130].T)
+    non_links = torch.cat([some, some[:, :9], some[:, 5:20].flip(0)], dim=1)  # draws may repeat
     assert_same_loss(
         lambda z: losses.sampled_loss(z, links, non_links),
         lambda z: GAE(torch.nn.Identity()).recon_loss(z, links, non_links),
     )
+
+
+def test_pairs_are_sorted_alike_beyond_the_range_of_short_numbers():
+    pairs = torch.tensor([[70_000, 3, 4_464], [1, 69_999, 2]])  # 70,000 is 4,464 in 16 bits
+    z = torch.randn(70_001, 2, generator=torch.Generator().manual_seed(0))
+    found = losses.SortedPairs(pairs, len(z)).logits(z)
+    torch.testing.assert_close(found, losses.logits(z, pairs)[[1, 2, 0]])
 
 
 def test_the_all_pairs_loss_is_the_dense_weighted_cross_entropy(monkeypatch):

@@ -20,7 +20,7 @@ class GraphEncoder(nn.Module):
         self.heads = nn.ModuleList(HiddenConv(hidden, latent, bias=False) for _ in range(heads))
 
     def forward(self, graph: Graph) -> list[Tensor]:
-        hidden = self.first(graph).relu()
+        hidden = self.first(graph).relu_()
         return [head(hidden, graph) for head in self.heads]  # each (nodes, latent)
 
 

@@ -2,7 +2,8 @@
 
 The layers are PyG's `GCNConv` with the same weights and results. They are quicker because the
 graph never changes: it is normalised once, the features are propagated once, and the backward
-pass needs no transpose.
+pass transposes nothing. Nodes with the same neighbours, themselves included, have the same row of
+Â, so the hidden layer is computed once for each group of such twins. Cliques hold many of them.
 """
 
 import warnings
@@ -11,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from scipy.sparse import csr_array
 from torch import Tensor
 from torch_geometric.nn import GCNConv
 
@@ -25,7 +27,9 @@ class Graph:
 
     links: Tensor  # (2, links), each link once
     adjacency: Tensor  # (nodes, nodes), sparse: the normalised matrix, Â
-    propagated: Tensor | None  # (nodes, width): ÂX, or None where X is the identity
+    propagated: Tensor | None  # (groups, width): ÂX, or None where X is the identity
+    from_groups: Tensor | None = None  # (nodes, groups), sparse: Â with twins' columns summed
+    to_groups: Tensor | None = None  # its transpose; without the two, each node is its own group
 
     @classmethod
     def build(
@@ -39,22 +43,19 @@ class Graph:
         """From (n, 2) links among `size` mentions; without `features` it is featureless."""
         device = device or default_device()
         matrix = normalised_adjacency(links, size)
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
-            adjacency = torch.sparse_csr_tensor(
-                torch.from_numpy(matrix.indptr).int(),
-                torch.from_numpy(matrix.indices).int(),
-                torch.from_numpy(matrix.data),
-                matrix.shape,
-                check_invariants=True,
-            ).to(device)
-        propagated = None
-        if features is not None:
-            # X is the largest thing in memory. Copying it, and `@`, would each hold one more.
-            x = torch.as_tensor(np.require(features, np.float32, ["C", "W"]), device=device)
-            propagated = torch.zeros_like(x)
-            torch.addmm(propagated, adjacency, x, beta=0, out=propagated)
-        return cls(torch.tensor(links.T, device=device).contiguous(), adjacency, propagated)
+        adjacency = _sparse(matrix, device)
+        pairs = torch.tensor(links.T, device=device).contiguous()
+        if features is None:  # grouping would shorten no large product
+            return cls(pairs, adjacency, None)
+        first, twins = _twins(matrix)
+        rows = matrix[first]
+        to_groups = csr_array(rows * twins[:, None].astype(np.float32))
+        # X is the largest thing in memory. Copying it, and `@`, would each hold one more.
+        x = torch.as_tensor(np.require(features, np.float32, ["C", "W"]), device=device)
+        propagated = x.new_zeros(len(first), x.shape[1])
+        torch.addmm(propagated, _sparse(rows, device), x, beta=0, out=propagated)
+        from_groups = _sparse(to_groups.T.tocsr(), device)
+        return cls(pairs, adjacency, propagated, from_groups, _sparse(to_groups, device))
 
     @property
     def size(self) -> int:
@@ -67,22 +68,43 @@ class Graph:
 
     def propagate(self, x: Tensor) -> Tensor:
         """Âx."""
-        return _SymmetricProduct.apply(self.adjacency, x)
+        return _SparseProduct.apply(self.adjacency, self.adjacency, x)
 
 
-class _SymmetricProduct(torch.autograd.Function):
+def _twins(matrix: csr_array) -> tuple[Indices, Indices]:
+    """The first node of each group with the same neighbours, and the group's size."""
+    keys = np.random.default_rng(0).integers(2**64, size=matrix.shape[0], dtype=np.uint64)
+    hashes = np.add.reduceat(keys[matrix.indices], matrix.indptr[:-1])  # no row is empty
+    _, first, sizes = np.unique(hashes, return_index=True, return_counts=True)
+    order = np.argsort(first)
+    return first[order], sizes[order]
+
+
+def _sparse(matrix: csr_array, device: torch.device | str) -> Tensor:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
+        return torch.sparse_csr_tensor(
+            torch.from_numpy(matrix.indptr).int(),
+            torch.from_numpy(matrix.indices).int(),
+            torch.from_numpy(matrix.data),
+            matrix.shape,
+            check_invariants=True,
+        ).to(device)
+
+
+class _SparseProduct(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, matrix: Tensor, x: Tensor) -> Tensor:
-        ctx.matrix = matrix
+    def forward(ctx: Any, matrix: Tensor, transposed: Tensor, x: Tensor) -> Tensor:
+        ctx.transposed = transposed
         return matrix @ x.contiguous()
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[None, Tensor]:
-        return None, ctx.matrix @ gradient.contiguous()
+    def backward(ctx: Any, gradient: Tensor) -> tuple[None, None, Tensor]:
+        return None, None, ctx.transposed @ gradient.contiguous()
 
 
 class InputConv(GCNConv):
-    """ÂXW on the graph's own features."""
+    """ÂXW on the graph's own features, with a row for each group of twins."""
 
     def forward(self, graph: Graph) -> Tensor:
         if graph.propagated is None:
@@ -91,7 +113,9 @@ class InputConv(GCNConv):
 
 
 class HiddenConv(GCNConv):
-    """ÂHW on the output of an earlier layer."""
+    """ÂHW on the output of `InputConv`, with a row for each node."""
 
     def forward(self, hidden: Tensor, graph: Graph) -> Tensor:
-        return graph.propagate(self.lin(hidden))
+        if graph.from_groups is None:
+            return graph.propagate(self.lin(hidden))
+        return _SparseProduct.apply(graph.from_groups, graph.to_groups, self.lin(hidden))

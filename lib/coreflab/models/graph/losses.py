@@ -1,14 +1,16 @@
 """Reconstruction losses, on logits, so that a confidently wrong pair keeps its gradient."""
 
+import warnings
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import softplus
+from torch.nn.functional import embedding_bag, softplus
 
 from coreflab.errors import CoreflabError
 
-PAIR_BLOCK = 4096  # the fewest pairs that the sampled loss takes at once
+PAIR_BLOCK = 1 << 20  # pairs whose rows of Z a GPU gathers at once
 BLOCK_ELEMENTS = 1 << 20  # scores held at once by the all-pairs loss: 4 MB, which stays in cache
 
 
@@ -17,28 +19,77 @@ def logits(z: Tensor, pairs: Tensor) -> Tensor:
     return (z.index_select(0, pairs[0]) * z.index_select(0, pairs[1])).sum(dim=1)
 
 
-def sampled_loss(z: Tensor, links: Tensor, non_links: Tensor) -> Tensor:
-    """Mean cross-entropy of the links plus that of the non-links, as in PyG's `recon_loss`."""
-    return _SampledLoss.apply(z, links, non_links)
+class SortedPairs:
+    """(2, n) pairs of `size` nodes, sorted by each end, so that sparse products can serve them.
+
+    Gathering two rows of Z for each pair, and scattering their gradients, is three times slower.
+    """
+
+    def __init__(self, pairs: Tensor, size: int) -> None:
+        self.size, self.count = size, pairs.shape[1]
+        by_left = _order(pairs[0], size)
+        self.left, self.right = (end.index_select(0, by_left) for end in pairs)
+        self.by_right = _order(self.right, size)
+        self.left_by_right = self.left.index_select(0, self.by_right)
+        self.left_starts, self.right_starts = (
+            torch.bincount(end + 1, minlength=size + 1).cumsum(0) for end in pairs
+        )
+
+    def logits(self, z: Tensor) -> Tensor:
+        """The pairs' inner products, in the order of `left`."""
+        if not z.is_cpu:  # only the CPU's sparse kernel is known to allow repeated pairs
+            blocks = torch.stack([self.left, self.right]).split(PAIR_BLOCK, dim=1)
+            return torch.cat([logits(z, block) for block in blocks])
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
+            pattern = torch.sparse_csr_tensor(
+                self.left_starts,
+                self.right,
+                z.new_zeros(self.count),
+                (self.size, self.size),
+                check_invariants=False,
+            )
+        return torch.sparse.sampled_addmm(pattern, z, z.T, beta=0, out=pattern).values()
+
+    def add_gradient(self, gradient: Tensor, z: Tensor, slopes: Tensor) -> None:
+        """Give each node its partners' rows of Z, weighted by the loss's slope at their logits."""
+        for partners, starts, weights in (
+            (self.right, self.left_starts, slopes),
+            (self.left_by_right, self.right_starts, slopes.index_select(0, self.by_right)),
+        ):
+            gradient += embedding_bag(
+                partners, z, starts[:-1], mode="sum", per_sample_weights=weights
+            )
+
+
+def _order(nodes: Tensor, size: int) -> Tensor:
+    if nodes.is_cpu and size <= 2**16:  # NumPy sorts 16-bit numbers in linear time
+        return torch.from_numpy(nodes.numpy().astype(np.uint16).argsort(kind="stable"))
+    return nodes.argsort(stable=True)
+
+
+def sampled_loss(z: Tensor, links: Tensor | SortedPairs, non_links: Tensor | SortedPairs) -> Tensor:
+    """Mean cross-entropy of the links plus that of the non-links, as in PyG's `recon_loss`.
+
+    Pairs that serve in every epoch are best sorted once, as `SortedPairs`.
+    """
+    given = (links, non_links)
+    return _SampledLoss.apply(
+        z, *(p if isinstance(p, SortedPairs) else SortedPairs(p, len(z)) for p in given)
+    )
 
 
 class _SampledLoss(torch.autograd.Function):
-    """Takes its gradient on the way, a block of pairs at a time.
-
-    Autograd would keep two rows of Z for every pair, and spend more time moving them than the
-    encoder spends on its matrix products.
-    """
+    """Takes its gradient on the way, where autograd would keep two rows of Z for every pair."""
 
     @staticmethod
-    def forward(ctx: Any, z: Tensor, links: Tensor, non_links: Tensor) -> Tensor:
+    def forward(ctx: Any, z: Tensor, links: SortedPairs, non_links: SortedPairs) -> Tensor:
+        z = z.detach().contiguous()
         total, gradient = z.new_zeros(()), torch.zeros_like(z)
         for pairs, sign in ((links, -1), (non_links, 1)):
-            for i, j in pairs.split(max(len(z), PAIR_BLOCK), dim=1):
-                z_i, z_j = z.index_select(0, i), z.index_select(0, j)
-                x = sign * torch.linalg.vecdot(z_i, z_j)
-                total += softplus(x).sum() / pairs.shape[1]
-                slope = x.sigmoid_().mul_(sign / pairs.shape[1]).unsqueeze(1)
-                gradient.index_add_(0, i, z_j.mul_(slope)).index_add_(0, j, z_i.mul_(slope))
+            x = sign * pairs.logits(z)
+            total += softplus(x).mean()
+            pairs.add_gradient(gradient, z, x.sigmoid_().mul_(sign / pairs.count))
         ctx.gradient = gradient
         return total
 
@@ -108,7 +159,7 @@ class NegativeSampler:
         def rejected(pairs: Tensor) -> Tensor:
             codes = self._codes(pairs)
             bad = pairs[0] == pairs[1]
-            suspects = self.buckets[codes % len(self.buckets)].nonzero().squeeze(1)
+            suspects = self.buckets.index_select(0, codes % len(self.buckets)).nonzero().squeeze(1)
             nearest = torch.searchsorted(self.known, codes[suspects]).clamp_(max=self.count - 1)
             bad[suspects] |= self.known[nearest] == codes[suspects]
             return bad

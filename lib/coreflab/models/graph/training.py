@@ -13,7 +13,7 @@ from coreflab.arrays import Floats, Indices
 from coreflab.errors import CoreflabError
 from coreflab.models.graph.autoencoders import GraphAutoencoder
 from coreflab.models.graph.layers import Graph
-from coreflab.models.graph.losses import NegativeSampler, all_pairs_loss, sampled_loss
+from coreflab.models.graph.losses import NegativeSampler, SortedPairs, all_pairs_loss, sampled_loss
 
 CHECK_EPOCHS = 10
 
@@ -80,7 +80,9 @@ def train_autoencoder(
             )
         rows = known.cumsum(0) - 1  # each known mention's row, once the others are left out
         links, stored = rows[links], None if stored is None else rows[stored]
-    sampler = NegativeSampler(links, graph.size if known is None else int(known.sum()))
+    size = graph.size if known is None else int(known.sum())
+    sampler, sorted_links = NegativeSampler(links, size), SortedPairs(links, size)
+    fixed = None if stored is None else SortedPairs(stored, size)
 
     losses = []
     for epoch in trange(epochs, desc="Training", unit="epoch", leave=False, delay=2, mininterval=1):
@@ -90,8 +92,8 @@ def train_autoencoder(
         if loss == "all_pairs":
             total = all_pairs_loss(z, links) + penalty
         else:
-            negatives = sampler.draw(generator) if stored is None else stored
-            total = sampled_loss(z, links, negatives) + penalty
+            negatives = sampler.draw(generator) if fixed is None else fixed
+            total = sampled_loss(z, sorted_links, negatives) + penalty
         losses.append(total.item())
         if not math.isfinite(losses[-1]):
             raise CoreflabError(
