@@ -35,7 +35,7 @@ def one_size(originals: list[RunRecord], size: int) -> list[float]:
         with measure() as reading:
             records = store.runs()
         with measure() as reporting:
-            write_report(report_pages(records), workspace.resolve("report"))
+            write_report(report_pages(records, store.predictions), workspace.resolve("report"))
     if len(records) != size or sum(len(result.runs) for result in group_runs(records)) != size:
         raise SystemExit(f"The report does not see all of the {size:,} runs.")
     peak = max(reading.peak_ram_mb, reporting.peak_ram_mb) / 1000
@@ -44,7 +44,8 @@ def one_size(originals: list[RunRecord], size: int) -> list[float]:
 
 def main() -> None:
     sizes = [int(argument) for argument in sys.argv[1:]] or [500, 5000]
-    originals = [r for r in read_records(Workspace.find().reference_runs) if "model" in r.params]
+    records = read_records(Workspace.find().reference_runs)
+    originals = [record for record in records if "model" in record.params and not record.is_trial]
     os.environ |= {"COREFLAB_HOME": "", "MLFLOW_TRACKING_URI": ""}
     print("| Synthetic runs | Filling a new store s | Reading s | Tables and figures s ", end="")
     print("| Peak RAM GB | Relative reading time per run |\n|---:|---:|---:|---:|---:|---:|")

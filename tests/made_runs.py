@@ -2,16 +2,22 @@
 
 import itertools
 
+from coreflab.reports.graph_paper.published import ENCODERS, PUBLISHED
 from coreflab.tracking import RunRecord
-from coreflab.tracking.records import KEY, REFERENCE, run_key
+from coreflab.tracking.records import KEY, REFERENCE, SEARCH_METRIC, run_key
 
 _CLOCK = itertools.count(1_700_000_000_000)
+_NOTEBOOKS = {
+    "gae": "04_gae",
+    "vgae": "05_vgae",
+    "mention_pair": "06_mention_pair",
+    "chain_gae": "12_chain_gae",
+}
 
 
 def record(model="gae", score=0.5, *, reference=False, metrics=None, tags=None, **params):
-    notebooks = {"gae": "04_gae", "vgae": "05_vgae", "mention_pair": "06_mention_pair"}
     values = {
-        "notebook": notebooks.get(model, "03_baselines"),
+        "notebook": _NOTEBOOKS.get(model, "03_baselines"),
         "model": model,
         "corpus": "ecbplus",
         "corpus_fingerprint": "c0",
@@ -42,3 +48,34 @@ def record(model="gae", score=0.5, *, reference=False, metrics=None, tags=None, 
         metrics={"conll_f1": score, "conll_f1_hard": score, **distances, **(metrics or {})},
         tags={KEY: run_key(values), REFERENCE: str(reference).lower(), **(tags or {})},
     )
+
+
+def bounded(score, margin=0.002):
+    """A score with its bootstrap bounds, in the hard and the graph view."""
+    ends = {"": score, "_low": score - margin, "_high": score + margin}
+    return {f"conll_f1{end}_{view}": ends[end] for end in ends for view in ("hard", "graph")}
+
+
+def search(final, trials=4):
+    """The trials of a search that chose the settings of the run `final`."""
+    for number in range(trials):
+        params = final.params | {"search": final.configuration_id}
+        params |= {"learning_rate": f"{number}.5"} if number else {}
+        yield final.model_copy(
+            update={
+                "run_id": f"{next(_CLOCK):032x}",
+                "params": params,
+                "metrics": {"validation_conll_f1_hard": 1 / (1 + number)},
+                "tags": final.tags
+                | {KEY: run_key(params), SEARCH_METRIC: "validation_conll_f1_hard"},
+            }
+        )
+
+
+def paper_runs(score, fraction=0.85, metrics=lambda published: {}, seeds=(0,), **settings):
+    """Runs of the graph paper's 15 models. `score` and `metrics` take the published model."""
+    for p, seed in itertools.product(PUBLISHED, seeds):
+        detail = {"variant" if p.model == "mention_pair" else "layers": p.detail or None}
+        params = {"encoder": ENCODERS[p.encoder][0], "train_fraction": fraction, **detail}
+        logged = bounded(score(p)) | metrics(p)
+        yield record(p.model, score(p), metrics=logged, seed=seed, **params, **settings)

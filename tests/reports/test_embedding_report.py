@@ -2,7 +2,7 @@ import pytest
 
 from coreflab.features.embeddings.elmo_features import OFFICIAL_NAME
 from coreflab.parameters import JointParameters
-from coreflab.reports import embedding_paper, report_pages, write_report
+from coreflab.reports import embedding_paper, leaderboard, report_pages, write_report
 from coreflab.reports.embedding_paper.published import GROUPS
 from made_runs import record
 
@@ -64,12 +64,12 @@ def pages(records):
 
 
 def verdicts(records):
-    (table,) = embedding_paper.findings(list(records))
-    return [row["Verdict"] for row in table.rows], [row["Ours"] for row in table.rows]
+    table, *paragraphs, _ = embedding_paper.findings(list(records))
+    return [row["Verdict"] for row in table.rows], [p.rpartition("**. ")[2] for p in paragraphs]
 
 
 def test_a_stand_in_never_fills_a_papers_row():
-    (table,) = pages(study(STAND_INS, "cpu"))["embeddings_cpu"].tables
+    table, _ = pages(study(STAND_INS, "cpu"))["embeddings_cpu"].tables
     papers = [row for row in table.rows[1:] if "stand-in" not in row["Model"]]
     assert len(papers) == 20
     filled = [row["Model"] for row in papers if row["Events CoNLL"] != "not run"]
@@ -89,8 +89,12 @@ def test_seeds_are_averaged_and_other_settings_are_kept_apart():
         "not run",
     )
     assert rows["joint"]["Embeddings"] == "mine + characters"
-    others = {r["Model"]: r["Events CoNLL"] for r in found["embeddings_variations"].tables[0].rows}
-    assert others == {"characters, joint=False": "10.0", "characters": "20.0"}
+    (board,) = leaderboard.pages(runs)
+    assert {row["Model"]: row["Events"] for row in board.tables[0].rows if "Rank" in row} == {
+        "joint characters, model_version=1": "70.0 ± 10.0",
+        "joint characters, model_version=0": "20.0",
+        "joint characters, joint=False": "10.0",
+    }
 
 
 def test_the_papers_own_embeddings_test_its_claims():
@@ -107,8 +111,8 @@ def test_stand_ins_and_narrow_layers_leave_claims_untested():
     found, measured = verdicts([*study(STAND_INS, "cpu"), run((0.7, 0.7), joint=False, **full)])
     assert found == ["not tested"] * 6 + ["holds", "holds", "does not hold", "holds"]
     assert measured[1].startswith("With narrow layers and stand-in embeddings: 93%")  # 69 of 74
-    assert measured[5] == "not run: ELMo"
-    assert verdicts([]) == (["not tested"] * 10, ["not run"] * 10)
+    assert measured[5] == "Not run: ELMo."
+    assert verdicts([]) == (["not tested"] * 10, ["Not run."] * 10)
 
 
 @pytest.mark.parametrize("kept", [slice(None), slice(1, 2)], ids=["all", "one run"])

@@ -4,24 +4,40 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from coreflab.atomic import write_text
-from coreflab.errors import CoreflabError
-from coreflab.reports import embedding_paper, graph_paper, resolver
-from coreflab.reports.claims import findings_page
+from coreflab.errors import CoreflabError, warn
+from coreflab.reports import embedding_paper, graph_paper, leaderboard, resolver
+from coreflab.reports.evidence import Comparer, LoadPredictions
+from coreflab.reports.graph_paper import chain_gae
 from coreflab.reports.pages import Page
+from coreflab.reports.results import SCORES, why_untabled
 from coreflab.reports.tables import markdown_text
 from coreflab.tracking import RunRecord
-
-_PAPERS = (graph_paper, embedding_paper)
-"""Each has `pages(records)`, and `findings(records)` for its tables on the findings page."""
 
 _INTRODUCTION = "Written by `coreflab report` from the runs in the store. Edits will be lost."
 
 
-def report_pages(records: Sequence[RunRecord]) -> list[Page]:
-    """Every page, from completed runs alone."""
-    pages = [page for paper in _PAPERS for page in paper.pages(records)]
-    pages += resolver.pages(records)
-    return [findings_page([t for paper in _PAPERS for t in paper.findings(records)]), *pages]
+def report_pages(
+    records: Sequence[RunRecord], predictions: LoadPredictions | None = None
+) -> list[Page]:
+    """Every page, from completed runs alone. A model's run that has no row is named in a warning.
+
+    With `predictions`, such as `Store().predictions`, differences are tested in pairs.
+    """
+    for record in records:
+        is_model = "model" in record.params or any(score in record.metrics for score in SCORES)
+        if is_model and not record.is_trial and (cause := why_untabled(record)):
+            model = record.params.get("model", "no model")
+            warn(f"Run {record.run_id} ({model}) is left out of the report: {cause}.")
+    comparer = Comparer(predictions)
+    findings = [*graph_paper.findings(records, comparer), *embedding_paper.findings(records)]
+    return [
+        Page("findings", "Findings: the papers' claims on ECB+", findings),
+        *leaderboard.pages(records),
+        *graph_paper.pages(records),
+        *chain_gae.pages(records, comparer),
+        *embedding_paper.pages(records),
+        *resolver.pages(records),
+    ]
 
 
 def write_report(pages: Sequence[Page], folder: Path) -> Path:

@@ -1,10 +1,12 @@
-"""The findings page: each paper's claims, beside what was measured."""
+"""A paper's claims, each with the evidence on it and the verdict that follows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from coreflab.reports.pages import Page
-from coreflab.reports.tables import Table
+from coreflab.reports.pages import Part
+from coreflab.reports.tables import Table, markdown_text
+
+NOT_TESTED = "not tested"
 
 
 class NotRun(Exception):
@@ -12,23 +14,34 @@ class NotRun(Exception):
 
 
 @dataclass(frozen=True)
+class Outcome:
+    verdict: str
+    measured: str
+
+
+@dataclass(frozen=True)
 class Claim:
-    """`holds` is `None` where the runs that would test the claim are missing."""
+    """`test` says when it holds. There is an outcome for each setting under which it was tried."""
 
     statement: str
     test: str
-    measured: str
-    holds: bool | None
+    outcomes: Mapping[str, Outcome]
+
+    def markdown(self) -> str:
+        sentences = [f"**{markdown_text(self.statement)}** {markdown_text(self.test)}"]
+        for setting, outcome in self.outcomes.items():
+            measured = markdown_text(outcome.measured).removesuffix(".")
+            sentences.append(f"*{setting}:* **{outcome.verdict}**. {measured}.")
+        return "\n".join(sentences)
 
 
-def claims_table(name: str, title: str, claims: Sequence[Claim], notes: Sequence[str]) -> Table:
-    verdicts = {True: "holds", False: "does not hold", None: "not tested"}
+def findings_parts(
+    name: str, title: str, claims: Sequence[Claim], notes: Sequence[str]
+) -> list[Part]:
+    """The verdicts at a glance, a paragraph for each claim, and the notes."""
     rows = [
-        {"Claim": c.statement, "Verdict": verdicts[c.holds], "Holds if": c.test, "Ours": c.measured}
-        for c in claims
+        {"Claim": claim.statement} | {setting: o.verdict for setting, o in claim.outcomes.items()}
+        for claim in claims
     ]
-    return Table(name, title, rows, notes)
-
-
-def findings_page(tables: Sequence[Table]) -> Page:
-    return Page("findings", "Findings: the papers' claims on ECB+", tables)
+    listed = "\n".join(f"- {markdown_text(note)}" for note in notes)
+    return [Table(name, title, rows), *(claim.markdown() for claim in claims), listed]

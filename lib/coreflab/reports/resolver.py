@@ -1,16 +1,17 @@
-"""The resolver beside the published systems, and how it does with less or other input."""
+"""The resolver's pipelines, and how it does with less or other input."""
 
 import ast
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from matplotlib.figure import Figure
 
 from coreflab.corpus import Kind
 from coreflab.corpus.documents import METRIC_PREFIXES, PLURALS
+from coreflab.reports.cohorts import SCORES_NOTE, caveats, cohorts
 from coreflab.reports.pages import Page
-from coreflab.reports.results import Cohort, Result, cohorts, labels
+from coreflab.reports.results import file_name, labels
 from coreflab.reports.style import canvas
 from coreflab.reports.tables import NO_VALUE, Table
 from coreflab.tracking import RunRecord
@@ -19,22 +20,21 @@ Cell = Callable[[str], str]
 """A metric's value as text, in percent."""
 Row = dict[str, str]
 
-_PUBLISHED = {
-    "same lemma": ("76.5", "67.4"),
-    "Barhom et al. 2019": ("79.5", "71.2"),
-    "Cattan et al. 2021": ("81.0", NO_VALUE),
-    "Held et al. 2021": ("85.7", "82.0"),
-    "Min et al. 2024, with GPT-4": ("86.7", NO_VALUE),
-}
 _PIPELINES = ("pairs", "exact_gae", "confident_gae")
-_SCORED_PART = ("topics", "score_on", "split_seed")
-_UNITS = "CoNLL F1 in percent, with singletons; mean ± standard deviation over seeds."
 
 
 def _kinds(cell: Cell, metric: str, heading: str = "{}") -> Row:
     """A column for events and one for entities. `metric` has {} where the kind's prefix goes."""
     names = METRIC_PREFIXES.items()
     return {heading.format(PLURALS[kind]): cell(metric.format(prefix)) for kind, prefix in names}
+
+
+def _listed(params: Mapping[str, Any], name: str) -> list[Any]:
+    """A parameter that is a list, which the store keeps as text."""
+    try:
+        return list(ast.literal_eval(str(params.get(name))))
+    except (SyntaxError, TypeError, ValueError):
+        return []
 
 
 def _pipelines(params: Mapping[str, Any], cell: Cell) -> Iterator[Row]:
@@ -45,7 +45,7 @@ def _pipelines(params: Mapping[str, Any], cell: Cell) -> Iterator[Row]:
 
 
 def _known_links(params: Mapping[str, Any], cell: Cell) -> Iterator[Row]:
-    for fraction in ast.literal_eval(str(params["known_links"])):
+    for fraction in _listed(params, "known_links"):
         share = f"{100 * fraction:g}"
         for system in ("closure", "propagated", "lemma", "resolver"):
             scores = _kinds(cell, f"known_{share}_{system}_{{}}conll_f1")
@@ -53,7 +53,7 @@ def _known_links(params: Mapping[str, Any], cell: Cell) -> Iterator[Row]:
 
 
 def _plain_text(params: Mapping[str, Any], cell: Cell) -> Iterator[Row]:
-    if str(params["plain_text"]) == "True":
+    if str(params.get("plain_text")) == "True":
         for kind, prefix in METRIC_PREFIXES.items():
             yield {
                 "Mentions": PLURALS[kind],
@@ -66,7 +66,7 @@ def _plain_text(params: Mapping[str, Any], cell: Cell) -> Iterator[Row]:
 
 
 def _transfer(params: Mapping[str, Any], cell: Cell) -> Iterator[Row]:
-    for number, corpus in enumerate(ast.literal_eval(str(params["transfer"])), start=1):
+    for number, corpus in enumerate(_listed(params, "transfer"), start=1):
         lemma = _kinds(cell, f"transfer_{number}_lemma_{{}}conll_f1", "{}, lemma")
         yield {"Corpus": corpus} | _kinds(cell, f"transfer_{number}_{{}}conll_f1") | lemma
 
@@ -127,50 +127,16 @@ def threshold_curves(curves: Mapping[str, Mapping[Kind, Mapping[float, float]]])
 
 def pages(records: Sequence[RunRecord]) -> Iterator[Page]:
     for cohort in cohorts((r for r in records if r.params.get("model") == "resolver"), "unseen"):
-        tables = [_beside_published(cohort)]
+        tables = []
         for name, (title, rows, note) in _TABLES.items():
             found = [
                 {"Model": label} | row
-                for label, result in zip(_labels(cohort), cohort.results, strict=True)
-                for row in rows(result.params, result.percent)
+                for label, result in zip(labels(cohort.results), cohort.results, strict=True)
+                for row in rows(result.params, partial(result.text, spread=True))
             ]
             if found:
-                tables.append(Table(f"resolver_{name}", title, found, [note, _UNITS]))
-        yield Page(f"{cohort.folder}/resolver", f"The resolver: {cohort.title}", tables)
-
-
-def _labels(cohort: Cohort) -> list[str]:
-    """Without `transfer`, which changes what is scored and not the model."""
-    return [re.sub(r", transfer=\[.*?\]", "", label) for label in labels(cohort.results)]
-
-
-def _beside_published(cohort: Cohort) -> Table:
-    rows, baselines = [], []
-    for label, result in zip(_labels(cohort), cohort.results, strict=True):
-        cell = result.percent
-        rows.append(
-            {"System": label, "Source": f"{len(result.runs)} seed(s)"}
-            | _kinds(cell, "{}conll_f1")
-            | _kinds(cell, "{}conll_f1_no_singletons", "{}, no singletons")
-            | {"Train CPU s": result.cell("train_cpu_seconds", ",.0f")}
-            | {"Features CPU s, at most": f"{max(result.values('features_cpu_seconds')):,.0f}"}
-        )
-        setting = [f"{k}={v}" for k, v in result.settings.items() if k in _SCORED_PART]
-        lemma = {"System": ", ".join(["lemma", *setting]), "Source": "the same runs"}
-        lemma |= _kinds(Result(result.runs[:1]).percent, "lemma_{}conll_f1")
-        baselines += [lemma] * (lemma not in baselines)
-    rows += baselines
-    notes = [
-        _UNITS,
-        "Mentions are given, without their types. Later seeds find the features cached.",
-    ]
-    if cohort.params["corpus"] == "ecbplus":
-        for system, scores in _PUBLISHED.items():
-            columns = dict(zip((PLURALS["event"], PLURALS["entity"]), scores, strict=True))
-            rows.append({"System": system, "Source": "published"} | columns)
-        notes.append(
-            "The published figures are for the test topics, and were read in later papers and "
-            "summaries, not in the originals."
-        )
-    notes += cohort.notes(cohort.results)
-    return Table("resolver", "New topics, with no link known", rows, notes)
+                notes = [note, SCORES_NOTE, *caveats(cohort.results)]
+                tables.append(Table(f"resolver_{name}", title, found, notes))
+        board = f"../{file_name(cohort.corpus)}/leaderboard_unseen.md"
+        link = f"Its main scores are on [the leaderboard]({board}), beside the published ones."
+        yield Page(f"{cohort.folder}/resolver", f"The resolver: {cohort.title}", [link, *tables])

@@ -1,14 +1,77 @@
-"""The look of every figure: seaborn's white grid, and colours safe for colour-blind readers."""
+"""The look of every figure: seaborn's white grid, and one colour for each model."""
 
-from collections.abc import Iterator
+import re
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 import matplotlib.pyplot as plt
+import numpy as np
 import seaborn as sns
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 PALETTE = sns.color_palette("colorblind")
+"""For what is not a model, such as chains and kinds of mention."""
+
+# The first pattern that a model's name starts with gives its colour and its marker.
+_COLOURS = {
+    "chain_gae|resolver": "#000000",
+    "gae featureless": "#56b4e9",
+    "gae .*last 4": "#332288",
+    "gae|joint": "#0072b2",
+    "vgae featureless": "#7fd34e",
+    "vgae": "#117733",
+    "mp .*adapter": "#e69f00",
+    "mp .*(distilbert|robbertje)": "#8c510a",
+    "mp .*lora": "#e7298a",
+    "mp|mention_pair": "#d55e00",
+    "closure": "#777777",
+    "same_topic": "#bbbbbb",
+    "lemma": "#999933",
+    "cosine": "#d8b98a",
+    "propagated": "#9467bd",
+    "lookup": "#44aa99",
+    "random_gcn": "#f490c0",
+    "pooled": "#882255",
+}
+_MARKERS = "*s^oDvPXH<>x+1dp2h"
+_HATCHES = ("", "///", "...", "xxx", "|||")
+
+
+def model_looks(names: Iterable[str]) -> dict[str, dict[str, Any]]:
+    """A colour and a marker for each model of one figure, as arguments for matplotlib.
+
+    The colour depends on the name alone. The marker is the next free one if its own is taken.
+    """
+    looks: dict[str, dict[str, Any]] = {}
+    for name in dict.fromkeys(names):
+        place = next((n for n, p in enumerate(_COLOURS) if re.match(rf"(?i)({p})\b", name)), None)
+        if place is None:
+            place = zlib.crc32(name.encode())
+            colour = sns.husl_palette(36)[place % 36]
+        else:
+            colour = list(_COLOURS.values())[place]
+        start = place % len(_MARKERS)
+        taken = [look["marker"] for look in looks.values()]
+        marker = min(_MARKERS[start:] + _MARKERS[:start], key=taken.count)
+        looks[name] = {"color": colour, "marker": marker}
+    return looks
+
+
+def model_bars(
+    axes: Axes, models: Mapping[str, Mapping[str, float]], metrics: Mapping[str, str]
+) -> None:
+    """For each labelled metric, a bar in percent for each model. Hatching tells namesakes apart."""
+    places, height = np.arange(len(metrics)), 0.8 / len(models)
+    for number, (name, look) in enumerate(model_looks(models).items()):
+        values = [100 * models[name].get(metric, np.nan) for metric in metrics.values()]
+        style = {"color": look["color"], "hatch": _HATCHES[number % len(_HATCHES)], "label": name}
+        axes.barh(places - 0.4 + (number + 0.5) * height, values, height, **style)
+    axes.set(xlim=(0, 100), ylim=(len(places) - 0.5, -0.5))
+    axes.set_yticks(places, list(metrics))
+    axes.grid(axis="y", visible=False)
 
 
 @contextmanager

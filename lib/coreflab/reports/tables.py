@@ -3,33 +3,23 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import pandas as pd
 
+from coreflab.reports.latex import latex_table
+
 NOT_RUN = "not run"
 NO_VALUE = "-"
+SCREEN_WIDTH = 160
 
+_CSV_ONLY = ""  # the heading of a column that people do not see
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|~$&#]|(?<![^\W_])_|_(?![^\W_])")
-_LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",  # at the start of a row it would be read as an option of \\
-    "*": "{*}",
-    "±": r"$\pm$",
-}
-_NUMERIC = re.compile(rf"[-+]?\d[\d.,% ±/()+-]*( to [\d.]+)?|{NO_VALUE}|{NOT_RUN}|")
+_NUMERIC = re.compile(rf"[-+<]?\d([-+\d.,% ±/()†]|to)*|{NO_VALUE}|{NOT_RUN}|")
 
 
 def markdown_text(text: str) -> str:
     return _MARKDOWN.sub(lambda match: f"\\{match[0]}", " ".join(text.split()))
-
-
-def latex_text(text: str) -> str:
-    return "".join(_LATEX.get(character, character) for character in " ".join(text.split()))
 
 
 def spreadsheet_text(value: object) -> object:
@@ -39,11 +29,35 @@ def spreadsheet_text(value: object) -> object:
     return value
 
 
+class Cell(str):
+    """Text for people, with the bare numbers that stand for it in the CSV file."""
+
+    fields: Mapping[str, object]
+
+    def __new__(cls, text: str, fields: Mapping[str, object]) -> Self:
+        cell = super().__new__(cls, text)
+        cell.fields = fields
+        return cell
+
+
+def csv_fields(row: Mapping[str, str]) -> dict[str, object]:
+    """A row as the CSV file has it. Plain text keeps its heading."""
+    fields: dict[str, object] = {}
+    for heading, cell in row.items():
+        fields |= cell.fields if isinstance(cell, Cell) else {heading: cell}
+    return fields
+
+
+def csv_only(cells: Mapping[str, str]) -> dict[str, str]:
+    """Cells for a row that would make the printed table too wide."""
+    return {_CSV_ONLY: Cell("", csv_fields(cells))}
+
+
 @dataclass(frozen=True)
 class Table:
     """Rows of cells as people read them. `name` is the stem of its files.
 
-    `data` has the same rows as bare numbers, and goes to the CSV file in their place.
+    `data` takes the place of the rows in the CSV file, where that needs another shape.
     """
 
     name: str
@@ -52,56 +66,58 @@ class Table:
     notes: Sequence[str] = ()
     data: Sequence[Mapping[str, object]] | None = None
 
-    def _cells(self) -> tuple[list[str], list[list[str]], list[bool]]:
-        """The header, the body, and for each column whether it holds numbers."""
-        header = list(dict.fromkeys(column for row in self.rows for column in row))
-        body = [[row.get(column, "") for column in header] for row in self.rows]
+    def _cells(self) -> tuple[list[list[str]], list[bool]]:
+        """The header and the rows below it, and for each column whether it holds numbers."""
+        header = list(dict.fromkeys(c for row in self.rows for c in row if c != _CSV_ONLY))
+        body = [[" ".join(row.get(column, "").split()) for column in header] for row in self.rows]
         numeric = [all(map(_NUMERIC.fullmatch, column)) for column in zip(*body, strict=True)]
-        return header, body, numeric
+        return [header, *body], numeric
 
     def markdown(self) -> str:
         """With padded columns, so that it also reads well in a terminal."""
-        header, body, numeric = self._cells()
-        lines = [list(map(markdown_text, line)) for line in (header, *body)]
-        widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
-        shapes = list(zip(widths, numeric, strict=True))
+        lines, numeric = self._cells()
+        footnotes = _fit_screen(lines)
+        lines = [list(map(markdown_text, line)) for line in lines]
+        shapes = list(zip(_widths(lines), numeric, strict=True))
         lines.insert(1, ["-" * (width - 1) + (":" if right else "-") for width, right in shapes])
-        padded = (
-            (
-                c.rjust(w) if right else c.ljust(w)
-                for c, (w, right) in zip(line, shapes, strict=True)
-            )
-            for line in lines
-        )
-        grid = "\n".join(f"| {' | '.join(line)} |" for line in padded)
-        notes = "\n".join(f"- {markdown_text(note)}" for note in self.notes)
-        return "\n\n".join(filter(None, [f"## {markdown_text(self.title)}", grid, notes])) + "\n"
+        grid = []
+        for line in lines:
+            cells = zip(line, shapes, strict=True)
+            padded = (c.rjust(width) if right else c.ljust(width) for c, (width, right) in cells)
+            grid.append(f"| {' | '.join(padded)} |")
+        notes = "\n".join(f"- {markdown_text(note)}" for note in [*footnotes, *self.notes])
+        sections = [f"## {markdown_text(self.title)}", "\n".join(grid), notes]
+        return "\n\n".join(filter(None, sections)) + "\n"
 
     def csv(self) -> str:
-        frame = pd.DataFrame(self.rows if self.data is None else self.data, dtype=object)
-        frame = frame.rename(columns=spreadsheet_text).fillna("")
-        cells = [[spreadsheet_text(value) for value in row] for row in frame.to_numpy()]
-        safe = pd.DataFrame(cells, columns=frame.columns, dtype=object)
-        return str(safe.to_csv(index=False, lineterminator="\n"))
+        data = list(map(csv_fields, self.rows)) if self.data is None else self.data
+        safe = [{spreadsheet_text(k): spreadsheet_text(v) for k, v in row.items()} for row in data]
+        return str(pd.DataFrame(safe, dtype=object).to_csv(index=False, lineterminator="\n"))
 
-    def latex(self) -> str:
-        """A `table*` that needs the packages booktabs and adjustbox."""
-        header, body, numeric = self._cells()
-        top, *rest = (" & ".join(map(latex_text, line)) + r" \\" for line in (header, *body))
-        columns = "".join("r" if right else "l" for right in numeric)
-        lines = [
-            r"% \usepackage{booktabs,adjustbox}",
-            r"\begin{table*}",
-            r"\centering",
-            r"\begin{adjustbox}{max width=\textwidth}",
-            rf"\begin{{tabular}}{{{columns}}}",
-            *(r"\toprule", top, r"\midrule", *rest, r"\bottomrule"),
-            r"\end{tabular}",
-            r"\end{adjustbox}",
-            rf"\caption{{{latex_text(' '.join([f'{self.title}.', *self.notes]))}}}",
-            r"\end{table*}",
-        ]
-        return "\n".join(lines) + "\n"
+    def latex(self, label: str = "") -> str:
+        """A `table*` with a caption and the label `tab:{label}`, or else `tab:{name}`."""
+        return latex_table(*self._cells(), self.title, self.notes, label or self.name)
 
     def _repr_markdown_(self) -> str:
         return self.markdown()
+
+
+def _widths(lines: list[list[str]]) -> list[int]:
+    return [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
+
+
+def _fit_screen(lines: list[list[str]]) -> list[str]:
+    """Cut the widest column's long cells in place, and return footnotes that have them whole."""
+    widths = _widths([list(map(markdown_text, line)) for line in lines])
+    excess = sum(width + len(" | ") for width in widths) + 1 - SCREEN_WIDTH
+    if excess <= 0:
+        return []
+    widest, room = widths.index(max(widths)), max(max(widths) - excess, 32)
+    footnotes: list[str] = []
+    for line in lines[1:]:
+        if len(markdown_text(line[widest])) > room:
+            mark = f"({len(footnotes) + 1})"
+            footnotes.append(f"{mark} {line[widest]}")
+            start = line[widest][: room - len(mark) - 2].rstrip("_ ,")
+            line[widest] = f"{start}… {mark}"
+    return footnotes

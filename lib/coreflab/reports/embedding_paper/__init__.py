@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from coreflab.reports.claims import claims_table
+from coreflab.reports.claims import findings_parts
+from coreflab.reports.cohorts import Cohort, caveats, cohorts
 from coreflab.reports.embedding_paper import figures, scores, verdicts
 from coreflab.reports.embedding_paper.rows import full_width_study, studies
-from coreflab.reports.pages import Page
-from coreflab.reports.results import Cohort, cohorts
-from coreflab.reports.tables import Table
+from coreflab.reports.pages import Page, Part
 from coreflab.tracking import RunRecord
 
 
@@ -17,48 +16,39 @@ def _cohorts(records: Sequence[RunRecord]) -> list[Cohort]:
 
 def pages(records: Sequence[RunRecord]) -> Iterator[Page]:
     for cohort in _cohorts(records):
-        stem, found = f"{cohort.folder}/embeddings", [s for s in studies(cohort) if s.results]
-        for study in found:
+        stem = f"{cohort.folder}/embeddings"
+        for study in studies(cohort):
             has_models = any(result.model == "joint" for result in study.results)
             yield Page(
                 f"{stem}_{study.profile}",
                 f"Embedding ablations, profile {study.profile}: {cohort.title}",
-                [scores.table1(study), *(figures.figures(study) if has_models else [])],
+                [*scores.tables(study), *(figures.figures(study) if has_models else [])],
             )
         if few := full_width_study(cohort):
             params = few.results[0].params
             setting = (
                 f"at full width, on only {params['topic_limit']} topic(s) each of training, dev "
-                f"and test, for {params['epochs']} epoch(s), so it says nothing of convergence"
+                f"and test, for {params.get('epochs')} epoch(s), so it says nothing of convergence"
             )
             yield Page(
                 f"{stem}_full_width",
                 f"Time and memory at full width, on a few topics: {cohort.title}",
                 figures.costs(few, "embeddings_full_width", setting, convergence=False),
             )
-        if variations := scores.variations(cohort, found):
-            title = f"Other settings of the joint model: {cohort.title}"
-            yield Page(f"{stem}_variations", title, [variations])
 
 
-def findings(records: Sequence[RunRecord]) -> Iterator[Table]:
-    """A table of verdicts for each source of runs and each profile on ECB+."""
+def findings(records: Sequence[RunRecord]) -> Iterator[Part]:
+    """The verdicts for each source of runs and each profile on ECB+."""
     title = "Poumay and Ittoo 2021"
-    on_ecb = [
-        study
-        for cohort in _cohorts(records)
-        for study in studies(cohort)
-        if cohort.params["corpus"] == "ecbplus" and study.results
-    ]
+    on_ecb = [s for c in _cohorts(records) if c.corpus == "ecbplus" for s in studies(c)]
     for study in on_ecb:
         notes = [
             "Scores are CoNLL F1 in percent, as means over seeds, and of events and entities "
             "together unless stated. A verdict compares means, and is no test of significance.",
             "A claim is not tested if it would rest on a stand-in embedding, or needs full width.",
-            *[scores.CPU_NOTE] * (study.profile == "cpu"),
-            *study.cohort.notes(study.results),
+            *caveats(study.results),
         ]
-        yield claims_table(
+        yield from findings_parts(
             f"findings_embeddings_{study.cohort.folder}_{study.profile}",
             f"{title}, on {study.cohort.title}, profile {study.profile}",
             verdicts.claims(study),
@@ -66,4 +56,4 @@ def findings(records: Sequence[RunRecord]) -> Iterator[Table]:
         )
     if not on_ecb:
         note = "The store has no runs of this study on ECB+."
-        yield claims_table("findings_embeddings", title, verdicts.claims(None), [note])
+        yield from findings_parts("findings_embeddings", title, verdicts.claims(None), [note])

@@ -9,11 +9,12 @@ from coreflab.corpus.documents import METRIC_PREFIXES, PLURALS
 from coreflab.reports.embedding_paper import published
 from coreflab.reports.embedding_paper.rows import Row, Study
 from coreflab.reports.pages import Plot
-from coreflab.reports.style import PALETTE, canvas
+from coreflab.reports.style import PALETTE, canvas, model_looks
 from coreflab.reports.tables import NOT_RUN
 
 _LABEL_BOX = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 0.6}
-_METRICS = {"CoNLL F1": "conll_f1", "MUC F1": "muc_f1"}
+_LEMMA_LINE = {"color": model_looks(["lemma"])["lemma"]["color"], "linewidth": 1.5}
+_METRICS = {"CoNLL F1 (%)": "conll_f1", "MUC F1 (%)": "muc_f1"}
 _TIMES = {
     "Seconds an epoch": "epoch_seconds",
     "Epochs to converge": "epochs_to_converge",
@@ -48,7 +49,7 @@ def figures(study: Study) -> list[Plot]:
 
 def _basis(study: Study, rows: Sequence[Row]) -> str:
     """What a caption has to say of the models that it shows."""
-    text = f"Corpus {study.cohort.params['corpus']}, unseen protocol, profile {study.profile}."
+    text = f"Corpus {study.cohort.corpus}, unseen protocol, profile {study.profile}."
     if any(row.stands_in for row in rows):
         text += " Some embeddings are stand-ins for the paper's, under their own names."
     return text
@@ -75,10 +76,10 @@ def costs(study: Study, stem: str, setting: str, *, convergence: bool = True) ->
     ):
         with canvas(1, len(panels), size=(10, 2.1), sharey=True) as (figure, all_axes):
             for axes, (title, metric) in zip(all_axes, panels.items(), strict=True):
-                means = [row.result.mean(metric) if row.result else None for row in rows]
+                means = [row.result.mean(metric) for row in rows]
                 for place, mean in enumerate(means):
                     if mean is not None:
-                        bar = axes.barh(place, mean, 0.6, color=PALETTE[2])
+                        bar = axes.barh(place, mean, 0.6, color="0.6")
                         axes.bar_label(bar, [f"{mean:,.{0 if mean >= 100 else 1}f}"], padding=3)
                 axes.set(title=title, xlim=(0, 1.35 * max(filter(None, means), default=1)))
                 _name_rows(axes, rows, sized=True)
@@ -94,18 +95,18 @@ def _score_bars(study: Study, number: int, subject: str, rows: Sequence[Row]) ->
     with canvas(1, len(_METRICS), size=size, sharey=True) as (figure, all_axes):
         for axes, (title, metric) in zip(all_axes, _METRICS.items(), strict=True):
             for side, (kind, prefix) in enumerate(METRIC_PREFIXES.items()):
-                colour, name = PALETTE[side], PLURALS[kind]
+                colour, name = PALETTE[-1 - side], PLURALS[kind]
                 for place, row in enumerate(rows):
-                    if row.result and (mean := row.result.mean(prefix + metric)) is not None:
+                    if (mean := row.result.mean(prefix + metric)) is not None:
                         y, spread = place - 0.2 + 0.4 * side, row.result.deviation(prefix + metric)
                         error = None if spread is None else 100 * spread
                         axes.barh(y, 100 * mean, 0.38, xerr=error, color=colour, label=name)
                         axes.text(
                             1, y, f"{100 * mean:.1f}", va="center", fontsize=8, bbox=_LABEL_BOX
                         )
-                if study.lemma and (mean := study.lemma.mean(prefix + metric)) is not None:
+                if (mean := study.lemma.mean(prefix + metric)) is not None:
                     line = {"linestyle": ("--", ":")[side], "label": f"{name}, lemma"}
-                    axes.axvline(100 * mean, color="0.2", linewidth=1, **line)
+                    axes.axvline(100 * mean, **_LEMMA_LINE, **line)
             axes.set(xlabel=title, xlim=(0, 100))
             _name_rows(axes, rows, sized=number == 9)  # the paper cites it for their sizes
         if handles := _handles(all_axes):
@@ -129,12 +130,12 @@ def _score_against_size(study: Study) -> Plot:
                 elif (score := row.result.mean(f"{prefix}conll_f1")) is not None:
                     size = row.result.mean("scorer_parameters")
                     axes.scatter(size, 100 * score, label=row.label, **style)
-            if study.lemma and (score := study.lemma.mean(f"{prefix}conll_f1")) is not None:
-                axes.axhline(100 * score, color="0.2", linestyle="--", linewidth=1, label="lemma")
+            if (score := study.lemma.mean(f"{prefix}conll_f1")) is not None:
+                axes.axhline(100 * score, linestyle="--", label="lemma", **_LEMMA_LINE)
             axes.set(title=PLURALS[kind], xlabel="Parameters of one scorer")
-            if any(row.result and row.result.values(f"{prefix}conll_f1") for row in rows):
+            if any(row.result.values(f"{prefix}conll_f1") for row in rows):
                 axes.set_xscale("log")
-        all_axes[0].set_ylabel("CoNLL F1")
+        all_axes[0].set_ylabel("CoNLL F1 (%)")
         handles = _handles(all_axes)
         figure.legend(handles.values(), handles, loc="outside lower center", ncols=2, frameon=False)
     caption = f"Figure 4: score against size. {_basis(study, rows)}"
@@ -149,7 +150,7 @@ def _name_rows(axes: Axes, rows: Sequence[Row], *, sized: bool = False) -> None:
         if not row.result:
             axes.annotate(NOT_RUN, (0, place), (4, 0), textcoords="offset points", va="center")
         elif sized:
-            name += f"\n({row.result.cell('scorer_parameters', ',.0f')} parameters)"
+            name += f"\n({row.result.text('scorer_parameters', ',.0f')} parameters)"
         names.append(name)
     axes.set_yticks(range(len(rows)), names, fontsize=9)
     axes.set_ylim(len(rows) - 0.5, -0.5)

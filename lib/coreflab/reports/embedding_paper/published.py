@@ -45,9 +45,6 @@ GROUPS = {
     "Contextual": CONTEXTUAL_WITH_OTHERS | CONTEXTUAL_ALONE,
 }
 
-BARHOM = {"event": 0.795, "entity": 0.712}
-"""CoNLL F1 of the original model on ECB+ test, its entities starting without gold chains."""
-
 _NAMES = {
     "GloVe": r"glove[-.].*300d?(\..*)?",
     "Word2Vec": r"word2vec-google-news-300|GoogleNews-vectors.*",

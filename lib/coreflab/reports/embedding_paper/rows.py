@@ -4,32 +4,23 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from coreflab.parameters.joint import LEFT_OUT
+from coreflab.reports.cohorts import Cohort
 from coreflab.reports.embedding_paper.published import STAND_INS, Model, paper_name
-from coreflab.reports.results import Cohort, Result
-
-_EMBEDDINGS = ("encoder", "static", "characters")
+from coreflab.reports.results import Result
 
 
 def loaded(result: Result) -> Model:
     """The embeddings that a joint model really had."""
-    static, encoder = (result.params[name] for name in ("static", "encoder"))
+    static, encoder = (result.params.get(name, LEFT_OUT) for name in ("static", "encoder"))
     return Model(
         None if static == LEFT_OUT else static,
         None if encoder == LEFT_OUT else encoder,
-        result.params["characters"] == "True",
+        result.params.get("characters") == "True",
     )
 
 
 def label(result: Result) -> str:
-    if result.model != "joint":
-        return result.model
-    model = loaded(result)
-    return model._replace(contextual=model.contextual and model.contextual.split("/")[-1]).label
-
-
-def settings(result: Result) -> dict[str, str]:
-    """What sets a result apart from its profile, other than its embeddings."""
-    return {name: value for name, value in result.settings.items() if name not in _EMBEDDINGS}
+    return result.embeddings if result.model == "joint" else result.model
 
 
 @dataclass(frozen=True)
@@ -38,7 +29,7 @@ class Row:
 
     name: str
     model: Model
-    result: Result | None
+    result: Result
     stands_in: bool = False
 
     @property
@@ -55,7 +46,7 @@ class Study:
     results: tuple[Result, ...]
 
     @property
-    def lemma(self) -> Result | None:
+    def lemma(self) -> Result:
         return _newest([result for result in self.results if result.model == "lemma"])
 
     def row(self, name: str, model: Model, *, bert_for_elmo: bool = True) -> Row:
@@ -65,10 +56,10 @@ class Study:
             wanted.append(model._replace(contextual="BERT"))
         for candidate in wanted:
             found = [r for r in self.results if r.model == "joint" and _as_paper(r) == candidate]
-            real = [result for result in found if result.params["static"] not in STAND_INS]
+            real = [result for result in found if loaded(result).static not in STAND_INS]
             if result := _newest(real or found):
                 return Row(name, model, result, stands_in=not real or candidate != model)
-        return Row(name, model, None)
+        return Row(name, model, Result())
 
     def rows(self, models: Mapping[str, Model]) -> list[Row]:
         """Where BERT has a row of its own, it does not also fill ELMo's."""
@@ -77,12 +68,11 @@ class Study:
 
 
 def studies(cohort: Cohort) -> Iterator[Study]:
-    """A study for each profile. It takes the newest `model_version`; others are variations."""
-    for profile in sorted({result.params["profile"] for result in cohort.results}):
-        usual = [r for r in cohort.results if r.params["profile"] == profile and not settings(r)]
-        version = max((int(result.params["model_version"]) for result in usual), default=0)
-        current = [r for r in usual if r.params["model_version"] == str(version)]
-        yield Study(cohort, profile, tuple(current))
+    """A study for each profile, of the usual settings and the newest `model_version`."""
+    for profile in sorted({result.profile for result in cohort.results}):
+        if usual := [r for r in cohort.results if r.profile == profile and not r.settings]:
+            version = max(result.version for result in usual)
+            yield Study(cohort, profile, tuple(r for r in usual if r.version == version))
 
 
 def full_width_study(cohort: Cohort) -> Study | None:
@@ -92,13 +82,10 @@ def full_width_study(cohort: Cohort) -> Study | None:
         for result in cohort.results
         if result.params.get("width") == "full" and "topic_limit" in result.params
     ]
-    if (newest := _newest(limited)) is None:
+    if not (newest := _newest(limited)):
         return None
-    profile = newest.params["profile"]
-    alike = (
-        r for r in limited if (r.params["profile"], settings(r)) == (profile, settings(newest))
-    )
-    return Study(cohort, profile, tuple(alike))
+    alike = (r for r in limited if (r.profile, r.settings) == (newest.profile, newest.settings))
+    return Study(cohort, newest.profile, tuple(alike))
 
 
 def _as_paper(result: Result) -> Model:
@@ -106,5 +93,5 @@ def _as_paper(result: Result) -> Model:
     return Model(static and paper_name(static), contextual and paper_name(contextual), characters)
 
 
-def _newest(results: list[Result]) -> Result | None:
-    return max(results, key=lambda r: max(run.start_time for run in r.runs), default=None)
+def _newest(results: list[Result]) -> Result:
+    return max(results, key=lambda result: result.start_time, default=Result())

@@ -8,14 +8,15 @@ from collections.abc import Callable, Mapping
 from statistics import fmean
 
 from coreflab.corpus.documents import METRIC_PREFIXES
-from coreflab.reports.claims import Claim, NotRun
+from coreflab.reports.claims import NOT_TESTED, Claim, NotRun, Outcome
 from coreflab.reports.embedding_paper import published
 from coreflab.reports.embedding_paper.published import ACROSS, CHAR, ORIGINAL, Model
-from coreflab.reports.embedding_paper.rows import Study, label, loaded, settings
+from coreflab.reports.embedding_paper.rows import Study, label, loaded
+from coreflab.reports.published import BARHOM, ECB_PLUS
 from coreflab.reports.results import Result
-from coreflab.reports.tables import NOT_RUN
 
 _EVENTS, _ENTITIES = "conll_f1", "entity_conll_f1"
+_BARHOM = ECB_PLUS[BARHOM]
 
 
 class _Evidence:
@@ -28,16 +29,16 @@ class _Evidence:
     @property
     def study(self) -> Study:
         if self._study is None:
-            raise NotRun(NOT_RUN)
+            raise NotRun("Not run")
         return self._study
 
     def result(self, model: Model, *, full_width: bool = False, exact: bool = True) -> Result:
         row = self.study.row("", model)
-        if row.result is None:
-            raise NotRun(f"{NOT_RUN}: {model.label}")
+        if not row.result:
+            raise NotRun(f"Not run: {model.label}")
         if row.stands_in and exact:
             self.shortfalls["stand-in embeddings"] = None
-        if full_width and row.result.params["width"] != "full":
+        if full_width and row.result.params.get("width") != "full":
             self.shortfalls["narrow layers"] = None
         return row.result
 
@@ -53,9 +54,12 @@ class _Evidence:
         return text, ranked[0]
 
 
+_Measure = Callable[[_Evidence], tuple[str, bool]]
+
+
 def _mean(result: Result, metric: str) -> float:
     if (mean := result.mean(metric)) is None:
-        raise NotRun(f"{NOT_RUN}: {label(result)} has no {metric}")
+        raise NotRun(f"Not run: {label(result)} has no {metric}")
     return mean
 
 
@@ -102,13 +106,12 @@ def _characters_beat_word2vec(found: _Evidence) -> tuple[str, bool]:
     return f"Characters {ours:.1f}; {label(found.result(word2vec))} {theirs:.1f}.", ours > theirs
 
 
-def _ranking(models: Mapping[str, Model], *best: str) -> Callable[[_Evidence], tuple[str, bool]]:
+def _ranking(models: Mapping[str, Model], *best: str) -> _Measure:
     """Whether `best` are the best of `models` on events and on entities."""
 
     def measure(found: _Evidence) -> tuple[str, bool]:
-        if any(row.result is None for row in found.study.rows(models)):
-            missing = (row.label for row in found.study.rows(models) if row.result is None)
-            raise NotRun(f"{NOT_RUN}: {', '.join(missing)}")
+        if missing := [row.label for row in found.study.rows(models) if not row.result]:
+            raise NotRun(f"Not run: {', '.join(missing)}")
         (events, first), (entities, second) = (
             found.scores(models, m) for m in (_EVENTS, _ENTITIES)
         )
@@ -123,11 +126,11 @@ def _one_point_is_significant(found: _Evidence) -> tuple[str, bool]:
         for result in found.study.results
         for run in result.runs
         for prefix in METRIC_PREFIXES.values()
-        if f"{prefix}lemma_p_value" in run.metrics
+        if {f"{prefix}lemma_p_value", f"{prefix}lemma_difference"} <= run.metrics.keys()
     ]
     gaps = [(gap, p_value) for gap, p_value in tests if gap >= 1]
     if not gaps:
-        raise NotRun(f"{NOT_RUN}: no model is a point away from the lemma rule")
+        raise NotRun("Not run: no model is a point away from the lemma rule")
     failed = [gap for gap, p_value in gaps if p_value >= 0.001]
     text = f"{len(gaps) - len(failed)} of {len(gaps)} such differences do"
     return text + (f"; one of {max(failed):.1f} points does not." if failed else "."), not failed
@@ -135,7 +138,7 @@ def _one_point_is_significant(found: _Evidence) -> tuple[str, bool]:
 
 def _reaches_barhom(found: _Evidence) -> tuple[str, bool]:
     full, lemma = found.result(ORIGINAL, exact=False), found.study.lemma
-    if full.params["entity_start"] == "gold":
+    if full.params.get("entity_start") == "gold":
         found.shortfalls["entities that start from gold chains"] = None
     events, entities = (_points(full, metric) for metric in (_EVENTS, _ENTITIES))
     text = f"{label(full)}: {events:.1f} and {entities:.1f}."
@@ -143,26 +146,22 @@ def _reaches_barhom(found: _Evidence) -> tuple[str, bool]:
         text += (
             f" The lemma rule: {_points(lemma, _EVENTS):.1f} and {_points(lemma, _ENTITIES):.1f}."
         )
-    targets = published.BARHOM
-    return text, events >= 100 * targets["event"] and entities >= 100 * targets["entity"]
+    return text, events >= _BARHOM["Events"] and entities >= _BARHOM["Entities"]
 
 
 def _joint_inference_helps(found: _Evidence) -> tuple[str, bool]:
     full = found.result(ORIGINAL, exact=False)
     for other in found.study.cohort.results:
-        alike = all(
-            other.params[name] == full.params[name] for name in ("profile", "model_version")
-        )
-        if alike and settings(other) == {"joint": "False"} and loaded(other) == loaded(full):
-            gains = [_points(full, m) - _points(other, m) for m in (_EVENTS, _ENTITIES)]
-            return f"{label(full)}: events {gains[0]:+.1f}, entities {gains[1]:+.1f}.", min(
-                gains
-            ) > 0
-    raise NotRun(f"{NOT_RUN}: the full model with joint off")
+        alike = (other.profile, other.version) == (full.profile, full.version)
+        if alike and other.settings == {"joint": "False"} and loaded(other) == loaded(full):
+            events, entities = (_points(full, m) - _points(other, m) for m in (_EVENTS, _ENTITIES))
+            text = f"{label(full)}: events {events:+.1f}, entities {entities:+.1f}."
+            return text, min(events, entities) > 0
+    raise NotRun("Not run: the full model with joint off")
 
 
 _TRANSFORMERS = {name: published.CONTEXTUAL_ALONE[name] for name in ("Only BERT", "Only GPT-2")}
-_CLAIMS: list[tuple[str, str, Callable[[_Evidence], tuple[str, bool]]]] = [
+_CLAIMS: list[tuple[str, str, _Measure]] = [
     (
         "More embeddings bring diminishing returns.",
         "Any family adds more to the model with none than any adds to a model with the other two.",
@@ -202,7 +201,8 @@ _CLAIMS: list[tuple[str, str, Callable[[_Evidence], tuple[str, bool]]]] = [
     ),
     (
         "Our full model reaches Barhom et al. (Our question.)",
-        "It scores 79.5 on events and 71.2 on entities that start without gold chains.",
+        f"It scores their published {_BARHOM['Events']} on events, and {_BARHOM['Entities']} on "
+        "entities that start without gold chains.",
         _reaches_barhom,
     ),
     (
@@ -213,16 +213,22 @@ _CLAIMS: list[tuple[str, str, Callable[[_Evidence], tuple[str, bool]]]] = [
 ]
 
 
+def _outcome(measure: _Measure, found: _Evidence) -> Outcome:
+    try:
+        measured, holds = measure(found)
+    except NotRun as missing:
+        return Outcome(NOT_TESTED, str(missing))
+    if found.shortfalls:
+        return Outcome(NOT_TESTED, f"With {' and '.join(found.shortfalls)}: {measured}")
+    return Outcome("holds" if holds else "does not hold", measured)
+
+
 def claims(study: Study | None) -> list[Claim]:
-    judged = []
-    for statement, test, measure in _CLAIMS:
-        found = _Evidence(study)
-        try:
-            measured, holds = measure(found)
-        except NotRun as missing:
-            judged.append(Claim(statement, test, str(missing), None))
-            continue
-        if found.shortfalls:
-            measured = f"With {' and '.join(found.shortfalls)}: {measured}"
-        judged.append(Claim(statement, test, measured, None if found.shortfalls else holds))
-    return judged
+    return [
+        Claim(
+            statement,
+            f"It holds if {test[0].lower()}{test[1:]}",
+            {"Verdict": _outcome(measure, _Evidence(study))},
+        )
+        for statement, test, measure in _CLAIMS
+    ]

@@ -1,82 +1,80 @@
 """Table 2 and Figure 1, and which sorts of pair each model gets wrong."""
 
-import pandas as pd
-import seaborn as sns
-
 from coreflab.evaluation.masked.difficulty import SLICES
+from coreflab.evaluation.masked.views import PAIR_VIEWS, SUFFIXES
+from coreflab.reports.cohorts import Cohort
 from coreflab.reports.graph_paper import published
-from coreflab.reports.graph_paper.rows import VIEWS, VIEWS_NOTE, Row, caveats
-from coreflab.reports.pages import Plot
-from coreflab.reports.results import Cohort, Result
-from coreflab.reports.style import PALETTE, canvas
-from coreflab.reports.tables import NOT_RUN, Table
+from coreflab.reports.graph_paper.rows import Row, row_notes
+from coreflab.reports.pages import Part, Plot
+from coreflab.reports.results import Result
+from coreflab.reports.style import canvas, model_looks
+from coreflab.reports.tables import Cell, Table, csv_only
 
 _DISTANCES = {
     "Span": ("span_distance", ".2f"),
     "Normalised": ("normalised_distance", ".3f"),
     "Sentence": ("sentence_distance", ".1f"),
 }
-_FAMILIES = ("control", "mention pair", "GAE", "VGAE", "other")
 
 
-def _results(rows: list[Row]) -> list[Result]:
-    return [row.result for row in rows if row.result]
+def parts(cohort: Cohort, rows: list[Row]) -> list[Part]:
+    """The figures that describe the test pairs are the same in every result, so any one serves."""
+    some = next(row.at() for row in rows if row.at())
+    return [
+        _table2(cohort, rows, some),
+        _figure1(cohort, [row for row in rows if row.at()], some),
+        _rates("recall", "links", "Recall by sort of link", rows, some),
+        _rates(
+            "false_positive_rate", "non_links", "False positives by sort of non-link", rows, some
+        ),
+    ]
 
 
-def table2(cohort: Cohort, rows: list[Row]) -> Table:
-    """The mean Levenshtein distance of the true positives, against that of all test links."""
+def _first_row(label: str) -> dict[str, str]:
+    return {"Model": Cell(label, {"model": label}), "Profile": Cell("", {}), "Seeds": Cell("", {})}
 
-    def cells(result: Result | None, prefix: str) -> dict[str, str]:
-        return {
-            f"{column}, {view}": result.cell(f"{prefix}_{metric}{end}", form) if result else NOT_RUN
-            for view, end in (("random", ""), ("hard", "_hard"))
-            for column, (metric, form) in _DISTANCES.items()
-        }
 
-    results = _results(rows)
-    shown = [{"Model": "all test links", "Profile": "", "Seeds": "", **cells(results[0], "link")}]
+def _table2(cohort: Cohort, rows: list[Row], some: Result) -> Table:
+    def cells(result: Result, prefix: str) -> dict[str, str]:
+        random, hard = (
+            {
+                f"{column}, {view}": result.text(f"{prefix}_{metric}{SUFFIXES[view]}", form)
+                for column, (metric, form) in _DISTANCES.items()
+            }
+            for view in PAIR_VIEWS
+        )
+        return {"Span, random": random["Span, random"]} | hard | csv_only(random)
+
+    shown = [_first_row("all test links") | cells(some, "link")]
     for row in rows:
-        shown.append(row.heading | cells(row.result, "tp"))
+        shown.append(row.heading() | cells(row.at(), "tp"))
         if row.published:
-            shown[-1]["Published span (ENCORE)"] = f"{row.published.levenshtein:.2f}"
+            distance = row.published.levenshtein
+            shown[-1]["Published"] = Cell(f"{distance:.2f}", {"Published span (ENCORE)": distance})
     notes = [
         "Edits between the two spans, the same over the longer span's length, and edits between "
         "the two sentences; means over true positives and then over seeds. The random and hard "
         "views have the same links and their own thresholds.",
         "A model that finds every link has the first row's figures, whatever else it accepts. "
         "Read this table with the false-positive rates.",
-        *caveats(rows),
-        *[published.NOTE] * any(row.published for row in rows),
-        *cohort.notes(results),
     ]
-    return Table("table2", f"Table 2: distance of true positives on {cohort.title}", shown, notes)
+    if any(row.published for row in rows):
+        notes.append(f"The published distance is between spans. {published.NOTE}")
+    title = f"Table 2: distance of true positives on {cohort.title}"
+    return Table("table2", title, shown, [*notes, *row_notes(rows)])
 
 
-def figure1(cohort: Cohort, rows: list[Row]) -> Plot:
+def _figure1(cohort: Cohort, rows: list[Row], some: Result) -> Plot:
+    looks = model_looks(row.label for row in rows)
     with canvas(1, 3, size=(11, 1.4 + 0.24 * len(rows)), sharey=True) as (figure, panels):
         for axes, (column, (metric, _)) in zip(panels, _DISTANCES.items(), strict=True):
-            points = [
-                (row.label, row.family, value)
-                for row in rows
-                if row.result
-                for value in row.result.values(f"tp_{metric}_hard")
-            ]
-            sns.stripplot(
-                pd.DataFrame(points, columns=["model", "family", "distance"]),
-                x="distance",
-                y="model",
-                hue="family",
-                order=[row.label for row in rows if row.result],
-                palette=dict(zip(_FAMILIES, PALETTE, strict=False)),
-                jitter=False,
-                alpha=0.8,
-                size=6,
-                legend=False,
-                ax=axes,
-            )
-            axes.axvline(_results(rows)[0].mean(f"link_{metric}_hard"), color="black", ls="--")
-            axes.set(xlabel=f"{column} Levenshtein distance", ylabel="")
-            axes.grid(axis="y", alpha=0.5)
+            for place, row in enumerate(rows):
+                distances = row.at().values(f"tp_{metric}_hard")
+                axes.scatter(distances, [place] * len(distances), alpha=0.8, **looks[row.label])
+            if (all_links := some.mean(f"link_{metric}_hard")) is not None:
+                axes.axvline(all_links, color="black", linestyle="--")
+            axes.set(xlabel=f"{column} Levenshtein distance", ylim=(len(rows) - 0.5, -0.5))
+            axes.set_yticks(range(len(rows)), [row.label for row in rows])
     caption = (
         f"Figure 1: mean distance of the true positives on {cohort.title}, masked protocol, hard "
         "view. A point is one seed, and the dashed line is the mean of all test links."
@@ -84,47 +82,24 @@ def figure1(cohort: Cohort, rows: list[Row]) -> Plot:
     return Plot("figure1", caption, figure)
 
 
-def error_tables(cohort: Cohort, rows: list[Row]) -> list[Table]:
-    """Recall and false positives for each sort of pair, in the hard view."""
-    results, tables = _results(rows), []
-    for rate, count, title in (
-        ("recall", "links", "Recall by sort of link"),
-        ("false_positive_rate", "non_links", "False positives by sort of non-link"),
-    ):
-        sizes = {SLICES[name]: results[0].cell(f"{count}_{name}_hard", ",.0f") for name in SLICES}
-        shown = [{"Model": "number of pairs", "Profile": "", "Seeds": "", **sizes}]
-        for row in rows:
-            cells = {
-                column: row.result.cell(f"{rate}_{name}_hard") if row.result else NOT_RUN
-                for name, column in SLICES.items()
-            }
-            shown.append(row.heading | cells)
-        note = (
-            "The share of test pairs that each model accepts, in the hard view; means over seeds. "
-            "Distances are normalised, and each bucket starts where the last one ends. Non-links "
-            "at distance 0 or with the same lemma are the look-alikes."
-        )
-        tables.append(Table(rate, title, shown, [note, *caveats(rows), *cohort.notes(results)]))
-    return tables
+def _rates(rate: str, pairs: str, title: str, rows: list[Row], some: Result) -> Table:
+    """The share of each sort of pair that each model accepts, in the hard view."""
+    headings = {
+        sort.removeprefix("distance ").removesuffix(" documents").removesuffix(" a document"): name
+        for name, sort in SLICES.items()
+    }
 
+    def cells(result: Result, metric: str, *form: str) -> dict[str, str]:
+        return {
+            heading: result.cell(f"{metric}_{name}_hard", *form, field=SLICES[name])
+            for heading, name in headings.items()
+        }
 
-def intervals(cohort: Cohort, rows: list[Row]) -> Table:
-    def interval(result: Result | None, metric: str) -> str:
-        if not result or not result.values(metric):
-            return NOT_RUN
-        low, high = (result.cell(metric.replace("f1", f"f1_{end}")) for end in ("low", "high"))
-        return f"{low} to {high}"
-
-    shown = [
-        row.heading | {f"F1 {view}": interval(row.result, metric) for view, metric in VIEWS.items()}
-        for row in rows
-    ]
-    notes = [
-        VIEWS_NOTE,
-        "Each run resamples whole topics, or chains where topics are few; the bounds are then "
-        "averaged over seeds. Overlapping intervals do not rule out a difference: the notebook "
-        "08_analysis has the paired test.",
-        *caveats(rows),
-        *cohort.notes(_results(rows)),
-    ]
-    return Table("intervals", "95% confidence intervals", shown, notes)
+    shown = [_first_row("number of pairs") | cells(some, pairs, ",.0f")]
+    shown += [row.heading() | cells(row.at(), rate) for row in rows]
+    note = (
+        "The percentage of test pairs that each model accepts, in the hard view; means over seeds. "
+        "The first four columns are buckets of normalised distance, and the last two are within "
+        "and across documents. Non-links at distance 0 or with the same lemma are the look-alikes."
+    )
+    return Table(rate, title, shown, [note, *row_notes(rows)])

@@ -1,171 +1,142 @@
 """Table 3 and Figure 2: the score against the share of links that is known."""
 
+from collections.abc import Sequence
+
 import pandas as pd
-import seaborn as sns
 from matplotlib.figure import Figure
 
 from coreflab.evaluation.masked.splits import TRAIN_FRACTION
+from coreflab.reports.cohorts import VIEWS_NOTE, Cohort
 from coreflab.reports.graph_paper import published
-from coreflab.reports.graph_paper.rows import VIEWS, VIEWS_NOTE, Row, caveats
-from coreflab.reports.pages import Plot
-from coreflab.reports.results import Cohort
-from coreflab.reports.style import PALETTE, canvas
-from coreflab.reports.tables import NOT_RUN, Table
+from coreflab.reports.graph_paper.rows import Row, row_notes
+from coreflab.reports.pages import Part, Plot
+from coreflab.reports.results import CONTROLS, VIEWS
+from coreflab.reports.style import canvas, model_looks
+from coreflab.reports.tables import Table, csv_fields
+
+_TUNED = ", tuned"
+_CAPTION = (
+    "A point is the mean over seeds, and its bar their range. The controls' lines are dashed. Each "
+    "panel has its own scale. The paper's models are picked by name, and Table 3 has them all."
+)
 
 
-def fractions(rows: list[Row]) -> list[float]:
-    """The shares that were run and, where the paper's models stand, the paper's shares too."""
-    papers = (*published.FRACTIONS, TRAIN_FRACTION) if any(row.published for row in rows) else ()
-    return sorted({*papers, *(fraction for row in rows for fraction in row.by_fraction)})
+def parts(cohort: Cohort, rows: list[Row]) -> list[Part]:
+    fractions = {fraction for row in rows for fraction in row.by_fraction}
+    if has_published := any(row.published for row in rows):
+        fractions |= {*published.FRACTIONS, TRAIN_FRACTION}
+    tables = [
+        _table3(cohort, rows, view, sorted(fractions)) for view in ("hard", "random", "graph")
+    ]
+    if has_published:
+        tables.append(_published_table3())
+    return [_figure2(cohort, rows), *tables]
 
 
-def _percent(fraction: float) -> str:
-    return f"{fraction * 100:g}%"
-
-
-def table3(cohort: Cohort, rows: list[Row], view: str) -> Table:
-    metric, shown, data = VIEWS[view], [], []
+def _table3(cohort: Cohort, rows: list[Row], view: str, fractions: list[float]) -> Table:
+    shown, data = [], []
     for row in rows:
-        shown.append({"Model": row.label, "Profile": row.profile})
-        for fraction in fractions(rows):
-            result = row.by_fraction.get(fraction)
-            numbers = {"model": row.label, "profile": row.profile, "train_fraction": fraction}
-            if result and (seeds := len(result.values(metric))):
-                shown[-1][_percent(fraction)] = f"{result.cell(metric, spread=True)} ({seeds})"
-                spread = {metric: result.mean(metric), f"{metric}_sd": result.deviation(metric)}
-                data.append({**numbers, "status": "run", "seeds": seeds, **spread})
-            else:
-                shown[-1][_percent(fraction)] = NOT_RUN
-                data.append({**numbers, "status": NOT_RUN})
+        seeds = sorted({len(result.runs) for result in row.by_fraction.values()}) or [0]
+        shown.append(row.heading() | {"Seeds": "/".join(map(str, seeds))})
+        for fraction in fractions:
+            result = row.at(fraction)
+            shown[-1][f"{100 * fraction:g}%"] = result.text(VIEWS[view])
+            numbers = csv_fields(row.heading(fraction) | {view: result.score(VIEWS[view])})
+            data.append(numbers | {"train_fraction": fraction})
     notes = [
-        f"{VIEWS_NOTE} Mean ± standard deviation (number of seeds).",
+        f"CoNLL F1 in percent, as means over seeds; the CSV file has each cell's seeds and "
+        f"deviation. {VIEWS_NOTE}",
         "The validation and test links are the same in every column. At 5% the validation links, "
         "which set the threshold, are as many as the training links.",
-        *caveats(rows),
-        *cohort.notes(result for row in rows for result in row.by_fraction.values()),
+        *row_notes(rows),
     ]
-    return Table(f"table3_{view}", f"Table 3, {view} view, on {cohort.title}", shown, notes, data)
-
-
-def published_table3() -> Table:
-    rows = [
-        {"Published model (ENCORE)": model.name}
-        | {
-            _percent(fraction): f"{score / 1000:.3f}"
-            for fraction, score in zip(published.FRACTIONS, model.low_data, strict=True)
-        }
-        for model in published.PUBLISHED
-    ]
-    return Table("table3_published", "Table 3 as published", rows, [published.NOTE])
-
-
-def best(rows: list[Row], fraction: float, metric: str, *families: str) -> tuple[float, str] | None:
-    """The highest mean among some families of models, and whose it is."""
-    scores = [
-        (mean, row.label)
-        for row in rows
-        if row.family in families and fraction in row.by_fraction
-        if (mean := row.by_fraction[fraction].mean(metric)) is not None
-    ]
-    return max(scores, default=None)
-
-
-def against_controls(rows: list[Row]) -> Table:
-    shown = []
-    for view, metric in VIEWS.items():
-        for fraction in fractions(rows):
-            trained = best(rows, fraction, metric, "GAE", "VGAE")
-            control = best(rows, fraction, metric, "control")
-            shown.append({"View": view, "Links known": _percent(fraction)})
-            for column, found in (("Best autoencoder", trained), ("Best control", control)):
-                shown[-1][column] = f"{found[0]:.3f} {found[1]}" if found else NOT_RUN
-            shown[-1]["Lead"] = (
-                f"{trained[0] - control[0]:+.3f}" if trained and control else NOT_RUN
-            )
-    note = (
-        "A positive lead means that an autoencoder beat every control. Both sides are the best of "
-        "several on the test pairs, so a lead of a few thousandths means little."
+    return Table(
+        f"table3_{view}",
+        f"Table 3: scores in the {view} view, on {cohort.title}",
+        shown,
+        notes,
+        data,
     )
-    return Table("against_controls", "Autoencoders against the untrained controls", shown, [note])
+
+
+def _published_table3() -> Table:
+    rows, data = [], []
+    for model in published.PUBLISHED:
+        name = {"Published model (ENCORE)": model.name}
+        scores = dict(zip((f"{f:.0%}" for f in published.FRACTIONS), model.low_data, strict=True))
+        rows.append(name | {share: f"{score / 10:.1f}" for share, score in scores.items()})
+        data.append({**name, **{share: score / 1000 for share, score in scores.items()}})
+    return Table("table3_published", "Table 3: the published scores", rows, [published.NOTE], data)
 
 
 def curves(points: pd.DataFrame) -> Figure:
     """A panel for each view, from the columns view, model, fraction and score; a row is a seed."""
-    return _panels([points])
+    return _panels([points], list(VIEWS), size=(13, 4.2))
 
 
-def _panels(groups: list[pd.DataFrame]) -> Figure:
+def _panels(groups: list[pd.DataFrame], views: list[str], size: tuple[float, float]) -> Figure:
     """A row of panels for each group of models. Each panel has the scale that its curves need."""
-    with canvas(len(groups), 3, size=(14, 4.2 * len(groups)), squeeze=False) as (figure, grid):
+    looks = model_looks(pd.concat(groups)["model"])
+    with canvas(len(groups), len(views), size=size, squeeze=False) as (figure, grid):
         for points, panels in zip(groups, grid, strict=True):
-            models = list(dict.fromkeys(points["model"]))
-            for axes, view in zip(panels, VIEWS, strict=True):
-                inside = points[points["view"] == view]
-                axes.set(title=f"{view} view", xlabel="Links known (%)", ylabel="CoNLL F1")
-                if inside.empty:
-                    continue
-                sns.lineplot(
-                    inside.assign(percent=inside["fraction"] * 100),
-                    x="percent",
-                    y="score",
-                    hue="model",
-                    style="model",
-                    hue_order=models,
-                    style_order=models,
-                    palette="colorblind",
-                    markers=True,
-                    errorbar=("pi", 100),
-                    err_style="bars",  # a band would vanish between points of one seed
-                    err_kws={"elinewidth": 1},
-                    legend=axes is panels[0],
-                    ax=axes,
-                )
+            handles = {}
+            for (view, model), curve in points.groupby(["view", "model"], sort=False):
+                scores = (100 * curve["score"]).groupby(100 * curve["fraction"])
+                means, axes = scores.mean(), panels[views.index(view)]
+                line = "--" if model.partition(" ")[0] in CONTROLS else "-"
+                look = looks[model] | {"linestyle": "" if model.endswith(_TUNED) else line}
+                (handles[model],) = axes.plot(means.index, means, **look)
+                axes.vlines(means.index, scores.min(), scores.max(), color=look["color"])
+            for axes, view in zip(panels, views, strict=True):
+                axes.set(title=f"{view} view", xlabel="Links known (%)", ylabel="CoNLL F1 (%)")
                 axes.set_xticks(sorted(set(points["fraction"] * 100)))
-            handles, names = panels[0].get_legend_handles_labels()
-            panels[0].get_legend().remove()
-            panels[-1].legend(
-                handles, names, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False
-            )
+            place = {"loc": "center left", "bbox_to_anchor": (1, 0.5), "frameon": False}
+            panels[-1].legend(handles.values(), handles, **place)
     return figure
 
 
-def figure2(cohort: Cohort, rows: list[Row]) -> Plot:
-    """Like the paper's, it shows a few of the models; Table 3 has them all."""
-    drawn = [row for row in rows if len(row.by_fraction) > 1] or [r for r in rows if r.by_fraction]
-    groups = [drawn] if len(drawn) <= len(PALETTE) else _typical(drawn) or [drawn]
-    frames = [
-        pd.DataFrame(
-            [
-                (view, row.label + " [cpu]" * (row.profile == "cpu"), fraction, score)
-                for row in group[: len(PALETTE)]
-                for view, metric in VIEWS.items()
-                for fraction, result in row.by_fraction.items()
-                for score in result.values(metric)
-            ],
-            columns=["view", "model", "fraction", "score"],
-        )
-        for group in groups
+def _points(rows: list[Row], views: Sequence[str], *, with_tuned: bool = False) -> pd.DataFrame:
+    series = []
+    for row in rows:
+        label = f"{row.label} [{row.profile}]" if row.model == "mention_pair" else row.label
+        series += [(label, row.by_fraction), (label + _TUNED, row.tuned if with_tuned else {})]
+    points = [
+        (view, label, fraction, score)
+        for label, results in series
+        for view in views
+        for fraction, result in results.items()
+        for score in result.values(VIEWS[view])
     ]
+    return pd.DataFrame(points, columns=["view", "model", "fraction", "score"])
+
+
+def _picked(rows: list[Row], models: Sequence[str], names: Sequence[str]) -> list[Row]:
+    """By name, so that a figure is not a choice made on test scores."""
+    return [r for r in rows if r.model in models or (r.published and r.published.name in names)]
+
+
+def _figure2(cohort: Cohort, rows: list[Row]) -> Plot:
+    """Many models get two rows: one with the controls, and one with the mention-pair models."""
+    groups = [[row for row in rows if row.by_fraction]]
+    if sum(bool(row.published) for row in groups[0]) > 4:
+        with_features = ("GAE BERTje 768", "GAE BERTje 3072", "VGAE BERTje 768")
+        groups = [
+            _picked(rows, (*CONTROLS, "chain_gae"), ("GAE BERTje 768", "GAE NoFeatures")),
+            _picked(rows, ("mention_pair",), with_features),
+        ]
+    figure = _panels(
+        [_points(g, list(VIEWS)) for g in groups], list(VIEWS), (13, 4.4 * len(groups))
+    )
+    caption = f"Figure 2: CoNLL F1 against the share of links known, on {cohort.title}. {_CAPTION}"
+    return Plot("figure2", caption, figure)
+
+
+def overview(cohort: Cohort, rows: list[Row]) -> Plot:
+    """The controls, one of each of the paper's families, and chain_gae."""
+    names, views = ("MP BERTje", "GAE BERTje 768", "VGAE NoFeatures"), ["hard", "graph"]
+    points = _points(_picked(rows, (*CONTROLS, "chain_gae"), names), views, with_tuned=True)
     caption = (
-        f"Figure 2: CoNLL F1 against the share of links known, on {cohort.title}, masked protocol. "
-        "A point is the mean over seeds, and its bar their range; one seed has no bar. Each panel "
-        "has its own scale, and each row its own legend. Table 3 has every model."
+        f"CoNLL F1 against the share of links known, on {cohort.title}. Markers without a line are "
+        f"tuned models. {_CAPTION}"
     )
-    return Plot("figure2", caption, _panels(frames))
-
-
-def _typical(rows: list[Row]) -> list[list[Row]]:
-    """Autoencoders beside the controls, and then beside the mention-pair models.
-
-    They are picked by name, so that the figure is not a choice made on test scores.
-    """
-
-    def named(*names: str) -> list[Row]:
-        return [r for name in names for r in rows if r.published and r.published.name == name]
-
-    groups = (
-        named("GAE BERTje 768", "GAE NoFeatures") + [r for r in rows if r.family == "control"],
-        named("GAE BERTje 768", "GAE BERTje 3072", "VGAE BERTje 768")
-        + [row for row in rows if row.model == "mention_pair"],
-    )
-    return [group for group in groups if group]
+    return Plot(f"findings_{cohort.folder}", caption, _panels([points], views, (12, 6.5)))

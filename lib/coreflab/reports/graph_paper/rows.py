@@ -1,146 +1,135 @@
-"""The rows that this paper's tables share: the controls, the paper's 15 models, and any others."""
+"""The rows that this paper's tables share: the controls, the paper's 15 models, and chain_gae."""
 
-from collections import Counter, defaultdict
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 from coreflab.evaluation.masked.splits import TRAIN_FRACTION
+from coreflab.reports.cohorts import Cohort, caveats
 from coreflab.reports.graph_paper.published import ENCODERS, PUBLISHED, Published
-from coreflab.reports.results import Cohort, Result, labels, model_name
+from coreflab.reports.results import CONTROLS, MODELS, Result, assignments, model_name
 
-CONTROLS = ("closure", "same_topic", "lemma", "cosine", "propagated")
-VIEWS = {"random": "conll_f1", "hard": "conll_f1_hard", "graph": "conll_f1_graph"}
-
-Settings = tuple[tuple[str, str], ...]
-_SPLIT_SETTINGS = ("topics", "split_seed")
 _ALONG_CURVE = ("seed", "train_fraction", "split_fingerprint")
-_FEW_LINKS = 100  # with fewer, one link moves a score by about a point
-
-VIEWS_NOTE = (
-    "CoNLL F1 under three views. Random: the test links among as many random non-links, closest "
-    "to the paper. Hard: among non-links from inside a topic; compare models by this one. Graph: "
-    "all mentions clustered, training links included."
-)
-CPU_NOTE = (
-    "MP is a mention-pair model. In the cpu profile it sees bare spans, for one epoch or 100 "
-    "updates if that is more, which makes it a weaker baseline than the paper's."
-)
-NEGATIVES_NOTE = (
-    "By default autoencoders draw fresh non-links in every epoch, while mention-pair models have "
-    "only the split's stored ones. That favours the autoencoders, most of all with little data."
-)
 
 
 @dataclass(frozen=True)
 class Row:
-    """A model, with a result for each share of links that it was run on."""
+    """A model, with a result for each share of links that it was run on, and tuned on."""
 
     label: str
     model: str
-    by_fraction: dict[float, Result]
     published: Published | None = None
+    profile: str = ""
+    by_fraction: dict[float, Result] = field(default_factory=dict)
+    tuned: dict[float, Result] = field(default_factory=dict)
 
-    @property
-    def result(self) -> Result | None:
-        """The result with all the training links."""
-        return self.by_fraction.get(TRAIN_FRACTION)
+    def at(self, fraction: float = TRAIN_FRACTION, *, tuned: bool = False) -> Result:
+        return (self.tuned if tuned else self.by_fraction).get(fraction, Result())
 
-    @property
-    def profile(self) -> str:
-        return next((result.params["profile"] for result in self.by_fraction.values()), "")
-
-    @property
-    def heading(self) -> dict[str, str]:
-        """The first cells of a table of the results with all the training links."""
-        seeds = len(self.result.runs) if self.result else 0
-        return {"Model": self.label, "Profile": self.profile, "Seeds": str(seeds)}
-
-    @property
-    def family(self) -> str:
-        families = {"gae": "GAE", "vgae": "VGAE", "mention_pair": "mention pair"}
-        return families.get(self.model, "control" if self.model in CONTROLS else "other")
+    def heading(self, fraction: float = TRAIN_FRACTION) -> dict[str, str]:
+        return self.at(fraction).heading(self.label, self.profile)
 
 
-def _published(result: Result) -> Published | None:
-    params = result.params
-    encoder = params.get("encoder", "").rpartition("/")[2]
-    identity = result.model, params.get("variant") or params.get("layers", "")
+def counterpart(result: Result) -> Published | None:
+    """The paper's model that this one is, or stands in for."""
+    encoder = result.params.get("encoder", "").rpartition("/")[2]
+    identity = result.model, result.params.get("variant") or result.params.get("layers", "")
     matches = (p for p in PUBLISHED if (p.model, p.detail) == identity)
     return next((p for p in matches if encoder in ENCODERS[p.encoder]), None)
 
 
+def _test_pairs(result: Result) -> tuple[str, ...]:
+    """What decides them inside a cohort. They are the same at every share of links."""
+    departures = result.split.items()
+    return tuple(assignments({k: v for k, v in departures if k not in ("train_fraction", "kind")}))
+
+
 def main_results(cohort: Cohort) -> list[Result]:
-    """The results on the split with the most models, each at its most usual settings."""
-
-    def most_usual(options: list[Settings]) -> Settings:
-        counts = Counter(options)
-        return min(counts, key=lambda option: (len(option), -counts[option], option))
-
-    def split_of(result: Result) -> Settings:
-        return tuple(item for item in result.settings.items() if item[0] in _SPLIT_SETTINGS)
-
-    models = Counter(split for split, _ in {(split_of(r), r.name) for r in cohort.results})
-    split = most_usual([split for split in models if models[split] == max(models.values())])
-    by_model = defaultdict(list)
+    """The results on the split with the most models, if possible one that holds out links."""
+    splits = defaultdict(list)
     for result in cohort.results:
-        if split_of(result) == split:
-            by_model[result.name, result.params["profile"]].append(result)
-    chosen = {}
-    for results in by_model.values():
-        usual = most_usual([tuple(result.settings.items()) for result in results])
-        for result in sorted(results, key=lambda result: result.start_time):
-            if tuple(result.settings.items()) == usual:  # of two splits made alike, the newer
-                chosen[_curve(result), result.params["train_fraction"]] = result
-    return list(chosen.values())
+        splits[_test_pairs(result)].append(result)
+
+    def place(split: tuple[str, ...]) -> tuple[object, ...]:
+        return "holdout=mentions" in split, -len({r.name for r in splits[split]}), len(split), split
+
+    return splits[min(splits, key=place)]
 
 
-def varied_results(cohort: Cohort) -> list[Result]:
-    """The results that are not among the main ones."""
-    main = set(map(id, main_results(cohort)))
-    return [result for result in cohort.results if id(result) not in main]
+def _row(results: list[Result]) -> Row:
+    """One model's row. It has the usual settings, or failing those the ones that were run most."""
+    curves: dict[object, dict[float, Result]] = defaultdict(dict)
+    tuned = {}
+    for result in sorted(results, key=lambda result: result.start_time):
+        if result.trials:
+            tuned[result.fraction] = result
+        if result.trials == 0 or not result.own_settings:
+            curve = frozenset(item for item in result.params.items() if item[0] not in _ALONG_CURVE)
+            curves[curve][result.fraction] = result
 
+    def place(curve: dict[float, Result]) -> tuple[object, ...]:
+        some = curve[max(curve)]
+        return not some.own_settings, some.version, len(curve), some.start_time
 
-def _curve(result: Result) -> frozenset[tuple[str, str]]:
-    return frozenset(item for item in result.params.items() if item[0] not in _ALONG_CURVE)
+    usual = max(curves.values(), key=place, default={})
+    some = usual[max(usual)] if usual else results[0]
+    label = ", ".join([some.name, *assignments(some.own_settings if usual else {})])
+    return Row(label, some.model, counterpart(some), some.profile, usual, tuned)
 
 
 def paper_rows(cohort: Cohort) -> list[Row]:
-    """A row for each model among the main results; `variations` has the other results.
+    """A row for each model on the main split. The leaderboard has all the other results.
 
     Where the paper's encoders or their counterparts are in use, its models that were not run get
     empty rows.
     """
-    curves: dict[object, dict[float, Result]] = defaultdict(dict)
+    by_model = defaultdict(list)
     for result in main_results(cohort):
-        curves[_curve(result)][float(result.params["train_fraction"])] = result
-    fullest = [curve[max(curve)] for curve in curves.values()]
-    rows = [
-        Row(label, result.model, curve, _published(result))
-        for label, result, curve in zip(labels(fullest), fullest, curves.values(), strict=True)
-    ]
+        by_model[result.name, result.profile].append(result)
+    rows = [_row(results) for results in by_model.values()]
 
     present = {row.published for row in rows}
-    is_papers_corpus = cohort.params["corpus"].lower() in ("ecbplus", "encore")
+    is_papers_corpus = cohort.corpus.lower() in ("ecbplus", "encore")
     if is_papers_corpus or any(p and p.encoder != "NoFeatures" for p in present):
-        is_dutch = cohort.params.get("language") == "nl"
+        is_dutch = cohort.results[0].params.get("language") == "nl"
         for p in PUBLISHED:
             if p not in present:
                 label = model_name(p.model, ENCODERS[p.encoder][is_dutch], p.detail)
-                rows.append(Row(label, p.model, {}, p))
-    rows += (Row(name, name, {}) for name in CONTROLS if all(row.model != name for row in rows))
+                rows.append(Row(label, p.model, p))
+    models = {row.model for row in rows}
+    rows += [Row(name, name) for name in (*CONTROLS, "chain_gae") if name not in models]
 
     def place(row: Row) -> tuple[int, int, str]:
-        models = [*CONTROLS, "mention_pair", "gae", "vgae", row.model]
         in_paper = PUBLISHED.index(row.published) if row.published else len(PUBLISHED)
-        return models.index(row.model), in_paper, row.label
+        return MODELS.index(row.model), in_paper, row.label
 
     return sorted(rows, key=place)
 
 
-def caveats(rows: list[Row]) -> list[str]:
-    """What a reader has to know before comparing these rows."""
-    notes = [CPU_NOTE] * any(row.profile == "cpu" for row in rows)
-    notes += [NEGATIVES_NOTE] * any(r.model == "mention_pair" and r.profile for r in rows)
-    links = [n for r in rows for run in r.by_fraction.values() for n in run.values("test_links")]
-    if links and min(links) < _FEW_LINKS:
-        notes.append(f"The {min(links):.0f} test links are too few to rank models.")
-    return notes
+def row_notes(rows: Iterable[Row]) -> list[str]:
+    """The caveats of these rows, and their split if it is not the usual one."""
+    results = [result for row in rows for result in (row.by_fraction | row.tuned).values()]
+    split = _test_pairs(results[0]) if results else ()
+    return [f"The split has {', '.join(split)}.", *caveats(results)] if split else caveats(results)
+
+
+def budget_note(rows: list[Row]) -> str:
+    """How much tuning each family had. The trials are counted in the store."""
+    sentences = []
+    for family, models in (("graph", ("gae", "vgae")), ("mention-pair", ("mention_pair",))):
+        trials = sorted(
+            {r.trials for row in rows if row.model in models for r in row.tuned.values()}
+        )
+        if trials:
+            count = " or ".join(map(str, trials))
+            sentences.append(
+                f"Each tuned {family} model had a search of {count} trials at that share of links, "
+                "scored on validation pairs alone."
+            )
+        else:
+            sentences.append(f"The {family} models had no search.")
+    sentences.append(
+        "The mention-pair models' usual learning rates in the cpu profile come from a few short "
+        "trials on validation pairs."
+    )
+    return " ".join(sentences)

@@ -1,118 +1,83 @@
-"""Table 1, and the table of runs whose settings depart from it."""
+"""Table 1: the scores at the paper's settings and tuned, the costs, and the published figures."""
 
+import re
+from decimal import Decimal
+
+from coreflab.evaluation.masked.splits import TRAIN_FRACTION
+from coreflab.reports.cohorts import SCORES_NOTE, VIEWS_NOTE, Cohort, cost_cells, costs_table
 from coreflab.reports.graph_paper import published
-from coreflab.reports.graph_paper.rows import VIEWS, VIEWS_NOTE, Row, caveats, varied_results
-from coreflab.reports.results import Cohort, Result, labels
-from coreflab.reports.tables import NOT_RUN, Table
+from coreflab.reports.graph_paper.rows import Row, budget_note, row_notes
+from coreflab.reports.results import VIEWS
+from coreflab.reports.tables import Cell, Table, csv_only
 
-_COSTS = {
-    "Train s": ("train_seconds", ",.1f"),
-    "Train CPU s": ("train_cpu_seconds", ",.1f"),
-    "Inference s": ("inference_seconds", ",.3f"),
-    "Parameters": ("trainable_parameters", ",.0f"),
-    "Size MB": ("model_mb", ",.3f"),
-    "Peak RAM MB": ("peak_ram_mb", ",.0f"),
+_PUBLISHED = {
+    "CoNLL F1": "conll_f1",
+    "Train s": "train_seconds",
+    "Inference s": "inference_seconds",
+    "Parameters": "parameters",
+    "Size MB": "model_mb",
 }
-_PUBLISHED = ("conll_f1", "train_seconds", "inference_seconds", "parameters", "model_mb")
 
 
-def _score_cells(result: Result) -> dict[str, str]:
-    cells = {"Profile": result.params["profile"], "Seeds": str(len(result.runs))}
-    for view, metric in VIEWS.items():
-        cells[f"F1 {view}"] = result.cell(metric, spread=True) if result.values(metric) else NOT_RUN
+def tables(cohort: Cohort, rows: list[Row]) -> list[Table]:
+    """The scores with all the training links, and at each other share where models were tuned."""
+    fractions = sorted({TRAIN_FRACTION, *(f for row in rows for f in row.tuned)}, reverse=True)
+    found = [_scores(cohort, rows, fraction) for fraction in fractions]
+    if measured := [(row.heading(), row.at()) for row in rows if row.at()]:
+        found.append(costs_table("table1_costs", f"Table 1: costs on {cohort.title}", measured))
+    if any(row.published for row in rows):
+        theirs = [{"Model": r.label} | _published_cells(r.published) for r in rows if r.published]
+        title = "Table 1: the published figures, beside the names of our counterparts"
+        found.append(Table("table1_published", title, theirs, [published.NOTE]))
+    return found
+
+
+def _published_cells(model: published.Published) -> dict[str, str]:
+    cells: dict[str, str] = {
+        "Published model": Cell(model.name, {"published_encore_model": model.name})
+    }
+    for (heading, field), figure in zip(_PUBLISHED.items(), model.table1, strict=True):
+        text = figure
+        if field == "conll_f1":
+            text = re.sub(r"[\d.]+", lambda number: str(Decimal(number[0]).scaleb(2)), figure)
+        cells[heading] = Cell(text, {f"published_encore_{field}": figure})
     return cells
 
 
-def _numbers(result: Result) -> dict[str, object]:
-    names = ("corpus", "protocol", "profile", "train_fraction", "split_fingerprint")
-    numbers: dict[str, object] = {name: result.params.get(name) for name in names}
-    numbers |= {"seeds": len(result.runs), "machines": "; ".join(result.machines)}
-    for metric in VIEWS.values():
-        numbers |= {metric: result.mean(metric), f"{metric}_sd": result.deviation(metric)}
-    return numbers | {metric: result.mean(metric) for metric, _ in _COSTS.values()}
-
-
-def table1(cohort: Cohort, rows: list[Row]) -> Table:
-    """Scores and costs with 85% of the links known, the published figures beside them."""
-    empty = dict.fromkeys(["Profile", "Seeds", *(f"F1 {view}" for view in VIEWS), *_COSTS], "")
-    results = [row.result for row in rows if row.result]
-    machines = list(dict.fromkeys(name for result in results for name in result.machines))
-    if len(machines) > 1:
-        empty["Machine"] = ""
-    shown, data = [], []
+def _scores(cohort: Cohort, rows: list[Row], fraction: float) -> Table:
+    shown = []
     for row in rows:
-        cells = {"Model": row.label, **empty, "Seeds": "0"}
-        cells |= {f"F1 {view}": NOT_RUN for view in VIEWS}
-        numbers: dict[str, object] = {"model": row.label, "status": NOT_RUN}
-        if row.result:
-            cells |= _score_cells(row.result)
-            cells |= {column: row.result.cell(*how) for column, how in _COSTS.items()}
-            numbers |= {"status": "run", **_numbers(row.result)}
-            if len(machines) > 1:
-                used = sorted(machines.index(name) + 1 for name in row.result.machines)
-                cells["Machine"] = ", ".join(map(str, used))
-        if row.published:
-            f1, *costs = row.published.table1
-            cells["Published model (ENCORE)"] = row.published.name
-            cells["Published F1"] = f1
-            cells["Published train s / inference s / parameters / MB"] = " / ".join(costs)
-            numbers["published_encore_model"] = row.published.name
-            figures = zip(_PUBLISHED, row.published.table1, strict=True)
-            numbers |= {f"published_encore_{name}": figure for name, figure in figures}
-        shown.append(cells)
-        data.append(numbers)
+        result, tuned = row.at(fraction), row.at(fraction, tuned=True)
+        cells = row.heading(fraction) | {v.title(): result.score(m) for v, m in VIEWS.items()}
+        hidden = cost_cells(result)
+        if tuned:
+            cells |= {
+                f"Tuned {v}": tuned.score(VIEWS[v], prefix="tuned_") for v in ("hard", "graph")
+            }
+            cells["Trials"] = Cell(str(tuned.trials), {"trials": tuned.trials})
+            hidden["Tuned random"] = tuned.score(VIEWS["random"], prefix="tuned_")
+        if row.published and fraction == TRAIN_FRACTION:
+            theirs = _published_cells(row.published)
+            cells["Published (ENCORE)"] = theirs.pop("CoNLL F1")
+            hidden |= {f"Published {heading}": cell for heading, cell in theirs.items()}
+        shown.append(cells | csv_only(hidden))
+    headings = max(shown, key=len)  # so that the tuned scores come before the published ones
+    shown = [{heading: Cell("", {}) for heading in headings} | cells for cells in shown]
 
     notes = [
-        f"{VIEWS_NOTE} Mean ± standard deviation over seeds.",
-        "The rows from closure to propagated are controls: they are not trained, and no seed "
-        "changes them.",
-        *caveats(rows),
-        "Times leave out feature extraction; inference is over the random view's test pairs. "
-        "Other work on the machine lengthens the seconds, and far less the CPU seconds. RAM is "
-        "the whole process's, libraries included.",
-        *[_machines_note(machines)] * (len(machines) > 1),
-        *[published.NOTE] * any(row.published for row in rows),
-        *_split_notes(results),
-        *cohort.notes(results),
+        f"{SCORES_NOTE} {VIEWS_NOTE}",
+        "The rows from closure to random_gcn are controls, which are not trained.",
+        f"The first three scores are at the paper's settings, unless a label names others. "
+        f"{budget_note(rows)}",
     ]
-    return Table("table1", f"Table 1: scores and costs on {cohort.title}", shown, notes, data)
-
-
-def _machines_note(machines: list[str]) -> str:
-    named = "".join(f" Machine {n}: {name}." for n, name in enumerate(machines, start=1))
-    return f"Times compare only on one machine, and a row with several averages them.{named}"
-
-
-def _split_notes(results: list[Result]) -> list[str]:
-    splits = {result.params.get("split_fingerprint"): result for result in results}
-    return [
-        f"Split {fingerprint}: {result.cell('mentions', ',.0f')} mentions, with "
-        f"{result.cell('train_links', ',.0f')} training, "
-        f"{result.cell('validation_links', ',.0f')} validation and "
-        f"{result.cell('test_links', ',.0f')} test links."
-        for fingerprint, result in splits.items()
-    ]
-
-
-def variations(cohort: Cohort) -> Table | None:
-    """Every result that the other tables leave out, beside that model's main result."""
-    varied = {(r.name, r.params["train_fraction"]) for r in varied_results(cohort)}
-    results = [r for r in cohort.results if (r.name, r.params["train_fraction"]) in varied]
-    if not results:
-        return None
-    rows, data = [], []
-    for fraction in sorted({float(result.params["train_fraction"]) for result in results}):
-        at_fraction = sorted(
-            (result for result in results if float(result.params["train_fraction"]) == fraction),
-            key=lambda r: (int(r.params["split_seed"]), r.name, sorted(r.settings.items())),
+    if any("Published (ENCORE)" in cells for cells in shown):
+        notes.append(published.NOTE)
+    if some := next(filter(None, (row.at(fraction) for row in rows)), None):
+        counts = [some.text(f"{part}_links", ",.0f") for part in ("train", "validation", "test")]
+        notes.append(
+            f"The split has {some.text('mentions', ',.0f')} mentions, with {counts[0]} training, "
+            f"{counts[1]} validation and {counts[2]} test links."
         )
-        for label, result in zip(labels(at_fraction), at_fraction, strict=True):
-            rows.append({"Links known": f"{fraction:.0%}", "Model": label, **_score_cells(result)})
-            data.append({"model": label, **_numbers(result)})
-    notes = [
-        f"{VIEWS_NOTE} Mean ± standard deviation over seeds.",
-        "A label names each setting that is not the default. Rows with different values of "
-        "split_seed have different test pairs.",
-        *cohort.notes(results),
-    ]
-    return Table("variations", f"Other settings on {cohort.title}", rows, notes, data)
+    name = "table1" if fraction == TRAIN_FRACTION else f"table1_at_{100 * fraction:g}"
+    title = f"Table 1: scores with {100 * fraction:g}% of the links known, on {cohort.title}"
+    return Table(name, title, shown, [*notes, *row_notes(rows)])

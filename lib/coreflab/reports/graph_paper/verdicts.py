@@ -1,191 +1,191 @@
-"""The paper's claims, each with a test that was fixed before the runs, and its outcome."""
+"""The paper's claims, each with its test, at the paper's settings and with tuned graph models."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from statistics import fmean
 
 from coreflab.evaluation.masked.splits import TRAIN_FRACTION
-from coreflab.reports.claims import Claim, NotRun
-from coreflab.reports.graph_paper.low_data import best
+from coreflab.reports.claims import NOT_TESTED, Claim, NotRun, Outcome
+from coreflab.reports.evidence import Comparer, Evidence, Family, weigh
 from coreflab.reports.graph_paper.published import FRACTIONS, PUBLISHED, Published
 from coreflab.reports.graph_paper.rows import Row
-from coreflab.reports.results import Result, labels
-from coreflab.reports.tables import NOT_RUN
+from coreflab.reports.results import CONTROLS, VIEWS, Result
 
-SCORE = "conll_f1_hard"
 CLOSE = 0.02  # the gap that the paper itself has between its featureless and its best GAE
+LITTLE = FRACTIONS[0]
 
+_SCORE = VIEWS["hard"]
 _PAIR = [p for p in PUBLISHED if p.model == "mention_pair"]
-_GAE = [p for p in PUBLISHED if p.model == "gae"]
+_GAE = [p for p in PUBLISHED if p.model == "gae"]  # the first is featureless, as in _VGAE
 _VGAE = [p for p in PUBLISHED if p.model == "vgae"]
-_GRAPH = _GAE + _VGAE
-_FEATURELESS, *_GAE_WITH_FEATURES = _GAE
 
 
-class _Measurements:
-    def __init__(self, rows: list[Row], varied: Sequence[Result]) -> None:
+def _means(family: Family, metric: str) -> list[float]:
+    if not family or not all(result.values(metric) for result in family):
+        raise NotRun(f"Some runs lack {metric}")
+    return [fmean(result.values(metric)) for result in family]
+
+
+def _best(family: Family, metric: str = _SCORE) -> Result:
+    means = _means(family, metric)
+    return family[means.index(max(means))]
+
+
+def _named(name: str, family: Family, metric: str = _SCORE) -> str:
+    return f"{name} ({100 * fmean(_means(family, metric)):.1f})"
+
+
+@dataclass(frozen=True)
+class _Study:
+    """The results on the main split. Each public method yields the evidence on one claim."""
+
+    rows: list[Row]
+    results: Sequence[Result]
+    comparer: Comparer
+    is_tuned: bool
+
+    def _family(self, models: list[Published], fraction: float = TRAIN_FRACTION) -> list[Result]:
         # Where a model was run in both profiles, the stronger one counts.
-        self.rows = {row.published: row for row in sorted(rows, key=lambda r: r.profile == "gpu")}
-        self.all_rows = rows
-        splits = {r.params["split_fingerprint"] for row in rows for r in row.by_fraction.values()}
-        self.varied = [
-            result
-            for result in varied
-            if result.model in ("gae", "vgae") and result.params["split_fingerprint"] in splits
-        ]
+        rows = {row.published: row for row in sorted(self.rows, key=lambda r: r.profile == "gpu")}
+        tuned = self.is_tuned and models is not _PAIR
+        found = [rows[p].at(fraction, tuned=tuned) for p in models if p in rows]
+        found = [result for result in found if result and (tuned or not result.own_settings)]
+        if missing := len(models) - len(found):
+            family = "mention-pair" if models is _PAIR else "graph"
+            raise NotRun(f"Not run: {missing} of {len(models)} {family} models at {fraction:.0%}")
+        return found
 
-    def varied_scores(self, fraction: float, **settings: str) -> dict[str, float]:
-        """The autoencoders that have other settings, or just these, and the same test pairs."""
-        results = [
-            result
-            for result in self.varied
-            if float(result.params["train_fraction"]) == fraction
-            and (not settings or result.settings == settings)
-        ]
-        means = zip(labels(results), (result.mean(SCORE) for result in results), strict=True)
-        return {label: mean for label, mean in means if mean is not None}
+    def _champion(self, fraction: float) -> tuple[str, Family]:
+        """The graph model with the best validation score; all twelve, where runs logged none."""
+        graph = self._family(_GAE + _VGAE, fraction)
+        if not all(result.values(f"validation_{_SCORE}") for result in graph):
+            return "The mean graph model", graph
+        chosen = _best(graph, f"validation_{_SCORE}")
+        return f"The best on validation, {chosen.name}", [chosen]
 
-    def varied_above(self, rival: float) -> str:
-        if not (scores := self.varied_scores(TRAIN_FRACTION)):
-            return ""
-        above = sum(score > rival for score in scores.values())
-        label = max(scores, key=scores.__getitem__)
-        return (
-            f" With other settings, {above} of {len(scores)} do; the best is {label}, at "
-            f"{scores[label]:.3f}."
-        )
+    def _lead(
+        self, name: str, first: Family, rival: str, second: Family, margin: float = 0
+    ) -> Evidence:
+        subject = f"{_named(name, first)} minus {_named(rival, second)}"
+        return Evidence.of_scores(subject, self.comparer.lead(first, second), margin=margin)
 
-    def means(
-        self, models: list[Published], metric: str = SCORE, fraction: float = TRAIN_FRACTION
-    ) -> list[float]:
-        results = [
-            self.rows[p].by_fraction.get(fraction) if p in self.rows else None for p in models
-        ]
-        means = [result.mean(metric) if result else None for result in results]
-        if None in means:
-            raise NotRun(
-                f"{NOT_RUN}: {means.count(None)} of the {len(models)} "
-                f"{'mention-pair' if models is _PAIR else 'graph'} models at {fraction:.0%}"
+    def beat_pair_models(self) -> Iterator[Evidence]:
+        graph, pair = self._family(_GAE + _VGAE), self._family(_PAIR)
+        yield self._lead("The mean graph model", graph, "the mean mention-pair model", pair)
+        name, chosen = self._champion(TRAIN_FRACTION)
+        if len(chosen) == 1:
+            yield self._lead(name, chosen, "the best mention-pair model", [_best(pair)])
+
+    def are_cheaper(self) -> Iterator[Evidence]:
+        graph, pair = self._family(_GAE + _VGAE), self._family(_PAIR)
+        for name, metric, form in (
+            ("Parameters", "trainable_parameters", ",.0f"),
+            ("CPU seconds of training", "train_cpu_seconds", ",.0f"),
+            ("CPU seconds of inference", "inference_cpu_seconds", ",.1f"),
+        ):
+            costs = _means(pair, metric)
+            cheapest, dearest = pair[costs.index(min(costs))], _best(graph, metric)
+            subject = f"{name}, {cheapest.text(metric, form)} minus {dearest.text(metric, form)}"
+            yield Evidence.of_samples(
+                subject, cheapest.values(metric), dearest.values(metric), form
             )
-        return [mean for mean in means if mean is not None]
 
-    def beat_pair_models(self) -> tuple[str, bool]:
-        graph, pair = self.means(_GRAPH), self.means(_PAIR)
-        above = sum(score > max(pair) for score in graph)
-        return (
-            f"{above} of 12 do. Graph models {_range(graph)}; mention-pair models {_range(pair)}."
-            + self.varied_above(max(pair)),
-            above > len(graph) / 2,
-        )
+    def gae_beats_vgae(self) -> Iterator[Evidence]:
+        gae, vgae = self._family(_GAE), self._family(_VGAE)
+        yield self._lead("With features, GAE", gae[1:], "VGAE", vgae[1:])
+        yield self._lead("Without, GAE", gae[:1], "VGAE", vgae[:1])
 
-    def are_cheaper(self) -> tuple[str, bool]:
-        costs = {
-            "Parameters": ("trainable_parameters", ",.0f"),
-            "Training CPU seconds": ("train_cpu_seconds", ",.0f"),
-            "Inference CPU seconds": ("inference_cpu_seconds", ",.2f"),
-        }
-        sentences, holds = [], True
-        for name, (metric, form) in costs.items():
-            graph, pair = self.means(_GRAPH, metric), self.means(_PAIR, metric)
-            sentences.append(f"{name}: at most {max(graph):{form}}, against {_range(pair, form)}.")
-            holds &= max(graph) < min(pair)
-        return " ".join([*sentences, "The graph models' frozen encoder is not counted."]), holds
+    def featureless_competes(self) -> Iterator[Evidence]:
+        featureless, *others = self._family(_GAE)
+        rival = _best(others)
+        yield self._lead("Featureless", [featureless], rival.name, [rival], CLOSE)
 
-    def gae_beats_vgae(self) -> tuple[str, bool]:
-        leads = [a - b for a, b in zip(self.means(_GAE), self.means(_VGAE), strict=True)]
-        wins = sum(lead > 0 for lead in leads)
-        return (
-            f"It does on {wins} of 6. GAE minus VGAE is {leads[0]:+.3f} without features, and "
-            f"{_range(leads[1:], '+.3f')} with them.",
-            wins > 3,
-        )
-
-    def featureless_competes(self) -> tuple[str, bool]:
-        (bare,), others = self.means([_FEATURELESS]), self.means(_GAE_WITH_FEATURES)
-        gap = round(max(others) - bare, 3)
-        return f"Featureless {bare:.3f}; with features {_range(others)}.", gap <= CLOSE
-
-    def find_harder_links(self) -> tuple[str, bool]:
-        graph, pair = (fmean(self.means(m, "tp_span_distance_hard")) for m in (_GRAPH, _PAIR))
-        links = self.means(_GRAPH, "link_span_distance_hard")[0]
-        text = f"Graph models {graph:.2f} edits; mention-pair {pair:.2f}; all links {links:.2f}."
-        with suppress(NotRun):  # a mean distance also rises when a model misses easy links
-            for name, sort in (("farthest", "the farthest links"), ("identical", "equal spans")):
-                recall = [fmean(self.means(m, f"recall_{name}_hard")) for m in (_GRAPH, _PAIR)]
-                text += f" Recall of {sort}: {recall[0]:.3f} against {recall[1]:.3f}."
-        return text, graph > pair
-
-    def need_little_data(self) -> tuple[str, bool]:
-        sentences, losses = [], []
-        for name, models in (("GAEs", _GAE_WITH_FEATURES), ("Mention-pair models", _PAIR)):
-            full, low = (self.means(models, fraction=f) for f in (TRAIN_FRACTION, FRACTIONS[0]))
-            each = [a - b for a, b in zip(full, low, strict=True)]
-            losses.append(fmean(each))
-            sentences.append(
-                f"{name} go from {fmean(full):.3f} to {fmean(low):.3f}, each losing {_range(each)}."
+    def find_harder_links(self) -> Iterator[Evidence]:
+        for name, metric, scale, form in (
+            ("Edits between the spans", "tp_span_distance_hard", 1, ".2f"),
+            ("Recall of the farthest links", "recall_farthest_hard", 100, ".1f"),
+        ):
+            graph, pair = (
+                [scale * mean for mean in _means(self._family(models), metric)]
+                for models in (_GAE + _VGAE, _PAIR)
             )
+            subject = f"{name}, {fmean(graph):{form}} minus {fmean(pair):{form}}"
+            yield Evidence.of_samples(subject, graph, pair, form)
+
+    def need_little_data(self) -> Iterator[Evidence]:
+        def loss(full: Family, little: Family) -> str:
+            return f"{100 * (fmean(_means(full, _SCORE)) - fmean(_means(little, _SCORE))):.1f}"
+
+        def smaller_loss(name: str, full: Family, little: Family) -> Evidence:
+            pair_full, pair_little = self._family(_PAIR), self._family(_PAIR, LITTLE)
+            weighted = [(1, pair_full), (-1, pair_little), (-1, full), (1, little)]
+            subject = f"{name}, {loss(pair_full, pair_little)} minus {loss(full, little)}"
+            return Evidence.of_scores(subject, self.comparer.contrast(weighted))
+
+        full, little = self._family(_GAE[1:]), self._family(_GAE[1:], LITTLE)
+        yield smaller_loss("With their own non-links", full, little)
+        stored = [r for r in self.results if r.own_settings == {"negatives": "stored"}]
         before, after = (
-            self.varied_scores(f, negatives="stored") for f in (TRAIN_FRACTION, FRACTIONS[0])
+            {r.name: r for r in stored if r.model == "gae" and r.fraction == fraction}
+            for fraction in (TRAIN_FRACTION, LITTLE)
         )
-        for label in sorted(before.keys() & after.keys()):
-            less = before[label] - after[label] < losses[1]
-            sentences.append(
-                f"Given only their non-links, a model loses {'less' if less else 'more'} than "
-                f"they do: {label} goes from {before[label]:.3f} to {after[label]:.3f}."
-            )
-        return " ".join(sentences), losses[0] < losses[1]
+        if not (names := sorted(before.keys() & after.keys())):
+            raise NotRun("Not run: a GAE with negatives=stored, at both shares")
+        name = f"With the same non-links ({', '.join(names)}, not tuned)"
+        yield smaller_loss(name, [before[n] for n in names], [after[n] for n in names])
 
-    def beat_controls(self) -> tuple[str, bool]:
-        graph = max(self.means(_GRAPH))
-        if (control := best(self.all_rows, TRAIN_FRACTION, SCORE, "control")) is None:
-            raise NotRun(f"{NOT_RUN}: the controls")
-        text = f"The best of them {graph:.3f}; {control[1]} {control[0]:.3f}."
-        return text + self.varied_above(control[0]), graph > control[0]
-
-
-def _range(values: list[float], form: str = ".3f") -> str:
-    return f"{min(values):{form}} to {max(values):{form}}"
+    def beat_controls(self) -> Iterator[Evidence]:
+        for fraction in (TRAIN_FRACTION, LITTLE):
+            name, chosen = self._champion(fraction)
+            controls = [r for r in self.results if r.model in CONTROLS and r.fraction == fraction]
+            if not controls:
+                raise NotRun(f"Not run: the controls at {fraction:.0%}")
+            rival = _best(controls)
+            yield self._lead(f"At {fraction:.0%}: {name}", chosen, rival.label, [rival])
 
 
-def claims(rows: list[Row], varied: Sequence[Result] = ()) -> list[Claim]:
-    found, judged = _Measurements(rows, varied), []
-    for statement, test, measure in (
-        (
-            "Graph models beat mention-pair models.",
-            "Most of the 12 graph models score above the best of the three mention-pair models.",
-            found.beat_pair_models,
-        ),
-        (
-            "They are smaller and faster.",
-            "Every graph model trains fewer parameters, and trains and infers in less CPU time, "
-            "than every mention-pair model.",
-            found.are_cheaper,
-        ),
-        ("GAE beats VGAE.", "It does on most of the six feature sets.", found.gae_beats_vgae),
-        (
-            "The featureless model competes.",
-            f"The featureless GAE is at most {CLOSE} below the best GAE, as in the paper.",
-            found.featureless_competes,
-        ),
-        (
-            "Graph models find harder links.",
-            "Their true positives have the greater mean Levenshtein distance. That is the paper's "
-            "test, which a model can also pass by missing easy links.",
-            found.find_harder_links,
-        ),
-        (
-            "They hold up with little data.",
-            "From 85% of the links to 5%, GAEs with features lose less than mention-pair models.",
-            found.need_little_data,
-        ),
-        (
-            "Training adds something. (Our question; the paper has no controls.)",
-            "One of the 12 graph models scores above every untrained control.",
-            found.beat_controls,
-        ),
-    ):
-        try:
-            judged.append(Claim(statement, test, *measure()))
-        except NotRun as missing:
-            judged.append(Claim(statement, test, str(missing), None))
+_CLAIMS: dict[Callable[[_Study], Iterator[Evidence]], tuple[str, str]] = {
+    _Study.beat_pair_models: (
+        "Graph models beat mention-pair models.",
+        "Both their mean and their best model on validation should score higher.",
+    ),
+    _Study.are_cheaper: (
+        "They are smaller and faster.",
+        "The cheapest mention-pair model should cost more than the dearest graph model, whose "
+        "frozen encoder is not counted (Welch's t-test over seeds).",
+    ),
+    _Study.gae_beats_vgae: ("GAE beats VGAE.", "It should, both with features and without."),
+    _Study.featureless_competes: (
+        "The featureless model competes.",
+        f"It should be at most {100 * CLOSE:g} points below the best GAE with features, as in the "
+        "paper. Here that bound, and not zero, has to lie outside the interval.",
+    ),
+    _Study.find_harder_links: (
+        "Graph models find harder links.",
+        "Their true positives should lie further apart than the mention-pair models'. That is the "
+        "paper's test, which a model also passes by missing easy links, so they should find more "
+        "of the farthest links too (Welch's t-test over models).",
+    ),
+    _Study.need_little_data: (
+        "They hold up with little data.",
+        "From 85% of the links to 5%, mention-pair models should lose more points than GAEs with "
+        "features, also when both get the same non-links.",
+    ),
+    _Study.beat_controls: (
+        "Training adds something. (Our question; the paper has no controls.)",
+        "The paper's graph models should beat the best untrained control.",
+    ),
+}
+
+
+def claims(rows: list[Row], results: Sequence[Result], comparer: Comparer) -> list[Claim]:
+    judged = []
+    for measure, (statement, test) in _CLAIMS.items():
+        outcomes = {}
+        for setting, is_tuned in (("At the paper's settings", False), ("Tuned", True)):
+            try:
+                outcomes[setting] = weigh(list(measure(_Study(rows, results, comparer, is_tuned))))
+            except NotRun as missing:
+                outcomes[setting] = Outcome(NOT_TESTED, str(missing))
+        judged.append(Claim(statement, test, outcomes))
     return judged

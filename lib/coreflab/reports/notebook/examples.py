@@ -24,11 +24,11 @@ def marked(item: MentionInContext) -> str:
         max(start, item.mention.start - _CONTEXT),
         min(end, item.mention.end + _CONTEXT),
     )
-    parts = ["… "] * (position > start)
+    parts = ["… " if position > start else ""]
     for left, right in item.mention.spans:
         parts += [_text(text[position:left]), f"<mark>{_text(text[left:right])}</mark>"]
         position = right
-    return "".join([*parts, _text(text[position:stop]), " …" * (stop < end)])
+    return "".join([*parts, _text(text[position:stop]), " …" if stop < end else ""])
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> HTML:

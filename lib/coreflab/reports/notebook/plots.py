@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from coreflab.arrays import Floats, groups
 from coreflab.corpus import Corpus, MentionInContext, chain_numbers
 from coreflab.evaluation.masked.difficulty import SLICES
-from coreflab.reports.style import PALETTE, canvas
+from coreflab.reports.style import PALETTE, canvas, model_bars
 
 _CHAINS_IN_COLOUR = 7  # the palette's eighth colour is the grey of all the others
 
@@ -90,19 +90,14 @@ def score_distributions(pairs: pd.DataFrame, metrics: dict[str, float]) -> Figur
 
 def error_rates(results: Mapping[str, Mapping[str, float]]) -> Figure:
     """Recall and false positives by sort of pair in the hard view, given each system's metrics."""
-    rates = {"recall": "Recall", "false_positive_rate": "False-positive rate"}
-    with canvas(1, 2, size=(10, 4), sharey=True, sharex=True) as (figure, panels):
+    rates = {"recall": "Recall (%)", "false_positive_rate": "False-positive rate (%)"}
+    with canvas(1, 2, size=(10, 4), sharey=True) as (figure, panels):
         for axes, (rate, label) in zip(panels, rates.items(), strict=True):
-            rows = [
-                (system, sort, metrics.get(f"{rate}_{name}_hard", np.nan))
-                for system, metrics in results.items()
-                for name, sort in SLICES.items()
-            ]
-            frame = pd.DataFrame(rows, columns=["system", "sort", "rate"])
-            last = axes is panels[-1]
-            sns.barplot(frame, x="rate", y="sort", hue="system", legend=last, ax=axes)
-            axes.set(xlabel=label, ylabel="", xlim=(0, 1))
-        sns.move_legend(panels[-1], "upper left", bbox_to_anchor=(1, 1), frameon=False, title=None)
+            model_bars(
+                axes, results, {sort: f"{rate}_{name}_hard" for name, sort in SLICES.items()}
+            )
+            axes.set(xlabel=label)
+        axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     return figure
 
 

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from coreflab.corpus import Kind
 from coreflab.corpus.documents import METRIC_PREFIXES, PLURALS
 from coreflab.evaluation.unseen.task import UnseenSplit
-from coreflab.reports.style import canvas
+from coreflab.reports.style import canvas, model_bars
 from coreflab.reports.tables import Table
 
 Scores = Mapping[str, Mapping[str, float]]
@@ -69,18 +69,11 @@ def score_table(scores: Scores) -> Table:
 
 
 def score_bars(scores: Scores) -> Figure:
-    kinds, height = _scored_kinds(scores), 0.8 / len(scores)
-    places = np.arange(len(_SHOWN))
+    kinds = _scored_kinds(scores)
     with canvas(1, len(kinds), size=(8, 3), sharey=True, squeeze=False) as (figure, panels):
         for axes, (kind, prefix) in zip(panels[0], kinds.items(), strict=True):
-            for number, (model, found) in enumerate(scores.items()):
-                values = [100 * found[prefix + name] for name in _SHOWN.values()]
-                axes.barh(places - 0.4 + (number + 0.5) * height, values, height, label=model)
-            axes.set(
-                title=PLURALS[kind], xlabel="F1", xlim=(0, 100), ylim=(len(places) - 0.5, -0.5)
-            )
-            axes.set_yticks(places, _SHOWN)
-            axes.grid(axis="y", visible=False)
+            model_bars(axes, scores, {column: prefix + name for column, name in _SHOWN.items()})
+            axes.set(title=PLURALS[kind], xlabel="F1 (%)")
         axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     return figure
 
