@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: quickstart install test lint bench results lock
+.PHONY: quickstart install test lint bench results fingerprints lock
 
 quickstart: $(INSTALLED)
 	$(BIN)/coreflab run params/sample/quickstart.yaml
@@ -36,6 +36,10 @@ bench: $(INSTALLED)
 results: $(INSTALLED)
 	rm -rf docs/results
 	home=$$(mktemp -d) && MLFLOW_TRACKING_URI= COREFLAB_HOME=$$home $(BIN)/coreflab report -o docs/results && rm -r $$home
+
+# After a change to the code of a numbered notebook; docs/architecture.md says when.
+fingerprints: $(INSTALLED)
+	$(BIN)/python tests/fixtures/release_notebooks.py notebooks
 
 lock:
 	{ head -2 requirements.lock; $(BIN)/pip freeze --exclude-editable | sed 's/+.*//'; } > requirements.new

@@ -42,15 +42,22 @@ class Workspace:
                     return cls(folder)
         return cls(Path.cwd())
 
+    @classmethod
+    def shipped(cls) -> "Workspace":
+        """The release's own files. pyproject.toml puts them into a wheel; a checkout has them."""
+        shipped = cls(
+            _PACKAGE / "starter" if (_PACKAGE / "starter").is_dir() else _PACKAGE.parents[1]
+        )
+        if not shipped.notebooks.is_dir():
+            raise CoreflabError(f"The coreflab in {_PACKAGE} lacks its notebooks. Reinstall it.")
+        return shipped
+
     def lay_out(self) -> list[Path]:
         """Copy in the release's notebooks, parameters, reference runs and manual.
 
         A file that is there already stays. Those that differ from the release's are returned.
         """
-        # pyproject.toml puts them into a wheel, and an editable install has its checkout.
-        source = _PACKAGE / "starter" if (_PACKAGE / "starter").is_dir() else _PACKAGE.parents[1]
-        if not Workspace(source).notebooks.is_dir():
-            raise CoreflabError(f"The coreflab in {_PACKAGE} lacks its notebooks. Reinstall it.")
+        source = self.shipped().root
         kept = []
         for original in sorted(path for pattern in _STARTER_FILES for path in source.glob(pattern)):
             copy, content = self.root / original.relative_to(source), original.read_bytes()

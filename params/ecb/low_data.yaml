@@ -7,10 +7,13 @@ grid:
 seeds: [0, 1, 2]
 runs:
   - notebook: 03_baselines
-    seeds: [0]  # the controls draw nothing at random
+    seeds: [0]  # these controls draw nothing at random
     encoder: google-bert/bert-base-cased
     grid:
-      model: [closure, same_topic, lemma, cosine, propagated]
+      model: [closure, same_topic, lemma, lookup, cosine, propagated, pooled]
+  - notebook: 03_baselines
+    model: random_gcn
+    encoder: google-bert/bert-base-cased
 
   - notebook: 04_gae
     encoder: featureless

@@ -6,8 +6,8 @@ defaults:
 seeds: [0, 1]
 runs:
   - notebook: 03_baselines
-    seeds: [0]  # the controls draw nothing at random
+    seeds: [0]  # of the controls, only random_gcn draws anything at random
     grid:
-      model: [closure, same_topic, lemma, cosine, propagated]
+      model: [closure, same_topic, lemma, lookup, cosine, propagated, pooled, random_gcn]
   - notebook: 04_gae
   - notebook: 05_vgae

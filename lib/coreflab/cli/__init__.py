@@ -7,7 +7,7 @@ from typing import Any
 
 import typer
 
-from coreflab.cli import corpus, init, resolve, runs, score, servers, studies
+from coreflab.cli import corpus, init, new, resolve, runs, score, servers, studies
 from coreflab.errors import CoreflabError, CoreflabWarning
 
 app = typer.Typer(
@@ -20,7 +20,9 @@ app = typer.Typer(
 
 app.command()(resolve.resolve)
 app.command()(init.init)
+app.command()(new.new)
 app.command()(studies.run)
+app.command()(studies.rerun)
 app.command()(studies.report)
 app.command()(servers.ui)
 app.command()(servers.lab)

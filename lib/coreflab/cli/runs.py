@@ -1,5 +1,7 @@
-"""`coreflab runs export` and `coreflab runs import`."""
+"""`coreflab runs export`, `import` and `compare`."""
 
+import json
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -7,7 +9,7 @@ import typer
 
 from coreflab.workspace import Workspace
 
-app = typer.Typer(help="Move runs between stores.", no_args_is_help=True)
+app = typer.Typer(help="Compare runs, and move them between stores.", no_args_is_help=True)
 
 
 @app.command()
@@ -29,3 +31,21 @@ def import_(file: Annotated[Path, typer.Argument(help="A file of exported runs."
     records = read_records(file)
     added = Store().import_runs(records)
     print(f"Imported {added} runs; {len(records) - added} were in the store already.")
+
+
+@app.command()
+def compare(
+    first: Annotated[str, typer.Argument(help="A leaderboard's id, a run's id or a model's name.")],
+    second: Annotated[str, typer.Argument(help="Likewise.")],
+    view: Annotated[
+        str | None,
+        typer.Option(help="hard, random or graph; under the unseen protocol, event or entity."),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, from 0 to 1.")] = False,
+) -> None:
+    """Test two configurations across all their seeds: the difference, its interval, a p-value."""
+    Workspace.find().require_store()
+    from coreflab.tracking import compare_configurations
+
+    comparison = compare_configurations(first, second, view=view)
+    print(json.dumps(asdict(comparison), indent=2) if as_json else comparison)

@@ -1,5 +1,6 @@
-"""`coreflab run` and `coreflab report`."""
+"""`coreflab run`, `coreflab rerun` and `coreflab report`."""
 
+import re
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -8,6 +9,8 @@ import typer
 
 from coreflab.errors import CoreflabError
 from coreflab.workspace import Workspace
+
+_MAIN_SCORE = re.compile(r"(validation_)?(entity_)?conll_f1(_hard|_graph)?")
 
 
 def run(
@@ -52,6 +55,9 @@ def run(
     if dry_run:
         for job in sweep.jobs:
             print("done  " if job.key in sweep.done else "to run", job)
+        for search in sweep.searches:
+            if search.best is None:
+                print(f"later  {search.trials_left} trials and the winner of the {search.name}")
         return
     again = "The same command"
     if force:  # it would begin again, and without it the older runs count as done
@@ -59,7 +65,7 @@ def run(
     try:
         failures = sweep.run(parallel=jobs)
     except KeyboardInterrupt:
-        left = "".join(f"\n  {job}" for job in sweep.pending) * force
+        left = "".join(f"\n  {job}" for job in sweep.pending) if force else ""
         print(f"\nInterrupted. {again} runs what is left.{left}", file=sys.stderr)
         raise typer.Exit(130) from None
     from coreflab.reports.summary import summary_table
@@ -71,6 +77,41 @@ def run(
             f"{len(failures)} of {len(sweep.jobs)} runs failed; `coreflab ui` has their notebooks. "
             f"{again} tries them again. The first: {failures[0].error}"
         )
+
+
+def rerun(
+    run_id: Annotated[str, typer.Argument(help="From the UI, or from mlruns/reference.jsonl.")],
+    overrides: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Such as the path of a corpus that moved."),
+    ] = None,
+) -> None:
+    """Repeat a run with its parameters and its code, and print the old and the new scores."""
+    Workspace.find().require_notebooks()
+    from coreflab.reports.tables import Table
+    from coreflab.sweeps.rerun import rerun as repeat
+    from coreflab.sweeps.study import parse_assignments
+    from coreflab.tracking import Store
+
+    given = parse_assignments(overrides or [], "--set")
+    values = {name: found[0] if len(found) == 1 else found for name, found in given.items()}
+    store = Store()
+    old = store.run(run_id.strip())
+    new = repeat(old, store, overrides=values)
+    shared = [name for name in sorted(old.metrics) if name in new.metrics]
+    scores = [name for name in shared if _MAIN_SCORE.fullmatch(name)]
+    scale = 100 if scores else 1
+    rows = [
+        {
+            "Score": name,
+            "Old": f"{scale * old.metrics[name]:.2f}",
+            "New": f"{scale * new.metrics[name]:.2f}",
+            "Difference": f"{scale * (new.metrics[name] - old.metrics[name]):+.2f}",
+        }
+        for name in scores or shared
+    ]
+    notes = [f"The old run is {old.origin}, and the new one {new.run_id}."]
+    print(Table("rerun", "Scores in percent" if scores else "Metrics", rows, notes).markdown())
 
 
 def report(
@@ -89,4 +130,5 @@ def report(
 
     store = Store()
     records = [record for record in store.runs() if record.is_reference or not reference]
-    print(write_report(report_pages(records), output or store.workspace.resolve("report")))
+    pages = report_pages(records, store.predictions)
+    print(write_report(pages, output or store.workspace.resolve("report")))

@@ -11,6 +11,7 @@ from coreflab.parameters.exploration import (
 from coreflab.parameters.joint import JointParameters
 from coreflab.parameters.masked import BaselineParameters, GaeParameters, VgaeParameters
 from coreflab.parameters.mention_pair import MentionPairParameters
+from coreflab.parameters.own import MaskedModelParameters, UnseenModelParameters
 from coreflab.parameters.resolver import ResolverParameters
 
 NOTEBOOKS: dict[str, type[Parameters]] = {
@@ -39,9 +40,11 @@ __all__ = [
     "GaeParameters",
     "JointParameters",
     "LowDataParameters",
+    "MaskedModelParameters",
     "MentionPairParameters",
     "Parameters",
     "ReportParameters",
     "ResolverParameters",
+    "UnseenModelParameters",
     "VgaeParameters",
 ]

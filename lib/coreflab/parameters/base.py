@@ -1,18 +1,32 @@
 """What the parameters of all notebooks share: checking, and the form in which they are logged."""
 
 import ast
+import difflib
+import json
 import warnings
-from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar, Literal, Self, get_args, get_origin
+from collections.abc import Mapping
+from functools import cache
+from typing import Any, ClassVar, Literal, Self, cast, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    ValidationError,
+    ValidationInfo,
+    create_model,
+    field_validator,
+)
 
 from coreflab.corpus import ChainScope, Corpus, Kind, load_corpus
 from coreflab.errors import CoreflabError, CoreflabWarning, suggestion
 from coreflab.features.encoders import locate_encoder
+from coreflab.parameters.from_cell import cell_values, type_like
+from coreflab.provenance.cells import PARAMETERS_HEADER, Cell
+from coreflab.provenance.kernel import current_kernel
+from coreflab.provenance.parameter_cells import ParameterCells
 
 STUDY_KEYS = ("defaults", "runs", "grid", "seeds")
-_CELL_HEADER = "# Parameters"  # papermill starts the cell that it injects with this, and so do we
+_RESERVED = (*STUDY_KEYS, "search", "protocol", "code", "corpus_fingerprint", "split_fingerprint")
 
 Reading = tuple[str, str, str | None, Kind | None, ChainScope | None]
 _KEPT: dict[Reading, Corpus] = {}
@@ -40,6 +54,7 @@ class Parameters(BaseModel):
         coerce_numbers_to_str=True,
         str_strip_whitespace=True,
         str_min_length=1,
+        protected_namespaces=(),
     )
 
     notebook: ClassVar[str]
@@ -48,6 +63,37 @@ class Parameters(BaseModel):
     a change to the code moves its results."""
     reads_store: ClassVar[bool] = False
     """Whether the notebook looks at other runs, so that a study runs it after them."""
+    is_users_own: ClassVar[bool] = False
+    """Whether the model is the user's, so that the notebook is known by the model's name."""
+    needs_cell: ClassVar[tuple[str, ...]] = ()
+    """Parameters that an earlier release's notebook lacks, and so would silently ignore."""
+
+    # `extended` sets these.
+    notebook_file: ClassVar[str | None] = None
+    cell_defaults: ClassVar[dict[str, Any]] = {}
+    library_class: ClassVar[type["Parameters"] | None] = None
+
+    @classmethod
+    def extended(cls, defaults: Mapping[str, Any], *, file: str | None = None) -> type[Self]:
+        """This class with the `defaults` of a notebook's cell, and with the names that it lacks."""
+        if not defaults and file is None and not cls.is_users_own:
+            return cls
+        return cast(type[Self], _extended(cls, json.dumps(defaults), file))
+
+    @classmethod
+    def is_from_cell(cls, name: str) -> bool:
+        """Whether only the notebook knows this parameter, and the library does not."""
+        return cls.library_class is not None and name not in cls.library_class.model_fields
+
+    @classmethod
+    def stem(cls) -> str:
+        """The name of the file in notebooks/, without its ending."""
+        return cls.notebook_file or cls.notebook
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """An extended class has no importable name, so a Dask worker makes it again."""
+        made_from = self.library_class or type(self), self.cell_defaults, self.notebook_file
+        return _unpickle, (*made_from, dict(self))
 
     @classmethod
     def takes_list(cls, name: str) -> bool:
@@ -57,6 +103,8 @@ class Parameters(BaseModel):
     @classmethod
     def _as_meant(cls, value: Any, info: ValidationInfo) -> Any:
         """Undo what YAML and people do to a value on the way here."""
+        if cls.is_from_cell(str(info.field_name)):
+            return value
         annotation = cls.model_fields[str(info.field_name)].annotation
         if isinstance(value, bool) and not _admits(annotation, bool):
             if info.field_name == "language" and value is False:
@@ -76,7 +124,7 @@ class Parameters(BaseModel):
     def checked(cls, values: Mapping[str, Any]) -> Self:
         """Validate names and types, and report every problem in one message."""
         try:
-            return cls.model_validate(dict(values))
+            return cls.model_validate({**cls.cell_defaults, **values})
         except ValidationError as error:
             problems = [cls._explain(problem) for problem in error.errors()]
             raise CoreflabError("\n".join(dict.fromkeys(problems))) from None
@@ -85,14 +133,15 @@ class Parameters(BaseModel):
     def _explain(cls, problem: Mapping[str, Any]) -> str:
         cause = problem["msg"].removeprefix("Value error, ").rstrip(".")
         if not problem["loc"]:
-            return f"{cls.notebook}: {cause}."
+            return f"{cls.stem()}: {cause}."
         name = problem["loc"][0]
         if problem["type"] in ("extra_forbidden", "invalid_key"):
-            return f"{cls.notebook} has no parameter {name!r}. {suggestion(name, cls.model_fields)}"
+            known = cls.model_fields.keys() - {"search"}
+            return f"{cls.stem()} has no parameter {name!r}. {suggestion(name, known)}"
         cause = cause.replace("Input should", "it should").replace("String should", "it should")
         if isinstance(problem["input"], list) and "it should be a valid" in cause:
             cause += "; to try several values, list them under a study's `grid`"
-        return f"{cls.notebook} cannot take {name}={problem['input']!r}: {cause}."
+        return f"{cls.stem()} cannot take {name}={problem['input']!r}: {cause}."
 
     @classmethod
     def from_notebook(cls, namespace: Mapping[str, Any]) -> Self:
@@ -100,44 +149,106 @@ class Parameters(BaseModel):
 
         papermill only warns of a name that the notebook lacks, and would run with the defaults.
         """
-        assigned = _assigned_as_parameters(namespace.get("_ih", ()))
+        kernel = current_kernel()
+        if kernel and kernel.namespace is namespace:
+            history = kernel.cells()
+        else:
+            history = [Cell(source) for source in namespace.get("_ih", ())]
+        cells = ParameterCells.among(history)
+        declared = cells.declaring.assignments if cells.declaring else {}
+        overridden = [name for cell in cells.overriding for name in cell.assignments]
+        assigned = [*declared, *overridden]
         if study_keys := [key for key in STUDY_KEYS if key in assigned]:
             raise CoreflabError(
                 f"The parameters hold {study_keys[0]!r}, which belongs in a study. Run a study "
                 "with `coreflab run FILE`, and give papermill a flat file like those in "
                 "params/single/."
             )
-        names = [*cls.model_fields, *assigned]
-        return cls.checked({name: namespace[name] for name in names if name in namespace})
+        own = cls.extended(cls.own_values(cells.declaring))
+        # A name that no cell of parameters sets may be any variable of the notebook's.
+        names = [name for name in own.model_fields if name in assigned or not declared]
+        if not cls.is_users_own:
+            names += (name for name in cls.model_fields if name != "search")
+        parameters = own.checked({n: namespace[n] for n in names + overridden if n in namespace})
+        for name in cls.needs_cell if declared else ():
+            if getattr(parameters, name) is not None and name not in declared:
+                raise CoreflabError(
+                    f"This copy of {cls.notebook} is from an earlier release, and would ignore "
+                    f"`{name}`. Delete or rename it, and run `coreflab init .` to renew it."
+                )
+        if kernel:
+            kernel.note_parameters({name: namespace[name] for name in declared if name in names})
+        return parameters
+
+    @classmethod
+    def own_values(cls, cell: Cell | None) -> dict[str, Any]:
+        """What a cell adds to the class. A near miss of a name that the cell lacks is an error."""
+        values = cell_values(cell)
+        lacking = [name for name in cls.model_fields if name not in values and name != "search"]
+        own = {name: value for name, value in values.items() if name not in cls.model_fields}
+        for name in own:
+            if meant := difflib.get_close_matches(name, lacking, n=1, cutoff=0.85):
+                raise CoreflabError(
+                    f"{cls.notebook} has no parameter {name!r}. Did you mean {meant[0]!r}? To "
+                    f"have both, set {meant[0]} in the cell too."
+                )
+        if cls.is_users_own and "model" in values:
+            own["model"] = values["model"]
+        return own
 
     @classmethod
     def usual(cls, params: Mapping[str, str]) -> dict[str, Any]:
         """The values that a run with these logged params would have had, left alone."""
         return {name: field.default for name, field in cls.model_fields.items()}
 
+    @classmethod
+    def from_logged(cls, params: Mapping[str, str]) -> dict[str, Any]:
+        """The values that give these logged params, as far as those tell: they hold no paths."""
+        values: dict[str, Any] = {name: None for name in cls.model_fields if cls.is_from_cell(name)}
+        for name in cls.model_fields.keys() & params.keys():
+            is_list = cls.takes_list(name) and params[name].startswith("[")
+            values[name] = ast.literal_eval(params[name]) if is_list else params[name]
+        return values
+
     def logged(self) -> dict[str, Any]:
         """The values as a run records them: with what was really loaded, and without paths."""
         values = self.constants | self.model_dump(exclude_none=True)
-        if "encoder" in values:
+        is_any_word = self.is_from_cell("encoder") and "/" not in str(values.get("encoder"))
+        if "encoder" in values and not is_any_word:
             encoder = locate_encoder(str(values["encoder"]))
             values |= {"encoder": encoder.name, "encoder_revision": encoder.revision}
         return values
 
 
-def _assigned_as_parameters(history: Iterable[str]) -> list[str]:
-    """The names set by the kernel's latest unbroken series of parameter cells."""
-    names: list[str] = []
-    in_series = False
-    for cell in history:
-        if cell.startswith(_CELL_HEADER):
-            try:
-                nodes = list(ast.walk(ast.parse(cell)))
-            except SyntaxError:  # it failed when it ran, and has been typed again since
-                continue
-            names = names if in_series and cell.startswith(f"{_CELL_HEADER}\n") else []
-            names += [n.id for n in nodes if isinstance(n, ast.Name) and type(n.ctx) is ast.Store]
-        in_series = cell.startswith(_CELL_HEADER)
-    return names
+@cache
+def _extended(base: type[Parameters], defaults_json: str, file: str | None) -> type[Parameters]:
+    defaults = json.loads(defaults_json)
+    notebook = getattr(base, "notebook", file)
+    if base.is_users_own:
+        notebook = defaults.get("model")
+        if not isinstance(notebook, str):
+            raise CoreflabError(
+                f"{file or base.notebook} does not name its model. Begin its parameters cell with "
+                f'the comment `{PARAMETERS_HEADER}.`, and set `model = "my_model"` there.'
+            )
+    fields: dict[str, Any] = {}
+    for name, default in defaults.items():
+        if name in _RESERVED or (name not in base.model_fields and hasattr(base, name)):
+            raise CoreflabError(
+                f"{file or notebook}: coreflab uses the name {name!r} itself. Choose another."
+            )
+        if name not in base.model_fields:
+            fields[name] = type_like(default), default
+    extended = create_model(base.__name__, __base__=base, **fields)
+    extended.notebook, extended.notebook_file = str(notebook), file
+    extended.cell_defaults, extended.library_class = defaults, base
+    return extended
+
+
+def _unpickle(
+    base: type[Parameters], defaults: dict[str, Any], file: str | None, values: dict[str, Any]
+) -> Parameters:
+    return base.extended(defaults, file=file).model_construct(**values)
 
 
 class CorpusParameters(Parameters):
@@ -147,6 +258,8 @@ class CorpusParameters(Parameters):
     corpus_format: str | None = None
     chain_scope: ChainScope | None = None
     language: str = "en"
+    search: str | None = None
+    """A study sets this in the trials of a search. The validation data then replaces the test."""
 
     def reading(self) -> Reading:
         """All that decides what `load` gives. A mention of no stated kind is of the one studied."""

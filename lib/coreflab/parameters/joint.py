@@ -11,6 +11,7 @@ from pydantic import (
 )
 
 from coreflab.evaluation.unseen.task import TopicSource
+from coreflab.features.embeddings.elmo_features import OFFICIAL_NAME
 from coreflab.features.embeddings.families import locate_contextual
 from coreflab.features.embeddings.static import locate_static
 from coreflab.parameters.masked import SMALL_ENCODER
@@ -21,6 +22,13 @@ Probability = Annotated[float, Field(gt=0, lt=1)]
 
 LEFT_OUT = "none"
 """How a run logs a family of embeddings that it lacks."""
+
+_SOURCES = {
+    OFFICIAL_NAME: "elmo",
+    "word2vec-trained": "train:word2vec",
+    "fasttext-trained": "train:fasttext",
+}
+"""The embeddings that a run logs under another name than they are asked for by."""
 
 _PROFILES: dict[str, dict[str, Any]] = {
     "paper": {
@@ -108,7 +116,12 @@ class JointParameters(UnseenParameters):
 
     @classmethod
     def usual(cls, params: Mapping[str, str]) -> dict[str, Any]:
-        return super().usual(params) | _PROFILES[params["profile"]]
+        return super().usual(params) | _PROFILES.get(params.get("profile", ""), {})
+
+    @classmethod
+    def from_logged(cls, params: Mapping[str, str]) -> dict[str, Any]:
+        values = super().from_logged(params)
+        return values | {n: _SOURCES[v] for n, v in params.items() if v in _SOURCES}
 
     def model_dump(self, **options: Any) -> dict[str, Any]:
         """The lemma rule is the same run whichever embeddings and schedule the study names."""

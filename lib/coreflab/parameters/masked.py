@@ -45,7 +45,7 @@ class SplitParameters(CorpusParameters):
             split_seed=self.split_seed,
             language=self.language,
             holdout=self.holdout,
-            tuning=getattr(self, "search", None) is not None,
+            tuning=self.search is not None,
         )
 
 
@@ -77,6 +77,7 @@ class BaselineParameters(MaskedParameters):
 class GaeParameters(MaskedParameters):
     notebook = "04_gae"
     constants: ClassVar = {**BaselineParameters.constants, "model": "gae", "model_version": 1}
+    needs_cell = ("patience",)
 
     encoder: OptionalEncoder = SMALL_ENCODER
     layers: Layers = "last"

@@ -30,6 +30,7 @@ class MentionPairParameters(MaskedParameters):
 
     notebook = "06_mention_pair"
     constants: ClassVar = {"protocol": "masked", "model": "mention_pair", "model_version": 1}
+    needs_cell = ("max_updates",)
 
     encoder: str = SMALL_ENCODER
     variant: Literal["full", "adapter", "lora"] = "full"

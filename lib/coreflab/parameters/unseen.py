@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import ValidatorFunctionWrapHandler, field_validator
 
 from coreflab.corpus import Corpus, Kind
-from coreflab.evaluation.unseen.task import TopicSource, UnseenSplit, split_unseen
+from coreflab.evaluation.unseen.task import TopicSource, UnseenSplit, UnseenTask, unseen_task
 from coreflab.parameters.base import CorpusParameters, Reading
 from coreflab.parameters.masked import Seed
 
@@ -27,11 +27,16 @@ class UnseenParameters(CorpusParameters):
     def reading(self) -> Reading:
         return self.corpus, self.language, self.corpus_format, self.default_kind, self.chain_scope
 
-    def split(self, corpus: Corpus) -> UnseenSplit:
-        return split_unseen(
+    def task(self, corpus: Corpus) -> UnseenTask:
+        return unseen_task(
             corpus,
             topics=self.topics or "predicted",
+            score_on=self.score_on,
             topic_limit=getattr(self, "topic_limit", None),
+            split_seed=self.split_seed,
             language=self.language,
-            seed=self.split_seed,
+            tuning=self.search is not None,
         )
+
+    def split(self, corpus: Corpus) -> UnseenSplit:
+        return self.task(corpus).split

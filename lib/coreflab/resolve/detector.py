@@ -10,7 +10,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from coreflab.corpus.documents import KINDS, Mention
 from coreflab.features.words import HIGH, LOW, States
-from coreflab.resolve.fitting import fit
+from coreflab.resolve.fitting import OnLoss, fit
 from coreflab.resolve.passages import Passage
 
 # Tag 0 is outside any mention. Then, for each kind, a mention's first word and a later one.
@@ -75,7 +75,12 @@ class Detector(nn.Module):
 
 
 def train_detector(
-    detector: Detector, passages: Sequence[Passage], states: Sequence[States], *, epochs: int
+    detector: Detector,
+    passages: Sequence[Passage],
+    states: Sequence[States],
+    *,
+    epochs: int,
+    on_loss: OnLoss | None = None,
 ) -> list[float]:
     """Train on passages whose mentions are complete, and return each epoch's loss."""
     inputs, tags = list(map(_inputs, passages, states)), [_tags(passage) for passage in passages]
@@ -87,7 +92,7 @@ def train_detector(
         return detector.loss([inputs[n] for n in batch], [tags[n] for n in batch])
 
     batches = [torch.randperm(len(inputs)).split(_PASSAGES_AT_ONCE) for _ in range(epochs)]
-    return fit(detector, loss, batches, learning_rate=0.002, name="detector")
+    return fit(detector, loss, batches, learning_rate=0.002, name="detector", on_loss=on_loss)
 
 
 def _inputs(passage: Passage, states: States) -> Tensor:

@@ -10,6 +10,9 @@ from tqdm import tqdm
 
 from coreflab.errors import CoreflabError
 
+OnLoss = Callable[[float], None]
+"""Is told each epoch's loss as the epoch ends."""
+
 
 def fit(
     network: nn.Module,
@@ -18,6 +21,7 @@ def fit(
     *,
     learning_rate: float,
     name: str,
+    on_loss: OnLoss | None = None,
 ) -> list[float]:
     """Take a step for each batch of each epoch, and return the epochs' mean losses.
 
@@ -41,5 +45,7 @@ def fit(
             optimizer.step()
             rate.step()
         means.append(fmean(values))
+        if on_loss:
+            on_loss(means[-1])
     network.eval()
     return means

@@ -1,6 +1,6 @@
 """The pair scorer: a small network for each kind, on a pair's features and its two profiles."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 import torch
@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from coreflab.arrays import Floats, Indices
 from coreflab.corpus.documents import KINDS, Kind
-from coreflab.resolve.fitting import fit
+from coreflab.resolve.fitting import OnLoss, fit
 from coreflab.resolve.pairs import FEATURES, Block
 from coreflab.resolve.table import VIEWS, MentionTable
 
@@ -101,7 +101,13 @@ class LinkScorer(nn.Module):
 
 
 def train_scorer(
-    scorer: LinkScorer, table: MentionTable, key: Indices, blocks: Sequence[Indices], *, epochs: int
+    scorer: LinkScorer,
+    table: MentionTable,
+    key: Indices,
+    blocks: Sequence[Indices],
+    *,
+    epochs: int,
+    on_loss: Mapping[Kind, OnLoss] | None = None,
 ) -> dict[Kind, list[float]]:
     """Learn the gold chains `key` from the pairs of `blocks`; return each epoch's loss.
 
@@ -127,7 +133,8 @@ def train_scorer(
         if any(linked.any() for _, _, linked, *_ in found):
             joined = [torch.from_numpy(np.concatenate(c)) for c in zip(*found, strict=True)]
             found.clear()
-            losses[kind] = _train_network(scorer[kind], kind, profiles, *joined)
+            told = on_loss[kind] if on_loss else None
+            losses[kind] = _train_network(scorer[kind], kind, told, profiles, *joined)
     for kind in set(KINDS) - set(losses):
         for trained in losses:
             scorer[kind].load_state_dict(scorer[trained].state_dict())
@@ -150,6 +157,7 @@ def _fit_projections(scorer: LinkScorer, table: MentionTable) -> None:
 def _train_network(
     network: PairNetwork,
     kind: Kind,
+    on_loss: OnLoss | None,
     profiles: Tensor,
     features: Tensor,
     pairs: Tensor,
@@ -173,4 +181,4 @@ def _train_network(
     size = int(np.clip(len(features) // 100, 16, 512))
     chosen = [rows for epoch in seen.T if len(rows := epoch.nonzero()[:, 0])]
     batches = [rows[torch.randperm(len(rows))].split(size) for rows in chosen]
-    return fit(network, loss, batches, learning_rate=0.003, name=f"{kind} scorer")
+    return fit(network, loss, batches, learning_rate=0.003, name=f"{kind} scorer", on_loss=on_loss)

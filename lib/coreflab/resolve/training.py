@@ -1,6 +1,6 @@
 """Training a resolver on labelled documents, and choosing its pipeline and thresholds on dev."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Literal, get_args
@@ -18,6 +18,7 @@ from coreflab.features.lexical import check_language
 from coreflab.features.words import WordEncoder
 from coreflab.resolve.blocking import topic_blocks
 from coreflab.resolve.detector import train_detector
+from coreflab.resolve.fitting import OnLoss
 from coreflab.resolve.model import PROBE, Pipeline, Resolver, Settings
 from coreflab.resolve.passages import passages
 from coreflab.resolve.scorer import train_scorer
@@ -66,7 +67,12 @@ def new_resolver(
 
 
 def learn_mentions(
-    resolver: Resolver, documents: Sequence[Document], *, epochs: int, seed: int
+    resolver: Resolver,
+    documents: Sequence[Document],
+    *,
+    epochs: int,
+    seed: int,
+    on_loss: OnLoss | None = None,
 ) -> list[float]:
     """Train the detector where the documents say that their mentions are complete."""
     everything = [passage for document in documents for passage in passages(document)]
@@ -81,7 +87,7 @@ def learn_mentions(
     read = chain(encoded(marked, resolver.encoder), encoded(empty, resolver.encoder))
     _, complete, states = zip(*(item for item in read if item[1].is_annotated), strict=True)
     with torch_seed(seed):
-        return train_detector(resolver.detector, complete, states, epochs=epochs)
+        return train_detector(resolver.detector, complete, states, epochs=epochs, on_loss=on_loss)
 
 
 def learn_links(
@@ -92,6 +98,7 @@ def learn_links(
     *,
     epochs: int,
     seed: int,
+    on_loss: Mapping[Kind, OnLoss] | None = None,
 ) -> dict[Kind, list[float]]:
     """Train the pair scorer on the chains of the table's mentions.
 
@@ -107,7 +114,7 @@ def learn_links(
     blocks = [rows for labels in (topics, predicted, few) for rows in topic_blocks(table, labels)]
     key = np.array(chain_numbers(table.mentions))
     with torch_seed(seed):
-        losses = train_scorer(resolver.scorer, table, key, blocks, epochs=epochs)
+        losses = train_scorer(resolver.scorer, table, key, blocks, epochs=epochs, on_loss=on_loss)
     if not losses:
         raise CoreflabError(
             "No two training mentions of one topic corefer, so there are no links to learn from. "

@@ -17,12 +17,14 @@ from coreflab.errors import CoreflabError, warn
 from coreflab.parameters import CorpusParameters
 from coreflab.sweeps.jobs import Job
 from coreflab.sweeps.kernels import Kernels, thread_shares
+from coreflab.sweeps.rendering import write_html
 from coreflab.tracking import RunRecord, Store
-from coreflab.tracking.records import JOB
+from coreflab.tracking.records import JOB, NOTEBOOK_FILE
 from coreflab.tracking.runs import TAGS_VARIABLE, create_run
 from coreflab.tracking.store import STORE_ERRORS
 
 _KERNEL_START_SECONDS = 300
+_RAN_TO_ITS_END = "ran to its end"
 
 
 @dataclass(frozen=True)
@@ -69,16 +71,17 @@ def run_job(
     """Execute a job's notebook. `tags` hold the job's id, and `echo` shows its stderr."""
     logging.getLogger("papermill").setLevel(logging.CRITICAL)  # errors come back as outcomes
     started = time.perf_counter()
+    tags = {**tags, **job.tags, NOTEBOOK_FILE: job.notebook.stem}
     try:
         with tempfile.TemporaryDirectory(prefix="coreflab-job-") as folder:
-            notebook = store.workspace.notebooks / f"{job.parameters.notebook}.ipynb"
-            executed = Path(folder) / notebook.name
-            status, error = _execute(job, notebook, executed, kernels, tags, echo)
+            executed = Path(folder) / job.notebook.name
+            status, error = _execute(job, executed, kernels, tags, echo)
             record = _record(job, store, tags, executed, status, error)
     except (CoreflabError, *STORE_ERRORS) as failure:
         record, error = None, f"The run could not be recorded. {failure}"
-    if record and "model" in job.params and record.key != job.key:
-        changed = ", ".join(n for n, value in job.params.items() if record.params.get(n) != value)
+    if record and job.has_known_key and record.key != job.key:
+        names = sorted((job.params.keys() | record.params.keys()) - {"split_fingerprint"})
+        changed = ", ".join(n for n in names if record.params.get(n) != job.params.get(n))
         record = None
         error = (
             f"Its {changed or 'key'} is not what the study planned, so it is stored as another "
@@ -88,19 +91,22 @@ def run_job(
 
 
 def _execute(
-    job: Job, notebook: Path, executed: Path, kernels: Kernels, tags: Mapping[str, str], echo: bool
+    job: Job, executed: Path, kernels: Kernels, tags: Mapping[str, str], echo: bool
 ) -> tuple[str, str]:
     """Run papermill, and give the status and the reason for a run that is left unfinished."""
     # A kernel that is killed cleans up nothing, so its temporary files go in the job's folder.
     environment = {TAGS_VARIABLE: json.dumps(tags), "TMPDIR": str(executed.parent)}
     reading = job.parameters.reading() if isinstance(job.parameters, CorpusParameters) else None
+    values = job.parameters.model_dump()
+    if not job.is_trial:
+        values.pop("search", None)
     try:
         papermill.execute_notebook(
-            str(notebook).replace("{", "{{").replace("}", "}}"),  # it is a format string
+            str(job.notebook).replace("{", "{{").replace("}", "}}"),  # it is a format string
             executed,
-            job.parameters.model_dump(),
+            values,
             kernel_name="python3",
-            kernel_manager_class=kernels.manager(notebook, reading, environment),
+            kernel_manager_class=kernels.manager(job.notebook, reading, environment),
             start_timeout=_KERNEL_START_SECONDS,
             shutdown_kernel="immediate",  # `finish` has written all there is to write
             request_save_on_cell_execute=False,
@@ -112,20 +118,25 @@ def _execute(
         return "FAILED", failure.evalue if is_ours else f"{failure.ename}: {failure.evalue}"
     except Exception as failure:  # a dead kernel comes out of Jupyter in many shapes
         return "KILLED", f"{str(failure) or type(failure).__name__}."
-    return "FAILED", "The notebook ended without finishing a run."
+    return _RAN_TO_ITS_END, "The notebook ended without finishing a run."
 
 
 def _record(
     job: Job, store: Store, tags: Mapping[str, str], executed: Path, status: str, error: str
 ) -> RunRecord | None:
     """Attach the executed notebook to the job's run, and mark the run if it is not complete."""
+    needs_a_run = status == _RAN_TO_ITS_END and not job.starts_run
+    status = "FAILED" if status == _RAN_TO_ITS_END else status
     run_id, record = store.close_job(tags[JOB], status, error)
     if run_id is None:
         run_id = create_run(store, job.params, tags)
-        store.close_job(tags[JOB], status, error)
+        if needs_a_run:
+            store.complete(run_id, {}, {}, end_time=int(time.time() * 1000))
+        _, record = store.close_job(tags[JOB], status, error)
     try:
         if executed.exists():
             store.attach(run_id, executed)
-    except CoreflabError as failure:
+            store.attach(run_id, write_html(executed))
+    except (CoreflabError, OSError) as failure:
         warn(f"{job}: the executed notebook was not stored. {failure}")
     return record

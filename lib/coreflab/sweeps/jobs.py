@@ -1,19 +1,42 @@
 """A study's runs as jobs, each with the key that says whether it has been done."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 
 from coreflab.corpus import Corpus
+from coreflab.errors import CoreflabError
 from coreflab.parameters import CorpusParameters, Parameters
+from coreflab.provenance.notebook_file import NotebookFile
+from coreflab.provenance.released import code_param
 from coreflab.tracking.records import run_key, run_params
+from coreflab.workspace import Workspace
 
 
 @dataclass(frozen=True)
 class Job:
-    """One execution of a notebook. `params` are what its run will log."""
+    """One execution of a notebook. `params` are what its run will log, and `tags` its own."""
 
     parameters: Parameters
     params: dict[str, str]
+    notebook: Path
+    starts_run: bool = True
+    """Whether the notebook logs a run. If it does not, the study logs that it ran."""
+    tags: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def is_trial(self) -> bool:
+        return "search" in self.params
+
+    @property
+    def has_known_key(self) -> bool:
+        """Whether its run's key says all about it, so that such a run need not be made again.
+
+        A notebook that logs no model reads the store or other files, and is never up to date.
+        """
+        if self.parameters.library_class is Parameters:  # the library knows nothing of it
+            return not self.starts_run
+        return "model" in self.params
 
     @property
     def key(self) -> str:
@@ -28,23 +51,48 @@ class Job:
             if name in self.params
             and (name in ("model", "encoder", "seed") or self.params[name] != str(usual[name]))
         )
-        return " ".join([self.parameters.notebook, *shown])
+        return " ".join([self.parameters.stem(), *shown])
 
 
-def plan_jobs(runs: Sequence[Parameters]) -> list[Job]:
-    """Make one job of each distinct run.
+class Planner:
+    """Makes jobs, and reads each corpus and each notebook once.
 
     Keys need the corpus's content and the encoder's revision, so a corpus that cannot be read or
     an encoder that cannot be had is reported here, before anything has started.
     """
-    corpora: dict[object, Corpus] = {}
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._corpora: dict[object, Corpus] = {}
+        self._notebooks: dict[Path, tuple[str, bool]] = {}
+
+    def job(self, parameters: Parameters, notebook: Path | None = None) -> Job:
+        path = notebook or self._workspace.notebooks / f"{parameters.stem()}.ipynb"
+        if not path.is_file():
+            root = self._workspace.root
+            raise CoreflabError(f"{path} is missing. `coreflab init {root}` restores it.")
+        if path not in self._notebooks:
+            file = NotebookFile.read(path)
+            fingerprint = file.fingerprint(type(parameters).model_fields, self._workspace)
+            self._notebooks[path] = fingerprint, file.starts_run
+        fingerprint, starts_run = self._notebooks[path]
+        job = Job(parameters, run_params(parameters, self._corpus(parameters)), path, starts_run)
+        if job.has_known_key:
+            job.params.update(code_param(parameters.notebook, fingerprint))
+        return job
+
+    def _corpus(self, parameters: Parameters) -> Corpus | None:
+        if not isinstance(parameters, CorpusParameters):
+            return None
+        if parameters.reading() not in self._corpora:
+            self._corpora[parameters.reading()] = parameters.load()
+        return self._corpora[parameters.reading()]
+
+
+def plan_jobs(runs: Sequence[Parameters], planner: Planner | None = None) -> list[Job]:
+    """Make one job of each distinct run."""
+    planner = planner or Planner(Workspace.find())
     jobs: dict[str, Job] = {}
-    for parameters in runs:
-        corpus = None
-        if isinstance(parameters, CorpusParameters):
-            if parameters.reading() not in corpora:
-                corpora[parameters.reading()] = parameters.load()
-            corpus = corpora[parameters.reading()]
-        job = Job(parameters, run_params(parameters, corpus))
+    for job in map(planner.job, runs):
         jobs.setdefault(job.key, job)
     return list(jobs.values())

@@ -69,6 +69,9 @@ class Kernels:
         """What papermill takes as `kernel_manager_class`, for one execution of `notebook`."""
         kernels = self
         command = [sys.executable, "-P", "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+        # The user's own modules, as JupyterLab finds those in notebooks/ and a script those here.
+        folders = [str(self._root / "notebooks"), str(self._root)]
+        command.append(f"--IPKernelApp.exec_lines=__import__('sys').path.extend({folders!r})")
         spec = KernelSpec(argv=command + _ARGUMENTS, language="python", display_name="Python 3")
 
         class Provisioner(LocalProvisioner):

@@ -6,9 +6,11 @@ seeds: [0, 1, 2]
 runs:
   - notebook: 04_gae                # with overrides, and its own grid and seeds if it likes
     encoder: featureless
+    search: {space: {learning_rate: [0.001, 0.01]}}  # tried on validation data; the best is run
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -19,12 +21,49 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from coreflab.errors import CoreflabError, suggestion
 from coreflab.parameters import NOTEBOOKS, Parameters
 from coreflab.parameters.base import STUDY_KEYS
-from coreflab.parameters.masked import FEATURELESS
+from coreflab.parameters.masked import FEATURELESS, MaskedParameters
+from coreflab.parameters.unseen import UnseenParameters
+from coreflab.sweeps.notebooks import find_notebook
+from coreflab.sweeps.search_space import SearchSpace
 from coreflab.textfiles import read_text
+from coreflab.workspace import Workspace
 
 MAX_RUNS = 100_000
 
+_KEYS = (*STUDY_KEYS, "search")
+_NOT_SETTINGS = {*MaskedParameters.model_fields, *UnseenParameters.model_fields}
+
 Grid = dict[str, list[Any]]
+
+
+@dataclass(frozen=True)
+class PlannedSearch:
+    """One model whose settings are still to be chosen. `values` are those that stay fixed."""
+
+    notebook: type[Parameters]
+    values: dict[str, Any]
+    space: SearchSpace
+    trial_seed: Any
+    seeds: list[Any]
+
+    def run(self, setting: Mapping[str, Any], seed: Any) -> Parameters:
+        return self.notebook.checked({**self.values, **setting, "seed": seed})
+
+
+@dataclass(frozen=True)
+class Study:
+    runs: list[Parameters]
+    searches: list[PlannedSearch]
+
+    def only(self, wanted: Grid) -> "Study":
+        """What `--only` keeps. A search is judged by the values that it does not try out."""
+        untuned = [[search.run({}, seed) for seed in search.seeds] for search in self.searches]
+        kept = set(map(id, select([*self.runs, *(r for runs in untuned for r in runs)], wanted)))
+        searches = []
+        for search, runs in zip(self.searches, untuned, strict=True):
+            if seeds := [s for s, run in zip(search.seeds, runs, strict=True) if id(run) in kept]:
+                searches.append(replace(search, seeds=seeds))
+        return Study([run for run in self.runs if id(run) in kept], searches)
 
 
 def _parse(text: str, place: object) -> Any:
@@ -59,21 +98,26 @@ def parse_assignments(assignments: Sequence[str], option: str) -> Grid:
 
 
 def read_study(path: Path, *, overrides: Grid | None = None) -> list[Parameters]:
+    """The runs of a study that wait for no search."""
+    return load_study(path, overrides=overrides).runs
+
+
+def load_study(path: Path, *, overrides: Grid | None = None) -> Study:
     """Expand and check a study. All runs of one seed come before any of the next.
 
     Notebooks that read the store come last. `overrides` win over the file, in every notebook that
     has the parameter.
     """
     study = _mapping(_parse(read_text(path), path), path)
-    if "runs" not in study and not study.keys() <= set(STUDY_KEYS):
+    if "runs" not in study and not study.keys() <= set(_KEYS):
         known = {name for notebook in NOTEBOOKS.values() for name in notebook.model_fields}
         if study.keys() <= known:
             raise CoreflabError(
                 f"{path} is a flat parameter file, not a study: it has no `runs`. "
                 f"Pass it to papermill: papermill NOTEBOOK out.ipynb -f {path}"
             )
-    for key in study.keys() - set(STUDY_KEYS):
-        raise CoreflabError(f"{path}: a study has no {key!r}. {suggestion(key, STUDY_KEYS)}")
+    for key in study.keys() - set(_KEYS):
+        raise CoreflabError(f"{path}: a study has no {key!r}. {suggestion(key, _KEYS)}")
     if not study.get("runs"):
         raise CoreflabError(f"{path} has no runs. List some under `runs`, each with a `notebook`.")
 
@@ -82,32 +126,97 @@ def read_study(path: Path, *, overrides: Grid | None = None) -> list[Parameters]
     overrides = overrides or {}
     problems: list[str] = []
     ranked: list[tuple[int, Parameters]] = []
+    searches: list[PlannedSearch] = []
     names: set[str] = set()
+    shared_search = _search(study, f"{path}")
     for number, entry in enumerate(_listed(study["runs"], path, "runs"), start=1):
         place = f"{path}: run {number}"
         entry = {"notebook": entry} if isinstance(entry, str) else _mapping(entry, place)
         notebook = _notebook(entry.get("notebook"), place)
-        names |= notebook.model_fields.keys()
-        own = {k: v for k, v in entry.items() if k not in ("notebook", "grid", "seeds")}
-        grid = _known(shared, notebook) | _choices(own, entry, place)
-        for name, choices in _known(overrides, notebook).items():
+        names |= _fields(notebook)
+        own = {k: v for k, v in entry.items() if k not in ("notebook", "grid", "seeds", "search")}
+        own_grid, overridden = _choices(own, entry, place), _known(overrides, notebook)
+        grid = _known(shared, notebook) | own_grid
+        for name, choices in overridden.items():
             grid[name] = _listed(_whole_lists(choices, notebook, name), "--set", name)
-        for rank, values in _combinations(grid, place):
-            try:
-                ranked.append((rank, notebook.checked(values)))
-            except CoreflabError as error:
-                problems += (f"{place}: {line}" for line in str(error).splitlines())
-    for source, grid in ((path, shared), ("--set", overrides)):
+        # As with any value, the command line wins over a run, and a run over the whole study.
+        if "search" in entry:
+            space = _without(_search(entry, place), overridden.keys())
+        else:
+            unknown = (shared_search.space.keys() if shared_search else set()) - _fields(notebook)
+            space = _without(shared_search, {*unknown, *own_grid, *overridden})
+        try:
+            if space:
+                searches += _searches(notebook, grid, space, place)
+            else:
+                ranked += _runs(notebook, grid, place)
+        except CoreflabError as error:
+            problems.append(str(error))
+    searched = shared_search.space if shared_search else {}
+    for source, used in ((path, [*shared, *searched]), ("--set", list(overrides))):
         problems += (
             f"{source}: no notebook of the study has a parameter {name!r}. "
             + suggestion(name, names)
-            for name in grid
+            for name in used
             if name not in names
         )
     if problems:
         raise CoreflabError("\n".join(dict.fromkeys(problems)))
     ranked.sort(key=lambda pair: (pair[1].reads_store, pair[0]))
-    return [parameters for _, parameters in ranked]
+    return Study([parameters for _, parameters in ranked], searches)
+
+
+def _runs(notebook: type[Parameters], grid: Grid, place: str) -> list[tuple[int, Parameters]]:
+    """Each run of a grid, after its seed's position. One error names all their problems."""
+    runs, problems = [], []
+    for rank, values in _combinations(grid, place):
+        try:
+            runs.append((rank, notebook.checked(values)))
+        except CoreflabError as error:
+            problems += (f"{place}: {line}" for line in str(error).splitlines())
+    if problems:
+        raise CoreflabError("\n".join(dict.fromkeys(problems)))
+    return runs
+
+
+def _searches(
+    notebook: type[Parameters], grid: Grid, space: SearchSpace, place: str
+) -> list[PlannedSearch]:
+    """A search for each combination of the grid. Its trials take the first seed."""
+    if "protocol" not in notebook.constants:
+        raise CoreflabError(
+            f"{place}: {notebook.stem()} scores no model, so a search has nothing to go by. "
+            "`coreflab new` writes a notebook that does."
+        )
+    for name in space.space.keys() & _NOT_SETTINGS:
+        raise CoreflabError(
+            f"{place}: {name} is no setting of the model, so a search may not choose it. List its "
+            "values under `grid`."
+        )
+    fixed = {name: values for name, values in grid.items() if name not in space.space}
+    _runs(notebook, fixed, place)
+    first = {name: values[:1] for name, values in fixed.items()}
+    for name, value in space.extremes():
+        _runs(notebook, first | {name: [value]}, place)
+    seeds = fixed.pop("seed", [notebook.cell_defaults.get("seed", 0)])
+    return [
+        PlannedSearch(notebook, values, space, seeds[0], seeds)
+        for _, values in _combinations(fixed, place)
+    ]
+
+
+def _search(holder: Mapping[str, Any], place: str) -> SearchSpace | None:
+    return None if holder.get("search") is None else SearchSpace.checked(holder["search"], place)
+
+
+def _without(search: SearchSpace | None, names: Collection[str]) -> SearchSpace | None:
+    space = {n: values for n, values in search.space.items() if n not in names} if search else {}
+    return search.model_copy(update={"space": space}) if search and space else None
+
+
+def _fields(notebook: type[Parameters]) -> set[str]:
+    """The parameters that a study may set."""
+    return notebook.model_fields.keys() - {"search"}
 
 
 def select(runs: Sequence[Parameters], only: Grid) -> list[Parameters]:
@@ -124,7 +233,7 @@ def select(runs: Sequence[Parameters], only: Grid) -> list[Parameters]:
         except (TypeError, ValueError):
             return str(first).lower() == str(second).strip().lower()
 
-    tables = [{"notebook": run.notebook, **run.constants, **run.model_dump()} for run in runs]
+    tables = [{"notebook": run.stem(), **run.constants, **run.model_dump()} for run in runs]
     names = {name for table in tables for name in table}
     for name in only.keys() - names:
         raise CoreflabError(f"--only: no run has a parameter {name!r}. {suggestion(name, names)}")
@@ -165,7 +274,7 @@ def _choices(values: Mapping[str, Any], holder: Mapping[str, Any], place: str) -
 
 
 def _known(grid: Grid, notebook: type[Parameters]) -> Grid:
-    return {name: values for name, values in grid.items() if name in notebook.model_fields}
+    return {name: values for name, values in grid.items() if name in _fields(notebook)}
 
 
 def _whole_lists(choices: list[Any], notebook: type[Parameters], name: str) -> list[Any]:
@@ -181,10 +290,10 @@ def _is_nothing(value: Any) -> bool:
 def _notebook(name: Any, place: str) -> type[Parameters]:
     if name is None:
         raise CoreflabError(f"{place} names no notebook. Add `notebook: 04_gae`, for example.")
-    stem = Path(str(name).strip()).stem
-    if stem not in NOTEBOOKS:
-        raise CoreflabError(f"{place}: no notebook is {name!r}. {suggestion(stem, NOTEBOOKS)}")
-    return NOTEBOOKS[stem]
+    try:
+        return find_notebook(name, Workspace.find())
+    except CoreflabError as error:
+        raise CoreflabError(f"{place}: {error}") from None
 
 
 def _combinations(grid: Grid, place: str) -> Iterator[tuple[int, dict[str, Any]]]:

@@ -3,31 +3,38 @@
 import sys
 import time
 from collections.abc import Generator
-from contextlib import closing
-from dataclasses import dataclass
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
 from datetime import timedelta
 from importlib.util import find_spec
-from itertools import groupby
 from pathlib import Path
 
 from coreflab.errors import CoreflabError
 from coreflab.sweeps.executor import Outcome, execute
-from coreflab.sweeps.jobs import Job, plan_jobs
-from coreflab.sweeps.study import Grid, read_study, select
+from coreflab.sweeps.jobs import Job, Planner, plan_jobs
+from coreflab.sweeps.search import Search
+from coreflab.sweeps.study import Grid, load_study
 from coreflab.tracking import RunRecord, Store
-from coreflab.tracking.records import REFERENCE, add_record, read_records
+from coreflab.tracking.records import REFERENCE, read_records
+from coreflab.tracking.reference import keep_as_reference
 from coreflab.workspace import Workspace, is_server
 
 
 @dataclass
 class Sweep:
-    """A checked study, and the completed run of each job that has one."""
+    """A checked study, and the completed run of each job that has one.
+
+    `jobs` grows as the searches propose trials, and then their winners. `earlier` has the runs by
+    which such a job may be done already.
+    """
 
     store: Store
     jobs: list[Job]
     done: dict[str, RunRecord]
     tags: dict[str, str]
     scheduler: str | None = None
+    searches: list[Search] = field(default_factory=list)
+    earlier: dict[str, RunRecord] = field(default_factory=dict)
 
     @classmethod
     def plan(
@@ -47,15 +54,13 @@ class Sweep:
         workspace = Workspace.find()
         if scheduler is not None:
             _check_cluster_needs(workspace)
-        runs = read_study(study, overrides=overrides)
-        jobs = plan_jobs(select(runs, only) if only else runs)
-        if reference and any(job.params.get("corpus", "sample") == "sample" for job in jobs):
+        planned, planner = load_study(study, overrides=overrides), Planner(workspace)
+        planned = planned.only(only) if only else planned
+        jobs = plan_jobs(planned.runs, planner)
+        searches = {s.id: s for s in (Search(search, planner) for search in planned.searches)}
+        trials = [job for search in searches.values() for job in search.advance({}, ())]
+        if reference and any(j.params.get("corpus", "sample") == "sample" for j in jobs + trials):
             raise CoreflabError("Reference runs are made on real corpora, and not on the sample.")
-        for name in {job.parameters.notebook for job in jobs}:
-            if not (path := workspace.notebooks / f"{name}.ipynb").is_file():
-                raise CoreflabError(
-                    f"{path} is missing. `coreflab init {workspace.root}` restores it."
-                )
         store = Store(workspace)
         if force:
             records = []
@@ -64,11 +69,22 @@ class Sweep:
             records = read_records(path) if path.exists() else []
         else:
             records = store.own_runs()
-        # Notebooks that log no model read the store or other files, and so are never up to date.
-        keys = {job.key for job in jobs if "model" in job.params}
-        done = {record.key: record for record in records if record.key in keys}
         tags = {"study": study.stem, REFERENCE: str(reference).lower()}
-        return cls(store, jobs, done, tags, scheduler)
+        earlier = {record.key: record for record in records}
+        sweep = cls(store, jobs, {}, tags, scheduler, list(searches.values()), earlier)
+        sweep._advance(failed=set())
+        return sweep
+
+    def _advance(self, failed: set[str]) -> None:
+        """Add the jobs that the searches can propose by now, and note those that are done."""
+        jobs = {job.key: job for job in self.jobs}
+        for search in self.searches:
+            for job in search.advance(self.earlier | self.done, failed):
+                jobs.setdefault(job.key, job)
+        self.jobs = list(jobs.values())
+        for key, job in jobs.items():
+            if job.has_known_key and key in self.earlier:
+                self.done.setdefault(key, self.earlier[key])
 
     @property
     def pending(self) -> list[Job]:
@@ -77,35 +93,45 @@ class Sweep:
     def run(self, *, parallel: int = 1) -> list[Outcome]:
         """Run what is pending, with a line on stderr for each run, and return the failures."""
         self.store.mark_abandoned_runs()
-        pending, failures, started = self.pending, [], time.perf_counter()
-        _say(f"{len(self.jobs)} runs: {len(self.done)} done already, {len(pending)} to run.")
-        with closing(self._execute(pending, parallel)) as outcomes:
+        failures: dict[str, Outcome] = {}
+        while waiting := [job for job in self.pending if job.key not in failures]:
+            # Notebooks that read the store wait until the others have ended.
+            batch = [job for job in waiting if not job.parameters.reads_store] or waiting
+            _say(f"{len(self.jobs)} runs: {len(self.done)} done already, {len(batch)} to run.")
+            failures |= {outcome.job.key: outcome for outcome in self._run(batch, parallel)}
+            self._advance(failed=set(failures))
+        if self.jobs and not failures and not self.pending:
+            _say(f"All {len(self.jobs)} runs are done.")
+        for search in self.searches:
+            _say(str(search))
+        return list(failures.values())
+
+    def _run(self, jobs: list[Job], parallel: int) -> list[Outcome]:
+        failures, started = [], time.perf_counter()
+        with closing(self._execute(jobs, parallel)) as outcomes:
             for count, outcome in enumerate(outcomes, start=1):
-                line = f"[{count}/{len(pending)}] {outcome.job}: "
+                line = f"[{count}/{len(jobs)}] {outcome.job}: "
+                if outcome.job.is_trial:
+                    with suppress(CoreflabError):  # the next trial, or sweep, tries again
+                        self.store.group_trials()
                 if outcome.record is None:
                     failures.append(outcome)
                     _say(f"{line}FAILED. {outcome.error}")
                     continue
                 if outcome.record.is_reference:
-                    add_record(outcome.record, self.store.workspace.reference_runs)
+                    keep_as_reference(outcome.record, self.store)
                 self.done[outcome.job.key] = outcome.record
-                left = (time.perf_counter() - started) / count * (len(pending) - count)
+                left = (time.perf_counter() - started) / count * (len(jobs) - count)
                 line += f"{outcome.seconds:.0f} s"
                 _say(f"{line}, about {timedelta(seconds=round(left))} left" if left else line)
         return failures
 
     def _execute(self, jobs: list[Job], parallel: int) -> Generator[Outcome, None, None]:
-        """Notebooks that read the store wait until the others have ended."""
-        for _, grouped in groupby(jobs, key=lambda job: job.parameters.reads_store):
-            batch = list(grouped)
-            if self.scheduler is None:
-                yield from execute(batch, self.store, tags=self.tags, parallel=parallel)
-            else:
-                from coreflab.sweeps import cluster
+        if self.scheduler is None:
+            return execute(jobs, self.store, tags=self.tags, parallel=parallel)
+        from coreflab.sweeps import cluster
 
-                yield from cluster.execute(
-                    batch, self.store, tags=self.tags, scheduler=self.scheduler
-                )
+        return cluster.execute(jobs, self.store, tags=self.tags, scheduler=self.scheduler)
 
 
 def _check_cluster_needs(workspace: Workspace) -> None:

@@ -12,9 +12,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import closing
 from pathlib import Path
 
-from coreflab.tracking.records import COMPLETE, ORIGIN, RunRecord
-
-_NAME = "mlflow.runName"
+from coreflab.tracking.records import COMPLETE, NAME, ORIGIN, RunRecord
 
 
 def insert_runs(path: Path, records: Iterable[RunRecord], experiments: Mapping[str, str]) -> None:
@@ -23,7 +21,7 @@ def insert_runs(path: Path, records: Iterable[RunRecord], experiments: Mapping[s
         database.execute("PRAGMA cache_size = -200000")  # in KiB; the indices are filled at random
         for record in records:
             run, time = uuid.uuid4().hex, record.start_time
-            tags = {_NAME: record.origin, **record.tags, ORIGIN: record.origin, COMPLETE: "true"}
+            tags = {NAME: record.origin, **record.tags, ORIGIN: record.origin, COMPLETE: "true"}
             database.execute(
                 "INSERT INTO runs (run_uuid, name, source_type, source_name, entry_point_name, "
                 "user_id, status, start_time, end_time, source_version, lifecycle_stage, "
@@ -33,7 +31,7 @@ def insert_runs(path: Path, records: Iterable[RunRecord], experiments: Mapping[s
                 "FROM experiments WHERE experiment_id = :id",
                 {
                     "run": run,
-                    "name": tags[_NAME],
+                    "name": tags[NAME],
                     "time": time,
                     "id": experiments[record.experiment],
                 },

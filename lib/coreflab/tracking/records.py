@@ -138,8 +138,11 @@ def write_records(records: Iterable[RunRecord], path: Path) -> None:
     write_text(path, "".join(record.line() for record in records))
 
 
-def add_record(record: RunRecord, path: Path) -> None:
-    """Add a run to a file of runs, in place of the same run by this or an older model version."""
+def add_record(record: RunRecord, path: Path) -> list[RunRecord]:
+    """Add a run to a file of runs, in place of the same run by this or an older model version.
+
+    Gives the runs that it replaced.
+    """
 
     def identity(run: RunRecord) -> dict[str, str]:
         return {
@@ -151,3 +154,4 @@ def add_record(record: RunRecord, path: Path) -> None:
     with FileLock(path.with_suffix(".lock")):
         earlier = read_records(path) if path.exists() else []
         write_records([*(r for r in earlier if identity(r) != identity(record)), record], path)
+    return [run for run in earlier if identity(run) == identity(record)]

@@ -14,7 +14,9 @@ from mlflow.exceptions import MlflowException
 from coreflab.corpus import Corpus
 from coreflab.errors import CoreflabError
 from coreflab.parameters import Parameters
-from coreflab.tracking.records import KEY, run_key, run_params
+from coreflab.tracking.naming import identity_tags
+from coreflab.tracking.notebook_run import NotebookRun
+from coreflab.tracking.records import GIVEN, JOB, run_params
 from coreflab.tracking.resources import Usage, environment_tags, measure
 from coreflab.tracking.store import Store
 
@@ -22,13 +24,16 @@ TAGS_VARIABLE = "COREFLAB_RUN_TAGS"
 """How a sweep hands a notebook the tags of its job, as JSON in the kernel's environment."""
 STREAM_SECONDS = 10
 
+_NO_SCORES = ("trainable_parameters", "threshold", "mentions", "_links", "epoch", "updates")
+
 
 class Run:
     """A run under way. Files written to `folder` become its artifacts when it finishes."""
 
-    def __init__(self, store: Store, run_id: str) -> None:
+    def __init__(self, store: Store, run_id: str, notebook: NotebookRun | None = None) -> None:
         self.id = run_id
         self._store = store
+        self._notebook = notebook
         self._scratch = tempfile.TemporaryDirectory(prefix="coreflab-run-")
         self._measured: dict[str, float] = {}
         self._streamed: dict[str, list[float]] = {}
@@ -44,6 +49,8 @@ class Run:
 
         Models have the phases "features", "train" and "inference".
         """
+        if self._notebook:
+            self._notebook.kernel.check_parameters()
         self._logging_cost = Usage()
         with measure() as usage:
             yield
@@ -56,11 +63,8 @@ class Run:
 
         The values are written every few seconds, and that time is taken out of the measured phase.
         """
-        if self._points_sent.get(name):
-            raise CoreflabError(
-                f"This run has logged a {name} curve already, and the store cannot take it back. "
-                "Run the cell that calls `start_run` again, and then this one."
-            )
+        if self._points_sent.get(name) and not self._finished:
+            self._begin_again()
         values = self._streamed[name] = []
         last_write = time.perf_counter()
 
@@ -68,7 +72,7 @@ class Run:
             nonlocal last_write
             values.append(float(value))
             began, cpu_began = time.perf_counter(), time.thread_time()
-            if began - last_write >= STREAM_SECONDS:
+            if began - last_write >= STREAM_SECONDS and not self._finished:
                 with suppress(CoreflabError):  # training goes on, and the next write catches up
                     self._write_curve(name, values)
                 last_write = time.perf_counter()
@@ -76,6 +80,13 @@ class Run:
                 self._logging_cost.cpu_seconds += time.thread_time() - cpu_began
 
         return add
+
+    def _begin_again(self) -> None:
+        """MLflow cannot take back the points of an earlier attempt, so a new run replaces it."""
+        earlier = self._store.client.get_run(self.id).data
+        self._store.client.set_terminated(self.id, "KILLED")
+        self.id = create_run(self._store, earlier.params, earlier.tags)
+        self._points_sent.clear()
 
     def _write_curve(self, name: str, values: Sequence[float]) -> None:
         self._store.log_curve(self.id, name, values, start=self._points_sent.get(name, 0))
@@ -97,6 +108,7 @@ class Run:
             raise CoreflabError(
                 "This run is already in the store. Run the notebook again from its parameters."
             )
+        code = self._notebook.code_that_ran() if self._notebook else {}
         if "trainable_parameters" in metrics and "train_seconds" not in self._measured:
             raise CoreflabError(
                 "Nothing was trained since this run began, so these results are an earlier "
@@ -108,9 +120,16 @@ class Run:
         if "trainable_parameters" in metrics:
             sizes = (file.stat().st_size for file in self.folder.glob("*.safetensors"))
             measured["model_mb"] = sum(sizes) / 1e6
+        begun = self._store.client.get_run(self.id).data
+        if "search" in begun.params:
+            metrics = _as_validation(metrics)
+        if self._notebook:
+            self._notebook.save_figures_and_code(self.folder)
         self._store.attach(self.id, self.folder)
         for name, values in {**self._streamed, **(curves or {})}.items():
             self._write_curve(name, values)
+        if code and "model" in begun.params:
+            self._store.amend(self.id, code, identity_tags(begun.params | code, begun.tags))
         end_time = int(time.time() * 1000)
         self._store.complete(self.id, {**measured, **metrics}, {}, end_time=end_time)
         self._finished = True
@@ -122,29 +141,35 @@ class Run:
                 self._store.client.set_terminated(self.id, "FAILED")
 
 
+def _as_validation(metrics: Mapping[str, float]) -> dict[str, float]:
+    """A trial's task holds no test data, so whatever it scored is a validation score."""
+    renamed = {}
+    for name, value in metrics.items():
+        keeps_name = name.startswith("validation_") or any(word in name for word in _NO_SCORES)
+        renamed[name if keeps_name else f"validation_{name}"] = value
+    return renamed
+
+
 def start_run(
     parameters: Parameters, corpus: Corpus | None = None, *, split: str | None = None
 ) -> Run:
     """Begin a run with its parameters and tags. `split` is the fingerprint of its data split."""
     params = run_params(parameters, corpus)
     tags = {**environment_tags(), **json.loads(os.environ.get(TAGS_VARIABLE, "{}"))}
+    tags[GIVEN] = json.dumps(parameters.model_dump(), default=str)
     store = Store(refresh=False)
-    return Run(store, create_run(store, params, tags, split=split))
+    notebook = NotebookRun.begin(parameters, store.workspace, in_study=JOB in tags)
+    return Run(store, create_run(store, params, tags, split=split), notebook)
 
 
 def create_run(
     store: Store, params: Mapping[str, str], tags: Mapping[str, str], *, split: str | None = None
 ) -> str:
-    """Open a run in its experiment. The split follows from the params, so the key omits it."""
-    experiment = "exploration"
-    if "protocol" in params:
-        experiment = f"{params['corpus']} {params['protocol']}"
-    words = [params.get("model", params["notebook"]), params.get("variant")]
-    words += [params.get("encoder", "").rpartition("/")[2], params.get("layers")]
-    if "train_fraction" in params:
-        words.append(f"{float(params['train_fraction']):.0%}")
-    if "seed" in params:
-        words.append(f"seed {params['seed']}")
-    tags = {**tags, KEY: run_key(params), "mlflow.runName": " ".join(filter(None, words))}
-    derived = {"split_fingerprint": split} if split else {}
-    return store.create(experiment, {**params, **derived}, tags)
+    """Open a run in its experiment."""
+    params = {**params, "split_fingerprint": split} if split else params
+    return store.create(experiment_name(params), params, {**tags, **identity_tags(params, tags)})
+
+
+def experiment_name(params: Mapping[str, str]) -> str:
+    has_protocol = "protocol" in params and "corpus" in params
+    return f"{params['corpus']} {params['protocol']}" if has_protocol else "exploration"

@@ -14,10 +14,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import psutil
 from filelock import FileLock
 from mlflow import MlflowClient
-from mlflow.entities import Metric, Param, ViewType
+from mlflow.entities import Metric, Param, RunTag, ViewType
 from mlflow.entities import Run as MlflowRun
 from mlflow.exceptions import MlflowException
 from mlflow.utils.credentials import get_default_host_creds
@@ -31,15 +32,20 @@ from coreflab.errors import CoreflabError, warn
 from coreflab.evaluation.predictions import FILE_NAME as PREDICTIONS
 from coreflab.evaluation.predictions import Predictions
 from coreflab.tracking.bulk import insert_runs
+from coreflab.tracking.frame import runs_frame
 from coreflab.tracking.records import (
     COMPLETE,
+    CONFIGURATION,
     ERROR,
     FORMAT_VERSION,
     FROM_FILE,
     JOB,
+    NAME,
     ORIGIN,
+    PARENT,
     PROCESS,
     REFERENCE,
+    SEARCH_NAME,
     RunRecord,
     read_records,
     write_records,
@@ -136,6 +142,10 @@ class Store:
         with self._trying_to("read"):
             return self._completed(ViewType.ACTIVE_ONLY)
 
+    def frame(self) -> pd.DataFrame:
+        """A row for each completed run, with a column for each param and each metric."""
+        return runs_frame(self.runs())
+
     def own_runs(self) -> list[RunRecord]:
         """Those that are no reference runs, without the seconds that reading these would take."""
         with self._trying_to("read"):
@@ -144,9 +154,11 @@ class Store:
 
     def run(self, run_id: str) -> RunRecord:
         """One completed run, by its id in this store or in the store that made it."""
-        for record in self.runs():
-            if run_id in (record.run_id, record.origin):
-                return record
+        if re.fullmatch(r"\w+", run_id):
+            for name in ("attributes.run_id", f"tags.`{ORIGIN}`"):
+                with self._trying_to("read"):
+                    if found := self._completed(ViewType.ACTIVE_ONLY, f"{name} = '{run_id}'"):
+                        return found[0]
         raise CoreflabError(
             f"The store has no completed run {run_id!r}. `coreflab ui` shows their ids."
         )
@@ -185,7 +197,27 @@ class Store:
         with self._trying_to("write to"), self._lock():
             missing = _missing(records, present=self.runs())
             self._add(missing)
+            self.group_trials()
         return len(missing)
+
+    def group_trials(self) -> None:
+        """Nest each trial under a run that stands for its search, which is how the UI groups."""
+        condition = f"tags.`{SEARCH_NAME}` LIKE '%'"
+        with self._trying_to("write to"), self._lock():
+            found = list(self._search(condition, ViewType.ACTIVE_ONLY))
+            parents = {
+                run.data.tags[SEARCH_NAME]: run.info.run_id
+                for _, run in found
+                if "search" not in run.data.params
+            }
+            for experiment, run in found:
+                if "search" in run.data.params and PARENT not in run.data.tags:
+                    name = run.data.tags[SEARCH_NAME]
+                    if name not in parents:
+                        tags, start = {NAME: name, SEARCH_NAME: name}, run.info.start_time
+                        parents[name] = self.create(experiment, {}, tags, start_time=start)
+                        self.client.set_terminated(parents[name], "FINISHED", start)
+                    self.client.set_tag(run.info.run_id, PARENT, parents[name])
 
     def create(
         self,
@@ -202,6 +234,13 @@ class Store:
             run = self.client.create_run(self._experiment_id(experiment), start_time, tags)
             self.client.log_batch(run.info.run_id, params=[Param(*item) for item in params.items()])
         return str(run.info.run_id)
+
+    def amend(self, run_id: str, params: Mapping[str, str], tags: Mapping[str, str]) -> None:
+        """Add params to a run under way, and add or replace tags."""
+        new_params = [Param(*item) for item in params.items()]
+        new_tags = [RunTag(*item) for item in tags.items()]
+        with self._trying_to("write to"):
+            self.client.log_batch(run_id, params=new_params, tags=new_tags)
 
     def attach(self, run_id: str, path: Path) -> None:
         """Store a file, or a folder's files, as a run's artifacts."""
@@ -350,12 +389,17 @@ class Store:
             )
         except sqlite3.Error:  # a later MLflow may have other columns
             self._add(missing)
+        self.group_trials()
         self.client.set_experiment_tag(_DEFAULT_EXPERIMENT, _IMPORTED_REFERENCE, digest)
 
 
 def _figures(record: RunRecord | None) -> str | None:
     """As text, in which NaN equals itself."""
-    return json.dumps([record.params, record.metrics], sort_keys=True) if record else None
+    if record is None:
+        return None
+    return json.dumps(
+        [record.params, record.metrics, record.tags.get(CONFIGURATION)], sort_keys=True
+    )
 
 
 def _missing(records: Iterable[RunRecord], *, present: list[RunRecord]) -> list[RunRecord]:

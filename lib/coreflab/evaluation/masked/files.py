@@ -15,6 +15,7 @@ from coreflab.errors import CoreflabError, warn
 from coreflab.evaluation.masked.difficulty import describe_pairs
 from coreflab.evaluation.masked.task import MaskedTask
 from coreflab.evaluation.masked.views import PAIR_VIEWS, SUFFIXES, MaskedResult, View, pair_view
+from coreflab.evaluation.predictions import FILE_NAME, Predictions
 from coreflab.models.scorers import SameLabel
 
 _NUMBERED = re.compile(r"m(\d+)")
@@ -28,6 +29,7 @@ def save_result(result: MaskedResult, folder: Path) -> None:
     with atomic_path(folder / "pairs.csv") as temporary:
         columns = ["view", "left", "right", "link", "score", "accepted"]
         result.pairs[columns].to_csv(temporary, index=False)
+    result.predictions().save(folder / FILE_NAME)
     for name, view in result.views.items():
         for side, chains in (("key", view.key), ("response", view.response)):
             lines = (f"m{m}\t({c})\n" for m, c in zip(view.mentions, chains, strict=True))
@@ -49,17 +51,21 @@ def load_result(
     params: Mapping[str, str],
     metrics: Mapping[str, float],
     fetch: Callable[[str], Path],
+    predictions: Predictions | None = None,
 ) -> MaskedResult:
-    """A finished run's result, from its record and a way to fetch the files of `save_result`."""
+    """A finished run's result, from its record and a way to fetch the files of `save_result`.
+
+    `predictions` stand in for those files. They hold decisions and no scores, so each score is NaN.
+    """
     split = task.split
     if params.get("split_fingerprint") != split.fingerprint:
-        names = ("corpus", "protocol", "kind", "topics", "split_seed")
+        names = ("corpus", "protocol", "kind", "topics", "holdout", "split_seed")
         theirs = ", ".join(f"{name}={params[name]}" for name in names if name in params)
         raise CoreflabError(
             f"That run had another split ({theirs}), so its pairs are not these. Use the same "
             "corpus and split for both runs and for the analysis."
         )
-    stored = pd.read_csv(fetch("pairs.csv"))
+    stored = _decisions(task, predictions) if predictions else pd.read_csv(fetch("pairs.csv"))
     numbers = stored[["left", "right"]].to_numpy()
     described = describe_pairs(numbers, task.mentions, language=task.language)
     pairs = described.join(stored.drop(columns=["left", "right"]))
@@ -67,13 +73,23 @@ def load_result(
         name: pair_view(split, name, numbers[(stored["view"] == name) & stored["accepted"]])
         for name in PAIR_VIEWS
     }
-    metrics = {
-        name.removeprefix(METRIC_PREFIXES["entity"]): value for name, value in metrics.items()
-    }
+    metrics = {name.replace(METRIC_PREFIXES["entity"], ""): v for name, v in metrics.items()}
     if "conll_f1_graph" in metrics:
-        chains = read_response(fetch("response_graph.conll"), task).labels
+        if predictions:
+            chains = predictions.views["graph"].response
+        else:
+            chains = read_response(fetch("response_graph.conll"), task).labels
         views["graph"] = View(np.arange(split.size), split.chains, chains)
     return MaskedResult(task, views, pairs, dict(metrics))
+
+
+def _decisions(task: MaskedTask, predictions: Predictions) -> pd.DataFrame:
+    """The columns of `pairs.csv`, in its order."""
+    test, frames = task.split.test, []
+    for name, sort in PAIR_VIEWS.items():
+        frame = pd.DataFrame(test.pairs(sort), columns=["left", "right"])
+        frames.append(frame.assign(view=name, link=frame.index < len(test.links), score=np.nan))
+    return pd.concat(frames, ignore_index=True).assign(accepted=predictions.accepted)
 
 
 def read_response(path: Path, task: MaskedTask) -> SameLabel:

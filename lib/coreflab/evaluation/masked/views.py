@@ -17,6 +17,7 @@ from coreflab.evaluation.masked.splits import LinkSplit, NonLinks, Part
 from coreflab.evaluation.masked.task import MaskedTask
 from coreflab.evaluation.masked.thresholds import best_f1, most_accurate, weighted_f1
 from coreflab.evaluation.metrics import score_labels
+from coreflab.evaluation.predictions import Chains, Predictions
 from coreflab.evaluation.significance import PairedTest, confidence_interval, paired_test
 from coreflab.models.scorers import PairScorer
 
@@ -59,8 +60,15 @@ class MaskedResult:
         """The hard view's predicted chain number for each of the same mentions."""
         return self.views["hard"].response
 
+    def predictions(self) -> Predictions:
+        topics = self.task.split.topics
+        views = {
+            str(n): Chains(v.key, v.response, topics[v.mentions]) for n, v in self.views.items()
+        }
+        return Predictions(views, self.pairs["accepted"].to_numpy(bool))
+
     def summary(self) -> pd.DataFrame:
-        """The main scores, a row for each view."""
+        """The main scores in percent, a row for each view."""
         columns = ["conll_f1", "conll_f1_low", "conll_f1_high", "muc_f1", "bcub_f1", "ceafe_f1"]
         columns += ["auc", "ap", "threshold"]
         if self.task.tuning:
@@ -68,7 +76,8 @@ class MaskedResult:
         rows = {
             view: [self.metrics.get(c + SUFFIXES[view]) for c in columns] for view in self.views
         }
-        return pd.DataFrame.from_dict(rows, orient="index", columns=columns).round(3)
+        frame = pd.DataFrame.from_dict(rows, orient="index", columns=columns, dtype=float)
+        return (100 * frame).round(1).assign(threshold=frame["threshold"].round(3))
 
     def logged(self) -> dict[str, float]:
         """`metrics` under the run record's names, in which those of entities have a prefix.

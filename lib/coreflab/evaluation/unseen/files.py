@@ -1,16 +1,50 @@
 """A run of the `unseen` protocol on disk, in files that `coreflab score` and `compare` read."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from coreflab.arrays import Floats, Indices
+from coreflab.arrays import Floats, Indices, renumbered
 from coreflab.atomic import atomic_path
-from coreflab.corpus import Corpus, write_corpus
+from coreflab.corpus import Corpus, read_corpus, write_corpus
+from coreflab.corpus.documents import KINDS
 from coreflab.corpus.relabelling import with_chains
-from coreflab.evaluation.unseen.task import UnseenPart
+from coreflab.errors import CoreflabError
+from coreflab.evaluation.predictions import FILE_NAME, Predictions
+from coreflab.evaluation.unseen.result import UnseenResult
+from coreflab.evaluation.unseen.task import UnseenPart, UnseenTask
+
+
+def save_result(result: UnseenResult, folder: Path) -> None:
+    """Write the key and the response, as documents and as numbers."""
+    save_chains(result.task.scored, result.response, folder)
+    result.predictions().save(folder / FILE_NAME)
+
+
+def load_result(
+    task: UnseenTask,
+    params: Mapping[str, str],
+    metrics: Mapping[str, float],
+    fetch: Callable[[str], Path],
+    predictions: Predictions | None = None,
+) -> UnseenResult:
+    """A finished run's result, from its `predictions` or else from the files of `save_result`."""
+    if params.get("split_fingerprint") != task.split.fingerprint:
+        raise CoreflabError("That run had another split. Use its corpus, topics and split_seed.")
+    part = task.scored
+    if predictions is None:
+        found = read_corpus(fetch("response.jsonl")).mentions()
+        chain_of = {item.mention.id: item.mention.chain for item in found}
+        response = np.array([chain_of[f"m{row}"] for row in range(len(part.mentions))])
+    else:
+        response = np.zeros(len(part.mentions), np.int64)
+        for kind in KINDS:
+            if len(rows := part.of_kind(kind)):
+                response[rows] = rows[renumbered(predictions.views[kind].response)]
+    return UnseenResult(task, renumbered(response), dict(metrics))
 
 
 def response_and_key(part: UnseenPart, response: Indices, *, name: str) -> tuple[Corpus, Corpus]:

@@ -8,6 +8,7 @@ import numpy as np
 from coreflab.arrays import Indices
 from coreflab.corpus.documents import KINDS, METRIC_PREFIXES
 from coreflab.evaluation.metrics import score_labels
+from coreflab.evaluation.predictions import Chains
 from coreflab.evaluation.significance import confidence_interval, paired_test
 from coreflab.evaluation.unseen.splits import known_topics
 from coreflab.evaluation.unseen.task import UnseenPart
@@ -32,22 +33,29 @@ def score_unseen(
     (`..._no_singletons`). A kind that the part lacks gets no metrics. Given the baseline's chains,
     `lemma_difference` and `lemma_p_value` are a paired test of CoNLL F1 against it.
     """
-    gold_topics = known_topics([item.document for item in part.mentions])
-    units = part.topics if gold_topics is None else gold_topics
     metrics: dict[str, float] = {}
-    for kind in KINDS:
-        rows, prefix = part.of_kind(kind), METRIC_PREFIXES[kind]
-        if len(rows):
-            sides = part.key[rows], response[rows]
+    for kind, prefix in METRIC_PREFIXES.items():
+        if chains := chains_by_kind(part, response).get(kind):
+            sides = chains.key, chains.response
             metrics |= score_labels(*sides).as_metrics(prefix)
             metrics |= score_labels(*sides, singletons=False).as_metrics(prefix, "_no_singletons")
-            low, high = confidence_interval(*sides, units=units[rows])
+            low, high = confidence_interval(*sides, units=chains.units)
             metrics |= {f"{prefix}conll_f1_low": low, f"{prefix}conll_f1_high": high}
             if lemma is not None:
-                test = paired_test(*sides, lemma[rows], units=units[rows])
+                test = paired_test(*sides, lemma[part.of_kind(kind)], units=chains.units)
                 metrics[f"{prefix}lemma_difference"] = test.difference
                 metrics[f"{prefix}lemma_p_value"] = test.p_value
     return metrics
+
+
+def chains_by_kind(part: UnseenPart, response: Indices) -> dict[str, Chains]:
+    """For each kind that the part has. Tests resample the corpus's own topics, if it has them."""
+    gold_topics = known_topics([item.document for item in part.mentions])
+    units = part.topics if gold_topics is None else gold_topics
+    kinds = ((kind, part.of_kind(kind)) for kind in KINDS)
+    return {
+        k: Chains(part.key[rows], response[rows], units[rows]) for k, rows in kinds if len(rows)
+    }
 
 
 def conll_by_kind(part: UnseenPart, response: Indices, prefix: str) -> dict[str, float]:

@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from coreflab.arrays import Indices
+from coreflab.arrays import Indices, groups
 from coreflab.clustering.topics import kmeans_topics, predict_topics
 from coreflab.corpus.documents import Corpus, Document, Kind, MentionInContext, chain_numbers
 from coreflab.errors import CoreflabError, warn
@@ -39,6 +39,13 @@ class UnseenPart:
         """The positions of the events, or of the entities."""
         return np.flatnonzero([item.mention.kind == kind for item in self.mentions])
 
+    def pairs(self) -> Indices:
+        """All (n, 2) pairs of one topic and one kind, as positions in the task's mentions."""
+        is_event = np.array([item.mention.kind == "event" for item in self.mentions])
+        blocks = groups(2 * self.topics + is_event)
+        pairs = [rows[np.column_stack(np.triu_indices(len(rows), 1))] for rows in blocks]
+        return self.rows.start + np.concatenate(pairs)
+
     def documents_to_resolve(self, *, chains: bool = False) -> list[Document]:
         """The documents with just these mentions, and with no labels unless `chains` are wanted."""
         documents = []
@@ -57,7 +64,7 @@ class UnseenPart:
 
 @dataclass(frozen=True)
 class UnseenSplit:
-    """Three parts that share no document."""
+    """Three parts that share no document. In the trial of a search, `test` is the dev part."""
 
     train: UnseenPart
     dev: UnseenPart
@@ -65,7 +72,8 @@ class UnseenSplit:
 
     @property
     def mentions(self) -> list[MentionInContext]:
-        return self.train.mentions + self.dev.mentions + self.test.mentions
+        test = [] if self.test is self.dev else self.test.mentions
+        return self.train.mentions + self.dev.mentions + test
 
     @property
     def fingerprint(self) -> str:
@@ -75,6 +83,42 @@ class UnseenSplit:
             for part in (self.train, self.dev, self.test)
         ]
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class UnseenTask:
+    """A split, and the part of it that is scored. Pairs are positions in `mentions`."""
+
+    split: UnseenSplit
+    scored: UnseenPart
+    language: str = "en"
+
+    @property
+    def mentions(self) -> list[MentionInContext]:
+        return self.split.mentions
+
+    @property
+    def dev(self) -> UnseenPart:
+        return self.split.dev
+
+
+def unseen_task(
+    corpus: Corpus,
+    *,
+    topics: TopicSource = "predicted",
+    score_on: Literal["test", "dev"] = "test",
+    topic_limit: int | None = None,
+    split_seed: int = 0,
+    language: str = "en",
+    tuning: bool = False,
+) -> UnseenTask:
+    """Split a corpus as `split_unseen` does. With `tuning`, the dev part replaces the test."""
+    split = split_unseen(
+        corpus, topics=topics, topic_limit=topic_limit, language=language, seed=split_seed
+    )
+    if tuning:
+        split = replace(split, test=split.dev)
+    return UnseenTask(split, split.test if score_on == "test" else split.dev, language)
 
 
 def split_unseen(

@@ -4,7 +4,7 @@ import copy
 import math
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 
@@ -82,6 +82,7 @@ def train_joint(
     *,
     schedule: Schedule,
     seed: int = 0,
+    on_loss: Callable[[float], None] | None = None,
 ) -> History:
     """Train `model` in place on the gold chains `key` of the training mentions.
 
@@ -121,6 +122,8 @@ def train_joint(
             history.dev_scores[kind].append(score)
         history.losses.append(fmean(losses))
         history.seconds.append(time.perf_counter() - began)
+        if on_loss:
+            on_loss(history.losses[-1])
         if epoch - max(history.best_epochs.values()) >= schedule.patience:
             break
 

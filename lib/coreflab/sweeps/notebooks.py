@@ -1,0 +1,43 @@
+"""Which parameters a notebook of the workspace takes."""
+
+from pathlib import Path
+from typing import Any
+
+from coreflab.errors import CoreflabError, suggestion
+from coreflab.parameters import NOTEBOOKS, MaskedModelParameters, Parameters, UnseenModelParameters
+from coreflab.parameters.from_cell import cell_values
+from coreflab.provenance.notebook_file import NotebookFile
+from coreflab.workspace import Workspace
+
+
+def find_notebook(name: Any, workspace: Workspace) -> type[Parameters]:
+    """The parameters of the notebook that a study calls `name`."""
+    stem = Path(str(name).strip()).name.removesuffix(".ipynb")
+    if (path := workspace.notebooks / f"{stem}.ipynb").is_file():
+        return parameters_of(path)
+    if stem in NOTEBOOKS:
+        return NOTEBOOKS[stem]  # planning says how to restore the file
+    known = {*NOTEBOOKS, *(path.stem for path in workspace.notebooks.glob("*.ipynb"))}
+    raise CoreflabError(f"no notebook in notebooks/ is {name!r}. {suggestion(stem, known)}")
+
+
+def parameters_of(path: Path) -> type[Parameters]:
+    """The library's class that the notebook uses, if any, extended with the rest of its cell.
+
+    A numbered notebook keeps the library's defaults, so that trying a value in JupyterLab does not
+    change what a study means. Any other notebook has the defaults of its cell.
+    """
+    notebook = NotebookFile.read(path)
+    cell, values = notebook.parameters_cell, cell_values(notebook.parameters_cell)
+    classes = (*NOTEBOOKS.values(), MaskedModelParameters, UnseenModelParameters)
+    base = next((c for c in classes if c.__name__ == notebook.parameters_class), None)
+    if base is None:
+        return Parameters.extended(values, file=path.stem)
+    if base is NOTEBOOKS.get(path.stem):
+        return base.extended(base.own_values(cell))
+    for name in (cell.assignments.keys() & base.model_fields.keys()) - values.keys():
+        raise CoreflabError(
+            f"{path} computes `{name}` in its parameters cell, where a study cannot read it. "
+            "Write the value out, as a number or as text."
+        )
+    return base.extended(values | base.own_values(cell), file=path.stem)

@@ -1,0 +1,24 @@
+"""An executed notebook as a web page, since the MLflow UI shows a notebook as raw JSON."""
+
+import threading
+from functools import cache
+from pathlib import Path
+
+from nbconvert import HTMLExporter
+
+_ONE_AT_A_TIME = threading.Lock()
+
+
+@cache
+def _exporter() -> HTMLExporter:
+    # Without these addresses the page loads no script from the internet.
+    return HTMLExporter(mathjax_url="", require_js_url="", mermaid_js_url="", jquery_url="")
+
+
+def write_html(notebook: Path) -> Path:
+    """Write the page beside the notebook, and give its path."""
+    with _ONE_AT_A_TIME:
+        html, _ = _exporter().from_filename(str(notebook))
+    page = notebook.with_suffix(".html")
+    page.write_text(html, encoding="utf-8")
+    return page

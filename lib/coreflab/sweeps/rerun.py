@@ -1,0 +1,71 @@
+"""Repeating a finished run, with the parameters and the code that it had."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from coreflab.errors import CoreflabError, warn
+from coreflab.sweeps.jobs import Job, Planner
+from coreflab.sweeps.notebooks import parameters_of
+from coreflab.sweeps.sweep import Sweep
+from coreflab.tracking import RunRecord, Store
+from coreflab.tracking.loading import given_values
+from coreflab.tracking.notebook_run import CODE_ARTIFACT
+from coreflab.tracking.records import NOTEBOOK_FILE, REFERENCE, SEARCH_METRIC, SEARCH_NAME
+from coreflab.workspace import Workspace
+
+
+def rerun(old: RunRecord, store: Store, *, overrides: dict[str, Any]) -> RunRecord:
+    """Make the run again, as one of the user's own. Whatever must differ is named in a warning."""
+    job = _plan(old, store, overrides)
+    names = (old.params.keys() | job.params.keys()) - {"split_fingerprint", *overrides}
+    if changed := sorted(name for name in names if old.params.get(name) != job.params.get(name)):
+        warn(f"The new run differs from the old one in its {', '.join(changed)}.")
+    elif job.is_trial:
+        job = replace(job, tags={tag: old.tags[tag] for tag in (SEARCH_NAME, SEARCH_METRIC)})
+    sweep = Sweep(store, [job], done={}, tags={"rerun_of": old.origin, REFERENCE: "false"})
+    for failure in sweep.run():
+        raise CoreflabError(f"The run failed: {failure.error}")
+    return sweep.done[job.key]
+
+
+def _plan(old: RunRecord, store: Store, overrides: dict[str, Any]) -> Job:
+    """A job for the first notebook that has the run's code, or else for the first of all."""
+    planner, jobs, problem = Planner(store.workspace), [], None
+    for path in _notebooks(old, store):
+        try:
+            parameters = parameters_of(path)
+            job = planner.job(parameters.checked(given_values(old, parameters) | overrides), path)
+        except CoreflabError as error:
+            problem = problem or error
+            continue
+        if job.params.get("code") == old.params.get("code"):
+            return job
+        jobs.append(job)
+    if jobs:
+        return jobs[0]
+    if problem:
+        raise CoreflabError(f"{problem} `--set NAME=VALUE` gives a parameter another value.")
+    raise CoreflabError(
+        f"Run {old.origin} needs notebooks/{_stem(old)}.ipynb, which this workspace lacks, and "
+        "the run has no copy of it."
+    )
+
+
+def _stem(old: RunRecord) -> str:
+    return Path(old.tags.get(NOTEBOOK_FILE) or old.params.get("notebook", "unknown")).name
+
+
+def _notebooks(old: RunRecord, store: Store) -> Iterator[Path]:
+    """The workspace's notebook, the run's own copy of it, and the one that coreflab ships."""
+    name = f"{_stem(old)}.ipynb"
+    yield from filter(Path.is_file, [store.workspace.notebooks / name])
+    for artifact in (name, CODE_ARTIFACT):
+        if store.has_artifact(old, artifact):
+            copy = store.artifact(old, artifact)
+            yield Path(shutil.move(copy, copy.with_name(name)))
+    with suppress(CoreflabError):
+        yield from filter(Path.is_file, [Workspace.shipped().notebooks / name])

@@ -1,0 +1,175 @@
+"""Two configurations of the store, tested against each other across all their seeds."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from coreflab.corpus.documents import METRIC_PREFIXES
+from coreflab.errors import CoreflabError, suggestion
+from coreflab.evaluation.comparison import Method, compare_scores, compare_seeds
+from coreflab.evaluation.predictions import Chains
+from coreflab.tracking.loading import load_run
+from coreflab.tracking.naming import describe
+from coreflab.tracking.records import RunRecord
+from coreflab.tracking.store import Store
+
+_SCORES = {
+    "masked": {"hard": "conll_f1_hard", "random": "conll_f1", "graph": "conll_f1_graph"},
+    "unseen": {"event": "conll_f1", "entity": "entity_conll_f1"},
+}
+"""Each protocol's views, the one that ranks models first."""
+_TEST_DATA = ("protocol", "corpus_fingerprint", "kind", "holdout", "score_on", "topic_limit")
+_MOST_LISTED = 12
+
+Configuration = list[RunRecord]
+"""The newest run of each seed."""
+
+
+@dataclass(frozen=True)
+class Side:
+    name: str
+    configuration_id: str
+    is_reference: bool
+    seeds: int
+    score: float
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The first side's mean CoNLL F1 minus the second's, from -1 to 1, with its 95% interval."""
+
+    first: Side
+    second: Side
+    corpus: str
+    view: str
+    difference: float
+    low: float
+    high: float
+    p_value: float
+    method: Method
+
+    def __str__(self) -> str:
+        lines = [f"CoNLL F1 on {self.corpus}, view {self.view}:"]
+        for side in (self.first, self.second):
+            source = "reference" if side.is_reference else "yours"
+            lines.append(
+                f"  {100 * side.score:5.1f}  {side.name} #{side.configuration_id} "
+                f"({source}, {side.seeds} seed(s))"
+            )
+        p_value = "p < 0.0001" if self.p_value < 0.0001 else f"p = {self.p_value:.4f}"
+        lines.append(
+            f"First minus second: {100 * self.difference:+.1f}, 95% interval "
+            f"{100 * self.low:+.1f} to {100 * self.high:+.1f}, {p_value} ({self.method})."
+        )
+        return "\n".join(lines)
+
+
+def compare_configurations(
+    first: str, second: str, *, view: str | None = None, store: Store | None = None
+) -> Comparison:
+    """Test whether two configurations differ, over all their seeds.
+
+    Each is a leaderboard's id, the id of one of its runs, or a model's name if that leaves no
+    doubt. `view` is hard (the default), random or graph; under `unseen` it is event or entity.
+    """
+    store = store or Store()
+    sides = _only_pair(first, second, store.runs())
+    params = sides[0][0].params
+    scores = _SCORES[params["protocol"]]
+    prefix = METRIC_PREFIXES["entity"] if params.get("kind") == "entity" else ""
+    logged = [
+        name
+        for name, metric in scores.items()
+        if all(prefix + metric in run.metrics for side in sides for run in side)
+    ]
+    view = view or next(iter(logged or scores))
+    if view not in logged:
+        choices = f"Choose from: {', '.join(logged)}." if logged else "They share no CoNLL F1."
+        raise CoreflabError(f"These runs have not all been scored in a view {view!r}. {choices}")
+    metric = prefix + scores[view]
+
+    one, other = (_chains(side, view, store) for side in sides)
+    if one and other:
+        found = compare_seeds(one, other)
+    else:
+        found = compare_scores([r.metrics for r in sides[0]], [r.metrics for r in sides[1]], metric)
+    shown = [_side(side, metric) for side in sides]
+    return Comparison(
+        shown[0],
+        shown[1],
+        params["corpus"],
+        view,
+        found.difference,
+        found.low,
+        found.high,
+        found.p_value,
+        found.method,
+    )
+
+
+def _side(runs: Configuration, metric: str) -> Side:
+    score, run = fmean(run.metrics[metric] for run in runs), runs[0]
+    return Side(describe(run.params), run.configuration_id, run.is_reference, len(runs), score)
+
+
+def _chains(runs: Configuration, view: str, store: Store) -> list[Chains] | None:
+    """A view's chains for each seed, or `None` if a run kept none."""
+    found = []
+    for run in runs:
+        predictions = store.predictions(run)
+        if predictions is None:  # runs of release 0.1.0 have them in other files
+            if not any(store.has_artifact(run, name) for name in ("pairs.csv", "response.jsonl")):
+                return None
+            predictions = load_run(run.run_id, store=store).predictions()
+        found.append(predictions.views[view])
+    return found
+
+
+def _only_pair(first: str, second: str, records: Sequence[RunRecord]) -> list[Configuration]:
+    """The two configurations that the names mean. A model's name means it on the other's split."""
+    newest: dict[str, dict[str, RunRecord]] = defaultdict(dict)
+    models = [r for r in records if r.params.get("protocol") in _SCORES and not r.is_trial]
+    for record in models:
+        newest[record.configuration_id][record.key] = record
+
+    def named(name: str) -> list[Configuration]:
+        ids = {
+            run.configuration_id
+            for run in models
+            if name.lstrip("#") in (run.configuration_id, run.run_id, run.origin)
+            or name == run.params.get("model")
+        }
+        if not ids:
+            known = suggestion(name, {run.params.get("model", "") for run in models})
+            raise CoreflabError(f"No configuration, run or model is called {name!r}. {known}")
+        return [list(newest[found].values()) for found in sorted(ids)]
+
+    def share(names: Sequence[str], pair: list[Configuration]) -> bool:
+        return all(pair[0][0].params.get(name) == pair[1][0].params.get(name) for name in names)
+
+    pairs = [[a, b] for a in named(first) for b in named(second)]
+    pairs = [pair for pair in pairs if share([*_TEST_DATA, "split_seed"], pair)]
+    if not pairs:
+        raise CoreflabError(
+            f"{first} and {second} were never scored on the same test data. Run both with the "
+            "same corpus, protocol and split."
+        )
+    pairs = [pair for pair in pairs if share(["split_fingerprint"], pair)] or pairs
+    if len(pairs) > 1:
+        raise CoreflabError(_ambiguity(pairs, first, second))
+    return pairs[0]
+
+
+def _ambiguity(pairs: list[list[Configuration]], *names: str) -> str:
+    lines = []
+    for position, name in enumerate(names):
+        runs = {pair[position][0].configuration_id: pair[position][0] for pair in pairs}
+        if len(runs) > 1:
+            lines.append(f"{name} could mean {len(runs)} configurations. Give one's id:")
+            lines += [
+                f"  {run.configuration_id}  {describe(run.params)} on {run.params['corpus']}"
+                + (" (reference)" if run.is_reference else " (yours)")
+                for run in list(runs.values())[:_MOST_LISTED]
+            ]
+    return "\n".join([*lines, "The leaderboards of `coreflab report` have every id."])

@@ -1,0 +1,60 @@
+"""A finished run, back as the result that its notebook had."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from coreflab.errors import CoreflabError
+from coreflab.evaluation import masked, unseen
+from coreflab.parameters import NOTEBOOKS, MaskedModelParameters, Parameters, UnseenModelParameters
+from coreflab.parameters.masked import MaskedParameters
+from coreflab.parameters.unseen import UnseenParameters
+from coreflab.tracking.records import GIVEN, RunRecord
+from coreflab.tracking.store import Store
+
+_OWN_MODELS = {"masked": MaskedModelParameters, "unseen": UnseenModelParameters}
+
+
+def given_values(record: RunRecord, parameters: type[Parameters]) -> dict[str, Any]:
+    """The values that would make this run again. Only the store that made it knows its paths."""
+    if GIVEN not in record.tags:
+        return parameters.from_logged(record.params)
+    given = json.loads(record.tags[GIVEN])
+    return {name: value for name, value in given.items() if name in parameters.model_fields}
+
+
+def load_run(
+    run_id: str, *, corpus: str | Path | None = None, store: Store | None = None
+) -> masked.MaskedResult | unseen.UnseenResult:
+    """A run's result, with its `key` and `response`. The run may be a reference run.
+
+    The corpus is read and split again. Give `corpus` if it has moved, or if the run was imported.
+    """
+    store = store or Store()
+    record = store.run(run_id)
+    if (protocol := record.params.get("protocol")) not in _OWN_MODELS or record.is_trial:
+        raise CoreflabError(
+            f"Run {run_id} scored no model on test data, so it has no result. `Store().frame()` "
+            "has what it logged."
+        )
+    known = NOTEBOOKS.get(record.params.get("notebook", ""), _OWN_MODELS[protocol])
+    values = given_values(record, known) | ({"corpus": str(corpus)} if corpus else {})
+    parameters = known.checked(values)
+    assert isinstance(parameters, MaskedParameters | UnseenParameters)
+    data = parameters.load()
+    if data.fingerprint != record.params.get("corpus_fingerprint", data.fingerprint):
+        raise CoreflabError(
+            f"The corpus {data.name} has changed since run {run_id}. Give the version that the "
+            "run read: load_run(run_id, corpus=PATH)."
+        )
+    predictions = store.predictions(record)
+
+    def fetch(name: str) -> Path:
+        return store.artifact(record, name)
+
+    params, metrics = record.params, record.metrics
+    if isinstance(parameters, UnseenParameters):
+        return unseen.load_result(parameters.task(data), params, metrics, fetch, predictions)
+    if store.has_artifact(record, "pairs.csv"):  # which has the scores too
+        predictions = None
+    return masked.load_result(parameters.task(data), params, metrics, fetch, predictions)
