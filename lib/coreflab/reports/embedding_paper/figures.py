@@ -13,6 +13,7 @@ from coreflab.reports.style import PALETTE, canvas, model_looks
 from coreflab.reports.tables import NOT_RUN
 
 _LABEL_BOX = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 0.6}
+_KIND_COLOURS = ("#5b6b7f", "#c9d1dc")  # which no model has
 _LEMMA_LINE = {"color": model_looks(["lemma"])["lemma"]["color"], "linewidth": 1.5}
 _METRICS = {"CoNLL F1 (%)": "conll_f1", "MUC F1 (%)": "muc_f1"}
 _TIMES = {
@@ -95,7 +96,7 @@ def _score_bars(study: Study, number: int, subject: str, rows: Sequence[Row]) ->
     with canvas(1, len(_METRICS), size=size, sharey=True) as (figure, all_axes):
         for axes, (title, metric) in zip(all_axes, _METRICS.items(), strict=True):
             for side, (kind, prefix) in enumerate(METRIC_PREFIXES.items()):
-                colour, name = PALETTE[-1 - side], PLURALS[kind]
+                colour, name = _KIND_COLOURS[side], PLURALS[kind]
                 for place, row in enumerate(rows):
                     if (mean := row.result.mean(prefix + metric)) is not None:
                         y, spread = place - 0.2 + 0.4 * side, row.result.deviation(prefix + metric)

@@ -1,11 +1,13 @@
 """chain_gae against the controls and the paper's models, its ablations, and on other splits."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from itertools import product
 
 from coreflab.reports.claims import NotRun
 from coreflab.reports.cohorts import SCORES_NOTE, Cohort, caveats, cohorts
 from coreflab.reports.evidence import TESTS_NOTE, Comparer, p_text
-from coreflab.reports.graph_paper.rows import counterpart, main_results, paper_rows
+from coreflab.reports.graph_paper.rows import Row, counterpart, main_results, paper_rows
 from coreflab.reports.leaderboard import by_split, split_id, split_title
 from coreflab.reports.pages import Page, Part
 from coreflab.reports.results import CONTROLS, VIEWS, Result, labels
@@ -15,10 +17,11 @@ from coreflab.tracking import RunRecord
 _MODEL = "chain_gae"
 _FRACTIONS = (0.05, 0.25, 0.85)
 _VIEWS = ("hard", "graph")
+_BLANK = Cell("", {})
 _INTRODUCTION = (
     "A lead is the score of `chain_gae` minus that of the other model. The settings of `chain_gae` "
-    "are its usual ones, or those that a search chose on validation pairs. Its rivals are the best "
-    "on the test pairs, tuned or not, which makes a lead harder to show."
+    "are its usual ones, or those that a search chose on validation pairs. Its rival is the best "
+    "on the test pairs of those that were run, tuned or not, which makes a lead harder to show."
 )
 
 
@@ -37,51 +40,44 @@ def pages(records: Sequence[RunRecord], comparer: Comparer) -> Iterator[Page]:
             yield Page(f"{main.folder}/chain_gae", f"chain_gae: {main.title}", parts)
 
 
-def _lead(
-    ours: Result, rival: Result, view: str, comparer: Comparer, heading: str = ""
-) -> dict[str, str]:
-    """The cells of one comparison. `heading` tells two of them apart in a row."""
-    lead, p = f"{heading} lead".strip().capitalize(), f"{heading} p".strip()
-    if rival is ours:
-        return {lead: Cell("", {}), p: Cell("", {})}
+def _lead(ours: Result, rival: Result, view: str, comparer: Comparer) -> tuple[Cell, Cell]:
+    """The difference with its interval, and the p-value."""
     try:
         found = comparer.lead([ours], [rival], view)
     except NotRun:
-        return {lead: Cell(NO_VALUE, {}), p: Cell("", {})}
+        return Cell(NO_VALUE, {}), _BLANK
     text = f"{100 * found.difference:+.1f} ({100 * found.low:.1f} to {100 * found.high:.1f})"
-    names = ("difference", "low", "high", "p_value", "method")
-    fields = {f"{heading}_{name}".lower().strip("_"): getattr(found, name) for name in names}
+    fields = {f"{name}_{view}": value for name, value in asdict(found).items()}
     mark = "†" if found.method == "unpaired" else ""
-    return {lead: Cell(text, fields), p: Cell(p_text(found.p_value) + mark, {})}
+    return Cell(text, fields), Cell(p_text(found.p_value) + mark, {})
+
+
+def _against_best(row: Row, rivals: list[Result], comparer: Comparer) -> Iterator[dict[str, str]]:
+    for view, fraction in product(_VIEWS, _FRACTIONS):
+        ours, metric = row.at(fraction, tuned=True) or row.at(fraction), VIEWS[view]
+        scored = [r for r in rivals if r.fraction == fraction and r.values(metric)]
+        rival = max(scored, key=lambda r: r.mean(metric) or 0, default=Result())
+        lead, p_value = _lead(ours, rival, view, comparer)
+        yield {
+            "View": view,
+            "Links known": f"{fraction:.0%}",
+            _MODEL: ours.score(metric),
+            "Rival": rival.label or NOT_RUN,
+            "Its score": rival.score(metric, prefix="rival_"),
+            "Lead": lead,
+            "p": p_value,
+        }
 
 
 def _main_split(cohort: Cohort, comparer: Comparer) -> Iterator[Part]:
     results = main_results(cohort)
-    row = max(
-        (r for r in paper_rows(cohort) if r.model == _MODEL), key=lambda r: len(r.by_fraction)
-    )
+    own_rows = (row for row in paper_rows(cohort) if row.model == _MODEL)
+    row = max(own_rows, key=lambda row: len(row.by_fraction))
     for name, title, rivals in (
         ("controls", "the best control", [r for r in results if r.model in CONTROLS]),
         ("paper", "the best of the paper's models", list(filter(counterpart, results))),
     ):
-        rows = []
-        for view in _VIEWS:
-            for fraction in _FRACTIONS:
-                ours, metric = row.at(fraction, tuned=True) or row.at(fraction), VIEWS[view]
-                scored = [r for r in rivals if r.fraction == fraction and r.values(metric)]
-                rival = max(scored, key=lambda r: r.mean(metric) or 0, default=Result())
-                rows.append(
-                    {
-                        "View": view,
-                        "Links known": f"{fraction:.0%}",
-                        _MODEL: ours.score(VIEWS[view]),
-                    }
-                    | {
-                        "Rival": rival.label or NOT_RUN,
-                        "Its score": rival.score(metric, prefix="rival_"),
-                    }
-                    | _lead(ours, rival, view, comparer)
-                )
+        rows = list(_against_best(row, rivals, comparer))
         notes = [SCORES_NOTE, TESTS_NOTE, *caveats(rivals)]
         yield Table(f"chain_gae_{name}", f"Against {title}, on {cohort.title}", rows, notes)
 
@@ -112,10 +108,12 @@ def _ranking(
 ) -> Table:
     rows = []
     for label, result in zip(labels(ranked), ranked, strict=True):
-        rows.append(result.heading(label))
-        del rows[-1]["Profile"]
+        row = result.heading(label)
+        del row["Profile"]
         for view in _VIEWS:
-            rows[-1][view.title()] = result.score(VIEWS[view])
-            rows[-1] |= _lead(ours, result, view, comparer, view.title())
+            row[view.title()] = result.score(VIEWS[view])
+            lead = _lead(ours, result, view, comparer) if result is not ours else (_BLANK, _BLANK)
+            row[f"{view.title()} lead"], row[f"{view.title()} p"] = lead
+        rows.append(row)
     notes = [f"{SCORES_NOTE} Each lead is that of {ours.label}.", TESTS_NOTE, *caveats(ranked)]
     return Table(name, f"{title}: {split_title(ours)}", rows, notes)
