@@ -1,6 +1,7 @@
 """Each notebook's parameters, typed and checked. Nothing here imports torch."""
 
 from coreflab.parameters.base import CorpusParameters, Parameters
+from coreflab.parameters.chain_gae import ChainGaeParameters
 from coreflab.parameters.exploration import (
     AnalysisParameters,
     DataParameters,
@@ -28,12 +29,14 @@ NOTEBOOKS: dict[str, type[Parameters]] = {
         LowDataParameters,
         ResolverParameters,
         ReportParameters,
+        ChainGaeParameters,
     )
 }
 
 __all__ = [
     "AnalysisParameters",
     "BaselineParameters",
+    "ChainGaeParameters",
     "CorpusParameters",
     "DataParameters",
     "FeatureParameters",

@@ -81,7 +81,10 @@ def _examples(
     for mask, share in zip(masks, np.array_split(non_links, len(masks)), strict=True):
         encoding = model.encode(mask.visible, decoders_done)
         parts = [mask.hidden, share, model.nodes.draw_pairs(drawn, rng)]
-        pairs, source = np.concatenate(parts), np.repeat([LINK, NON_LINK, DRAWN], [*map(len, parts)])
+        pairs, source = (
+            np.concatenate(parts),
+            np.repeat([LINK, NON_LINK, DRAWN], [*map(len, parts)]),
+        )
         unknown = ~encoding.connected(pairs)
         if unknown.any():
             inputs.append(decoder_inputs(encoding, pairs[unknown]))
@@ -110,7 +113,9 @@ def _fit(
     rows_by_source = [np.flatnonzero(examples.sources == source) for source in sources]
     layers = {"params": [*decoder.first.parameters(), *decoder.second.parameters()]}
     prior = {"params": [decoder.prior], "lr": _PRIOR_SPEED * learning_rate, "weight_decay": 0}
-    optimizer = torch.optim.AdamW([layers, prior], learning_rate, weight_decay=weight_decay, fused=True)
+    optimizer = torch.optim.AdamW(
+        [layers, prior], learning_rate, weight_decay=weight_decay, fused=True
+    )
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, epochs * UPDATES_PER_EPOCH)
     for _ in range(epochs):
         total = 0.0
