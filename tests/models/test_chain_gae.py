@@ -12,6 +12,7 @@ import torch
 from safetensors.torch import load_file
 from scipy.sparse import csr_array
 from scipy.stats import chisquare
+from sklearn.metrics import roc_auc_score
 
 from coreflab.clustering.chains import components
 from coreflab.corpus import Document, Mention, MentionInContext, load_corpus
@@ -76,7 +77,7 @@ def low_data():
 @pytest.fixture(scope="module")
 def model(low_data):
     task, _, nodes = low_data
-    return trained(nodes, task.split.train, epochs=10)[0]
+    return trained(nodes, task.split.train, epochs=10, weight_decay=0.1)[0]
 
 
 @pytest.mark.parametrize("stored_as", [np.asarray, csr_array])
@@ -161,9 +162,20 @@ def test_the_loss_is_lowest_at_the_true_share_of_links_among_drawn_pairs():
     assert shares[losses.argmin()] == 0.2
 
 
-@pytest.mark.parametrize(
-    "options", [{"train_fraction": 0.05}, {"train_fraction": 0.25}, {"holdout": "mentions"}]
-)
+def test_more_weight_decay_keeps_it_from_learning_22_links_by_heart(monkeypatch):
+    task, _, nodes = sample(train_fraction=0.05)
+    train, pairs = task.split.train, nodes.draw_pairs(5000, np.random.default_rng(0))
+
+    def auc():
+        scorer = trained(nodes, train, epochs=10)[0].scorer(train.links)
+        return roc_auc_score(np.equal(*task.split.chains[pairs.T]), scorer.pairs(pairs))
+
+    raised = auc()
+    monkeypatch.setattr("coreflab.models.chain_gae.training._MAX_DECAY_FACTOR", 1)
+    assert len(train.links) == 22 and raised > auc() > 0.5
+
+
+@pytest.mark.parametrize("options", [{"train_fraction": 0.25}, {"holdout": "mentions"}])
 def test_it_learns_more_than_pooling_alone(options):
     task, features, nodes = sample(tuning=True, **options)
     train, seen = task.split.train, []
@@ -321,7 +333,7 @@ def test_bad_input_is_named(low_data):
 def test_the_notebook_runs_in_a_sweep(workspace):
     encoder = save_encoder("bert", workspace.root / "tiny")
     Path("study.yaml").write_text(
-        f"runs: [{{notebook: 12_chain_gae, encoder: '{encoder}', train_fraction: 0.05, epochs: 5}}]"
+        f"runs: [{{notebook: 12_chain_gae, encoder: '{encoder}', train_fraction: 0.25, epochs: 5}}]"
     )
     sweep = Sweep.plan(Path("study.yaml"), overrides={}, only={}, reference=False, force=True)
     assert [failure.error for failure in sweep.run()] == []

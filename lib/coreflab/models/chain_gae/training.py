@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -20,6 +21,9 @@ UPDATES_PER_EPOCH = 20
 _BATCH = 192  # from each source
 _DRAWN_WEIGHT = 10  # against 1 for each of the other sources
 _PRIOR_SPEED = 5  # the prior's learning rate, in multiples of the others'
+# From fewer hidden links a decoder learns them by heart, so its weight decay rises in proportion.
+_ENOUGH_LINKS = 400
+_MAX_DECAY_FACTOR = 20
 
 
 def train_chain_autoencoder(
@@ -111,7 +115,9 @@ def _fit(
     inputs = (examples.inputs - mean) / spread
     sources = np.unique(examples.sources)
     rows_by_source = [np.flatnonzero(examples.sources == source) for source in sources]
-    layers = {"params": [*decoder.first.parameters(), *decoder.second.parameters()]}
+    shortage = _ENOUGH_LINKS / len(rows_by_source[LINK])
+    weight_decay *= min(max(shortage, 1), _MAX_DECAY_FACTOR)
+    layers: dict[str, Any] = {"params": [*decoder.first.parameters(), *decoder.second.parameters()]}
     prior = {"params": [decoder.prior], "lr": _PRIOR_SPEED * learning_rate, "weight_decay": 0}
     optimizer = torch.optim.AdamW(
         [layers, prior], learning_rate, weight_decay=weight_decay, fused=True
@@ -129,8 +135,8 @@ def _fit(
             total += loss.item()
         yield total / UPDATES_PER_EPOCH
     with torch.no_grad():  # the first layer takes over the scaling, so that its weights hold it
-        decoder.first.weight /= spread
-        decoder.first.bias -= decoder.first.weight @ mean
+        decoder.first.weight.div_(spread)
+        decoder.first.bias.sub_(decoder.first.weight @ mean)
 
 
 def source_loss(log_ratios: Tensor, prior: Tensor) -> Tensor:
