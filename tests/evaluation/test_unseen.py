@@ -3,10 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from coreflab.corpus import Corpus, load_corpus
+from coreflab.corpus import Corpus, chain_numbers, load_corpus
 from coreflab.errors import CoreflabError, CoreflabWarning
+from coreflab.evaluation.metrics import score_labels
+from coreflab.evaluation.predictions import Predictions
+from coreflab.evaluation.unseen import evaluate, load_result, save_result, unseen_task
 from coreflab.evaluation.unseen.scoring import Judge, lemma_chains, score_unseen
 from coreflab.evaluation.unseen.task import split_unseen
+from coreflab.models.scorers import PairScorer
 
 
 @pytest.fixture(scope="module")
@@ -127,3 +131,58 @@ def test_published_baselines_on_ecbplus(ecbplus):
     alone = score_unseen(test, np.arange(len(test.mentions)))
     assert (alone["conll_f1"], alone["entity_conll_f1"]) == pytest.approx((0.388, 0.274), abs=1e-3)
     assert score_unseen(test, lemma_chains(test))["conll_f1"] == pytest.approx(0.765, abs=0.01)
+
+
+class Oracle(PairScorer):
+    """Gold links, with events on another scale than entities."""
+
+    def __init__(self, task):
+        self.chains = np.array(chain_numbers(task.mentions))
+        self.offsets = np.array([10 * (item.mention.kind == "event") for item in task.mentions])
+
+    def pairs(self, pairs):
+        noise = np.random.default_rng(0).random(len(pairs)) / 100
+        return np.equal(*self.chains[pairs].T) + self.offsets[pairs[:, 0]] + noise
+
+
+def test_pair_scores_are_cut_for_each_kind_where_dev_is_best():
+    task = unseen_task(load_corpus("sample"), topics="none")
+    metrics = evaluate(Oracle(task), task).metrics
+    assert 10 < metrics["threshold"] < 11.01 and 0 < metrics["entity_threshold"] < 1.01
+    assert metrics["conll_f1"] == metrics["entity_conll_f1"] == pytest.approx(1)
+    assert metrics["validation_conll_f1"] > 0.95
+
+
+def test_chains_and_a_function_that_makes_them_give_one_result():
+    task = unseen_task(load_corpus("sample"))
+    by_function = evaluate(lemma_chains, task)
+    labels = [f"chain {number}" for number in lemma_chains(task.scored)]
+    assert evaluate(labels, task, validation=lemma_chains(task.dev)).metrics == by_function.metrics
+    events = task.dev.of_kind("event")
+    on_dev = score_labels(task.dev.key[events], lemma_chains(task.dev)[events])
+    assert by_function.metrics["validation_conll_f1"] == on_dev.conll_f1
+    assert by_function.summary().loc["event", "conll_f1"] == round(
+        100 * score_unseen(task.scored, lemma_chains(task.scored))["conll_f1"], 1
+    )
+    with pytest.raises(CoreflabError, match="one label for each"):
+        evaluate(labels[1:], task)
+
+
+def test_a_result_comes_back_from_its_files_and_is_tested_against_another(tmp_path):
+    task = unseen_task(load_corpus("sample"))
+    result, perfect = evaluate(lemma_chains, task), evaluate(task.scored.key, task)
+    save_result(result, tmp_path)
+    result.predictions().save(tmp_path / "shared" / "run.npz", share_keys=True)
+    params = {"split_fingerprint": task.split.fingerprint}
+    for kept in (None, "predictions.npz", "shared/run.npz"):
+        predictions = kept and Predictions.load(tmp_path / kept)
+        loaded = load_result(task, params, result.metrics, tmp_path.joinpath, predictions)
+        assert loaded.response.tolist() == result.response.tolist()
+    test = perfect.paired_test(loaded, "entity")
+    assert test.difference == pytest.approx(1 - result.metrics["entity_conll_f1"])
+    assert test.p_value < 0.05
+    with pytest.raises(CoreflabError, match="another split"):
+        load_result(task, {}, {}, tmp_path.joinpath)
+    (tmp_path / "predictions.npz").write_bytes(b"PK cut short")
+    with pytest.raises(CoreflabError, match="Cannot read the predictions"):
+        Predictions.load(tmp_path / "predictions.npz")

@@ -16,7 +16,7 @@ from coreflab.evaluation.unseen.scoring import Judge, lemma_chains, score_unseen
 from coreflab.features.embeddings.families import embed_mentions
 from coreflab.models.joint import JointModel, Schedule, joint_inputs, resolve, train_joint
 from coreflab.parameters import JointParameters
-from coreflab.reports import embedding_paper
+from coreflab.reports import leaderboard
 from coreflab.reports.embedding_paper.published import GROUPS, Model, paper_name
 from coreflab.sweeps.study import read_study
 from coreflab.sweeps.sweep import Sweep
@@ -125,6 +125,6 @@ def test_what_the_notebook_logs(workspace, toys):
     assert sum(tensor.size for tensor in weights.values()) == metrics["trainable_parameters"]
     assert pd.read_csv(Store().artifact(joint, "pairs.csv"))["score"].between(0, 1).all()
 
-    shown = [row for page in embedding_paper.pages([joint, lemma]) for row in page.tables[0].rows]
-    (row,) = (r for r in shown if r["Model"] == "news.vec + elmo:toy + characters, epochs=2")
-    assert row["Events CoNLL"] == f"{100 * metrics['conll_f1']:.1f}"
+    shown = [row for page in leaderboard.pages([joint, lemma]) for row in page.tables[0].rows]
+    (row,) = (r for r in shown if r["Model"] == "joint news.vec + elmo:toy + characters, epochs=2")
+    assert row["Events"] == f"{100 * metrics['conll_f1']:.1f}"

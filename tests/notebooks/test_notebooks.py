@@ -30,7 +30,7 @@ MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 RECORD = """conll_f1 conll_f1_hard conll_f1_graph muc_f1 bcub_recall ceafe_precision_hard auc
     ap_hard threshold conll_f1_low_hard tp_span_distance recall_other_lemma_hard train_seconds
     train_cpu_seconds inference_seconds inference_cpu_seconds trainable_parameters model_mb
-    peak_ram_mb train_peak_ram_mb inference_peak_ram_mb"""
+    validation_conll_f1_hard peak_ram_mb train_peak_ram_mb inference_peak_ram_mb"""
 
 
 @pytest.fixture(scope="module")
@@ -87,7 +87,8 @@ def find(runs, model, seed="0"):
 
 def test_the_quickstart_logs_the_run_record_for_every_model(quickstart):
     printed, runs = quickstart
-    controls = ["closure", "same_topic", "lemma", "cosine", "propagated"]
+    controls = ["closure", "same_topic", "lemma", "lookup", "cosine", "propagated", "pooled"]
+    controls.append("random_gcn")
     assert [run.params["model"] for run in runs] == [*controls, "gae", "vgae", "gae", "vgae"]
     split = masked_task(load_corpus("sample")).split
     for run in runs:
@@ -96,6 +97,9 @@ def test_the_quickstart_logs_the_run_record_for_every_model(quickstart):
         assert {"commit", "hardware", "threads", "version.torch"} <= run.tags.keys()
         assert run.metrics["conll_f1_low_hard"] <= run.metrics["conll_f1_hard"] <= 1
         assert figures(run) == (1 if run.params["model"] in controls else 3)
+        drawn = Store().client.list_artifacts(run.run_id, "plots")
+        assert len(drawn) == figures(run) and "code" not in run.params
+        assert "<img" in Store().artifact(run, f"{run.params['notebook']}.html").read_text()
         assert conll_f1_of(chains_page(run)) == pytest.approx(run.metrics["conll_f1_graph"])
     for model, heads in (("gae", 1), ("vgae", 2)):
         run = find(runs, model)
@@ -207,5 +211,5 @@ def test_low_data_and_the_report(quickstart):
         assert low.metrics[f"{model}_conll_f1_hard_at_85"] == pytest.approx(swept)
     assert report.metrics["runs"] == len(Store().runs()) - 1
     table = Workspace.find().resolve("report/sample-own/table1.md").read_text()
-    assert f"{find(quickstart[1], 'closure').metrics['conll_f1_hard']:.3f}" in table
+    assert f"{100 * find(quickstart[1], 'closure').metrics['conll_f1_hard']:.1f}" in table
     assert Store().artifact(report, "README.md").read_text().startswith("# Results")

@@ -54,9 +54,9 @@ def test_a_run_is_logged_reported_and_usable(workspace):
     with pytest.raises(CoreflabError, match="only those of 10_resolve"):
         resolve(test, model=other.run_id)
 
-    _, page = report_pages([run])
-    assert len(page.tables) == 5 and "published" not in page.tables[0].markdown()
-    assert page.tables[0].rows[0]["Events"] == f"{100 * metrics['conll_f1']:.1f}"
+    _, board, page = report_pages([run])
+    assert len(page.tables) == 4 and "published" not in board.tables[0].markdown()
+    assert board.tables[0].rows[0]["Events"] == f"{100 * metrics['conll_f1']:.1f}"
 
     assert Sweep.plan(study, **options).pending == []
     write_corpus(Corpus("other", test.documents[1:]), workspace.root / "other.jsonl")

@@ -22,7 +22,8 @@ def test_a_notebooks_parameters_cell_is_its_class(path):
     values = {}
     exec(cells[place].source, {}, values)
     parameters = NOTEBOOKS[path.stem]
-    assert values == {name: field.default for name, field in parameters.model_fields.items()}
+    defaults = {name: field.default for name, field in parameters.model_fields.items()}
+    assert values == {name: value for name, value in defaults.items() if name != "search"}
     assert cells[place].source.startswith("# Parameters")
     assert f"{parameters.__name__}.from_notebook(globals())" in cells[place + 1].source
     assert "run.finish(" in cells[-1].source, "an error after `finish` would leave a counted run"

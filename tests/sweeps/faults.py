@@ -41,6 +41,31 @@ if fault == "hang when finished":
     hang()""",
 ]
 
+PEAKED = [
+    """\
+import os, pathlib, time
+from coreflab.parameters import MaskedModelParameters
+from coreflab.tracking import start_run""",
+    '# Parameters.\nmodel = "peaked"\nx = 0.5',
+    """\
+params = MaskedModelParameters.from_notebook(globals())
+run = start_run(params, params.load())
+assert not pathlib.Path(f"fail-{x}").exists()
+if pathlib.Path(f"hang-at-{len(list(pathlib.Path().glob('ran-*')))}").exists():
+    pathlib.Path("pid-0").write_text(str(os.getpid()))
+    time.sleep(300)
+pathlib.Path(f"ran-{run.id}").touch()
+run.finish({"conll_f1_hard": 1 - abs(x - 0.3)})""",
+]
+
+
+def write_peaked_notebook(workspace):
+    """A user's own model, best at x = 0.3. The file hang-at-N stops it after N runs."""
+    cells = [nbformat.v4.new_code_cell(source) for source in PEAKED]
+    cells[1].metadata["tags"] = ["parameters"]
+    notebook = nbformat.v4.new_notebook(cells=cells, metadata={"language_info": {"name": "python"}})
+    nbformat.write(notebook, workspace.notebooks / "peaked.ipynb")
+
 
 def write_study(workspace):
     """Seeds 0, 1 and 2 in study.yaml. The file fault-SEED says how that run fails."""

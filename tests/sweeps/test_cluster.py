@@ -20,8 +20,17 @@ from coreflab.corpus.loading import SAMPLE
 from coreflab.errors import CoreflabError
 from coreflab.sweeps import cluster as cluster_module
 from coreflab.tracking import Store
-from coreflab.tracking.records import read_records
-from sweeps.faults import hung_kernel, is_gone, plan, started, statuses, wait_until, write_study
+from coreflab.tracking.records import PARENT, read_records
+from sweeps.faults import (
+    hung_kernel,
+    is_gone,
+    plan,
+    started,
+    statuses,
+    wait_until,
+    write_peaked_notebook,
+    write_study,
+)
 
 MANUAL = Path(__file__).parents[2] / "docs" / "clusters.md"
 LOOPBACK = "127.0.0.1"
@@ -93,6 +102,19 @@ def cluster(tmp_path_factory):
 @pytest.fixture
 def on_server(cluster, workspace, monkeypatch):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", cluster.uri)
+
+
+def test_a_search_over_ones_own_notebook_runs_on_the_cluster(cluster, on_server, workspace):
+    write_peaked_notebook(workspace)
+    Path("study.yaml").write_text("runs: [{notebook: peaked, search: {space: {x: [0.3, 0.9]}}}]")
+    sweep = plan(scheduler=cluster.address)
+    assert sweep.run() == []
+    *trials, final = (sweep.done[job.key] for job in sweep.jobs)
+    assert final.params["x"] == "0.3" and not final.is_trial and len(trials) == 2
+    assert len({Store().run(trial.run_id).tags[PARENT] for trial in trials}) == 1
+    for run in (*trials, final):  # the other tests count this server's runs
+        Store().client.delete_run(run.run_id)
+    Store().client.delete_run(Store().client.get_run(trials[0].run_id).data.tags[PARENT])
 
 
 def test_the_scores_equal_the_local_ones(cluster, on_server, workspace, monkeypatch):

@@ -7,7 +7,7 @@ from papermill.iorw import read_yaml_file
 from coreflab.errors import CoreflabError
 from coreflab.parameters import NOTEBOOKS
 from coreflab.sweeps.jobs import plan_jobs
-from coreflab.sweeps.study import parse_assignments, read_study, select
+from coreflab.sweeps.study import load_study, parse_assignments, read_study, select
 
 PARAMS = Path(__file__).parents[2] / "params"
 STUDY = """\
@@ -144,7 +144,8 @@ def test_keys_follow_parameters_and_content_and_not_paths(read, tmp_path):
 @pytest.mark.parametrize("path", sorted(PARAMS.glob("*/*.yaml")), ids=lambda p: p.name)
 def test_every_parameter_file_is_valid(path):
     if path.parent.name != "single":
-        assert read_study(path)
+        study = load_study(path)
+        assert study.runs or study.searches
         return
     values = read_yaml_file(str(path))
     fitting = [n for n in NOTEBOOKS.values() if values.keys() <= n.model_fields.keys()]

@@ -17,8 +17,10 @@ from coreflab.corpus import load_corpus
 from coreflab.errors import CoreflabError, CoreflabWarning
 from coreflab.parameters import GaeParameters
 from coreflab.tracking import Store, start_run
+from coreflab.tracking import runs as runs_module
 from coreflab.tracking import store as store_module
 from coreflab.tracking.bulk import insert_runs
+from coreflab.tracking.naming import identity_tags
 from coreflab.tracking.records import JOB, PROCESS, add_record, read_records, write_records
 from coreflab.tracking.resources import measure
 from full_disk import full_disk
@@ -61,6 +63,48 @@ def test_a_run_counts_only_once_it_is_finished(workspace):
         run.finish({})
     with pytest.raises(CoreflabError, match=r"has no pairs.csv.*Repeat it.*coreflab rerun"):
         store.artifact(found, "pairs.csv")
+
+
+def test_a_streamed_curve_is_in_the_store_while_training_and_is_not_charged_to_it(
+    workspace, monkeypatch
+):
+    def history(run_id):
+        return [point.value for point in Store().client.get_metric_history(run_id, "loss")]
+
+    clock = [0.0]  # only writing to the store takes time
+    log_curve = Store.log_curve
+
+    def slowly(*arguments, **options):
+        clock[0] += 100
+        log_curve(*arguments, **options)
+
+    run = begin()
+    monkeypatch.setattr(runs_module, "STREAM_SECONDS", 0)
+    monkeypatch.setattr(Store, "log_curve", slowly)
+    monkeypatch.setattr(time, "perf_counter", lambda: clock[0])
+    for attempt in ([9.0, 8.0, 7.0], [3.0, 2.0]):
+        with run.measure("train"):
+            list(map(run.stream("loss"), attempt))
+            assert history(run.id) == attempt
+    run.finish({})
+    (found,) = Store().runs()
+    assert history(found.run_id) == [3, 2] and found.metrics["loss"] == 2
+    assert clock[0] >= 500 and found.metrics["train_seconds"] == 0
+
+
+def test_configurations_have_distinct_names_and_their_seeds_share_a_tag(workspace):
+    for values in ({}, {"seed": 1}, {"learning_rate": 0.01}, {"split_seed": 1}):
+        begin(**values).finish({"conll_f1": 0.5}, curves={"loss": [1.0]})
+    frame = Store().frame()
+    assert frame["name"].nunique() == 4
+    assert frame.groupby("configuration", sort=False).size().tolist() == [2, 1, 1]
+    assert frame["name"][2].startswith("gae featureless 85% learning_rate=0.01 #")
+    assert frame.query("learning_rate > 0.005")["conll_f1"].tolist() == [0.5]
+    assert (frame["loss"][0], frame["metrics.loss"][0], frame["seed"].sum()) == ("sampled", 1, 1)
+
+
+def test_an_empty_store_has_an_empty_frame(workspace):
+    assert Store().frame().empty and "run_id" in Store().frame()
 
 
 def test_peak_memory_belongs_to_its_own_phase():
@@ -262,5 +306,7 @@ def test_the_reference_runs_are_clean_and_distinct():
     assert "".join(run.line() for run in records) == path.read_text()
     for run in records:
         assert run.is_reference and run.params["corpus"] != "sample"
+        assert "code" not in run.params
+        assert identity_tags(run.params, run.tags).items() <= run.tags.items()
         assert not run.tags["commit"].endswith("modified")
         assert not any(v.startswith("/") for v in (*run.params.values(), *run.tags.values()))

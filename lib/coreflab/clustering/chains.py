@@ -44,15 +44,12 @@ class AverageLink:
                 chains[members] = members[local - 1]  # numbers that no other topic uses
         return np.unique(chains, return_inverse=True)[1]
 
-    def thresholds(self, count: int) -> Floats:
-        """Up to `count` thresholds between the scores of merges, spread evenly over the merges."""
+    def thresholds(self) -> Floats:
+        """A threshold for each distinct way to cut the trees, ascending."""
         merges = [best - tree[:, 2] for _, tree, best in self._trees]
         scores = np.unique(np.concatenate([np.zeros(0), *merges]).round(9))
-        if not len(scores):
-            return scores
         edges = np.concatenate([scores[:1] - 1, scores, scores[-1:] + 1])
-        between = (edges[:-1] + edges[1:]) / 2
-        return between[np.unique(np.linspace(0, len(between) - 1, count).round().astype(int))]
+        return (edges[:-1] + edges[1:]) / 2
 
     def merge_scores(self, pairs: Indices) -> Floats:
         """The highest threshold at which each pair shares a chain; -inf across topics."""

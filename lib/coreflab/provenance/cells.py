@@ -110,6 +110,12 @@ class Code:
         return any(isinstance(s, ast.FunctionDef | ast.ClassDef) for s in self.statements)
 
     @property
+    def runs_calls(self) -> bool:
+        """Whether it calls anything, other than inside the functions that it defines."""
+        running = (s for s in self.statements if not isinstance(s, ast.FunctionDef | ast.ClassDef))
+        return any(isinstance(node, ast.Call) for s in running for node in ast.walk(s))
+
+    @property
     def may_change_objects(self) -> bool:
         """Whether running it can matter otherwise than through the names that it assigns."""
         for node in self.nodes():

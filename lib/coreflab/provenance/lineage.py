@@ -16,6 +16,8 @@ from coreflab.provenance.parameter_cells import ParameterCells
 @dataclass(eq=False)
 class Execution:
     number: int
+    place: int
+    """The number of the cell's first execution, which stands for its place in the notebook."""
     cell: Cell
     code: Code
     inputs: list["Execution"] = field(default_factory=list)
@@ -61,7 +63,7 @@ class Lineage:
             self._imports |= code.imports
             self._import_lines |= code.import_lines
             if code.statements:
-                self._add(Execution(number, cell, code), in_order=in_order)
+                self._add(Execution(number, number, cell, code), in_order=in_order)
 
         self._outdated: set[Execution] = set()
         for execution in self._executions:
@@ -80,12 +82,25 @@ class Lineage:
         execution.digest = _digest([code.text, *sorted(e.digest for e in execution.inputs)])
         for earlier in () if in_order else self._executions:
             if execution.is_same_cell(earlier):
+                execution.place = min(execution.place, earlier.place)
                 earlier.was_run_again = True
                 earlier.is_replaced |= not execution.adds_up
+        execution.inputs += self._read_by_functions(execution)
         # A cell that failed may be run again, on the values that it was about to change.
         written = code.writes - code.reads if execution.cell.failed else code.writes
         self._writers |= dict.fromkeys(written, execution)
         self._executions.append(execution)
+
+    def _read_by_functions(self, execution: Execution) -> list[Execution]:
+        """The cells above whose names may be read by the functions that this one can call."""
+        found: list[Execution] = []
+        waiting = [execution, *execution.inputs] if execution.code.runs_calls else []
+        while waiting:
+            for writer in self._writers_of(waiting.pop().code.function_reads):
+                if writer.place < execution.place and writer not in found:
+                    found.append(writer)
+                    waiting.append(writer)
+        return found
 
     def _writers_of(self, names: Iterable[str]) -> list[Execution]:
         return list({self._writers[name] for name in names if name in self._writers})
@@ -107,11 +122,12 @@ class Lineage:
             acts = code.may_change_objects and not code.writes and not execution.cell.failed
             return acts and not code.calls("finish") and bool(objects & set(execution.inputs))
 
+        in_place = [e for e in self._outdated if not e.was_run_again and changed_one_in_place(e)]
         return [
             execution
-            for execution in self._executions[:-1]
+            for execution in self._with_inputs([*self._needed, *in_place])
             if execution in self._outdated and not execution.was_run_again
-            if execution in self._needed or changed_one_in_place(execution)
+            if execution is not self._executions[-1]
         ]
 
     @property

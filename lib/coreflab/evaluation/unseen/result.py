@@ -1,5 +1,6 @@
 """From a model's pair scores or chains to its result under the `unseen` protocol."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -24,7 +25,7 @@ from coreflab.evaluation.unseen.task import UnseenPart, UnseenTask
 from coreflab.models.scorers import PairScorer
 
 _SUMMARY = ["conll_f1", "conll_f1_low", "conll_f1_high", "muc_f1", "bcub_f1", "ceafe_f1"]
-_THRESHOLDS_TRIED = 40
+_THRESHOLDS_AT_ONCE = 30
 
 
 @dataclass(frozen=True)
@@ -126,9 +127,12 @@ def _choose_thresholds(scorer: PairScorer, dev: UnseenPart) -> dict[Kind, float]
     best, judge = {}, Judge(dev, "conll")
     for kind in KINDS:
         tree = _tree(scorer, dev, rows := dev.of_kind(kind))
-        if len(candidates := tree.thresholds(_THRESHOLDS_TRIED)):
-            scores = [judge(rows, tree.cut(threshold)) for threshold in candidates]
-            best[kind] = float(candidates[np.argmax(scores)])
+        candidates = tree.thresholds().tolist()
+        while candidates:  # try some that are spread evenly, and then look around the best
+            step = math.ceil(len(candidates) / _THRESHOLDS_AT_ONCE)
+            top = step * int(np.argmax([judge(rows, tree.cut(cut)) for cut in candidates[::step]]))
+            best[kind] = float(candidates[top])
+            candidates = candidates[max(top - step + 1, 0) : top + step] if step > 1 else []
     if not best:
         raise CoreflabError("No dev topic has two mentions of one kind, so no threshold is found.")
     return {kind: best.get(kind, next(iter(best.values()))) for kind in KINDS}
