@@ -34,8 +34,9 @@ bench: $(INSTALLED)
 
 # From a new store, so that the pages rest on mlruns/reference.jsonl and nothing else.
 results: $(INSTALLED)
-	rm -rf docs/results
+	rm -rf docs/results docs/notebooks
 	home=$$(mktemp -d) && MLFLOW_TRACKING_URI= COREFLAB_HOME=$$home $(BIN)/coreflab report -o docs/results && rm -r $$home
+	$(BIN)/python docs/execute_notebooks.py docs/notebooks
 
 # After a change to the code of a numbered notebook; docs/architecture.md says when.
 fingerprints: $(INSTALLED)

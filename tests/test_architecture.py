@@ -20,6 +20,7 @@ FORBIDDEN = {
     "resolve": TOOLING - {"tracking"} | {"parameters", "evaluation"},  # `--model` reads the store
     "clustering": TOOLING | {"evaluation", "parameters"},
     "evaluation": TOOLING | {"parameters"},
+    "provenance": TOOLING | {"corpus", "features", "models", "evaluation", "parameters"},
     "parameters": TOOLING | {"torch"},
     "tracking": {"models", "resolve", "reports", "sweeps", "cli", "papermill", "torch"},
     "reports": {"models", "resolve", "sweeps", "cli", "papermill", "mlflow", "torch"},

@@ -2,6 +2,8 @@
 
 import os
 import re
+import shlex
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -11,8 +13,10 @@ import zipfile
 from pathlib import Path
 from types import SimpleNamespace
 
+import nbformat
 import pytest
 
+from blank_store import write_blank_store
 from coreflab.corpus.loading import SAMPLE
 from coreflab.errors import CoreflabError
 from coreflab.tracking import Store
@@ -96,9 +100,10 @@ def test_the_wheel_has_the_whole_package_and_nothing_local(installed):
     package = (p for p in (ROOT / "lib").rglob("*") if p.is_file() and "__pycache__" not in p.parts)
     assert {path.relative_to(ROOT / "lib").as_posix() for path in package} <= names
     assert "coreflab/py.typed" in names
-    assert [name for name in names if "mlruns" in name] == [
-        "coreflab/starter/mlruns/reference.jsonl"
-    ]
+    kept = [ROOT / "mlruns/reference.jsonl", *ROOT.glob("mlruns/predictions/*.npz")]
+    assert {name for name in names if "mlruns" in name} == {
+        f"coreflab/starter/{path.relative_to(ROOT).as_posix()}" for path in kept
+    }
     assert all(name.startswith("coreflab") for name in names)
 
 
@@ -123,6 +128,56 @@ def test_init_makes_a_workspace_in_which_a_study_runs(installed, tmp_path):
     assert "| lemma" in table and "| GAE" in table
     runs = Store(uri=f"sqlite:///{root}/mlruns/mlflow.db").runs()
     assert [record.is_reference for record in runs] == [True, True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("protocol", "baselines"), [("masked", "03_baselines"), ("unseen", "07_embedding_ablations")]
+)
+def test_the_tutorial_leads_to_a_row_and_a_test(installed, tmp_path, protocol, baselines):
+    """The sample stands in for ECB+, and so the lemma rule's reference run is made here."""
+    page = (ROOT / "docs/adding-a-model.md").read_text()
+    assert len(page.split()) <= 600
+    page = page.replace("masked", protocol).replace("ecbplus", "news")
+    root, folder, printed = tmp_path / "lab", tmp_path, {}
+    write_blank_store(root / "mlruns/mlflow.db")
+    (root / "mlruns/reference.jsonl").touch()
+    shutil.copy(SAMPLE, root / "news")
+    (root / "lemma.yaml").write_text(
+        f"runs: [{{notebook: {baselines}, model: lemma, corpus: news}}]"
+    )
+
+    for language, block in re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL):
+        if "PairScorer" in block:
+            notebook = nbformat.read(path := root / "notebooks/my_model.ipynb", as_version=4)
+            (marked,) = (cell for cell in notebook.cells if cell.source.startswith("# YOUR MODEL"))
+            marked.source = block
+            nbformat.write(notebook, path)
+        elif language == "python":
+            python = installed.command.with_name("python")
+            printed["python"] = run(python, "-c", block, cwd=folder).stdout
+        else:
+            for program, *arguments in map(shlex.split, block.splitlines()):
+                if program == "cd":
+                    folder /= arguments[0]
+                    run(installed.command, "run", "lemma.yaml", "--reference", cwd=folder)
+                    shutil.rmtree(folder / "mlruns/artifacts")  # as a user's copy has none
+                else:
+                    printed[arguments[0]] = run(installed.command, *arguments, cwd=folder).stdout
+                if arguments[0] == "new":
+                    as_written = "run", "params/my_model.yaml", "--only", "seed=0"
+                    assert "| my_model" in run(installed.command, *as_written, cwd=folder).stdout
+
+    lemma, _, *mine = Store(uri=f"sqlite:///{root}/mlruns/mlflow.db").runs()
+    metric = "conll_f1_hard" if protocol == "masked" else "conll_f1"
+    score, difference = mine[0].metrics[metric], mine[0].metrics[metric] - lemma.metrics[metric]
+    leaderboard = (root / re.search(r"`(report/.*?)`", page)[1]).read_text().splitlines()
+    (row,) = (line for line in leaderboard if mine[0].configuration_id in line and "yours" in line)
+    assert len(mine) == 3 and f"{100 * score:.1f}" in row and "my_model" in row
+    assert any(lemma.configuration_id in line and "yours" not in line for line in leaderboard)
+    assert f"First minus second: {100 * difference:+.1f}" in printed["runs"]
+    assert "(paired over" in printed["runs"] and "conll_f1" in printed["python"]
+    repeated = run(installed.command, "rerun", lemma.origin, cwd=folder).stdout
+    assert re.search(rf"{metric} +\| +([\d.]+) \| +\1 \| +\+0.00", repeated)
 
 
 def test_resolve_needs_no_workspace_and_leaves_only_its_output(installed, tmp_path):

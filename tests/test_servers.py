@@ -1,6 +1,8 @@
 """`coreflab ui` and `coreflab lab`, started for real on loopback."""
 
 import json
+import re
+import shutil
 import socket
 import subprocess
 import sys
@@ -10,9 +12,12 @@ from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
 import psutil
+import pytest
+from playwright.sync_api import expect, sync_playwright
 
-from coreflab.tracking.records import write_records
+from coreflab.tracking.records import NAME, write_records
 from made_runs import record
+from sweeps.faults import wait_until
 
 
 @contextmanager
@@ -42,12 +47,26 @@ def serving(*arguments, ready):
                 process.kill()
 
 
-def test_the_ui_shows_the_workspaces_store_from_a_subfolder(workspace, monkeypatch):
-    write_records([record()], workspace.reference_runs)
+def test_the_ui_opens_a_browser_on_the_table_of_runs(workspace, monkeypatch, tmp_path):
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs chromium on the PATH")
+    run = record(score=0.625, tags={NAME: "a run to find"})
+    write_records([run], workspace.reference_runs)
     monkeypatch.chdir(workspace.notebooks)
-    with serving("ui", ready="/health") as get:
-        found = json.loads(get("/api/2.0/mlflow/experiments/search?max_results=10"))
-    assert "ecbplus masked" in {experiment["name"] for experiment in found["experiments"]}
+    opened = tmp_path / "opened"
+    (browser := tmp_path / "browser").write_text(f'#!/bin/sh\necho "$1" > {opened}\n')
+    browser.chmod(0o755)
+    monkeypatch.setenv("BROWSER", str(browser))
+    with serving("ui", ready="/health"), sync_playwright() as playwright:
+        wait_until(lambda: opened.exists() and opened.read_text())
+        options = {"executable_path": chromium, "args": ["--disable-gpu", "--disable-quic"]}
+        page = playwright.chromium.launch(**options).new_page(
+            viewport={"width": 1900, "height": 900}
+        )
+        page.route(re.compile(r"^https?://(?!127\.0\.0\.1)"), lambda route: route.abort())
+        page.goto(opened.read_text().strip(), timeout=120_000)
+        for text in ("a run to find", "conll_f1_hard", "0.625"):
+            expect(page.get_by_text(text, exact=True).first).to_be_visible(timeout=120_000)
     assert not list(workspace.notebooks.glob("*.db"))
 
 

@@ -2,6 +2,7 @@
 
 import os
 import socket
+import subprocess
 import sys
 from typing import Annotated
 
@@ -13,6 +14,7 @@ from coreflab.workspace import Workspace, is_server
 LOOPBACK = "127.0.0.1"
 
 Port = Annotated[int, typer.Option(min=1, max=65535, help=f"The port on {LOOPBACK}.")]
+Browser = Annotated[bool, typer.Option(help="Open it in the web browser.")]
 
 
 def _become(module: str, *arguments: str, **environment: str) -> None:
@@ -20,9 +22,10 @@ def _become(module: str, *arguments: str, **environment: str) -> None:
     os.execve(sys.executable, command, os.environ | environment)
 
 
-def ui(port: Port = 5000) -> None:
-    """Open the MLflow UI on the workspace's store."""
+def ui(port: Port = 5000, browser: Browser = True) -> None:
+    """Open the MLflow UI on the table of the workspace's runs."""
     from coreflab.tracking import Store
+    from coreflab.tracking.ui import run_tables
 
     workspace = Workspace.find()
     workspace.require_store()
@@ -33,20 +36,23 @@ def ui(port: Port = 5000) -> None:
         socket.create_server((LOOPBACK, port)).close()
     except OSError as error:
         raise CoreflabError(f"Cannot use port {port}: {error.strerror}. Try --port.") from error
-    uri = Store(workspace).uri
-    print(f"Starting the MLflow UI at http://{LOOPBACK}:{port} (Ctrl-C stops it)", flush=True)
+    store, host = Store(workspace), f"http://{LOOPBACK}:{port}"
+    tables = {name: host + table for name, table in run_tables(store).items()}
+    address = next(iter(tables.values()), host)
+    print(f"Starting the MLflow UI at {address} (Ctrl-C stops it)", flush=True)
+    for name, table in list(tables.items())[1:]:
+        print(f"  {name}: {table}", flush=True)
+    if browser:
+        subprocess.Popen([sys.executable, "-m", "coreflab.cli.open_browser", str(port), address])
     _become(
-        *("mlflow", "ui", "--backend-store-uri", uri, "--no-serve-artifacts"),
+        *("mlflow", "ui", "--backend-store-uri", store.uri, "--no-serve-artifacts"),
         *("--default-artifact-root", workspace.artifacts.as_uri()),
         *("--host", LOOPBACK, "--port", str(port), "--workers", "1"),
         MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false",  # its workers slow the start and serve nothing
     )
 
 
-def lab(
-    port: Port = 8888,
-    browser: Annotated[bool, typer.Option(help="Open it in the web browser.")] = True,
-) -> None:
+def lab(port: Port = 8888, browser: Browser = True) -> None:
     """Open JupyterLab on the workspace's notebooks."""
     workspace = Workspace.find()
     workspace.require_notebooks()

@@ -33,6 +33,12 @@ NOTEBOOKS: dict[str, type[Parameters]] = {
     )
 }
 
+OWN_MODELS: dict[str, type[Parameters]] = {
+    "masked": MaskedModelParameters,
+    "unseen": UnseenModelParameters,
+}
+"""By protocol, for the notebooks that `NOTEBOOKS` does not list."""
+
 __all__ = [
     "AnalysisParameters",
     "BaselineParameters",

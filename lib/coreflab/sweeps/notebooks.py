@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from coreflab.errors import CoreflabError, suggestion
-from coreflab.parameters import NOTEBOOKS, MaskedModelParameters, Parameters, UnseenModelParameters
+from coreflab.parameters import NOTEBOOKS, OWN_MODELS, Parameters
 from coreflab.parameters.from_cell import cell_values
 from coreflab.provenance.notebook_file import NotebookFile
 from coreflab.workspace import Workspace
@@ -29,11 +29,11 @@ def parameters_of(path: Path) -> type[Parameters]:
     """
     notebook = NotebookFile.read(path)
     cell, values = notebook.parameters_cell, cell_values(notebook.parameters_cell)
-    classes = (*NOTEBOOKS.values(), MaskedModelParameters, UnseenModelParameters)
+    classes = [*NOTEBOOKS.values(), *OWN_MODELS.values()]
     base = next((c for c in classes if c.__name__ == notebook.parameters_class), None)
     if base is None:
         return Parameters.extended(values, file=path.stem)
-    if base is NOTEBOOKS.get(path.stem):
+    if base.notebook == path.stem:
         return base.extended(base.own_values(cell))
     for name in (cell.assignments.keys() & base.model_fields.keys()) - values.keys():
         raise CoreflabError(

@@ -168,7 +168,8 @@ def load_study(path: Path, *, overrides: Grid | None = None) -> Study:
 
 def _runs(notebook: type[Parameters], grid: Grid, place: str) -> list[tuple[int, Parameters]]:
     """Each run of a grid, after its seed's position. One error names all their problems."""
-    runs, problems = [], []
+    runs: list[tuple[int, Parameters]] = []
+    problems: list[str] = []
     for rank, values in _combinations(grid, place):
         try:
             runs.append((rank, notebook.checked(values)))

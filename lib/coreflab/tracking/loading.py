@@ -6,13 +6,11 @@ from typing import Any
 
 from coreflab.errors import CoreflabError
 from coreflab.evaluation import masked, unseen
-from coreflab.parameters import NOTEBOOKS, MaskedModelParameters, Parameters, UnseenModelParameters
+from coreflab.parameters import NOTEBOOKS, OWN_MODELS, Parameters
 from coreflab.parameters.masked import MaskedParameters
 from coreflab.parameters.unseen import UnseenParameters
 from coreflab.tracking.records import GIVEN, RunRecord
 from coreflab.tracking.store import Store
-
-_OWN_MODELS = {"masked": MaskedModelParameters, "unseen": UnseenModelParameters}
 
 
 def given_values(record: RunRecord, parameters: type[Parameters]) -> dict[str, Any]:
@@ -32,12 +30,12 @@ def load_run(
     """
     store = store or Store()
     record = store.run(run_id)
-    if (protocol := record.params.get("protocol")) not in _OWN_MODELS or record.is_trial:
+    if (protocol := record.params.get("protocol")) not in OWN_MODELS or record.is_trial:
         raise CoreflabError(
             f"Run {run_id} scored no model on test data, so it has no result. `Store().frame()` "
             "has what it logged."
         )
-    known = NOTEBOOKS.get(record.params.get("notebook", ""), _OWN_MODELS[protocol])
+    known = NOTEBOOKS.get(record.params.get("notebook", ""), OWN_MODELS[protocol])
     values = given_values(record, known) | ({"corpus": str(corpus)} if corpus else {})
     parameters = known.checked(values)
     assert isinstance(parameters, MaskedParameters | UnseenParameters)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 
-from coreflab.parameters import NOTEBOOKS, MaskedModelParameters, UnseenModelParameters
+from coreflab.parameters import NOTEBOOKS, OWN_MODELS
 from coreflab.tracking.records import (
     CONFIGURATION,
     KEY,
@@ -14,9 +14,7 @@ from coreflab.tracking.records import (
 )
 
 _IN_FIRST_WORDS = ("model", "variant", "encoder", "layers", "train_fraction")
-_LEFT_UNSAID = (*_IN_FIRST_WORDS, "notebook", "corpus", "protocol", "seed", "search")
-_LEFT_UNSAID += ("model_version", "transfer")
-_OWN_MODELS = {"masked": MaskedModelParameters, "unseen": UnseenModelParameters}
+_LEFT_UNSAID = {*_IN_FIRST_WORDS, "notebook", "corpus", "protocol", "seed", "search", "transfer"}
 _LONGEST = 200  # MLflow takes 250 characters
 
 
@@ -49,7 +47,7 @@ def describe(params: Mapping[str, str]) -> str:
 
 
 def _usual(params: Mapping[str, str]) -> dict[str, object]:
-    known = NOTEBOOKS.get(params.get("notebook", "")) or _OWN_MODELS.get(params.get("protocol", ""))
+    known = NOTEBOOKS.get(params.get("notebook", "")) or OWN_MODELS.get(params.get("protocol", ""))
     with suppress(KeyError):
         return {**known.constants, **known.usual(params)} if known else {}
     return {}

@@ -12,7 +12,7 @@ from coreflab.evaluation.masked.files import (
     save_result,
 )
 from coreflab.evaluation.masked.task import masked_task
-from coreflab.evaluation.masked.views import SUFFIXES, MaskedResult, evaluate
+from coreflab.evaluation.masked.views import SUFFIXES, MaskedResult, evaluate, validation_score
 
 __all__ = [
     "DISTANCES",
@@ -24,4 +24,5 @@ __all__ = [
     "read_response",
     "response_and_key",
     "save_result",
+    "validation_score",
 ]
