@@ -7,6 +7,7 @@ from typing import Self
 
 import pandas as pd
 
+from coreflab.moved import moved_names
 from coreflab.reports.latex import latex_table
 
 NOT_RUN = "not run"
@@ -121,3 +122,6 @@ def _fit_screen(lines: list[list[str]]) -> list[str]:
             start = line[widest][: room - len(mark) - 2].rstrip("_ ,")
             line[widest] = f"{start}… {mark}"
     return footnotes
+
+
+__getattr__ = moved_names(__name__, latex_text="coreflab.reports.latex")
