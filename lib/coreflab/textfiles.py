@@ -1,45 +1,25 @@
 """From bytes, in the encodings that editors and spreadsheets save, to text."""
 
-import codecs
 import re
 from pathlib import Path
 
+import chardet
+
 from coreflab.errors import CoreflabError
 
-# UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
-_UTF8_LETTER = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}")
-# In Windows-1252 this is a German ß before a quotation mark; in UTF-8, N'Ko glued to a Latin word.
-_SHARP_S = re.compile(rb"\xdf(?<=[A-Za-z]\xdf)(?=[\x80-\xbf])")
 _LINE_END = re.compile(r"\r\n?")
 
 FALLBACK = "cp1252"
+"""The encoding of text that is not Unicode."""
+
+# Given more code pages to choose from, chardet takes many a Dutch CoNLL file for Baltic.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", FALLBACK)
 
 
 def guess_encoding(data: bytes) -> str:
-    """The encoding by byte-order mark, by the zero bytes of UTF-16, or by validity as UTF-8."""
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    start = data[:4096]
-    even, odd = start[0::2].count(0), start[1::2].count(0)
-    if max(even, odd) > len(start) // 20 and min(even, odd) * 4 < max(even, odd):
-        return "utf-16-be" if even > odd else "utf-16-le"
-    data = _SHARP_S.sub(b"\xff", data)  # so that it counts against UTF-8
-    try:
-        data.decode()
-    except UnicodeDecodeError:
-        # Real UTF-8 beside a bad byte is a damaged file; as Windows-1252 it would be garbled.
-        whole = len(_UTF8_LETTER.findall(data))
-        broken = data.decode(errors="replace").count("\ufffd")
-        return "utf-8" if whole >= broken else FALLBACK
-    return "utf-8"
+    """chardet's answer; UTF-8 where it has none, as for a picture or for control characters."""
+    found = chardet.detect(data, max_bytes=max(len(data), 1), include_encodings=_ENCODINGS)
+    return found["encoding"] or "utf-8"
 
 
 def unix_line_ends(text: str) -> str:

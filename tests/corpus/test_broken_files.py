@@ -86,7 +86,7 @@ def test_mixed_formats_need_a_choice(save, examples, tmp_path):
         ("c.xlsx", zipped("[Content_Types].xml", "<"), "not a whole Excel workbook"),
         ("c.jsonl", gzip.compress(b"{}", mtime=0), "gzip"),
         ("c.pkl", b"\x80\x04N.", "pickle"),
-        ("c.txt", b"a\n" + "é é".encode() + b"\xff", "line 2: the bytes here are not text"),
+        ("c.txt", b"a\n\x89PNG\0\0\0\1", "line 2: the bytes here are not text"),
         ("c.unknown", b"Some words.", "--format"),
         ("c.json", b'[{"doc_id": "d", "sent_id": 0, "tokens_number": [0]}]', ".conll file"),
         ("c.jsonl", b'{"id": ' + b"[" * 100_000, "nested deeper"),

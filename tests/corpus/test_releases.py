@@ -196,10 +196,17 @@ def test_joined_conll_corpora_keep_their_chains_apart(save, tmp_path, chains):
     assert chains(read_corpus(save("both.conll", joined))) == [["storm", "storm"]] * 2
 
 
-@pytest.mark.parametrize("text", ["Gruß\u201c", "\u201eGruß\u201c und \u201eSpaß\u201c"])
-def test_german_from_windows_is_not_taken_for_utf8(text, save):
+@pytest.mark.parametrize("text", ["\u201eGruß\u201c und \u201eSpaß\u201c", "Zoë\tnaïve\t3\t_"])
+def test_text_from_windows_is_read_with_a_warning(text, save):
     with pytest.warns(CoreflabWarning, match="Windows-1252"):
         assert read_corpus(save("a.txt", text.encode("cp1252"))).documents[0].text == text
+
+
+@pytest.mark.parametrize(
+    "text", ["a\x1b[0m café", "GIF89a is a format.", "x" * 300_000 + "é"], ids=len
+)
+def test_utf8_is_read_whatever_it_looks_like(text, save):
+    assert read_corpus(save("a.txt", text)).documents[0].text == text
 
 
 def test_ones_own_file_is_not_the_bundled_sample(save):

@@ -21,11 +21,6 @@ NO_VALUE = "#FORMULA!"
 _HEADER_ROWS = 50
 _DELIMITERS = ",\t;|"
 _CONTROL = re.compile("_x(000[9A-D])_")  # how Excel stores a carriage return; openpyxl leaves it
-_MERGED = re.compile(rb"<(?:\w+:)?mergeCell\s+ref=.([A-Z]+[0-9]+:[A-Z]+[0-9]+)")
-# A formula that gave an empty text is marked as a string; one that never ran is not.
-_UNCOMPUTED = re.compile(
-    rb'<c r="([A-Z]+[0-9]+)"(?![^>]*t="str")[^>]*><f\b[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>'
-)
 
 HeaderScore = Callable[[Sequence[str]], int]
 """How many of the wanted columns a row names. The best of a table's first rows is its header."""
@@ -86,41 +81,43 @@ def _cell_text(value: Any) -> str:
     return _CONTROL.sub(lambda found: chr(int(found[1], 16)), str(value))
 
 
-def _sheet_cells(sheet: Any) -> list[list[str]]:
-    from openpyxl.utils import coordinate_to_tuple, range_boundaries
-
-    sheet.reset_dimensions()  # the stated size may be wrong, or the whole grid
-    rows = [[_cell_text(value) for value in row] for row in sheet.iter_rows(values_only=True)]
-    # A streamed sheet has no public way to its merged ranges and formulas.
-    with sheet._get_source() as stream:
-        source = stream.read()
-    for reference in _UNCOMPUTED.findall(source):
-        row, column = coordinate_to_tuple(reference.decode())
-        rows[row - 1][column - 1] = NO_VALUE
-    for reference in _MERGED.findall(source):
-        left, top, _, bottom = range_boundaries(reference.decode())
-        value = rows[top - 1][left - 1 : left] if top <= len(rows) else []
-        for cells in rows[top:bottom] if value else []:
-            cells.extend([""] * (left - len(cells)))
-            cells[left - 1] = value[0]
+def _sheet_cells(saved: Any, formulas: Any) -> list[list[str]]:
+    """A sheet as text. `saved` streams its values; `formulas` is the same sheet, loaded whole."""
+    saved.reset_dimensions()  # the stated size may be wrong, or the whole grid
+    rows = [
+        [NO_VALUE if _never_ran(cell, formulas) else _cell_text(cell.value) for cell in row]
+        for row in saved.iter_rows()
+    ]
+    for merged in formulas.merged_cells.ranges:
+        covered, column = rows[merged.min_row - 1 : merged.max_row], merged.min_col - 1
+        for cells in covered:
+            cells.extend([""] * (column + 1 - len(cells)))
+            cells[column] = covered[0][column]
     return rows
+
+
+def _never_ran(cell: Any, formulas: Any) -> bool:
+    """A formula that gave an empty text is saved as a string, and one that never ran is not."""
+    is_stored = hasattr(cell, "coordinate")  # the gaps in a row are filled with a blank stand-in
+    is_blank = cell.value is None and cell.data_type == "n"
+    return is_stored and is_blank and formulas[cell.coordinate].data_type == "f"
 
 
 def _workbook_sheets(file: SourceFile, problems: Problems) -> dict[str, list[list[str]]]:
     import openpyxl
 
     data = file.data()
-
     sheets = {}
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive, warnings.catch_warnings():
             check_unpacked_size(archive, file.label)
             warnings.simplefilter("ignore")  # of styles and extensions that openpyxl skips
-            workbook = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            for sheet in workbook.worksheets:
+            saved = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+            formulas = openpyxl.load_workbook(io.BytesIO(data), keep_links=False)
+            for sheet in saved.worksheets:
                 label = f"{file.label}, sheet {sheet.title!r}"
                 if sheet.sheet_state == "visible":
-                    sheets[label] = _sheet_cells(sheet)
+                    sheets[label] = _sheet_cells(sheet, formulas[sheet.title])
                 else:
                     problems.note(label, "Hidden sheets left out")
     except CoreflabError:

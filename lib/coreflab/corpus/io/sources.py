@@ -20,7 +20,7 @@ from tqdm import tqdm
 from coreflab.corpus.io import limits
 from coreflab.corpus.io.problems import Problems
 from coreflab.errors import CoreflabError
-from coreflab.textfiles import FALLBACK, guess_encoding, unix_line_ends
+from coreflab.textfiles import guess_encoding, unix_line_ends
 
 _Item = TypeVar("_Item")
 
@@ -77,6 +77,10 @@ class SourceFile:
         """Forget `first_bytes`, which for a corpus of small files is the whole of it."""
         self.__dict__.pop("first_bytes", None)
 
+    @cached_property
+    def _head_encoding(self) -> str:
+        return guess_encoding(self.first_bytes)
+
     @property
     def is_zip(self) -> bool:
         return self.first_bytes.startswith(_ZIP_MAGIC)
@@ -84,7 +88,14 @@ class SourceFile:
     @property
     def head(self) -> str:
         """The start of the text: enough to tell the format by."""
-        text = self.first_bytes.decode(guess_encoding(self.first_bytes[:4096]), errors="replace")
+        return self._decoded(self.first_bytes)
+
+    def longer_head(self, count: int) -> str:
+        """As `head`, for the first `count` bytes."""
+        return self._decoded(self._read(count))
+
+    def _decoded(self, start: bytes) -> str:
+        text = start.decode(self._head_encoding, errors="replace")
         return unix_line_ends(text).lstrip("\ufeff")
 
     def data(self) -> bytes:
@@ -113,8 +124,8 @@ class SourceFile:
                 f"{self.at(line)}: a zero byte, so this is not a text file, or it is damaged. "
                 "Save it again as UTF-8."
             )
-        if encoding == FALLBACK:
-            problems.note(self.label, "Files that are not UTF-8 and were read as Windows-1252")
+        if not text.isascii() and not encoding.lower().startswith("utf"):
+            problems.note(self.label, f"Files that are not UTF-8 and were read as {encoding}")
         # The second mark is DOS's end of file, which `copy` still appends.
         return unix_line_ends(text.lstrip("\ufeff").removesuffix("\x1a"))
 
