@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from coreflab.corpus import read_corpus
 from coreflab.corpus.io import limits
-from coreflab.errors import CoreflabError
+from coreflab.errors import CoreflabError, CoreflabWarning
 
 
 def zipped(name, content):
@@ -129,12 +129,15 @@ def test_limits(limit, name, content, monkeypatch, refusal):
     assert "over the limit of 100" in refusal(name, content)
 
 
-def test_a_catch_all_chain_is_refused_at_the_stated_size(read, refusal):
+def test_a_catch_all_chain_is_pointed_out_and_then_refused(read, save, refusal):
     def corpus(size):
         mentions = [{"start": n, "end": n + 1, "chain": "0"} for n in range(size)]
         return json.dumps({"id": "d", "text": "." * size, "mentions": mentions})
 
-    assert len(read("c.jsonl", corpus(20_000)).mentions()) == 20_000
+    assert len(read("c.jsonl", corpus(999)).mentions()) == 999
+    for size in (1_000, 20_000):
+        with pytest.warns(CoreflabWarning, match=f"chain '0' of {size:,} mentions"):
+            assert len(read_corpus(save("c.jsonl", corpus(size))).mentions()) == size
     assert "the chain '0' has 20,001 mentions" in refusal("c.jsonl", corpus(20_001))
 
 
@@ -147,6 +150,7 @@ def test_any_damage_gives_a_sound_corpus_or_our_error(data, examples, tmp_path_f
     end = start + data.draw(st.sampled_from([0, 1, 2, 5, 20, 1000]))
     noise = data.draw(st.text('()[]{}|-_*.,;:"#=<>\t\n 019e²😀', max_size=3))
     path = tmp_path_factory.getbasetemp() / name
+    path.with_name("storm.txt").write_text(examples["storm.txt"])  # for brat
     path.write_bytes((text[:start] + noise + text[end:]).encode())
     try:
         with warnings.catch_warnings(action="ignore"):

@@ -18,11 +18,17 @@ EXAMPLES = {
     "storm.conll": "conll",
     "storm.conllu": "corefud",
     "storm.tsv": "webanno",
+    "storm.ann": "brat",
+    "storm_doccano.jsonl": "doccano",
     "storm.xml": "cat",
     "event_mentions.json": "mention-json",
     "storm.jsonlines": "jsonlines",
+    "news.csv": "articles",
     "storm.txt": "text",
 }
+# brat needs a second file, and articles are known by their extension too.
+BY_CONTENT = [name for name in EXAMPLES if name not in ("storm.ann", "news.csv")]
+WITH_CHAIN_IDS = [name for name in BY_CONTENT if EXAMPLES[name] not in ("doccano", "text")]
 SAVED_AS = {
     "mark": lambda text: text.encode("utf-8-sig"),
     "utf-16": lambda text: text.encode("utf-16"),
@@ -55,7 +61,7 @@ def test_the_pages_python_runs(tmp_path, monkeypatch, capsys):
     assert capsys.readouterr().out.strip() == str(corpus_counts(names["corpus"])["event"])
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
+@pytest.mark.parametrize("name", BY_CONTENT)
 def test_an_example_is_detected_from_its_content(name, examples, save, chains):
     found = inspect_corpus(save("misnamed.txt", examples[name]))
     assert found.format == EXAMPLES[name]
@@ -63,7 +69,12 @@ def test_an_example_is_detected_from_its_content(name, examples, save, chains):
     assert chains(found.corpus) == ([] if name == "storm.txt" else [["A storm", "It"]])
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
+def test_the_example_of_brat(examples, save, read, chains):
+    save("storm.txt", examples["storm.txt"])
+    assert chains(read("storm.ann", examples["storm.ann"])) == [["A storm", "It"]]
+
+
+@pytest.mark.parametrize("name", [*BY_CONTENT, "news.csv"])
 @pytest.mark.filterwarnings("ignore:Files left out because they are named like a README")
 def test_how_a_file_was_saved_changes_nothing(name, examples, read, save, tmp_path):
     text = examples[name].replace("storm", "störm")
@@ -81,7 +92,7 @@ def test_how_a_file_was_saved_changes_nothing(name, examples, read, save, tmp_pa
 
 @pytest.mark.parametrize(
     ("name", "scope"),
-    [(name, FORMATS[format].chain_scope) for name, format in EXAMPLES.items() if format != "text"],
+    [(name, FORMATS[EXAMPLES[name]].chain_scope) for name in WITH_CHAIN_IDS],
 )
 @pytest.mark.filterwarnings("ignore:Entity ids that recur")
 def test_chain_scope_follows_the_format_unless_overridden(name, scope, examples, save, tmp_path):

@@ -1,6 +1,7 @@
 """Round trips, and written files as other programs read them."""
 
 import csv
+import io
 import json
 import re
 import unicodedata
@@ -9,12 +10,13 @@ from collections import Counter, defaultdict
 
 import conllu
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from scorch.conll import parse_file
+from udtools import Validator
 
 from coreflab.corpus import Corpus, Document, Mention, load_corpus, read_corpus, write_corpus
-from coreflab.errors import CoreflabError
+from coreflab.errors import CoreflabError, CoreflabWarning
 
 AWKWARD = ["=1+1", "-", "_", "#", "(1)", "|", '"', "'", "'=", "12", "12.0", "NA", "😀", "e\u0301"]
 WORDS = st.sampled_from([*AWKWARD, "it", "it", "storm", "∅", "a,b;c", "%20"])
@@ -74,8 +76,8 @@ def partition(corpus, describe):
 
 
 def position(item, offset):
-    """An offset that no change of white space moves."""
-    return len("".join(item.document.text[:offset].split()))
+    """An offset that no change of white space or of accents moves."""
+    return len(letters(item.document.text[:offset]))
 
 
 def hull(item):
@@ -158,6 +160,33 @@ def test_scorch_finds_cross_document_chains_in_our_conll(sample, folder):
     assert sorted(map(len, entities.values())) == sorted(sizes.values())
 
 
+def validation_errors(path):
+    """What the UD validator finds wrong with a file's format and its coreference."""
+    output = io.StringIO()
+    state = Validator(lang="ud", level=2, check_coref=True, output=output).validate_files(
+        [str(path)]
+    )
+    return "" if state.passed() else output.getvalue()
+
+
+def test_the_ud_validator_accepts_the_sample_as_corefud(sample, folder):
+    path = folder / "valid.conllu"
+    with pytest.warns(CoreflabWarning, match="new entity id in a further document"):
+        write_corpus(sample, path)
+    assert validation_errors(path) == ""
+    text = path.read_text(encoding="utf-8")
+    path.write_text(text.replace("Entity=(e1-object", "Entity=(e1-ship", 1), encoding="utf-8")
+    assert "spurious-entity-type" in validation_errors(path)
+
+
+@settings(max_examples=30, phases=[Phase.generate])  # too slow to shrink a failing example
+@given(corpus=corpora())
+def test_the_ud_validator_accepts_any_corpus_as_corefud(corpus, folder):
+    round_trip(corpus, folder / "any.conllu")
+    assert validation_errors(folder / "any.conllu") == ""
+
+
+@pytest.mark.filterwarnings("ignore::coreflab.errors.CoreflabWarning")
 def test_the_conllu_package_reads_our_corefud(sample, folder):
     write_corpus(sample, folder / "sample.conllu")
     sentences = conllu.parse((folder / "sample.conllu").read_text(encoding="utf-8"))

@@ -201,7 +201,10 @@ def test_a_missing_document_costs_recall_and_an_extra_one_is_left_out(conll):
 def test_differing_and_repeated_mentions_are_counted(conll):
     key = conll("key", d="a/(1) b/(1) c/(1) d e")
     response = conll("response", d="a/(1)|(2) b/(1) c d/(2) e/(2)")
-    with warns("1 repeated mention(s)", "lacks 1 of the key's 3 mentions, and has 2"):
+    with warns(
+        "1 repeated mention(s), first 'a' in the document 'd'",
+        "lacks 1 of the key's 3 mentions, and has 2",
+    ):
         found = score_response(key, response).overall
         assert found == score(["abc"], ["ab", "de"])
 
@@ -474,3 +477,52 @@ def test_a_responses_score_does_not_depend_on_its_rival(conll):
             compared = compare_responses(key, first, second)
             assert compared.first == score_response(key, first).overall
             assert compared.second == score_response(key, second).overall
+
+
+def test_one_file_of_gold_and_predictions_is_both_key_and_response(tmp_path):
+    record = {"sentences": [list("abc")], "clusters": [[[0, 0], [1, 1], [2, 2]]]}
+    record["predicted_clusters"] = [[[0, 0], [1, 1]], [[2, 2]]]
+    (path := tmp_path / "both.jsonlines").write_text(json.dumps(record))
+    with warns("read from their gold"):
+        assert score_response(path, path).overall == score(["abc"], ["ab", "c"])
+
+
+def headed(*chains):
+    """Chains of mentions like `"a B c"`, whose head is in capitals, in the text `a b c d e f`."""
+    text, mentions = "a b c d e f", []
+    for number, chain in enumerate(chains):
+        for words in chain:
+            start = text.index(words.lower())
+            heads = [
+                (start + n, start + n + 1) for n, letter in enumerate(words) if letter.isupper()
+            ]
+            span = (start, start + len(words))
+            mentions.append(Mention((span,), chain=str(number), head=heads[0] if heads else None))
+    return corpus(Document("d", text, tuple(mentions)))
+
+
+@pytest.mark.parametrize(
+    ("key", "response", "as_if"),
+    [
+        ([["a B", "f"]], [["b", "e F"]], (["xy"], ["xy"])),
+        ([["a B", "f"]], [["A b", "f"]], (["xy"], ["zy"])),  # the same words, another head
+        ([["a B", "f"]], [["a b", "f"]], (["xy"], ["xy"])),  # no head, but the same words
+        ([["a B", "f"]], [["b c", "f"]], (["xy"], ["zy"])),
+        ([["a B", "f"]], [["b", "e"], ["a B c", "f"]], (["xy"], ["zw", "xy"])),  # covers more
+        ([["b", "e"], ["a B c", "f"]], [["b", "e"], ["B c", "f"]], (["xy", "zw"], ["xy", "zw"])),
+    ],
+)
+def test_mentions_match_by_head(key, response, as_if):
+    with warns():
+        found = score_response(headed(*key), headed(*response), match="head")
+        assert found.overall == score(*as_if)
+
+
+def test_a_singleton_that_is_not_scored_takes_no_head():
+    key, response = headed(["a B", "f"]), headed(["b", "f"], ["a B"])
+    assert score_response(key, response, match="head", singletons=False).overall.conll_f1 == 1
+
+
+def test_mentions_without_a_head_are_counted():
+    with warns("gives no head for 1 mention(s)"):
+        score_response(headed(["a B", "f"]), headed(["a b", "f"]), match="head")

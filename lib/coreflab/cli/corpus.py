@@ -27,7 +27,7 @@ FormatOption = Annotated[
     typer.Option(
         "--format",
         help="The input's format, if not detected: native, cat, conll, corefud, webanno, "
-        "mention-json, jsonlines, table or text.",
+        "brat, doccano, mention-json, jsonlines, table, articles or text.",
     ),
 ]
 KindOption = Annotated[
@@ -42,6 +42,10 @@ ScopeOption = Annotated[
         "else by its format's convention.",
     ),
 ]
+GoldOption = Annotated[
+    bool,
+    typer.Option("--gold", help="Read the gold chains of a file that holds predicted ones too."),
+]
 
 _SCOPES = {
     "corpus": "hold across documents (--chain-scope document keeps documents apart)",
@@ -49,11 +53,17 @@ _SCOPES = {
 }
 
 
-def read_input(path: Path, format: str | None, kind: Any, chain_scope: Any) -> "Inspection":
+def read_input(
+    path: Path, format: str | None, kind: Any, chain_scope: Any, *, predicted: bool = False
+) -> "Inspection":
     from coreflab.corpus.files import inspect_corpus
 
     return inspect_corpus(
-        path, format=format, kind=kind and kind.value, chain_scope=chain_scope and chain_scope.value
+        path,
+        format=format,
+        kind=kind and kind.value,
+        chain_scope=chain_scope and chain_scope.value,
+        predicted=predicted,
     )
 
 
@@ -79,11 +89,12 @@ def inspect(
     format: FormatOption = None,
     kind: KindOption = None,
     chain_scope: ScopeOption = None,
+    gold: GoldOption = False,
 ) -> None:
     """Read and check a corpus, and print its counts."""
     from coreflab.corpus import corpus_counts
 
-    found = read_input(path, format, kind, chain_scope)
+    found = read_input(path, format, kind, chain_scope, predicted=not gold)
     counts = corpus_counts(found.corpus)
     if as_json:
         how = {"format": found.format, "chain_scope": found.chain_scope, "remarks": found.remarks}
@@ -114,13 +125,14 @@ def convert(
     language: Annotated[
         str, typer.Option(help="For tokenising, where OUT needs tokens and IN has none.")
     ] = "en",
+    gold: GoldOption = False,
 ) -> None:
     """Convert a corpus to another format, and count what that format cannot hold."""
     from coreflab.corpus.files import output_format, write_corpus
 
     target = target.expanduser()
     to = output_format(target, to)
-    found = read_input(source, format, kind, chain_scope)
+    found = read_input(source, format, kind, chain_scope, predicted=not gold)
     found.protect_from(target)
     write_corpus(found.corpus, target, format=to, language=language)
     for remark, count in found.remarks.items():

@@ -19,6 +19,11 @@ class UnitChoice(StrEnum):
     chains = "chains"
 
 
+class MatchChoice(StrEnum):
+    exact = "exact"
+    head = "head"
+
+
 KeyArgument = Annotated[Path, typer.Argument(help="The gold chains: a file, a folder or a zip.")]
 ResponseArgument = Annotated[Path, typer.Argument(help="Predicted chains, in any format.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object, from 0 to 1.")]
@@ -30,6 +35,10 @@ KindOption = Annotated[
     typer.Option(help="Score only this kind. Mentions whose file gives no kind are of this kind."),
 ]
 SplitOption = Annotated[str | None, typer.Option(help="Score only this split of the key.")]
+MatchOption = Annotated[
+    MatchChoice,
+    typer.Option(help="Match mentions by all their words, or by their head word as CorefUD does."),
+]
 
 _METRICS = {
     "muc": "MUC",
@@ -82,11 +91,12 @@ def score(
     split: SplitOption = None,
     format: FormatOption = None,
     chain_scope: ScopeOption = None,
+    match: MatchOption = MatchChoice.exact,
 ) -> None:
     """Score a response: MUC, B-cubed, CEAF-e, CEAF-m, BLANC, LEA and CoNLL F1."""
     from coreflab.evaluation.responses.scoring import score_response
 
-    choices = _values(kind=kind, chain_scope=chain_scope)
+    choices = _values(kind=kind, chain_scope=chain_scope, match=match)
     found = score_response(
         key, response, singletons=not no_singletons, split=split, format=format, **choices
     )
@@ -114,11 +124,12 @@ def compare(
     split: SplitOption = None,
     format: FormatOption = None,
     chain_scope: ScopeOption = None,
+    match: MatchOption = MatchChoice.exact,
 ) -> None:
     """Score two responses with confidence intervals, and test whether they differ."""
     from coreflab.evaluation.responses.scoring import compare_responses
 
-    choices = _values(unit=unit, kind=kind, chain_scope=chain_scope)
+    choices = _values(unit=unit, kind=kind, chain_scope=chain_scope, match=match)
     found = compare_responses(
         key,
         first,

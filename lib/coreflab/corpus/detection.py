@@ -1,12 +1,24 @@
 """Telling a file's format from its content, and picking a corpus out of a folder."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 from coreflab.corpus import ecbplus
-from coreflab.corpus.formats import FORMATS, conll, table
+from coreflab.corpus.formats import (
+    FORMATS,
+    articles,
+    brat,
+    conll,
+    doccano,
+    jsonlines,
+    table,
+    token_files,
+    unsupported,
+)
 from coreflab.corpus.io.problems import Problems
-from coreflab.corpus.io.releases import project_documents, without_ontonotes_copies
+from coreflab.corpus.io.records import is_json, leading_records
+from coreflab.corpus.io.releases import project_documents, without_ontonotes_copies, without_unions
 from coreflab.corpus.io.sheets import find_header
 from coreflab.corpus.io.sources import SourceFile
 from coreflab.errors import CoreflabError
@@ -14,7 +26,10 @@ from coreflab.errors import CoreflabError
 _PAPERWORK = re.compile(r"read_?me|licen[cs]e|copying|changelog", re.IGNORECASE)
 _CAT_COMPANIONS = frozenset({ecbplus.SENTENCES_FILE, "list_instances.csv", "MEANTIME_NWR.xsd"})
 _CONLLU_ROW = re.compile(r"^1(\t[^\t\n]+){9}[\t ]*$", re.MULTILINE)
-_JSON = re.compile(r'\s*\[?\s*\{\s*"')
+_BRAT_SETTINGS = frozenset({"annotation.conf", "visual.conf", "tools.conf", "kb_shortcuts.conf"})
+Found = Sequence[tuple[SourceFile, str | None]]
+"""Files, each with the format that its content shows, if any."""
+
 _NOT_READ = {
     b"\x1f\x8b": "is compressed with gzip. Unpack it, or use a zip",
     b"\xd0\xcf\x11\xe0": "is an old or password-protected Office file. Save it as .xlsx or CSV",
@@ -27,10 +42,20 @@ _NOT_READ = {
 }
 
 
-def _json_format(head: str) -> str | None:
+def _json_format(file: SourceFile) -> str | None:
+    head = file.head
     keys = set(re.findall(r'"(\w{1,30})"\s*:', head))
-    if keys & {"tokens_number", "mention_context"}:
+    if keys & {"tokens_number", "tokens_ids", "mention_context"}:
         return "mention-json"
+    if token_files.is_token_table(file):
+        return "mention-json"
+    for record in leading_records(file):
+        if unsupported.refusal(record):
+            return "native"  # whose reader gives the refusal
+        if jsonlines.has_clusters(record):
+            return "jsonlines"
+        if doccano.is_export(record):
+            return "doccano"
     has_words = re.search(r'"sentences"\s*:\s*\[\s*\[\s*"', head)
     if has_words or (keys & {"clusters", "doc_key"} and "text" not in keys):
         return "jsonlines"
@@ -45,15 +70,19 @@ def _by_content(file: SourceFile) -> str | None:
         return "webanno"
     if head.startswith("<") and "<Document" in head:
         return "cat"
-    if _JSON.match(head):
-        return _json_format(head)
+    if is_json(file):
+        return _json_format(file)
+    if brat.is_annotation_file(file):
+        return "brat"
     if conll.BEGIN.search(head):
         return "conll"
     if find_header(head, table.header_score)[0] >= len(table.REQUIRED) - 1:
         return "table"
     if _CONLLU_ROW.search(head) and (file.suffix != ".conll" or "Entity=" in head):
         return "corefud"
-    return "conll" if conll.looks_like_rows(head.split("\n")[:-1]) else None
+    if conll.looks_like_rows(head.split("\n")[:-1]):
+        return "conll"
+    return "mention-json" if token_files.is_token_table(file) else None
 
 
 def _by_suffix(file: SourceFile) -> str | None:
@@ -68,20 +97,23 @@ def _format_of_one(file: SourceFile) -> str:
             raise CoreflabError(f"{file.label} {cause}.")
     if format := _by_suffix(file):
         return format
-    if not file.head.strip() or _JSON.match(file.head):
+    if not file.head.strip() or is_json(file):
         return "native"
     raise CoreflabError(
         f"Cannot tell the format of {file.label}. Name it with --format: {', '.join(FORMATS)}."
     )
 
 
-def _format_of_many(found: Sequence[tuple[SourceFile, str | None]], source: str) -> str:
+def _format_of_many(found: Found, source: str) -> str:
     """Content decides. Extensions do only where no content is known, and plain text first."""
     examples = {format: file for file, format in reversed(found) if format}
     if "mention-json" in examples:
         examples.pop("conll", None)  # it holds the mentions' words
+    counts = Counter(format for _, format in found if format)
+    if 2 * counts["brat"] <= counts.total():  # a release's copy in a second format
+        examples.pop("brat", None)
     plain = [file for file, format in found if not format and _by_suffix(file) == "text"]
-    if len(plain) > sum(format is not None for _, format in found):  # as articles and an output
+    if len(plain) > counts.total():  # as articles and an output
         examples["text"] = plain[0]
     if not examples:
         examples = {format: file for file, _ in reversed(found) if (format := _by_suffix(file))}
@@ -107,9 +139,7 @@ def _is_metadata(file: SourceFile) -> bool:
     return not _by_content(file) and not re.search(r'"(doc_)?id"\s*:', file.head)
 
 
-def _note_outside_project(
-    found: Sequence[tuple[SourceFile, str | None]], read: Sequence[SourceFile], problems: Problems
-) -> None:
+def _note_outside_project(found: Found, read: Sequence[SourceFile], problems: Problems) -> None:
     """Count the text that an export holds besides; its settings, logs and backups are no loss."""
     names = {file.name.name for file in read}
     for file, known in found:
@@ -120,29 +150,69 @@ def _note_outside_project(
             problems.note(file.label, "Files left out because they are not webanno")
 
 
+def _are_articles(files: Sequence[SourceFile], format: str) -> bool:
+    """Whether files that passed for native or for tables are in fact a news dump."""
+    if format not in ("native", "table"):
+        return False
+    dumps = [articles.is_dump(file) for file in files]
+    others = [file for file, is_dump in zip(files, dumps, strict=True) if not is_dump]
+    return any(dumps) and all(map(_is_metadata, others))
+
+
+def _without_brat_companions(found: Found) -> Found:
+    """brat's reader finds each `.ann` file's text itself, and needs none of the settings."""
+    files = [file for file, _ in found]
+    texts = {text.label for text in brat.texts_of(files, files).values()}
+    return [
+        (file, known)
+        for file, known in found
+        if file.label not in texts and file.name.name not in _BRAT_SETTINGS
+    ]
+
+
+def _files_in(format: str, found: Found) -> list[SourceFile]:
+    if format == "articles":
+        dumps = [file for file, _ in found if articles.is_dump(file)]
+        return dumps or [file for file, _ in found if _by_suffix(file) in ("native", "table")]
+    # A file that only its extension speaks for is read too: if it is broken, the user must hear.
+    suffixes = FORMATS[format].suffixes
+    chosen = [f for f, known in found if known == format or (not known and f.suffix in suffixes)]
+    chosen = chosen or [file for file, _ in found if file.suffix in suffixes]
+    return chosen or [file for file, known in found if not known]
+
+
 def choose_files(
     files: Sequence[SourceFile], format: str | None, problems: Problems
 ) -> tuple[str, list[SourceFile]]:
     """The corpus's format and its files. The other files are counted, except for paperwork."""
     files = without_ontonotes_copies(files, problems)
     if len(files) == 1:
-        return format or _format_of_one(files[0]), list(files)
-    found = [(file, _by_content(file)) for file in files if file.name.name not in _CAT_COMPANIONS]
+        detected = format or _format_of_one(files[0])
+        is_dump = not format and _are_articles(files, detected)
+        return "articles" if is_dump else detected, list(files)
+    found: Found = [
+        (file, _by_content(file)) for file in files if file.name.name not in _CAT_COMPANIONS
+    ]
     exports = [file for file, known in found if known == "webanno" and format in (None, known)]
     if documents := project_documents(exports, problems):
         _note_outside_project(found, documents, problems)
         return "webanno", documents
     paperwork = {f.label: f for f, known in found if not known and _PAPERWORK.match(f.name.name)}
     found = [(file, known) for file, known in found if file.label not in paperwork]
-    format = format or _format_of_many(found, problems.source)
-    # A file that only its extension speaks for is read too: if it is broken, the user must hear.
-    suffixes = FORMATS[format].suffixes
-    chosen = [f for f, known in found if known == format or (not known and f.suffix in suffixes)]
-    chosen = chosen or [file for file, _ in found if file.suffix in suffixes]
-    chosen = chosen or [file for file, known in found if not known]
+    if format is None:
+        has_brat = any(known == "brat" for _, known in found)
+        format = _format_of_many(
+            _without_brat_companions(found) if has_brat else found, problems.source
+        )
+        if _are_articles(_files_in(format, found), format):
+            format = "articles"
+    if format == "brat":
+        found = _without_brat_companions(found)
+    chosen = _files_in(format, found)
     if not chosen:
         raise CoreflabError(f"{problems.source} holds no {format} file. Check --format.")
-    chosen = [file for file in chosen if not _is_metadata(file)] or chosen
+    if format != "articles":
+        chosen = [file for file in chosen if not _is_metadata(file)] or chosen
     labels = {file.label for file in chosen}
     for file, known in found:
         if file.label not in labels and (format, known) != ("mention-json", "conll"):
@@ -150,4 +220,7 @@ def choose_files(
     if format == "text":  # where "licence_row.txt" may well be news
         for label in paperwork:
             problems.note(label, "Files left out because they are named like a README or licence")
+    if format == "mention-json":  # whose reader finds the words itself
+        lists = [file for file in chosen if not token_files.is_token_table(file)]
+        chosen = without_unions(lists or chosen, problems)
     return format, chosen

@@ -79,3 +79,10 @@ def with_topic_and_split(document: Document) -> Document:
     topic, subtopic, _ = _parts(document.id)
     split = "test" if topic >= _FIRST_TEST_TOPIC else "dev" if topic in _DEV_TOPICS else "train"
     return replace(document, topic=f"{topic}{subtopic}", coarse_topic=str(topic), split=split)
+
+
+def with_topics_if_named(document: Document) -> Document:
+    """For ECB+ as other systems store it, where a name such as `36_1ecb.xml` tells the topics."""
+    if not _DOCUMENT_ID.fullmatch(document.id.removesuffix(".xml")):
+        return document
+    return replace(with_topic_and_split(document), split=document.split)

@@ -65,6 +65,12 @@ def _check_chain_sizes(reading: Reading) -> None:
                 f"limit of {limits.CHAIN_LINKS:,}. If that id stands for 'no chain', remove it; "
                 "if ids start afresh in each document, use --chain-scope document.",
             )
+        elif size >= limits.SUSPECT_CHAIN_MENTIONS:
+            reading.problems.note(
+                f"{reading.path}, chain {quote(chain)} of {size:,} mentions",
+                f"Chains of {limits.SUSPECT_CHAIN_MENTIONS:,} mentions or more (if such an id "
+                "stands for 'no chain', remove it)",
+            )
 
 
 def _note_named_splits(reading: Reading) -> None:
@@ -85,6 +91,7 @@ def inspect_corpus(
     format: str | None = None,
     kind: Kind | None = None,
     chain_scope: ChainScope | None = None,
+    predicted: bool = False,
 ) -> Inspection:
     """As `read_corpus`, but also tell which format and chain scope were used."""
     format = _format_named(format, "format", FORMATS)
@@ -100,6 +107,7 @@ def inspect_corpus(
         reading = Reading(
             path, name, kind or "entity", scope, bool(chain_scope), files, problems, splits
         )
+        reading.predicted = predicted
         FORMATS[format].read(chosen, reading)
     _check_chain_sizes(reading)
     if splits:
@@ -118,15 +126,19 @@ def read_corpus(
     format: str | None = None,
     kind: Kind | None = None,
     chain_scope: ChainScope | None = None,
+    predicted: bool = False,
 ) -> Corpus:
     """Read a file, a folder or a zip as it is: nothing is tokenised, and repeated spans stay.
 
     `format` overrides detection from the content. `kind` is for mentions whose file gives none,
     which are otherwise entities. `chain_scope` says whether the file's chain ids hold across the
     "corpus" or inside one "document", where the format's convention does not apply. In the
-    result they always hold across documents, and mentions are in reading order.
+    result they always hold across documents, and mentions are in reading order. Of a file
+    that holds both gold and predicted chains the gold ones are read, unless `predicted` is set.
     """
-    return inspect_corpus(path, format=format, kind=kind, chain_scope=chain_scope).corpus
+    return inspect_corpus(
+        path, format=format, kind=kind, chain_scope=chain_scope, predicted=predicted
+    ).corpus
 
 
 def output_format(path: Path, format: str | None) -> str:

@@ -15,6 +15,8 @@ from coreflab.corpus.io import limits
 from coreflab.errors import CoreflabError
 
 _WORD = re.compile(r"\S+")
+# spaCy takes symbols off a word one at a time, so its time grows with the square of such a run.
+_LONG_RUN = re.compile(r"(?:[^\w\s]|_){200,}")
 
 
 @cache
@@ -85,8 +87,9 @@ def tokenise(document: Document, *, language: str = "en") -> Document:
         if all(start in starts and end in ends for start, end in spans):
             return document
     elif text.strip():
-        parsed = _pipeline(language)(text)
-        tokens = tokens or tuple((token.idx, token.idx + len(token)) for token in parsed)
+        # A run that is blanked out comes back below as one token, with the other gaps.
+        parsed = _pipeline(language)(_LONG_RUN.sub(lambda run: " " * len(run[0]), text))
+        tokens = tokens or tuple((t.idx, t.idx + len(t)) for t in parsed if not t.is_space)
         if not sentences:
             breaks = {sentence.start_char for sentence in parsed.sents}
             breaks |= {t.idx for t in parsed if t.is_space and t.text.count("\n") > 1}

@@ -5,9 +5,12 @@ from typing import NamedTuple
 
 from coreflab.corpus.documents import Corpus
 from coreflab.corpus.formats import (
+    articles,
+    brat,
     cat,
     conll,
     corefud,
+    doccano,
     jsonlines,
     mention_json,
     native,
@@ -44,6 +47,9 @@ FORMATS = {
     "webanno": Format(webanno.read, "document", (".tsv",)),
     "mention-json": Format(mention_json.read, "corpus", (".json",)),
     "jsonlines": Format(jsonlines.read, "document", (".jsonlines",)),
+    "brat": Format(brat.read, "document", (".ann",)),
+    "doccano": Format(doccano.read, "document", ()),
+    "articles": Format(articles.read, "corpus", ()),
     "text": Format(text.read, "corpus", (".txt", ".text")),
 }
 

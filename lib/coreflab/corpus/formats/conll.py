@@ -1,7 +1,8 @@
 """CoNLL-2012 and its variants: one token a line, with chain brackets in the last column."""
 
 import re
-from collections import Counter, defaultdict
+import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby, pairwise
@@ -10,7 +11,7 @@ from urllib.parse import unquote
 from coreflab.corpus.documents import Corpus, Document, Mention
 from coreflab.corpus.io.brackets import Bracketed, BracketReader, bracket_cells, chain_numbers_for
 from coreflab.corpus.io.layout import Layout
-from coreflab.corpus.io.problems import Problems
+from coreflab.corpus.io.problems import Problems, quote
 from coreflab.corpus.io.reading import Reading, local_chain
 from coreflab.corpus.io.sources import SourceFile, document_ids
 from coreflab.corpus.io.writing import Grid, escape, note_lost_fields
@@ -21,6 +22,10 @@ _NAME = re.compile(r"\((.*)\)\s*;?(?:\s*part\s+(\S+))?")
 _NO_MENTION = frozenset({"-", "_", "*", ""})
 _TOKEN_NUMBER = re.compile(r"[0-9]{1,9}([-.][0-9]{1,3})?")  # as in CoNLL-U, also 2-3 and 2.1
 _NUMBERED_BRACKET = re.compile(r"\([0-9]+\)?|[0-9]+\)")
+_NUMBERED_BRACKETS = re.compile(r"(?=.*[()])[0-9()| ]*[0-9][0-9()| ]*")
+_NAMED_BRACKET = re.compile(r"\(\w[^*]*|[^*]*\w\)")
+# A chain id that is no referent's name: `7`, `b`, `e12`, `person-3` or `3-person`.
+_RUNNING_ID = re.compile(r"[^0-9]*[0-9]+|[0-9]+[-_][a-z]+|(?!.*[^\W\d_]{3}).*")
 _DIGIT = re.compile("[0-9]")
 _LONG_ID = re.compile(r"[0-9]{8}")
 
@@ -38,6 +43,10 @@ class Block:
     line: int
     sentences: list[list[Row]] = field(default_factory=list)
 
+    @property
+    def rows(self) -> list[Row]:
+        return [row for sentence in self.sentences for row in sentence]
+
 
 def document_name(header: str) -> str:
     """The name in `(name); part 000`, with the part unless that is the first."""
@@ -52,16 +61,37 @@ def _is_chain_cell(cell: str) -> bool:
     return cell in _NO_MENTION or (len(cell) > 1 and (cell[0] == "(" or cell[-1] == ")"))
 
 
+def _is_bracket(cell: str) -> bool:
+    return _is_chain_cell(cell) and cell not in _NO_MENTION
+
+
 def _cells(line: str) -> list[str]:
     if "\t" not in line:
-        return line.split()
+        cells = line.split()
+        while len(cells) > 1 and cells[-2].endswith("|") and _is_bracket(cells[-2][:-1]):
+            cells[-2:] = ["".join(cells[-2:])]  # a space after the bar
+        return cells
     cells = [cell.strip(" ") for cell in line.rstrip("\t ").split("\t")]
     if line.endswith("\t") and not _is_chain_cell(cells[-1]):
         return [*cells, ""]
     last = cells[-1].split()
-    if len(last) > 1 and all(_is_chain_cell(part) and "*" not in part for part in last):
-        last = ["|".join(part for part in last if part not in _NO_MENTION)]
+    if len(last) > 1:
+        parts = cells[-1].replace("|", " ").split()
+        if last[0] != "|" and all(_is_chain_cell(part) and "*" not in part for part in parts):
+            last = ["|".join(part for part in parts if part not in _NO_MENTION)]
     return cells[:-1] + last
+
+
+def _bracket_columns(rows: Sequence[list[str]], bracket: re.Pattern[str]) -> list[int]:
+    """The columns, other than the first and last, that hold such brackets and nothing else."""
+    found = []
+    for column in range(1, min(map(len, rows), default=0) - 1):
+        cells = {cells[column] for cells in rows}
+        marked = [cell for cell in cells - _NO_MENTION if not cell.isdecimal()]
+        # A star is how CoNLL-2012's syntax, names and arguments mark a word.
+        if marked and "*" not in cells and all(map(bracket.fullmatch, marked)):
+            found.append(column)
+    return found
 
 
 def looks_like_rows(lines: Sequence[str]) -> bool:
@@ -69,8 +99,37 @@ def looks_like_rows(lines: Sequence[str]) -> bool:
     rows = [_cells(line) for line in lines if line.strip() and not line.startswith("#")]
     if len({len(cells) for cells in rows}) != 1 or len(rows) < 2:
         return False
-    last = [cells[-1] for cells in rows]
-    return all(map(_is_chain_cell, last)) and any(cell.startswith("(") for cell in last)
+    for column in [-1, *_bracket_columns(rows, _NUMBERED_BRACKETS)]:
+        values = {cells[column] for cells in rows}
+        inner_ids = {cell for cell in values if cell.isdecimal() and f"{cell})" in values}
+        is_sparse = column == -1 or bool(values & _NO_MENTION)
+        opens = any(cell.startswith("(") for cell in values)
+        if is_sparse and opens and all(map(_is_chain_cell, values - inner_ids)):
+            return True
+    return False
+
+
+def _drop_columns_after_chains(blocks: Sequence[Block], file: SourceFile, reading: Reading) -> None:
+    """If the last column has no bracket in the whole file, the chains may be in another."""
+    rows = [cells for block in blocks for _, cells in block.rows]
+    if any(_is_bracket(cells[-1]) for cells in rows):
+        return
+    columns = _bracket_columns(rows, _NUMBERED_BRACKETS)
+    if len(columns) > 1:
+        listed = " and ".join(str(column + 1) for column in columns)
+        reading.problems.error(
+            file.label, f"columns {listed} hold chain brackets. Put the one to read last."
+        )
+    elif columns:
+        reading.remarks[f"files whose chains were read from column {columns[0] + 1}"] += 1
+        for cells in rows:
+            del cells[columns[0] + 1 :]
+    elif named := _bracket_columns(rows, _NAMED_BRACKET):
+        reading.problems.note(
+            f"{file.label}, column {named[-1] + 1}",
+            "Files without a mention that have brackets before the last column (if these are "
+            "chains, put that column last)",
+        )
 
 
 def read_blocks(file: SourceFile, problems: Problems) -> Iterator[Block]:
@@ -113,13 +172,20 @@ def _is_row(line: str) -> bool:
     return len(cells) > 1 and _is_chain_cell(cells[-1]) and ("\t" in line or len(cells) == 2)
 
 
+def _varies_as_words(cells: Sequence[str]) -> bool:
+    changes = sum(a != b for a, b in pairwise(cells))
+    return 2 * changes >= len(cells) and not all(map(_DIGIT.search, cells))
+
+
 def _word_column(rows: Sequence[list[str]]) -> int | None:
     """The column after the token's number, which is the counter that most often steps by one.
 
-    Without a counter it is the first column that changes as words do, and is not an id.
+    Without a counter it is the first column that changes as words do, and is not an id. If the
+    very first column does so, it is that one in any case.
     """
     width = min(map(len, rows), default=0)
     columns = [[cells[column] for cells in rows] for column in range(width - 1)]
+    varying = next((n for n, cells in enumerate(columns) if _varies_as_words(cells)), None)
     steps = {
         column: sum(
             a.isdecimal() and b.isdecimal() and int(b) - int(a) == 1 for a, b in pairwise(cells)
@@ -127,23 +193,21 @@ def _word_column(rows: Sequence[list[str]]) -> int | None:
         for column, cells in enumerate(columns[:-1])
         if all(map(_TOKEN_NUMBER.fullmatch, cells))
     }
-    if steps:
+    if steps and varying != 0:
         column = max(steps, key=steps.__getitem__)
         while column in steps:
             column += 1
         return column
-    for column, cells in enumerate(columns):
-        changes = sum(a != b for a, b in pairwise(cells))
-        if 2 * changes >= len(cells) and not all(map(_DIGIT.search, cells)):
-            return column
+    if varying is not None:
+        return varying
     return None if width < 2 else min(3, width - 2)
 
 
 def _document(
-    name: str, sentences: Sequence[list[Row]], file: SourceFile, reading: Reading
+    name: str, block: Block, file: SourceFile, reading: Reading
 ) -> tuple[Document, set[str]]:
     """The document, and its chain ids as they are written."""
-    rows = [row for sentence in sentences for row in sentence]
+    sentences, rows = block.sentences, block.rows
     column = _word_column([cells for _, cells in rows])
     layout = Layout.of(
         ["_" if column is None else cells[column].strip() or "_" for _, cells in sentence]
@@ -162,43 +226,99 @@ def _document(
         Mention(layout.span(b.first, b.last), reading.kind, reading.chain(name, b.label))
         for b in found
     )
-    return layout.document(name, mentions), {b.label for b in found}
+    return layout.document(name, mentions), {unicodedata.normalize("NFC", b.label) for b in found}
 
 
-def _documents_in(block: Block) -> Iterator[tuple[str, int, list[list[Row]]]]:
-    if block.name != _ALL_DOCUMENTS:
-        yield block.name, block.line, block.sentences
-        return
-    for name, run in groupby(block.sentences, lambda sentence: sentence[0][1][0]):
-        sentences = list(run)
-        yield unquote(name), sentences[0][0][0], sentences
+def _document_column(block: Block) -> int | None:
+    """The column that parts a block into documents, if it holds several.
+
+    In Cattan's files, and in others like them, a row has the document's name, the sentence's
+    number, the token's number and the word, in that order.
+    """
+    rows = [cells for _, cells in block.rows]
+    # Cattan's rows begin with the topic and the subtopic. Where blank lines part the sentences, a
+    # first column may only name them, as in the reference scorer's test files.
+    for column in (2, 0) if len(block.sentences) == 1 else (2,):
+        if not all(len(cells) > column + 4 for cells in rows):
+            continue
+        names = [name for name, _ in groupby(cells[column] for cells in rows)]
+        numbers = {number for cells in rows for number in cells[column + 1 : column + 3]}
+        are_names = len(set(names)) == len(names) > 1 and not all(map(str.isdecimal, names))
+        if are_names and all(map(str.isdecimal, numbers)) and _word_column(rows) == column + 3:
+            return column
+    return None
+
+
+def _documents_in(block: Block) -> list[Block] | None:
+    """A block for each document of a block that holds a corpus; None for any other."""
+    if block.name == _ALL_DOCUMENTS:
+        runs = groupby(block.sentences, lambda sentence: sentence[0][1][0])
+        documents = [(unquote(name), list(run)) for name, run in runs]
+    elif (column := _document_column(block)) is not None:
+        documents = []
+        for sentence in block.sentences:
+            for (name, _), run in groupby(sentence, lambda row: row[1][column : column + 2]):
+                if not documents or documents[-1][0] != name:
+                    documents.append((name, []))
+                documents[-1][1].append(list(run))
+    else:
+        return None
+    return [Block(name, sentences[0][0][0], sentences) for name, sentences in documents]
 
 
 def read(files: Sequence[SourceFile], reading: Reading) -> None:
     file_ids = document_ids(files)
-    long_ids: Counter[str] = Counter()
+    local_ids: dict[str, list[str]] = defaultdict(list)  # each id's documents
     for file in reading.each(files):
+        blocks = list(read_blocks(file, reading.problems))
+        _drop_columns_after_chains(blocks, file, reading)
         corpora = 0
-        for block in read_blocks(file, reading.problems):
-            corpora += block.name == _ALL_DOCUMENTS
-            reading.declare_scope("corpus" if block.name == _ALL_DOCUMENTS else "document")
+        for block in blocks:
+            parts = _documents_in(block)
+            is_corpus = parts is not None
+            corpora += is_corpus
+            reading.declare_scope("corpus" if is_corpus else "document")
             # Such a block numbers its chains from 1, so another one's numbers are not the same.
             several = len(files) > 1 or corpora > 1
-            apart = block.name == _ALL_DOCUMENTS and several and not reading.scope_is_chosen
-            owner = file_ids[file.label] + f"#{corpora}" * (corpora > 1)
-            for name, line, sentences in _documents_in(block):
-                document, ids = _document(name or file_ids[file.label], sentences, file, reading)
-                if apart:
-                    document = _with_chains_of(owner, document)
-                reading.add(document, file.at(line))
-                long_ids.update(filter(_LONG_ID.search, ids))
-    if reading.chain_scope == "document" and not reading.scope_is_chosen:
-        reading.problems.note(
-            str(reading.path),
-            "Long chain ids that recur in several documents, and were kept apart as is CoNLL's "
-            "convention (--chain-scope corpus joins them)",
-            sum(count > 1 for count in long_ids.values()),
+            apart = is_corpus and several and not reading.scope_is_chosen
+            owner = file_ids[file.label] + (f"#{corpora}" if corpora > 1 else "")
+            for part in [block] if parts is None else parts:
+                document, ids = _document(part.name or file_ids[file.label], part, file, reading)
+                reading.add(
+                    _with_chains_of(owner, document) if apart else document, file.at(part.line)
+                )
+                for id in () if is_corpus else ids:
+                    local_ids[id].append(document.id)
+    if not reading.scope_is_chosen:
+        _treat_recurring_ids(
+            {id: names for id, names in local_ids.items() if len(names) > 1}, reading
         )
+
+
+def _treat_recurring_ids(documents_of: dict[str, list[str]], reading: Reading) -> None:
+    """A chain that is named for its referent crosses documents, and one with a number does not."""
+    names = {id for id in documents_of if not _RUNNING_ID.fullmatch(id)}
+    reading.problems.note(
+        str(reading.path),
+        "Long chain ids that recur in several documents, and were kept apart as is CoNLL's "
+        "convention (--chain-scope corpus joins them)",
+        sum(bool(_LONG_ID.search(id)) for id in documents_of.keys() - names),
+    )
+    if not names:
+        return
+    reading.problems.note(
+        f"{reading.path}, chain {quote(min(names))}",
+        "Chains whose name recurs in several documents, and which were joined (--chain-scope "
+        "document keeps them apart)",
+        len(names),
+    )
+    joined: dict[str | None, str] = {
+        local_chain(document, name): name for name in names for document in documents_of[name]
+    }
+    reading.declare_scope("corpus")
+    for position, document in enumerate(reading.documents):
+        mentions = (replace(m, chain=joined.get(m.chain, m.chain)) for m in document.mentions)
+        reading.documents[position] = replace(document, mentions=tuple(mentions))
 
 
 def _with_chains_of(owner: str, document: Document) -> Document:

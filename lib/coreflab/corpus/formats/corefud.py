@@ -1,10 +1,12 @@
 """CorefUD: CoNLL-U with mentions in the `Entity=` attribute of the last column."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import count, islice
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from coreflab.corpus.documents import Corpus, Document, Mention
@@ -22,7 +24,33 @@ ZERO = "∅"
 _FIELDS = ("eid", "etype", "head", "other")
 _LABELS = ("topic", "coarse_topic", "split")
 _SPECIAL = "-()[]|=,:"
+_REPEATS = "RepeatedEntity"
+"""Holds the brackets of a second mention on the same words, which `Entity=` does not allow."""
+
+_ENTITY_TYPES = frozenset(
+    {
+        "person",
+        "place",
+        "organization",
+        "animal",
+        "plant",
+        "object",
+        "substance",
+        "time",
+        "number",
+        "abstract",
+        "event",
+        "other",
+    }
+)
 _LOST_HEADS = "Heads left out because they are not one of their mention's words"
+_NEW_IDS = (
+    "Chains given a new entity id in a further document, as CorefUD demands (coreflab reads them "
+    "back as one, but other tools do not)"
+)
+_REPEATED = (
+    f"Mentions on the same words as another, put under {_REPEATS}=, which only coreflab reads"
+)
 _NODE_ID = re.compile(r"([0-9]{1,9})(?:([-.])([0-9]{1,9}))?")
 _PART = re.compile(r"(.*)\[([0-9]{1,9})/([0-9]{1,9})\]")
 
@@ -36,6 +64,7 @@ class _Node:
     brackets: str | None
     is_empty: bool
     is_glued: bool
+    repeats: str | None
 
 
 @dataclass
@@ -74,7 +103,7 @@ def _sentence(rows: Sequence[tuple[int, str]], file: SourceFile, reading: Readin
         for link in misc.keys() & {"Bridge", "SplitAnte"}:
             reading.remarks[f"words with {link} links, which are not coreference"] += 1
         form, glued = cells[1].strip() or "_", misc.get("SpaceAfter") == "No"
-        node = _Node(line, form, misc.get("Entity"), node_id[2] == ".", glued)
+        node = _Node(line, form, misc.get("Entity"), node_id[2] == ".", glued, misc.get(_REPEATS))
         if node_id[2] == "-":
             multiword = (int(node_id[3]), node, len(nodes))
             if node.brackets:
@@ -96,7 +125,7 @@ def _sentence(rows: Sequence[tuple[int, str]], file: SourceFile, reading: Readin
 def _drafts(file: SourceFile, file_id: str, reading: Reading) -> Iterator[_Draft]:
     draft = _Draft(file_id, 1, _FIELDS)
     named = False
-    count = 0
+    documents = 0
     rows: list[tuple[int, str]] = []
     for number, line in [*file.lines(reading.problems), (0, "")]:
         line = line.strip()
@@ -111,8 +140,8 @@ def _drafts(file: SourceFile, file_id: str, reading: Reading) -> Iterator[_Draft
         if is_newdoc:
             if named or draft.sentences:
                 yield draft
-            count, named = count + 1, True
-            draft = _Draft(value or f"{file_id}#{count}", number, draft.fields)
+            documents, named = documents + 1, True
+            draft = _Draft(value or f"{file_id}#{documents}", number, draft.fields)
         elif key == "global.Entity":
             draft.fields = value.split("-")
         elif key.startswith("coreflab.") and key.removeprefix("coreflab.") in _LABELS:
@@ -166,7 +195,7 @@ def _mention(
         tuple(span for run in runs for span in layout.span(run.first, run.last)),
         parse_kind(other.get("coreflab.kind"), reading.kind),
         reading.chain(draft.id, chain) if chain else None,
-        type=unquote(values.get("etype", "")) or None,
+        type=other.get("coreflab.type") or unquote(values.get("etype", "")) or None,
         head=None if head is None else layout.words[head],
     )
     return mention, "coreflab.chain" in other
@@ -175,11 +204,14 @@ def _mention(
 def _document(draft: _Draft, file: SourceFile, reading: Reading) -> tuple[Document, set[str]]:
     """The document, and the chains that it knows by entity id alone."""
     nodes = [node for sentence in draft.sentences for node in sentence]
-    brackets = BracketReader(file, reading, draft.key)
+    brackets, repeats = (BracketReader(file, reading, draft.key) for _ in range(2))
     for index, node in enumerate(nodes):
         if node.brackets:
             brackets.read(node.brackets, index, node.line)
+        if node.repeats:
+            repeats.read(node.repeats, index, node.line)
     found = _join_parts(brackets.finish(), file, reading.problems)
+    found += _join_parts(repeats.finish(), file, reading.problems)
 
     zeros = {
         runs[0].first
@@ -225,60 +257,128 @@ def read(files: Sequence[SourceFile], reading: Reading) -> None:
             str(reading.path),
             "Entity ids that recur in several documents, and were joined as is CorefUD's "
             "convention (--chain-scope document keeps them apart)",
-            sum(count > 1 for count in documents_of.values()),
+            sum(documents > 1 for documents in documents_of.values()),
         )
 
 
+class _Entity(NamedTuple):
+    """A chain's mentions in one document: CorefUD gives them one id and one type."""
+
+    id: str
+    type: str
+
+
+def _entities(grids: Sequence[Grid], problems: Problems) -> list[list[_Entity]]:
+    """The entity of each mention of each grid. The format lets no id recur in another document."""
+    fresh, seen = count(1), set[int]()
+    entities = []
+    for grid, numbers in zip(
+        grids, chain_numbers_for(grids, problems, keeps_parts=True), strict=True
+    ):
+        types: dict[int, set[str | None]] = defaultdict(set)
+        for (mention, _), number in zip(grid.mentions, numbers, strict=True):
+            types[number].add(mention.type)
+        by_number = {}
+        for number, (type, *others) in types.items():
+            is_valid = type in _ENTITY_TYPES and not others
+            by_number[number] = _Entity(f"e{next(fresh)}", (type or "") if is_valid else "")
+        problems.note(grid.place, _NEW_IDS, len(seen.intersection(numbers)))
+        seen.update(numbers)
+        entities.append([by_number[number] for number in numbers])
+    return entities
+
+
 def _runs(
-    grid: Grid, mention: Mention, parts: Parts, number: int, problems: Problems
+    grid: Grid, mention: Mention, parts: Parts, entity: _Entity, problems: Problems
 ) -> Iterator[Bracketed]:
     other = [f"coreflab.chain:{escape(mention.chain or '', _SPECIAL)}"]
     other.append(f"coreflab.kind:{mention.kind}")
+    if mention.type and not entity.type:
+        other.append(f"coreflab.type:{escape(mention.type, _SPECIAL)}")
     words = (grid.words[index] for first, last in parts for index in range(first, last + 1))
     head = next((n for n, word in enumerate(words, 1) if word == mention.head), None)
     if head is None:
         other.append("coreflab.nohead:1")  # the format demands a head, so the first word stands in
         problems.note(grid.place, _LOST_HEADS, mention.head is not None)
-    values = f"{escape(mention.type or '', _SPECIAL)}-{head or 1}-{','.join(other)}"
+    values = f"{entity.type}-{head or 1}-{','.join(other)}"
     for position, (first, last) in enumerate(parts, 1):
-        key = f"e{number}[{position}/{len(parts)}]" if len(parts) > 1 else f"e{number}"
+        key = f"{entity.id}[{position}/{len(parts)}]" if len(parts) > 1 else entity.id
         yield Bracketed(first, last, f"{key}-{values}", key)
 
 
-def _lines(grid: Grid, numbers: Sequence[int], problems: Problems) -> Iterator[str]:
-    runs = [
-        run
-        for (mention, parts), number in zip(grid.mentions, numbers, strict=True)
-        for run in _runs(grid, mention, parts, number, problems)
-    ]
-    cells = bracket_cells(runs)
+def _attributes(
+    grid: Grid, entities: Sequence[_Entity], problems: Problems
+) -> dict[int, list[str]]:
+    """For each word, the attributes of the last column that hold brackets."""
+    runs: dict[str, list[Bracketed]] = {"Entity": [], _REPEATS: []}
+    seen = set()
+    for (mention, parts), entity in zip(grid.mentions, entities, strict=True):
+        is_repeat = tuple(parts) in seen
+        seen.add(tuple(parts))
+        problems.note(grid.place, _REPEATED, is_repeat)
+        runs[_REPEATS if is_repeat else "Entity"] += _runs(grid, mention, parts, entity, problems)
+    attributes = defaultdict(list)
+    for name, own in runs.items():
+        for word, brackets in bracket_cells(own).items():
+            attributes[word].append(f"{name}={''.join(brackets)}")
+    return attributes
+
+
+def _empty_nodes(grid: Grid) -> set[int]:
+    """The mentions that are written as empty nodes. A sentence needs at least one real word."""
     alone = {parts[0][0] for _, parts in grid.mentions if parts[0][0] == parts[-1][1]}
+    zeros = {index for index in alone if grid.form(index) == ZERO}
+    return {
+        i for sentence in grid.sentences if not zeros.issuperset(sentence) for i in sentence
+    } & zeros
+
+
+def _lines(
+    grid: Grid, entities: Sequence[_Entity], is_enhanced: bool, problems: Problems
+) -> Iterator[str]:
+    """The syntax is a stand-in: each sentence's first word is the root, and heads all the others.
+
+    Empty nodes exist only in the enhanced graph, which a file has for all its sentences or none.
+    """
+    attributes, zeros = _attributes(grid, entities, problems), _empty_nodes(grid)
     yield f"# newdoc id = {' '.join(grid.document.id.split())}"
     yield f"# global.Entity = {'-'.join(_FIELDS)}"
     for key in _LABELS:
         if (value := getattr(grid.document, key)) is not None:
             yield f"# coreflab.{key} = {escape(value)}"
-    for count, sentence in enumerate(grid.sentences, 1):
-        zeros = {index for index in sentence if index in alone and grid.form(index) == ZERO}
-        spoken = [index for index in sentence if index not in zeros] or list(sentence)
+    for number, sentence in enumerate(grid.sentences, 1):
+        spoken = [index for index in sentence if index not in zeros]
         glued = {index for index in spoken if grid.is_glued(index)}
         text = "".join(grid.form(index) + ("" if index in glued else " ") for index in spoken)
-        yield f"# sent_id = {escape(grid.document.id, '/')}-{count}"
+        yield f"# sent_id = {escape(grid.document.id, '/')}-{number}"
         yield f"# text = {text.rstrip()}"
         word = zero = 0
         for index in sentence:
-            is_zero = index in zeros and len(zeros) < len(sentence)
-            word, zero = (word, zero + 1) if is_zero else (word + 1, 0)
-            misc = [f"Entity={''.join(cells[index])}"] if index in cells else []
-            misc += ["SpaceAfter=No"] if index in glued else []
-            node = (f"{word}.{zero}", "_") if is_zero else (str(word), grid.form(index))
-            parent = "_" if is_zero else "0"  # Udapi warns of every word that has none
-            yield "\t".join([*node, *"____", parent, *"__", "|".join(misc) or "_"])
+            if index in zeros:
+                zero += 1
+                columns = [f"{word}.{zero}", "_", "_", "_", "_", "_", "_", "_", "1:dep"]
+            else:
+                word, zero = word + 1, 0
+                parent, relation = ("0", "root") if word == 1 else ("1", "dep")
+                enhanced = f"{parent}:{relation}" if is_enhanced else "_"
+                columns = [
+                    str(word),
+                    grid.form(index),
+                    "_",
+                    "X",
+                    "_",
+                    "_",
+                    parent,
+                    relation,
+                    enhanced,
+                ]
+            misc = attributes.get(index, []) + (["SpaceAfter=No"] if index in glued else [])
+            yield "\t".join([*columns, "|".join(misc) or "_"])
         yield ""
 
 
 def write(corpus: Corpus, problems: Problems) -> str:
-    """CoNLL-U without syntax. What CorefUD has no place for goes under keys of our own."""
+    """Valid CoNLL-U. What CorefUD has no place for goes under keys of our own."""
     note_lost_fields(corpus, ("annotated", "id", "confidence"), problems)
     grids = []
     for document in corpus.documents:
@@ -287,9 +387,9 @@ def write(corpus: Corpus, problems: Problems) -> str:
             grids.append(grid)
         else:
             problems.note(grid.place, "Documents without a word left out")
-    numbers = chain_numbers_for(grids, problems, keeps_parts=True)
+    is_enhanced = any(map(_empty_nodes, grids))
     return "".join(
-        f"{line}\n"
-        for grid, chains in zip(grids, numbers, strict=True)
-        for line in _lines(grid, chains, problems)
+        unicodedata.normalize("NFC", f"{line}\n")
+        for grid, entities in zip(grids, _entities(grids, problems), strict=True)
+        for line in _lines(grid, entities, is_enhanced, problems)
     )

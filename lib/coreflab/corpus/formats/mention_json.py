@@ -1,15 +1,15 @@
-"""Lists of mentions in JSON, with their words in a CoNLL file beside them or in each record."""
+"""Lists of mentions in JSON, with their words in a file beside them or in each record."""
 
-import re
 import unicodedata
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
-from pathlib import Path
+from operator import attrgetter
 
-from coreflab.corpus.documents import Kind, Mention
-from coreflab.corpus.formats import conll
+from coreflab.corpus import ecbplus
+from coreflab.corpus.documents import Document, Kind, Mention, Span
+from coreflab.corpus.formats.token_files import Token, is_token_table, read_tokens
 from coreflab.corpus.io.layout import Layout
 from coreflab.corpus.io.problems import quote
 from coreflab.corpus.io.reading import Malformed, Reading
@@ -19,6 +19,7 @@ from coreflab.corpus.io.records import (
     as_label,
     as_list,
     as_text,
+    first_key,
     read_records,
     required,
 )
@@ -27,56 +28,75 @@ from coreflab.errors import CoreflabError
 
 _LINE_BREAK = "//n"
 
+# Each field's keys: first as in WEC-Eng and in Barhom's files, and then as in Cattan's.
+_TOKENS = ("tokens_number", "tokens_ids")
+_SENTENCE = ("sent_id", "sentence_id")
+_CHAIN = ("coref_chain", "cluster_id")
+_ID = ("mention_id", "m_id")
+_WORDS = ("tokens_str", "tokens")
+
+_WHOLE_TEXT = ""
+"""In place of a sentence's number, where tokens are counted through the whole text."""
+
 
 @dataclass
 class _Text:
-    """A document's words, found by the sentence and token numbers that mentions give."""
+    """A document's words, found by the sentence and token numbers that mentions give.
+
+    `table` is the label of the table of tokens that holds them, if one does.
+    """
 
     place: str
     layout: Layout
     index: dict[tuple[str, int], int]
+    annotated: tuple[Span, ...] | None = None
+    table: str | None = None
     id: str | None = None
     topic: str | None = None
     split: str | None = None
     mentions: list[Mention] = field(default_factory=list)
 
-
-def _conll_files(reading: Reading) -> list[SourceFile]:
-    if len(reading.files) == 1 and reading.path.is_file():
-        for path in sorted(filter(Path.is_file, reading.path.parent.glob("*.conll"))):
-            reading.companion(path)
-    return [f for f in reading.files if f.suffix == ".conll" or conll.BEGIN.search(f.head)]
-
-
-def _conll_texts(reading: Reading) -> dict[str, _Text]:
-    """Texts by the key in the first column; the sentence's and the token's number follow it."""
-    rows: dict[str, list[tuple[str, str, str]]] = defaultdict(list)
-    places: dict[str, str] = {}
-    for file in _conll_files(reading):
-        for block in conll.read_blocks(file, reading.problems):
-            for number, cells in (row for sentence in block.sentences for row in sentence):
-                if len(cells) < 5 or not re.fullmatch(r"[0-9]{1,9}", cells[2]):
-                    expected = "expected document, sentence number, token number, word and chain."
-                    reading.problems.error(file.at(number), expected)
-                    continue
-                word = "" if cells[3] == _LINE_BREAK else cells[3]
-                rows[cells[0]].append((cells[1], cells[2], word))
-                places.setdefault(cells[0], file.at(number))
-    if not rows:
-        raise CoreflabError(
-            f"{reading.path} lists mentions by token number, but the tokens are missing. Put the "
-            "corpus's .conll file in the same folder."
+    @classmethod
+    def of(cls, tokens: Sequence[Token], place: str) -> "_Text":
+        sentences = [list(run) for _, run in groupby(tokens, attrgetter("sentence"))]
+        layout = Layout.of(
+            ["" if token.word == _LINE_BREAK else token.word for token in sentence]
+            for sentence in sentences
         )
+        index = {(token.sentence, token.number): i for i, token in enumerate(tokens)}
+        text = cls(place, layout, index)
+        if not all(token.is_annotated for token in tokens):
+            ranges = zip(layout.sentences, sentences, strict=True)
+            text.annotated = tuple(span for span, words in ranges if span and words[0].is_annotated)
+        return text
+
+    def document(self) -> Document:
+        document = self.layout.document(self.id or "", self.mentions)
+        document = replace(document, topic=self.topic, split=self.split, annotated=self.annotated)
+        return ecbplus.with_topics_if_named(document) if self.table else document
+
+
+def _keyed_texts(reading: Reading) -> dict[str, _Text]:
+    """The texts in the files beside the mentions, by their key there."""
     texts = {}
-    for key, words in rows.items():
-        sentences = ([word for *_, word in run] for _, run in groupby(words, lambda row: row[0]))
-        index = {(sentence, int(token)): i for i, (sentence, token, _) in enumerate(words)}
-        if len(index) < len(words):
+    for key, (file, place, tokens) in read_tokens(reading).items():
+        text = texts[key] = _Text.of(tokens, place)
+        text.table = file.label if is_token_table(file) else None
+        if len(text.index) < len(tokens):
             reading.problems.error(
-                places[key], f"the tokens of {quote(key)} are given twice. Keep one copy."
+                place, f"the tokens of {quote(key)} are given twice. Keep one copy."
             )
-        texts[key] = _Text(places[key], Layout.of(sentences), index)
     return texts
+
+
+def _key(record: Record, keys: Sequence[str]) -> str:
+    """The key that the record has for a field, or else the usual one."""
+    return first_key(record, keys) or keys[0]
+
+
+def _label(record: Record, keys: Sequence[str]) -> str | None:
+    key = _key(record, keys)
+    return as_label(record.get(key), f'"{key}"')
 
 
 def _kind(file: SourceFile, default: Kind) -> Kind:
@@ -87,15 +107,17 @@ def _kind(file: SourceFile, default: Kind) -> Kind:
 
 
 def _mention(record: Record, text: _Text, sentence: str, kind: Kind, reading: Reading) -> Mention:
-    numbers = as_list(required(record, "tokens_number"), '"tokens_number"')
+    in_context = sentence == _WHOLE_TEXT and "tokens_number_context" in record
+    key = "tokens_number_context" if in_context else _key(record, _TOKENS)
+    numbers = as_list(required(record, key), f'"{key}"')
     numbers = [as_integer(number, "a token's number") for number in numbers]
     if outside := [number for number in numbers if (sentence, number) not in text.index]:
         where = f"sentence {sentence} at {text.place}" if sentence else '"mention_context"'
         raise Malformed(f"token {outside[0]} is outside {where}. Count tokens from 0.")
     spans = text.layout.spans(text.index[sentence, number] for number in numbers)
     if not spans:
-        raise Malformed('"tokens_number" names no word. List the mention\'s tokens.')
-    chain = as_label(record.get("coref_chain"), '"coref_chain"')
+        raise Malformed(f'"{key}" names no word. List the mention\'s tokens.')
+    chain = _label(record, _CHAIN)
     words = {number: text.layout.words[text.index[sentence, number]] for number in numbers}
     head = next((word for n, word in words.items() if n == record.get("mention_head_id")), None)
     # The converters' parser split words its own way, so its head is taken only where it agrees.
@@ -105,24 +127,89 @@ def _mention(record: Record, text: _Text, sentence: str, kind: Kind, reading: Re
         spans,
         kind,
         chain=chain and reading.chain(text.id or "", chain),
-        id=as_label(record.get("mention_id"), '"mention_id"'),
+        id=_label(record, _ID),
         type=as_label(record.get("mention_full_type"), '"mention_full_type"'),
         head=head,
     )
 
 
 def _has_other_words(record: Record, text: _Text, mention: Mention) -> bool:
-    stated = record.get("tokens_str")
+    stated = record.get(_key(record, _WORDS))
     found = "".join(text.layout.text[start:end] for start, end in mention.spans)
     return isinstance(stated, str) and "".join(stated.split()) != "".join(found.split())
 
 
-def _name_texts_without_mentions(keyed: dict[str, _Text]) -> None:
-    """A key runs from topic to document, so a text that no record describes has both in it."""
-    topics = {key.partition("/")[0]: text.topic for key, text in keyed.items() if text.id}
-    for key, text in keyed.items():
-        if text.id is None:
-            text.id, text.topic = key.rpartition("/")[2], topics.get(key.partition("/")[0])
+class _Texts:
+    """Finds each record's text: in a file of tokens, or else in the record's own passage."""
+
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
+        self._keyed: dict[str, _Text] | None = None
+        self._passages: dict[tuple[str, str], _Text] = {}
+        self._passage_count: Counter[str] = Counter()
+
+    def find(self, record: Record, place: str) -> tuple[_Text, str]:
+        """The text, and the sentence in which the record counts its tokens."""
+        name = as_label(required(record, "doc_id"), '"doc_id"') or ""
+        if "mention_context" in record and "conll_doc_key" not in record:
+            return self._passage(record, name, place), _WHOLE_TEXT
+        if self._keyed is None:
+            self._keyed = _keyed_texts(self._reading)
+        if self._keyed:
+            text = self._keyed_text(_label(record, ["conll_doc_key"]) or name, self._keyed)
+            text.id = name
+            key = _key(record, _SENTENCE)
+            sentence = str(as_integer(required(record, key), f'"{key}"'))
+        elif {"mention_context", "tokens_number_context"} <= record.keys():
+            text, sentence = self._passage(record, name, place), _WHOLE_TEXT
+            what = "Mentions read in a passage of their own, for want of the corpus's .conll file"
+            self._reading.problems.note(place, what, text.id != name)
+        else:
+            raise CoreflabError(
+                f"{self._reading.path} lists mentions by token number, but the tokens are missing. "
+                "Put the corpus's .conll file, or its .txt or .json table of tokens, in the same "
+                "folder."
+            )
+        text.topic = _label(record, ["topic"])
+        return text, sentence
+
+    @staticmethod
+    def _keyed_text(key: str, keyed: dict[str, _Text]) -> _Text:
+        if key not in keyed:
+            raise Malformed(
+                f"no file of tokens has the document {quote(key)}. Put the .conll file or the "
+                "table with the corpus's tokens in the same folder."
+            )
+        return keyed[key]
+
+    def _passage(self, record: Record, name: str, place: str) -> _Text:
+        context = as_list(record["mention_context"], '"mention_context"')
+        words = [as_text(word, "a word").strip() for word in context]
+        passage = (name, unicodedata.normalize("NFC", "\n".join(words)))
+        if passage not in self._passages:
+            self._passage_count[name] += 1
+            count = self._passage_count[name]
+            tokens = [Token(_WHOLE_TEXT, number, word) for number, word in enumerate(words)]
+            text = self._passages[passage] = _Text.of(tokens, place)
+            text.id = name if count == 1 else f"{name}#{count}"
+        return self._passages[passage]
+
+    def all(self) -> list[_Text]:
+        """With the texts that have no mention, unless their whole table is another split's."""
+        keyed = self._keyed or {}
+        described = {key: text for key, text in keyed.items() if text.id}
+        # A CoNLL key runs from topic to document, so it tells both of a text without a record.
+        topics = {key.partition("/")[0]: text.topic for key, text in described.items()}
+        splits = {text.table: text.split for text in described.values() if text.table}
+        texts = list(self._passages.values())
+        for key, text in keyed.items():
+            if text.table and text.table not in splits:
+                continue
+            if key not in described:
+                text.id, text.topic = key.rpartition("/")[2], topics.get(key.partition("/")[0])
+                text.split = splits.get(text.table or "")
+            texts.append(text)
+        return sorted(texts, key=lambda text: natural_order(text.id))
 
 
 def read(files: Sequence[SourceFile], reading: Reading) -> None:
@@ -131,46 +218,21 @@ def read(files: Sequence[SourceFile], reading: Reading) -> None:
     GVC's `subtopic`, `description` and document keys name the incident, and WEC's `coref_link`
     names the chain, so none of them is kept. Nor is the files' order, which follows them.
     """
-    keyed: dict[str, _Text] | None = None
-    passages: dict[tuple[str, str], _Text] = {}
-    passage_count: Counter[str] = Counter()
+    texts = _Texts(reading)
     for file in reading.each(files):
+        if is_token_table(file):
+            raise CoreflabError(
+                f"{file.label} is a table of tokens, as the systems of Barhom and of Cattan keep "
+                "them. Name the JSON file of its mentions, or the folder that holds both."
+            )
         kind = _kind(file, reading.kind)
         for place, record in read_records(file, reading.problems):
             with reading.at(place):
-                name = as_label(required(record, "doc_id"), '"doc_id"') or ""
-                if "conll_doc_key" in record or "mention_context" not in record:
-                    keyed = _conll_texts(reading) if keyed is None else keyed
-                    key = as_label(record.get("conll_doc_key"), '"conll_doc_key"') or name
-                    if key not in keyed:
-                        raise Malformed(
-                            f"no CoNLL file has the document {quote(key)}. Put the .conll file "
-                            "with the corpus's tokens in the same folder."
-                        )
-                    text = keyed[key]
-                    text.id, text.topic = name, as_label(record.get("topic"), '"topic"')
-                    sentence = str(as_integer(required(record, "sent_id"), '"sent_id"'))
-                else:
-                    context = as_list(record["mention_context"], '"mention_context"')
-                    words = [as_text(word, "a word").strip() for word in context]
-                    passage = (name, unicodedata.normalize("NFC", "\n".join(words)))
-                    if passage not in passages:
-                        passage_count[name] += 1
-                        count = passage_count[name]
-                        passages[passage] = _Text(
-                            place,
-                            Layout.of([words]),
-                            {("", i): i for i in range(len(words))},
-                            id=name if count == 1 else f"{name}#{count}",
-                        )
-                    text, sentence = passages[passage], ""
+                text, sentence = texts.find(record, place)
                 text.split = text.split or reading.file_split
                 text.mentions.append(_mention(record, text, sentence, kind, reading))
                 if _has_other_words(record, text, text.mentions[-1]):
-                    reading.problems.note(place, 'Mentions whose tokens differ from "tokens_str"')
-
-    _name_texts_without_mentions(keyed or {})
-    texts = [*(keyed or {}).values(), *passages.values()]
-    for text in sorted(texts, key=lambda text: natural_order(text.id)):
-        document = text.layout.document(text.id or "", text.mentions)
-        reading.add(replace(document, topic=text.topic, split=text.split), text.place)
+                    what = f'Mentions whose tokens differ from "{_key(record, _WORDS)}"'
+                    reading.problems.note(place, what)
+    for text in texts.all():
+        reading.add(text.document(), text.place)

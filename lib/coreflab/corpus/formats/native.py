@@ -1,7 +1,6 @@
 """The native format: JSON Lines with one document a line, or one JSON array of documents."""
 
 import json
-import re
 import unicodedata
 from collections.abc import Sequence
 from decimal import Decimal
@@ -10,12 +9,14 @@ from itertools import pairwise
 from typing import Any
 
 from coreflab.corpus.documents import Corpus, Document, Mention, Span
+from coreflab.corpus.formats import unsupported
+from coreflab.corpus.io.cells import tidy
 from coreflab.corpus.io.labels import parse_kind, parse_split
+from coreflab.corpus.io.offsets import character_span, note_shifts
 from coreflab.corpus.io.problems import Problems, quote
 from coreflab.corpus.io.reading import Malformed, Reading
 from coreflab.corpus.io.records import (
     Record,
-    as_integer,
     as_label,
     as_list,
     as_text,
@@ -23,6 +24,7 @@ from coreflab.corpus.io.records import (
     required,
 )
 from coreflab.corpus.io.sources import SourceFile
+from coreflab.errors import CoreflabError
 
 FORMAT_VERSION = 1
 """A document without a `format_version` is of version 1, so that version never writes one."""
@@ -33,20 +35,12 @@ _DOCUMENT_KEYS = frozenset({"id", "text", "mentions", "format_version", *_LABELS
 _MENTION_LABELS = ("kind", "chain", "id", "type", "head", "confidence")
 _MENTION_KEYS = frozenset({"start", "end", "spans", "text", *_MENTION_LABELS})
 
-_COUNTED_OTHERWISE = re.compile("[\u0300-\u036f\U00010000-\U0010ffff]")
-_SHIFTED = (
-    "Mentions that cut a word after an emoji or a combining accent (offsets must count Unicode "
-    "code points, not UTF-16 units or bytes)"
-)
-_MOSTLY_RAGGED = (
-    "Documents in which most mentions cut a word (offsets must count characters from 0, with the "
-    "end exclusive, and not tokens or bytes)"
-)
-
 
 def read(files: Sequence[SourceFile], reading: Reading) -> None:
     for file in reading.each(files):
         for place, record in read_records(file, reading.problems):
+            if refusal := unsupported.refusal(record):
+                raise CoreflabError(f"{place}: {refusal}")
             with reading.at(place):
                 reading.add(_document(record, place, reading), place)
 
@@ -58,26 +52,9 @@ def _note_unknown_keys(record: Record, known: frozenset[str], place: str, readin
         reading.problems.note(place, f"Values ignored under the unknown key {quote(key)}{hint}")
 
 
-def _span(value: Any, what: str, text: str) -> Span:
-    if not isinstance(value, list) or len(value) != 2:
-        raise Malformed(f"{what} must be offsets [start, end], not {quote(value)}.")
-    start, end = as_integer(value[0], "an offset"), as_integer(value[1], "an offset")
-    if start < 0 or end > len(text):
-        raise Malformed(
-            f"the offsets {start} to {end} of {what} are outside the text, which has "
-            f"{len(text)} characters. Count characters from 0, with the end exclusive."
-        )
-    if start >= end:
-        raise Malformed(
-            f"the offsets {start} to {end} of {what} cover nothing. The end is exclusive, "
-            "and must be greater than the start."
-        )
-    return start, end
-
-
 def _spans(value: Any, key: str, text: str) -> tuple[Span, ...]:
     what = f'a range in "{key}"'
-    spans = sorted(_span(item, what, text) for item in as_list(value, f'"{key}"'))
+    spans = sorted(character_span(item, what, text) for item in as_list(value, f'"{key}"'))
     for before, after in pairwise(spans):
         if after[0] < before[1]:
             raise Malformed(f'{list(before)} and {list(after)} in "{key}" overlap. Part them.')
@@ -91,7 +68,11 @@ def _mention(record: Any, document_id: str, text: str, place: str, reading: Read
     if record.get("spans"):
         spans = _spans(record["spans"], "spans", text)
     else:
-        spans = (_span([required(record, "start"), required(record, "end")], "the mention", text),)
+        spans = (
+            character_span(
+                [required(record, "start"), required(record, "end")], "the mention", text
+            ),
+        )
     found = " ".join(text[start:end] for start, end in spans)
     if not found.strip():
         raise Malformed("the offsets cover only white space. Count characters from 0.")
@@ -101,14 +82,16 @@ def _mention(record: Any, document_id: str, text: str, place: str, reading: Read
             f'the offsets cover {quote(found)}, but "text" says {quote(record["text"])}. '
             "Count characters from 0 (an emoji is one), with the end exclusive."
         )
-    chain = as_label(record.get("chain"), '"chain"')
+    written = as_label(record.get("chain"), '"chain"')
+    chain = written and tidy(written)
+    reading.remarks["mentions whose chain id had stray spaces"] += chain != written
     return Mention(
         spans,
         kind=parse_kind(as_label(record.get("kind"), '"kind"'), reading.kind),
         chain=None if chain is None else reading.chain(document_id, chain),
         id=as_label(record.get("id"), '"id"'),
         type=as_label(record.get("type"), '"type"'),
-        head=None if record.get("head") is None else _span(record["head"], '"head"', text),
+        head=None if record.get("head") is None else character_span(record["head"], '"head"', text),
         confidence=_confidence(record.get("confidence")),
     )
 
@@ -118,23 +101,6 @@ def _confidence(value: Any) -> float | None:
     if value is not None and not (is_number and 0 <= value <= 1):
         raise Malformed(f'"confidence" must be a number from 0 to 1, not {quote(value)}.')
     return None if value is None else float(value)
-
-
-def _is_ragged(mention: Mention, text: str) -> bool:
-    """Whether the mention starts or ends in white space, or in the middle of a word."""
-    edges = (text[edge - 1 : edge + 1] for edge in (mention.start, mention.end))
-    ends = text[mention.start], text[mention.end - 1]
-    return any(map(str.isspace, ends)) or any(re.fullmatch("[A-Za-z]{2}", e) for e in edges)
-
-
-def _note_shifts(mentions: Sequence[Mention], text: str, place: str, problems: Problems) -> None:
-    """Count the mentions that look as if their offsets had been counted in some other way."""
-    ragged = [mention for mention in mentions if _is_ragged(mention, text)]
-    unusual = _COUNTED_OTHERWISE.search(text) if ragged else None
-    if unusual and (count := sum(mention.end > unusual.start() for mention in ragged)):
-        problems.note(place, _SHIFTED, count)
-    elif len(ragged) > max(1, len(mentions) / 2):
-        problems.note(place, _MOSTLY_RAGGED)
 
 
 def _document(record: Record, place: str, reading: Reading) -> Document:
@@ -152,7 +118,7 @@ def _document(record: Record, place: str, reading: Reading) -> Document:
     for number, item in enumerate(as_list(record.get("mentions") or [], '"mentions"'), 1):
         with reading.at(f"{place}, mention {number}"):
             mentions.append(_mention(item, document_id, text, place, reading))
-    _note_shifts(mentions, text, place, reading.problems)
+    note_shifts(mentions, text, place, reading.problems)
     topic, coarse_topic, split = (as_label(record.get(key), f'"{key}"') for key in _LABELS)
     tokens, sentences, annotated = (
         None if record.get(key) is None else _spans(record[key], key, text) for key in _RANGES

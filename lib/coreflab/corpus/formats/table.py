@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -27,6 +27,7 @@ from coreflab.corpus.io.reading import Malformed, Reading
 from coreflab.corpus.io.sheets import Row, read_tables
 from coreflab.corpus.io.sources import SourceFile
 from coreflab.corpus.io.writing import note_lost_fields, place_of, sentence_breaks
+from coreflab.corpus.tokens import outside
 
 REQUIRED = ("document", "sentence", "mention", "chain")
 _COLUMNS = (*REQUIRED, "kind", "topic", "split", "start", "end", "sentence_number")
@@ -42,6 +43,7 @@ _OTHER_NAMES = {
     "cluster": "chain",
     "clusterid": "chain",
 }
+_LONGEST_SENTENCE, _PIECE = 2_000, 300  # characters
 _CUT_TO_15_DIGITS = re.compile("[1-9][0-9]{14}0{3,}")
 _PLACEHOLDERS = frozenset({"-", "--", "\u2013", "\u2014", "_", "?", "-1", "singleton", "Singleton"})
 
@@ -234,11 +236,32 @@ def read(files: Sequence[SourceFile], reading: Reading) -> None:
     _note_doubtful_chains(reading.documents, reading)
 
 
+def _cell_breaks(document: Document, problems: Problems) -> list[int]:
+    """The sentences' edges, and more inside one that is too long to repeat on each of its rows."""
+    breaks = sentence_breaks(document)
+    if all(end - start <= _LONGEST_SENTENCE for start, end in pairwise(breaks)):
+        return breaks
+    mentions = sorted((m.start, m.end) for m in document.mentions)
+    word_starts = outside((start for start, _ in document.tokens), mentions)
+    cuts = []
+    for start, end in pairwise(breaks):
+        if end - start > _LONGEST_SENTENCE:
+            what = f"Sentences of over {_LONGEST_SENTENCE:,} characters written in pieces"
+            problems.note(place_of(document), what)
+            for cut in word_starts[
+                bisect_right(word_starts, start) : bisect_left(word_starts, end)
+            ]:
+                if cut - start >= _PIECE:
+                    cuts.append(cut)
+                    start = cut
+    return sorted(breaks + cuts)
+
+
 def _mention_rows(
     document: Document, problems: Problems
 ) -> Iterator[tuple[Mention, dict[str, str]]]:
     text = document.text
-    sentences = [(a, b) for a, b in pairwise(sentence_breaks(document)) if text[a:b].strip()]
+    sentences = [(a, b) for a, b in pairwise(_cell_breaks(document, problems)) if text[a:b].strip()]
     used = set()
     for mention in document.mentions:
         spans = [(start, end) for start, end in mention.spans if text[start:end].strip()]

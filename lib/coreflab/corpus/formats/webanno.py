@@ -1,4 +1,4 @@
-"""WebAnno TSV 3, as WebAnno and INCEpTION export it, with chain layers or relation layers."""
+"""WebAnno TSV 3, as WebAnno and INCEpTION export it, with chains, relations or identifiers."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -10,6 +10,15 @@ from coreflab.corpus.io.layout import Layout
 from coreflab.corpus.io.offsets import from_utf16, lengths
 from coreflab.corpus.io.problems import quote
 from coreflab.corpus.io.reading import Malformed, Reading, local_chain
+from coreflab.corpus.io.relations import (
+    Link,
+    chain_identifiers,
+    connect,
+    is_coreference,
+    names_coreference,
+    names_event,
+    names_other_relation,
+)
 from coreflab.corpus.io.sources import SourceFile, document_ids
 
 _LAYER = re.compile(r"^#T_(SP|CH|RL)=(.*)", re.MULTILINE)
@@ -18,11 +27,8 @@ _STACKED = re.compile(r"(?:\\.|[^|\\])+")
 _NUMBERED = re.compile(r"(.*?)(?:(?<!\\)\[([0-9]+)\])?")
 _CHAIN_LINK = re.compile(r".*->([0-9]+)-([0-9]+)")
 _SOURCE = re.compile(r"([0-9]+-[0-9.]+)(?:\[([0-9]+)_([0-9]+)\])?")
-_COREFERENCE = re.compile(r"co-?ref|anaph|cataph|anteced|ident|same", re.IGNORECASE)
-_OTHER_RELATION = re.compile(
-    r"bridg|split|near|part.?(of|whole)|whole|sub.?(set|event)|member|meronym|associat",
-    re.IGNORECASE,
-)
+_ANY_RELATION = re.compile(r"(relation|rel|link)s?", re.IGNORECASE)
+_IDENTIFIER = "identifier"
 
 
 @dataclass(frozen=True)
@@ -39,6 +45,17 @@ class _Layer:
         return max(1, len(self.features))
 
     @property
+    def short_name(self) -> str:
+        return self.name.rpartition(".")[2]
+
+    @property
+    def is_named_for_coreference(self) -> bool:
+        """`BridgingAnaphora` is not, but `CorefAndBridging` is."""
+        is_other = names_other_relation(self.short_name)
+        says_both = "coref" in self.short_name.lower() and names_coreference(self.short_name)
+        return names_coreference(self.name) and (says_both or not is_other)
+
+    @property
     def base(self) -> str:
         """The span layer whose annotations a relation layer links."""
         return self.features[-1].removeprefix("BT_") if self.features else ""
@@ -49,7 +66,7 @@ class _Layer:
         return [[] if cell == "_" else _STACKED.findall(cell) for cell in cells]
 
     def kind(self, default: Kind) -> Kind:
-        return "event" if "event" in self.name.rpartition(".")[2].lower() else default
+        return "event" if names_event(self.short_name) else default
 
 
 class _Unit(NamedTuple):
@@ -70,13 +87,41 @@ def _layers(file: SourceFile) -> list[_Layer]:
     return layers
 
 
-def _link_layers(layers: Sequence[_Layer]) -> list[_Layer]:
-    """The relation layers named for coreference; failing those and chains, all but syntax."""
-    relations = [layer for layer in layers if layer.sort == "RL"]
-    named = [layer for layer in relations if _COREFERENCE.search(layer.name)]
-    if named or any(layer.sort == "CH" for layer in layers):
-        return named
-    return [layer for layer in relations if not layer.name.endswith(".Dependency")]
+@dataclass(frozen=True)
+class _Project:
+    """The layers of all the files together.
+
+    An export omits the layers that a document does not use, so a document of singletons shows no
+    relation layer. The other files tell which span layer holds mentions, and of which kind.
+    """
+
+    link_layers: list[_Layer]
+    identified: set[str]  # the span layers whose identifiers make chains
+
+    @classmethod
+    def of(cls, files: Sequence[SourceFile]) -> "_Project":
+        """Chains and relations named for coreference; failing those, whatever else links spans."""
+        by_name = {(layer.name, layer.base): layer for file in files for layer in _layers(file)}
+        layers = list(by_name.values())
+        relations = [layer for layer in layers if layer.sort == "RL"]
+        named = [layer for layer in relations if layer.is_named_for_coreference]
+        if named or any(layer.sort == "CH" for layer in layers):
+            return cls(named, set())
+        others = [
+            layer
+            for layer in relations
+            if layer.short_name != "Dependency" and not names_other_relation(layer.short_name)
+        ]
+        spans = [layer for layer in layers if layer.sort == "SP"]
+        return cls(others, {layer.name for layer in spans if _IDENTIFIER in layer.features})
+
+    def links_of(self, layer: _Layer) -> list[_Layer]:
+        return [links for links in self.link_layers if links.base == layer.name]
+
+    def reads(self, layer: _Layer) -> bool:
+        if layer.sort == "RL":
+            return any(links.name == layer.name for links in self.link_layers)
+        return layer.sort == "CH" or layer.name in self.identified or bool(self.links_of(layer))
 
 
 def _unescape(value: str) -> str:
@@ -160,7 +205,7 @@ def _chain_mentions(
     column = (
         layer.features.index("referenceRelation") if "referenceRelation" in layer.features else -1
     )
-    prefix = layer.name.rpartition(".")[2]
+    prefix = layer.short_name
     for unit in units:
         cells = layer.cells(unit)
         # Exports disagree with their own header about which of the two columns comes first.
@@ -197,77 +242,99 @@ def _span_mentions(layer: _Layer, units: Sequence[_Unit], kind: Kind) -> dict[st
     return mentions
 
 
+def _feature(layer: _Layer, feature: str, units: Sequence[_Unit]) -> dict[str, str]:
+    """The values of one feature, for the annotations of a span layer that have one."""
+    if feature not in layer.features:
+        return {}
+    position = layer.features.index(feature)
+    return {
+        number or unit.id: label
+        for unit in units
+        for label, number in map(_label, layer.cells(unit)[position])
+        if label and label != "NIL"  # which is how entity linking says "not in the knowledge base"
+    }
+
+
 def _links(
     layer: _Layer, units: Sequence[_Unit], file: SourceFile, reading: Reading
-) -> Iterator[tuple[int, str, str]]:
-    """The line and the two ends of each relation that means coreference."""
-    is_named = _COREFERENCE.search(layer.name)
+) -> Iterator[Link]:
+    """The relations that mean coreference."""
+    is_named = layer.is_named_for_coreference
+    is_doubtful = not is_named and not _ANY_RELATION.fullmatch(layer.short_name)
     for unit in units:
+        place = file.at(unit.line)
         *features, sources = layer.cells(unit)
         for position, value in enumerate(sources):
             source = _SOURCE.fullmatch(value)
             if not source:
                 reading.problems.error(
-                    file.at(unit.line),
-                    f"expected a relation like '2-3[4_5]', found {quote(value)}.",
+                    place, f"expected a relation like '2-3[4_5]', found {quote(value)}."
                 )
                 continue
-            labels = [_label(cell[position])[0] for cell in features if position < len(cell)]
-            label = " ".join(filter(None, labels))
-            if _OTHER_RELATION.search(label):
-                reading.remarks[f"{quote(label)} relations, which are not coreference"] += 1
-            elif label and not is_named and not _COREFERENCE.search(label):
-                reading.problems.note(
-                    file.at(unit.line), f"{quote(label)} relations not read as coreference"
-                )
-            else:
+            values = (_label(cell[position])[0] for cell in features if position < len(cell))
+            labels = [label for label in values if label]
+            if is_coreference(labels, place, reading, by_default=is_named or not labels):
+                what = f"Relations of {quote(layer.short_name)} without a label read as coreference"
+                reading.problems.note(place, what, is_doubtful and not labels)
                 numbers = [None if number == "0" else number for number in source.groups()[1:]]
-                yield unit.line, numbers[0] or source[1], numbers[1] or unit.id
+                yield Link(place, numbers[0] or source[1], numbers[1] or unit.id)
 
 
 def _linked_mentions(
     layer: _Layer,
-    link_layers: Sequence[_Layer],
+    project: _Project,
     units: Sequence[_Unit],
     name: str,
     file: SourceFile,
     reading: Reading,
 ) -> Iterator[Mention]:
-    """Every annotation of a span layer, in the chains that its relations connect."""
-    from scipy.cluster.hierarchy import DisjointSet
+    """Every annotation of a span layer, in the chains that relations and identifiers make."""
+    link_layers = project.links_of(layer)
+    all_link_events = bool(link_layers) and all(
+        names_event(each.short_name) for each in link_layers
+    )
+    mentions = _span_mentions(
+        layer, units, "event" if all_link_events else layer.kind(reading.kind)
+    )
+    links: list[Link] = []
+    event_ids: set[str] = set()
+    for own in _layers(file):
+        if own.sort == "RL" and own.base == layer.name and project.reads(own):
+            found = list(_links(own, units, file, reading))
+            links += found
+            if names_event(own.short_name):
+                event_ids.update(link.source for link in found)
+    chains = connect(mentions, links, reading)
+    event_chains = {chains.get(id) for id in event_ids}
+    identifiers = {}
+    if layer.name in project.identified:
+        identifiers = chain_identifiers(chains, _feature(layer, _IDENTIFIER, units))
+        types = _feature(layer, "value", units)
+        mentions = {id: replace(mention, type=types.get(id)) for id, mention in mentions.items()}
+    for id, mention in mentions.items():
+        number = chains[id]
+        if number in identifiers:
+            chain = reading.chain(name, identifiers[number])
+        else:
+            chain = local_chain(name, f"{layer.short_name}-{number}")
+            what = "Spans without an identifier, each read as a singleton"
+            reading.problems.note(file.label, what, not link_layers)
+        yield replace(
+            mention, chain=chain, kind="event" if number in event_chains else mention.kind
+        )
 
-    mentions = _span_mentions(layer, units, layer.kind(reading.kind))
-    chains = DisjointSet(mentions)
-    for link_layer in link_layers:
-        for line, *ends in _links(link_layer, units, file, reading):
-            if missing := [end for end in ends if end not in mentions]:
-                reading.problems.error(
-                    file.at(line),
-                    f"the relation names the annotation {quote(missing[0])}, which does not "
-                    "exist. Is the file cut short?",
-                )
-            else:
-                chains.merge(*ends)
-    numbers: dict[str, int] = {}
-    for key, mention in mentions.items():
-        number = numbers.setdefault(chains[key], len(numbers) + 1)
-        chain = local_chain(name, f"{layer.name.rpartition('.')[2]}-{number}")
-        yield replace(mention, chain=chain)
 
-
-def _document(file: SourceFile, name: str, bases: set[str], reading: Reading) -> Document:
+def _document(file: SourceFile, name: str, project: _Project, reading: Reading) -> Document:
     layers = _layers(file)
     layout, units = _units(file, 3 + sum(layer.width for layer in layers), reading)
-    link_layers = _link_layers(layers)
     mentions: list[Mention] = []
     for layer in layers:
-        if layer.sort == "CH":
-            mentions += _chain_mentions(layer, units, name, file, reading)
-        elif layer.sort == "SP" and layer.name in bases:
-            own = [links for links in link_layers if links.base == layer.name]
-            mentions += _linked_mentions(layer, own, units, name, file, reading)
-        elif layer not in link_layers:
+        if not project.reads(layer):
             reading.remarks[f"files whose layer {quote(layer.name)} is not coreference"] += 1
+        elif layer.sort == "CH":
+            mentions += _chain_mentions(layer, units, name, file, reading)
+        elif layer.sort == "SP":
+            mentions += _linked_mentions(layer, project, units, name, file, reading)
     wordless = "Mentions of no width left out, though their links were followed"
     reading.problems.note(file.label, wordless, sum(m.start == m.end for m in mentions))
     mentions = [mention for mention in mentions if mention.start < mention.end]
@@ -277,13 +344,12 @@ def _document(file: SourceFile, name: str, bases: set[str], reading: Reading) ->
 
 
 def read(files: Sequence[SourceFile], reading: Reading) -> None:
-    # An export omits the layers that a document does not use, so a document of singletons
-    # shows no relation layer: the other files tell which span layer holds mentions.
-    bases = {layer.base for file in files for layer in _link_layers(_layers(file))}
-    file_ids = document_ids(files)
+    project, file_ids = _Project.of(files), document_ids(files)
+    if project.identified:
+        reading.declare_scope("corpus")
     for file in reading.each(files):
         if file.head.lstrip().startswith("#FORMAT=WebAnno TSV 3"):
-            reading.add(_document(file, file_ids[file.label], bases, reading), file.label)
+            reading.add(_document(file, file_ids[file.label], project, reading), file.label)
         else:
             reading.problems.error(
                 file.at(1), "expected '#FORMAT=WebAnno TSV 3'. Export the document in that format."

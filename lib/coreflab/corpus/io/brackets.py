@@ -10,7 +10,7 @@ from coreflab.corpus.io import limits
 from coreflab.corpus.io.problems import Problems, quote
 from coreflab.corpus.io.reading import Malformed, Reading
 from coreflab.corpus.io.sources import SourceFile
-from coreflab.corpus.io.writing import Grid
+from coreflab.corpus.io.writing import Grid, Parts
 from coreflab.errors import CoreflabError
 
 _BRACKET = re.compile(r"(\(?)([^()|]+)(\)?)")
@@ -42,7 +42,10 @@ class BracketReader:
         with self._reading.at(self._file.at(line)):
             brackets = _BRACKET.findall(cell)
             whole = "".join(map("".join, brackets)) == cell.replace("|", "")
-            if not whole or not all(opens or closes for opens, _, closes in brackets):
+            # Some writers repeat the bare id of an open mention on the words inside it.
+            opened = {label for opens, label, _ in brackets if opens}
+            bare = {label for opens, label, closes in brackets if not opens and not closes}
+            if not whole or not all(self._open.get(label) for label in bare - opened):
                 raise Malformed(
                     f"expected chain brackets, found {quote(cell)}. Write '(7)' on a mention of "
                     "one token, and '(7' and '7)' around a longer one."
@@ -115,18 +118,24 @@ def chain_numbers_for(
             next(fresh) if m.chain is None else known[m.kind, m.chain] for m, _ in grid.mentions
         ]
         hulls = [(parts[0][0], -parts[-1][1], i) for i, (_, parts) in enumerate(grid.mentions)]
-        enclosing: dict[int, list[tuple[int, bool]]] = defaultdict(list)
+        # For each chain, its open mentions: their last word, and the parts of a broken one around.
+        enclosing: dict[int, list[tuple[int, Parts]]] = defaultdict(list)
         for first, minus_last, index in sorted(hulls):
-            stack, broken = enclosing[numbers[index]], len(grid.mentions[index][1]) > 1
+            stack, last, parts = enclosing[numbers[index]], -minus_last, grid.mentions[index][1]
             while stack and stack[-1][0] < first:
                 stack.pop()
-            inside_broken = bool(stack) and stack[-1][1]
-            if stack and (stack[-1][0] < -minus_last or (keeps_parts and broken and inside_broken)):
+            outer_last, outer_parts = stack[-1] if stack else (last, [])
+            is_broken = keeps_parts and len(parts) > 1
+            leaves_a_part = any(
+                start <= last and first <= end and not start <= first <= last <= end
+                for start, end in outer_parts
+            )
+            if outer_last < last or leaves_a_part or (is_broken and outer_parts):
                 numbers[index] = next(fresh)
                 problems.note(
                     grid.place, "Mentions that cross another of their chain, given a new number"
                 )
             else:
-                stack.append((-minus_last, broken or inside_broken))
+                stack.append((last, parts if is_broken else outer_parts))
         numbered.append(numbers)
     return numbered

@@ -15,5 +15,8 @@ NESTING = 200
 DOCUMENT_CHARACTERS = 20_000_000
 """One document's text: six times War and Peace."""
 
+SUSPECT_CHAIN_MENTIONS = 1_000
+"""Mentions in one chain, from which on it is read with a warning."""
+
 CHAIN_LINKS = 200_000_000
 """Coreferent pairs in one chain, which 20,000 mentions just stay under."""

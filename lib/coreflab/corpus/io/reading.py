@@ -37,7 +37,8 @@ class Reading:
     `kind` is for mentions whose file gives none. `files` are all the files at `path`, for a
     reader that needs a companion file. `remarks` tell what a corpus's own conventions leave out;
     unlike warnings, they ask nothing of the user. `splits` has the split that each file is named
-    for, by label, and `file_split` that of the file being read.
+    for, by label, and `file_split` that of the file being read. `predicted` chooses a system's
+    chains where a file holds the gold ones too.
     """
 
     path: Path
@@ -49,6 +50,7 @@ class Reading:
     problems: Problems
     splits: dict[str, str]
     file_split: str | None = None
+    predicted: bool = False
     documents: list[Document] = field(default_factory=list)
     remarks: Counter[str] = field(default_factory=Counter)
     _places: dict[str, str] = field(default_factory=dict)
@@ -83,6 +85,13 @@ class Reading:
         """The corpus-wide name of a chain id found in a document."""
         chain = unicodedata.normalize("NFC", chain)
         return chain if self.chain_scope == "corpus" else local_chain(document_id, chain)
+
+    def note_if_nothing_is_linked(self) -> None:
+        """An annotation tool's export may mark spans for another purpose than coreference."""
+        chains = [m.chain for document in self.documents for m in document.mentions]
+        if len(set(chains)) == len(chains) > 1:
+            what = "Spans read as singletons, since no relation of coreference joins any two"
+            self.problems.note(str(self.path), what, len(chains))
 
     def add(self, document: Document, place: str) -> None:
         """Take a document, with its mentions put in reading order."""

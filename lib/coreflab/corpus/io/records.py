@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
+from itertools import islice
 from typing import Any
 
 from coreflab.corpus.io import limits
@@ -14,6 +15,8 @@ from coreflab.corpus.io.sources import SourceFile
 
 Record = dict[str, Any]
 
+_START = re.compile(r'\s*\[?\s*(?=\{\s*")')
+_FIRST_RECORD_BYTES = 2**24
 _BETWEEN = re.compile(r"[\s\ufeff,]*")
 _NEXT_RECORD = re.compile(r"\n(?=\{)")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -41,6 +44,34 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> Record:
 _DECODER = json.JSONDecoder(
     parse_float=_Number, parse_constant=lambda _: None, object_pairs_hook=_without_repeats
 )
+
+
+def is_json(file: SourceFile) -> bool:
+    return _START.match(file.head) is not None
+
+
+def first_record(file: SourceFile) -> Record:
+    """The record by which a file's layout is told; an empty one if it is broken or very long."""
+    return next(leading_records(file), {})
+
+
+def leading_records(file: SourceFile) -> Iterator[Record]:
+    """The whole records at the start of a file: those in its head, or else the first alone."""
+    found = list(_whole_records(file.head))
+    if not found and file.size > len(file.first_bytes):
+        found = list(islice(_whole_records(file.longer_head(_FIRST_RECORD_BYTES)), 1))
+    return iter(found)
+
+
+def _whole_records(text: str) -> Iterator[Record]:
+    between = _START.match(text)
+    while between and text.startswith("{", between.end()):
+        try:
+            record, end = _DECODER.raw_decode(text, between.end())
+        except (ValueError, ArithmeticError, RecursionError, Malformed):
+            return
+        yield record
+        between = _BETWEEN.match(text, end)
 
 
 def read_records(file: SourceFile, problems: Problems) -> Iterable[tuple[str, Record]]:
@@ -102,6 +133,11 @@ def required(record: Record, key: str) -> Any:
     if record[key] is None:
         raise Malformed(f'"{key}" is null or NaN. Give it a value.')
     return record[key]
+
+
+def first_key(record: Record, keys: Iterable[str]) -> str | None:
+    """The first of several names for one field under which the record has it."""
+    return next((key for key in keys if key in record), None)
 
 
 def as_text(value: Any, what: str) -> str:

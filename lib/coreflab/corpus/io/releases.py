@@ -52,6 +52,18 @@ def without_ontonotes_copies(files: Sequence[SourceFile], problems: Problems) ->
     return kept
 
 
+def without_unions(files: Sequence[SourceFile], problems: Problems) -> list[SourceFile]:
+    """Beside a file for each split, a release may have one of them all: `ECB_All_Event...`."""
+    parts = [file for file in files if "all" not in re.findall("[a-z]+", file.name.stem.lower())]
+    if not named_splits(parts):
+        return list(files)
+    kept = {file.label for file in parts}
+    for file in files:
+        what = "Files of all splits left out in favour of each split's own"
+        problems.note(file.label, what, file.label not in kept)
+    return parts
+
+
 def project_documents(exports: Sequence[SourceFile], problems: Problems) -> list[SourceFile]:
     """One of the WebAnno files for each document of a project export; none if it is no such export.
 

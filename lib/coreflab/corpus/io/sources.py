@@ -109,7 +109,7 @@ class SourceFile:
     def text(self, problems: Problems) -> str:
         """The decoded file, without a byte-order mark."""
         data = self.data()
-        encoding = guess_encoding(data)
+        encoding = self._head_encoding if self.size <= _HEAD_BYTES else guess_encoding(data)
         try:
             text = data.decode(encoding)
         except UnicodeDecodeError as error:

@@ -7,7 +7,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Literal, Self
 
 import numpy as np
 
@@ -18,8 +18,14 @@ from coreflab.corpus.io.problems import quote
 from coreflab.corpus.io.reading import ChainScope
 from coreflab.errors import CoreflabError, warn
 from coreflab.evaluation.overlap import label_mentions
+from coreflab.evaluation.responses.heads import match_heads, without_singletons
+from coreflab.evaluation.responses.placed import Placed
 from coreflab.evaluation.responses.texts import Text, find_bridge, first_difference
 
+Match = Literal["exact", "head"]
+"""What two mentions must share to be the same: all their words, or their head word."""
+
+_QUOTED_CHARACTERS = 200
 # What tools add to a document's name: the file's extension, and zeros before the part's number.
 _ID_PADDING = re.compile(r"\.(txt|xml|tsv|conllu?)$|_0+$|(?<=_)0+(?=[0-9]+$)")
 
@@ -42,15 +48,6 @@ class Side:
         return replace(self, documents=documents)
 
 
-class Placed(NamedTuple):
-    """A mention of any side, in the key's terms."""
-
-    document: int  # its position in the key
-    extent: tuple[Span, ...]  # offsets that skip white space
-    kind: Kind
-    chain: Hashable
-
-
 @dataclass(frozen=True)
 class Labels:
     """For each mention that any side has: its document in the key, and its chain on each side."""
@@ -59,7 +56,9 @@ class Labels:
     chains: list[Indices]
 
 
-def align(key: Side, *responses: Side) -> list[list[Placed]]:
+def align(
+    key: Side, *responses: Side, match: Match = "exact", singletons: bool = True
+) -> list[list[Placed]]:
     """The mentions to score on each side, the key's first.
 
     The key decides what can be judged: a response's mentions in other documents, outside the
@@ -72,9 +71,18 @@ def align(key: Side, *responses: Side) -> list[list[Placed]]:
     ]
     if any(side.contiguous for side in (key, *responses)):
         sides = _close_gaps(sides)
+    if match == "head":
+        for side, mentions in zip((key, *responses), sides, strict=True):
+            if count := sum(m.head is None for m in mentions):
+                warn(
+                    f"The {side.name} gives no head for {count} mention(s) of several words, "
+                    "which are matched by their whole span."
+                )
+        sides = sides if singletons else [without_singletons(side) for side in sides]
+        sides = [sides[0], *(match_heads(sides[0], side) for side in sides[1:])]
 
-    labelled = {m[:2] for m in sides[0] if m.chain is not None}
-    unknown = {m[:2] for m in sides[0]} - labelled
+    labelled = {m.place for m in sides[0] if m.chain is not None}
+    unknown = {m.place for m in sides[0]} - labelled
     if count := sum(m.chain is None for m in sides[0]):
         warn(f"The {key.name} has {count} mention(s) without a chain, which are not scored.")
     annotated = [
@@ -84,13 +92,13 @@ def align(key: Side, *responses: Side) -> list[list[Placed]]:
 
     def is_judged(m: Placed) -> bool:
         ranges = annotated[m.document]
-        if ranges is None or m[:2] in labelled:
+        if ranges is None or m.place in labelled:
             return True
         return any(start <= m.extent[0][0] and m.extent[-1][1] <= end for start, end in ranges)
 
     aligned = [[m for m in sides[0] if m.chain is not None]]
     for response, mentions in zip(responses, sides[1:], strict=True):
-        known = [m for m in mentions if m[:2] not in unknown]
+        known = [m for m in mentions if m.place not in unknown]
         judged = [m for m in known if is_judged(m)]
         if count := len(known) - len(judged):
             warn(
@@ -99,7 +107,7 @@ def align(key: Side, *responses: Side) -> list[list[Placed]]:
             )
         if count := sum(m.chain is None for m in judged):
             warn(f"The {response.name} has {count} mention(s) without a chain; each stands alone.")
-        aligned.append([m._replace(chain=m[:3]) if m.chain is None else m for m in judged])
+        aligned.append([m._replace(chain=m.typed_place) if m.chain is None else m for m in judged])
     return aligned
 
 
@@ -109,21 +117,31 @@ def label(sides: Sequence[Sequence[Placed]]) -> tuple[Labels, list[int]]:
     Kinds are not compared, since many formats have none, except to tell apart an event and an
     entity on the same words.
     """
-    key_kinds = {m[:2]: m.kind for m in sides[0]}
+    key_kinds = {m.place: m.kind for m in sides[0]}
     in_key, chained = _ambiguous(sides[0]), []
     for side in sides:  # each against the key alone, so that no response moves another's score
         chains, own = defaultdict(list), _ambiguous(side)
         for m in side:
-            typed = m[:2] in in_key or (m[:2] in own and m.kind != key_kinds.get(m[:2]))
-            chains[m.kind, m.chain].append(m[:3] if typed else m[:2])
+            typed = m.place in in_key or (m.place in own and m.kind != key_kinds.get(m.place))
+            chains[m.kind, m.chain].append(m.typed_place if typed else m.place)
         chained.append(chains.values())
     mentions, labels, repeats = label_mentions(chained)
     return Labels(np.array([m[0] for m in mentions], np.int64), labels), repeats
 
 
+def first_repeat(side: Sequence[Placed]) -> Placed | None:
+    """The first mention that a side has for the second time."""
+    seen = set()
+    for m in side:
+        if m.typed_place in seen:
+            return m
+        seen.add(m.typed_place)
+    return None
+
+
 def _ambiguous(side: Sequence[Placed]) -> set[Hashable]:
     """The places that hold both an event and an entity."""
-    kinds = Counter(typed[:2] for typed in {m[:3] for m in side})
+    kinds = Counter(place for place, _ in {(m.place, m.kind) for m in side})
     return {place for place, count in kinds.items() if count > 1}
 
 
@@ -142,10 +160,14 @@ def _place(number: int, text: Text, convert: Callable[[Span], Span]) -> list[Pla
     ranks: dict[int, dict[int, int]] = defaultdict(dict)
     for m in text.document.mentions:
         extent = _join(list(map(convert, m.spans)))
-        if not text.document.text[m.start : m.end].strip():
+        words = text.document.text[m.start : m.end]
+        head = m.head or (m.spans[0] if len(words.split(maxsplit=1)) == 1 else None)
+        head = head and convert(head)
+        if not words.strip():
             start = extent[0][0]
             extent = ((start, start - ranks[start].setdefault(m.start, len(ranks[start]))),)
-        placed.append(Placed(number, extent, m.kind, m.chain))
+            head = extent[0]
+        placed.append(Placed(number, extent, m.kind, m.chain, head, words[:_QUOTED_CHARACTERS]))
     return placed
 
 
@@ -161,7 +183,7 @@ def _join(spans: Sequence[Span]) -> tuple[Span, ...]:
 
 
 def _close_gaps(sides: list[list[Placed]]) -> list[list[Placed]]:
-    if count := len({m[:2] for side in sides for m in side if len(m.extent) > 1}):
+    if count := len({m.place for side in sides for m in side if len(m.extent) > 1}):
         warn(
             f"{count} discontinuous mention(s) are matched by their first and last word, because "
             "the format of one file cannot hold a gap."

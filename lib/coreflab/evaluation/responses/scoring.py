@@ -12,10 +12,11 @@ from coreflab.corpus import ChainScope, Corpus, Kind
 from coreflab.corpus.documents import KINDS
 from coreflab.corpus.files import inspect_corpus
 from coreflab.corpus.io.problems import quote
-from coreflab.errors import CoreflabError, warn
+from coreflab.errors import CoreflabError, check_choice, warn
 from coreflab.evaluation.metrics import Scores, score_overlap
 from coreflab.evaluation.overlap import ABSENT, Overlap, warn_of_mismatches
-from coreflab.evaluation.responses.alignment import Labels, Placed, Side, align, label
+from coreflab.evaluation.responses.alignment import Labels, Match, Side, align, first_repeat, label
+from coreflab.evaluation.responses.placed import Placed
 from coreflab.evaluation.significance import (
     MIN_TOPICS,
     Interval,
@@ -71,13 +72,18 @@ def score_response(
     format: str | None = None,
     kind: Kind | None = None,
     chain_scope: ChainScope | None = None,
+    match: Match = "exact",
 ) -> ResponseScores:
     """Score a response against a key; each is a corpus, or a path in any format.
 
     `split` keeps one split of the key. `kind` keeps one kind of mention, and is the kind of those
     whose file gives none. `format` and `chain_scope` are as for `read_corpus`, on both files.
+    With `match="head"`, mentions with the same head word are the same. A file that holds both gold
+    and predicted chains gives the gold ones as the key, and the predicted ones as the response.
     """
-    aligned = _Aligned(key, {"response": response}, split, format, kind, chain_scope)
+    aligned = _Aligned(
+        key, {"response": response}, split, format, kind, chain_scope, match, singletons
+    )
 
     def scores(labels: Labels) -> Scores:
         overlap = Overlap.of(*labels.chains, singletons=singletons)
@@ -101,6 +107,7 @@ def compare_responses(
     format: str | None = None,
     kind: Kind | None = None,
     chain_scope: ChainScope | None = None,
+    match: Match = "exact",
 ) -> Comparison:
     """Score two responses, each with an interval, and test their difference.
 
@@ -110,7 +117,7 @@ def compare_responses(
     if unit not in (None, "topics", "chains"):
         raise CoreflabError(f"The unit {unit!r} is not one of topics, chains.")
     responses = {"first response": first, "second response": second}
-    aligned = _Aligned(key, responses, split, format, kind, chain_scope)
+    aligned = _Aligned(key, responses, split, format, kind, chain_scope, match, singletons)
     topics = None if unit == "chains" else aligned.topics(required=unit == "topics")
     key_chains, *others = aligned.labels.chains
     one, other = (Overlap.of(key_chains, chains, singletons=singletons) for chains in others)
@@ -134,7 +141,10 @@ class _Aligned:
         format: str | None,
         kind: Kind | None,
         chain_scope: ChainScope | None,
+        match: Match,
+        singletons: bool,
     ) -> None:
+        check_choice("match", match, Match)
         if kind not in (None, *KINDS):
             raise CoreflabError(f"The kind {kind!r} is not one of {', '.join(KINDS)}.")
         sides = [
@@ -144,9 +154,12 @@ class _Aligned:
         if split is not None:
             sides = _keep_split(sides, split)
         self.sides = sides
-        self.mentions = align(*(side.only(kind) for side in sides))
+        self.mentions = align(
+            *(side.only(kind) for side in sides), match=match, singletons=singletons
+        )
         self.labels, repeats = label(self.mentions)
-        warn_of_mismatches([side.name for side in sides], self.labels.chains, repeats)
+        self._warn_of_repeats(repeats)
+        warn_of_mismatches([side.name for side in sides], self.labels.chains, [0] * len(sides))
         if not self.mentions[0]:
             warn(
                 f"The {sides[0].name} has no labelled {kind or 'event or entity'} mention to score."
@@ -180,6 +193,15 @@ class _Aligned:
             return None
         return np.array([numbers[name] for name in names])
 
+    def _warn_of_repeats(self, repeats: Sequence[int]) -> None:
+        for side, mentions, count in zip(self.sides, self.mentions, repeats, strict=True):
+            if count and (first := first_repeat(mentions)):
+                document = self.sides[0].documents[first.document]
+                warn(
+                    f"The {side.name} has {count} repeated mention(s), first {quote(first.words)} "
+                    f"in the document {quote(document.id)}; each counts in its first chain."
+                )
+
     def _warn_of_kinds(self) -> None:
         key, *responses = self.labels.chains
         for side, mentions, chains in zip(
@@ -208,7 +230,9 @@ def _read(
 ) -> Side:
     if isinstance(source, Corpus):
         return Side(f"{role} {source.name}", source.documents)
-    found = inspect_corpus(source, format=format, kind=kind, chain_scope=scope)
+    found = inspect_corpus(
+        source, format=format, kind=kind, chain_scope=scope, predicted=role != "key"
+    )
     contiguous = found.format in _FORMATS_WITHOUT_GAPS
     return Side(f"{role} {source}", found.corpus.documents, found.chain_scope, contiguous)
 
