@@ -98,7 +98,7 @@ def read_response(path: Path, task: MaskedTask) -> SameLabel:
     The file is the corpus with other chains, in any format that keeps its offsets, or has the
     numbered lines of a run's `key_graph.conll`. A mention that it lacks stands alone.
     """
-    found = read_corpus(path, kind=task.kind).mentions(task.kind)
+    found = read_corpus(path, kind=task.kind, predicted=True).mentions(task.kind)
     if found and all(_NUMBERED.fullmatch(item.text) for item in found):
         rows = [number if (number := int(i.text[1:])) < task.split.size else None for i in found]
     else:
