@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from coreflab.parameters import NOTEBOOKS
-from coreflab.provenance.cells import Cell
+from coreflab.provenance.cells import Cell, to_python
 from coreflab.provenance.lineage import Lineage
 from coreflab.provenance.notebook_file import NotebookFile
 from coreflab.provenance.released import code_param
@@ -42,6 +42,13 @@ def lineage(order=CELLS, **changed):
         {"parameters": "# Parameters.\nrate = 0.5"},
         {"imports": "import numpy as np\nimport unused\nfrom models import Net"},
         {"plot": "print(result.summary())"},
+        {
+            "plot": to_python(
+                "%matplotlib inline\n!ls\nax.hist(max(result.pairs.groupby('a').mean()))"
+            )
+        },
+        {"parameters": "# Mine.\n# Parameters.\nrate = 0.5"},
+        {"fit": to_python("%time model.fit(features)")},
         {"fit": "get_ipython().run_cell_magic('time', '', 'model.fit(features)  # timed')"},
     ],
     ids=lambda change: next(iter(change)),
@@ -59,6 +66,8 @@ def test_what_cannot_move_a_result_is_no_part_of_the_code(change):
         {"fit": "model.fit(features, epochs=2)"},
         {"fit": "features[0] = 0\nmodel.fit(features)"},
         {"model": "rate = 3\nmodel = Net(rate)"},
+        {"fit": to_python("%%time\n!ls\nmodel.fit(features, 2)")},
+        {"plot": "rate = tuned(model)"},
         {"plot": "result.metrics['conll_f1'] = 1"},
     ],
     ids=lambda change: next(iter(change)),
@@ -80,6 +89,7 @@ def test_running_all_cells_twice_is_the_same_code_and_fitting_twice_is_not():
         (["data"], ["features", "fit"]),
         (["data", "features", "result"], ["fit"]),
         (["model"], ["result"]),
+        (["fit"], ["result"]),
         (["helper"], ["features", "fit"]),
         (["imports", "parameters", "plot"], []),
     ],
@@ -94,6 +104,32 @@ def test_what_a_function_reads_counts_for_the_cell_that_calls_it():
     order = [*list(CELLS)[:-1], "data", "fit", "result", "finish"]
     found = lineage(order, features="features = scaled(1)")
     assert "features" in [execution.cell.id for execution in found.cells_to_run()]
+
+
+def to_run(*executions):
+    cells = [Cell(source, name) for name, source in executions]
+    return [execution.cell.id for execution in Lineage(cells, []).cells_to_run()]
+
+
+def test_an_edited_helper_outdates_the_model_even_if_it_was_added_later():
+    data, finish = ("data", CELLS["data"]), ("finish", "run.finish(result)")
+    model = ("model", "def score(x):\n    return similar(x)\nresult = evaluate(score, params)")
+    helper, edited = (("helper", f"def similar(x):\n    return {n}") for n in (1, 2))
+    assert to_run(data, model, helper, model, finish) == []
+    assert to_run(data, model, helper, model, edited, finish) == ["model"]
+
+
+def test_an_edited_import_outdates_what_used_it():
+    first, edited = (("imports", f"from {module} import Net") for module in ("one", "two"))
+    rest = ("model", "result = evaluate(Net())"), ("finish", "run.finish(result)")
+    assert to_run(first, rest[0], first, rest[1]) == []
+    assert to_run(first, rest[0], edited, rest[1]) == ["model"]
+
+
+def test_cells_below_the_last_are_no_part_of_the_next_pass():
+    cells = [Cell(source, name) for name, source in CELLS.items()]
+    twice = Lineage([*cells, Cell("runs = Store().frame()", "below"), *cells], ["rate"])
+    assert twice.fingerprint() == lineage().fingerprint()
 
 
 def test_a_notebook_from_top_to_bottom_is_never_outdated():

@@ -56,14 +56,16 @@ def job(entry, *assignments):
         ("None", "cosine", "cosine"),
         ('"a"', "007", "007"),
         ('""', " ", " "),
-        ("(1, 2)", "[3,4]", [3, 4]),
+        ("(1, 2)", "[3,4]", (3, 4)),
+        ("[1, 2]", "[3,4]", [3, 4]),
+        ("{0: 1}", "{'0': 5}", {0: 5}),
     ],
 )
 def test_a_parameter_takes_its_type_from_the_cell(default, given, value):
     edit("seed = 0\nregularisation", f"seed = 0\nsetting = {default}\nregularisation")
     (run,) = read("mine", f"setting={given}")
     assert run.setting == value and type(run.setting) is type(value)
-    assert type(run).checked(run.model_dump()) == run == pickle.loads(pickle.dumps(run))
+    assert type(run).checked(run.model_dump(mode="json")) == run == pickle.loads(pickle.dumps(run))
 
 
 @pytest.mark.parametrize(
@@ -76,6 +78,7 @@ def test_a_parameter_takes_its_type_from_the_cell(default, given, value):
         ("train_fraction =", "train_fractoin =", "seed=0", "Did you mean 'train_fraction'"),
         ("train_fraction = 0.85", "train_fraction = 1 / 4", "seed=0", "Write the value out"),
         ("regularisation = 1.0", "task = 1", "seed=0", "uses the name 'task' itself"),
+        ("regularisation = 1.0", "if x:\n  a\n b", "seed=0", "cell 3 from the top is not Python"),
         ('model = "mine"', "", "seed=0", "does not name its model"),
     ],
 )

@@ -2,7 +2,7 @@
 
 import ast
 import difflib
-import json
+import pickle
 import warnings
 from collections.abc import Mapping
 from functools import cache
@@ -78,7 +78,7 @@ class Parameters(BaseModel):
         """This class with the `defaults` of a notebook's cell, and with the names that it lacks."""
         if not defaults and file is None and not cls.is_users_own:
             return cls
-        return cast(type[Self], _extended(cls, json.dumps(defaults), file))
+        return cast(type[Self], _extended(cls, pickle.dumps(dict(defaults)), file))
 
     @classmethod
     def is_from_cell(cls, name: str) -> bool:
@@ -97,7 +97,8 @@ class Parameters(BaseModel):
 
     @classmethod
     def takes_list(cls, name: str) -> bool:
-        return name in cls.model_fields and _admits(cls.model_fields[name].annotation, list)
+        field = cls.model_fields.get(name)
+        return field is not None and any(_admits(field.annotation, sort) for sort in (list, tuple))
 
     @field_validator("*", mode="before")
     @classmethod
@@ -171,13 +172,18 @@ class Parameters(BaseModel):
             names += (name for name in cls.model_fields if name != "search")
         parameters = own.checked({n: namespace[n] for n in names + overridden if n in namespace})
         for name in cls.needs_cell if declared else ():
-            if getattr(parameters, name) is not None and name not in declared:
+            if name not in declared and getattr(parameters, name) != cls.model_fields[name].default:
                 raise CoreflabError(
                     f"This copy of {cls.notebook} is from an earlier release, and would ignore "
                     f"`{name}`. Delete or rename it, and run `coreflab init .` to renew it."
                 )
-        if kernel:
-            kernel.note_parameters({name: namespace[name] for name in declared if name in names})
+        if kernel and kernel.namespace is namespace:
+            # papermill turns a tuple into a list, and may give a number as text.
+            kernel.namespace.update(
+                {n: getattr(parameters, n) for n in names if own.is_from_cell(n)}
+            )
+            watched = (n for n in names if n in namespace and (n in declared or not declared))
+            kernel.note_parameters({name: namespace[name] for name in watched})
         return parameters
 
     @classmethod
@@ -206,7 +212,7 @@ class Parameters(BaseModel):
         """The values that give these logged params, as far as those tell: they hold no paths."""
         values: dict[str, Any] = {name: None for name in cls.model_fields if cls.is_from_cell(name)}
         for name in cls.model_fields.keys() & params.keys():
-            is_list = cls.takes_list(name) and params[name].startswith("[")
+            is_list = cls.takes_list(name) and params[name].startswith(("[", "("))
             values[name] = ast.literal_eval(params[name]) if is_list else params[name]
         return values
 
@@ -221,8 +227,8 @@ class Parameters(BaseModel):
 
 
 @cache
-def _extended(base: type[Parameters], defaults_json: str, file: str | None) -> type[Parameters]:
-    defaults = json.loads(defaults_json)
+def _extended(base: type[Parameters], pickled: bytes, file: str | None) -> type[Parameters]:
+    defaults = pickle.loads(pickled)  # a dictionary cannot be a key of the cache
     notebook = getattr(base, "notebook", file)
     if base.is_users_own:
         notebook = defaults.get("model")

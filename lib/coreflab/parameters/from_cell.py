@@ -18,7 +18,8 @@ def cell_values(cell: Cell | None) -> dict[str, Any]:
     for name, value in cell.literals.items() if cell else ():
         if not name.startswith("_"):
             with suppress(TypeError):
-                values[name] = json.loads(json.dumps(value))
+                json.dumps(value)  # papermill can pass on no other value
+                values[name] = value
     return values
 
 
@@ -31,7 +32,10 @@ def type_like(default: Any) -> Any:
         int: Annotated[int | float, AfterValidator(_whole_if_possible)],
         float: float,
         list: list[Any],
+        tuple: tuple[Any, ...],
     }
+    if isinstance(default, dict) and default and all(isinstance(key, int) for key in default):
+        types[dict] = dict[int, Any]  # papermill gives every key as text
     admitted = types[type(default)] | None if type(default) in types else Any
     return Annotated[admitted, BeforeValidator(_read_text)]
 
@@ -49,6 +53,6 @@ def _read_text(value: Any) -> Any:
         return None
     with suppress(YAMLError):
         parsed = YAML(typ="safe", pure=True).load(value)
-        if isinstance(parsed, int | float | list | None):
+        if isinstance(parsed, int | float | list | dict | None):
             return parsed
     return value

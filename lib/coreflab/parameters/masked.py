@@ -77,7 +77,7 @@ class BaselineParameters(MaskedParameters):
 class GaeParameters(MaskedParameters):
     notebook = "04_gae"
     constants: ClassVar = {**BaselineParameters.constants, "model": "gae", "model_version": 1}
-    needs_cell = ("patience",)
+    needs_cell = ("patience", "holdout")
 
     encoder: OptionalEncoder = SMALL_ENCODER
     layers: Layers = "last"

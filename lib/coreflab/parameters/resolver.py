@@ -36,12 +36,15 @@ class ResolverParameters(UnseenParameters):
         return value if isinstance(value, list) else [value]
 
     def other_corpora(self) -> list[Corpus]:
-        """Those that `transfer` names."""
+        """Those that `transfer` names. They are test data, so the trial of a search gets none."""
+        return [] if self.search else self._transfer_corpora()
+
+    def _transfer_corpora(self) -> list[Corpus]:
         language, kind = self.language, self.default_kind
         return [load_corpus(source, language=language, kind=kind) for source in self.transfer]
 
     def logged(self) -> dict[str, Any]:
-        others = self.other_corpora()
+        others = self._transfer_corpora()
         return super().logged() | {
             "transfer": [corpus.name for corpus in others],
             "transfer_fingerprints": [corpus.fingerprint for corpus in others],

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from types import CodeType
 from typing import Any
 
@@ -14,10 +15,29 @@ PARAMETERS_HEADER = "# Parameters"
 """papermill starts the cell that it injects with this, and so do our own parameters cells."""
 
 # Calls that show something and change nothing. Any other call might change a model in place.
-_SHOWING_MODULES = {"plots", "examples", "unseen_run", "plt", "sns"}
+_SHOWING_OWNERS = {"plots", "examples", "unseen_run", "plt", "sns", "ax", "axes", "fig", "figure"}
 _SHOWING_CALLS = {"print", "display", "len", "type", "repr", "help", "dir", "round", "sorted"}
-_SHOWING_CALLS |= {"head", "tail", "describe", "summary", "info", "query", "value_counts", "plot"}
-_WRAPPING_MAGICS = ("time", "capture")
+_SHOWING_CALLS |= {"min", "max", "sum", "mean", "std", "median", "list", "set", "items", "keys"}
+_SHOWING_CALLS |= {"head", "tail", "describe", "summary", "info", "query", "value_counts"}
+_SHOWING_CALLS |= {"groupby", "agg", "unique", "plot", "hist", "get_ipython", "system"}
+_SHOWING_MAGICS = {
+    "matplotlib",
+    "config",
+    "load_ext",
+    "autoreload",
+    "pinfo",
+    "pinfo2",
+    "who",
+    "whos",
+}
+_WRAPPING_MAGICS = {"time", "capture"}
+
+
+def to_python(source: str) -> str:
+    """A cell with its magics as the calls that IPython makes of them."""
+    from IPython.core.inputtransformer2 import TransformerManager
+
+    return str(TransformerManager().transform_cell(source))
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,14 +55,14 @@ class Cell:
     @cached_property
     def statements(self) -> list[ast.stmt]:
         try:
-            statements = ast.parse(self.source).body
-            match statements:
-                case [ast.Expr(ast.Call(ast.Attribute(attr="run_cell_magic"), [magic, _, body]))]:
-                    if ast.literal_eval(magic) in _WRAPPING_MAGICS:
-                        return ast.parse(ast.literal_eval(body)).body
-        except (SyntaxError, ValueError):  # such a cell cannot have run
+            return _unwrapped(self.source)
+        except SyntaxError:  # such a cell cannot have run
             return []
-        return statements
+
+    @property
+    def has_header(self) -> bool:
+        comments = takewhile(lambda line: line[:1] in "#", self.source.splitlines())
+        return any(line.startswith(PARAMETERS_HEADER) for line in comments)
 
     @cached_property
     def assignments(self) -> dict[str, ast.expr]:
@@ -60,7 +80,11 @@ class Cell:
         return values
 
     def only_assigns(self, names: Collection[str]) -> bool:
-        return bool(self.statements) and all(_assigns(s, names) for s in self.statements)
+        """Whether it does nothing but set some of these names, to values that take no call."""
+        nodes = (node for statement in self.statements for node in ast.walk(statement))
+        if not self.statements or any(isinstance(node, ast.Call) for node in nodes):
+            return False
+        return all(_assigns(statement, names) for statement in self.statements)
 
     def without_assignments(self, names: Collection[str]) -> "Code":
         return Code([s for s in self.statements if not _assigns(s, names)])
@@ -144,6 +168,26 @@ def canonical(statements: list[ast.stmt]) -> str:
     return json.dumps(plain(statements), sort_keys=True)
 
 
+def _unwrapped(source: str) -> list[ast.stmt]:
+    """A cell's statements, with those inside `%time` or `%%time` in the magic's place."""
+    statements = []
+    for statement in ast.parse(source).body:
+        match statement:
+            case ast.Expr(ast.Call(args=[*_, ast.Constant(str(body))]) as call):
+                if _magic(call) in _WRAPPING_MAGICS:
+                    statements += _unwrapped(to_python(body))
+                    continue
+        statements.append(statement)
+    return statements
+
+
+def _magic(call: ast.Call) -> str | None:
+    match call:
+        case ast.Call(ast.Attribute(attr=method), [ast.Constant(str(name)), *_]):
+            return name if method in ("run_line_magic", "run_cell_magic") else None
+    return None
+
+
 def _is_docstring(node: object) -> bool:
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
@@ -185,6 +229,6 @@ def _called_name(call: ast.Call) -> str | None:
 
 def _only_shows(call: ast.Call) -> bool:
     match call.func:
-        case ast.Attribute(ast.Name(module)) if module in _SHOWING_MODULES:
+        case ast.Attribute(ast.Name(module)) if module in _SHOWING_OWNERS:
             return True
-    return _called_name(call) in _SHOWING_CALLS
+    return _called_name(call) in _SHOWING_CALLS or _magic(call) in _SHOWING_MAGICS

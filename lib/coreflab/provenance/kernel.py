@@ -8,7 +8,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from coreflab.errors import CoreflabError
+from coreflab.errors import CoreflabError, warn
 from coreflab.provenance.cells import Cell, imported_paths
 from coreflab.provenance.modules import module_digests
 from coreflab.provenance.parameter_cells import ParameterCells
@@ -95,6 +95,14 @@ class Kernel:
                 raise CoreflabError(
                     f"{file} has changed since this kernel imported it, so the result would be "
                     "logged under code that did not run. Choose Restart Kernel and Run All Cells."
+                )
+        for path in sorted({path.partition(".")[0] for path in imports} - {"coreflab"}):
+            file = Path(getattr(sys.modules.get(path), "__file__", None) or "/").resolve()
+            is_the_users = file.is_relative_to(workspace.root) and "site-packages" not in file.parts
+            if is_the_users and file not in digests:
+                warn(
+                    f"{file} is no part of the run's identity, so a study will not notice when it "
+                    "changes. Move it into notebooks/."
                 )
         return list(digests.values())
 

@@ -21,6 +21,10 @@ class Execution:
     cell: Cell
     code: Code
     inputs: list["Execution"] = field(default_factory=list)
+    imports: dict[str, str] = field(default_factory=dict)
+    """What the imported names that it uses were bound to when it ran."""
+    runs: frozenset["Execution"] = frozenset()
+    """The executions that began the runs whose data or parameters it depends on."""
     was_run_again: bool = False
     is_replaced: bool = False
     digest: str = ""
@@ -57,9 +61,15 @@ class Lineage:
         self._import_lines: dict[str, str] = {}
         found = ParameterCells.among(cells)
         declared = found.declaring.assignments.keys() & parameters if found.declaring else ()
+        import_cells: dict[str, str | None] = {}
         for number, cell in enumerate(cells, start=1):
             sets_parameters = cell in found.all or cell.only_assigns(declared)
             code = cell.without_assignments(parameters if sets_parameters else ())
+            for name, path in code.imports.items() if cell.id and not in_order else ():
+                if import_cells.get(name) == cell.id:  # the user has edited this import
+                    for earlier in self._executions:
+                        earlier.is_replaced |= earlier.imports.get(name, path) != path
+            import_cells |= dict.fromkeys(code.imports, cell.id)
             self._imports |= code.imports
             self._import_lines |= code.import_lines
             if code.statements:
@@ -70,7 +80,8 @@ class Lineage:
             is_gone = execution.is_replaced or execution.cell.failed
             if is_gone or self._outdated.intersection(execution.inputs):
                 self._outdated.add(execution)
-        acting = (e for e in self._executions if e.code.may_change_objects)
+        below = set() if in_order else self._below_the_last_cell(cells)
+        acting = (e for e in self._executions if e.code.may_change_objects and e not in below)
         self._needed = self._with_inputs(self._executions[-1:])
         self._counted = self._with_inputs(
             [*self._needed, *(e for e in acting if e not in self._outdated)]
@@ -80,27 +91,55 @@ class Lineage:
         code = execution.code
         execution.inputs = self._writers_of(code.reads)
         execution.digest = _digest([code.text, *sorted(e.digest for e in execution.inputs)])
+        used = (code.reads | code.function_reads) & self._imports.keys()
+        execution.imports = {name: self._imports[name] for name in used}
+        begun = [execution] if code.calls("from_notebook") or code.calls("start_run") else []
+        execution.runs = frozenset(begun).union(*(e.runs for e in execution.inputs))
         for earlier in () if in_order else self._executions:
             if execution.is_same_cell(earlier):
-                execution.place = min(execution.place, earlier.place)
-                earlier.was_run_again = True
-                earlier.is_replaced |= not execution.adds_up
+                self._run_again(earlier, execution)
         execution.inputs += self._read_by_functions(execution)
         # A cell that failed may be run again, on the values that it was about to change.
         written = code.writes - code.reads if execution.cell.failed else code.writes
         self._writers |= dict.fromkeys(written, execution)
         self._executions.append(execution)
 
+    def _run_again(self, earlier: Execution, execution: Execution) -> None:
+        execution.place = min(execution.place, earlier.place)
+        earlier.was_run_again = True
+        if not execution.adds_up:
+            earlier.is_replaced = True
+        elif execution.code.may_change_objects:  # so what was made of its objects since is stale
+            objects = {e for e in execution.inputs if e not in e.runs and e is not earlier}
+            for later in self._executions:
+                if later.number > earlier.number and not later.is_same_cell(execution):
+                    later.is_replaced |= bool(objects.intersection(later.inputs))
+
     def _read_by_functions(self, execution: Execution) -> list[Execution]:
-        """The cells above whose names may be read by the functions that this one can call."""
+        """The cells whose names may be read by the functions that this one can call.
+
+        A cell further down that belongs to another run is left over from an earlier pass.
+        """
         found: list[Execution] = []
         waiting = [execution, *execution.inputs] if execution.code.runs_calls else []
         while waiting:
             for writer in self._writers_of(waiting.pop().code.function_reads):
-                if writer.place < execution.place and writer not in found:
+                is_in_use = writer.place < execution.place or writer.runs <= execution.runs
+                if is_in_use and writer not in found:
                     found.append(writer)
                     waiting.append(writer)
         return found
+
+    def _below_the_last_cell(self, cells: Sequence[Cell]) -> set[Execution]:
+        """What ran after a run was finished, and before the notebook was run from its top again."""
+        top = cells[0]
+        restart = max(
+            number
+            for number, cell in enumerate(cells, start=1)
+            if cell.source == top.source or (cell.id is not None and cell.id == top.id)
+        )
+        finished = min((e.number for e in self._executions if e.code.calls("finish")), default=0)
+        return {e for e in self._executions if 0 < finished < e.number < restart}
 
     def _writers_of(self, names: Iterable[str]) -> list[Execution]:
         return list({self._writers[name] for name in names if name in self._writers})
@@ -148,7 +187,8 @@ class Lineage:
 
     def _used_imports(self) -> list[tuple[str, str]]:
         used = {name for e in self._counted for name in e.code.reads | e.code.function_reads}
-        return sorted(item for item in self._imports.items() if item[0] in used or "*" in item[0])
+        now = {item for item in self._imports.items() if item[0] in used or "*" in item[0]}
+        return sorted(now.union(*(execution.imports.items() for execution in self._counted)))
 
     def fingerprint(self, module_digests: Iterable[str] = ()) -> str:
         """Equal for the same code. Comments, plots and the order of unrelated cells are no part."""

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import nbformat
-from IPython.core.inputtransformer2 import TransformerManager
 
 from coreflab.errors import CoreflabError
-from coreflab.provenance.cells import Cell, Code
+from coreflab.provenance.cells import Cell, Code, to_python
 from coreflab.provenance.lineage import Lineage
 from coreflab.provenance.modules import module_digests
 from coreflab.workspace import Workspace
@@ -24,16 +23,20 @@ class NotebookFile:
     def read(cls, path: Path) -> "NotebookFile":
         try:
             notebook = nbformat.read(path, as_version=4)
-        except (OSError, ValueError, AttributeError, nbformat.ValidationError) as error:
+        except (OSError, ValueError, TypeError, AttributeError, nbformat.ValidationError) as error:
             cause = str(error).partition("\n")[0][:200]
             raise CoreflabError(f"{path} cannot be read as a notebook: {cause}") from error
-        cells, to_python = [], TransformerManager().transform_cell
-        for cell in notebook.cells:
+        cells = []
+        for number, cell in enumerate(notebook.cells, start=1):
             tags = cell.metadata.get("tags", ())
             if cell.cell_type == "code" and "injected-parameters" not in tags:
-                cells.append(
-                    Cell(to_python(cell.source), is_tagged_parameters="parameters" in tags)
-                )
+                try:
+                    ast.parse(source := to_python(cell.source))
+                except SyntaxError as error:
+                    raise CoreflabError(
+                        f"{path}: cell {number} from the top is not Python. {error}"
+                    ) from None
+                cells.append(Cell(source, is_tagged_parameters="parameters" in tags))
         for cell in cells:
             if cell.is_tagged_parameters:
                 return cls(cells, cell)

@@ -28,7 +28,7 @@ class ParameterCells:
                 found._override(cell)
             elif _is_marked(cell):
                 found._override(cell) if found._sets_only_some(cell) else found._declare(cell)
-            elif not has_header and "model" in cell.literals and cell.only_assigns(cell.literals):
+            elif not has_header and _looks_like_parameters(cell):
                 found._declare(cell)
         return found
 
@@ -47,7 +47,12 @@ class ParameterCells:
 
 
 def _is_marked(cell: Cell) -> bool:
-    return cell.is_tagged_parameters or cell.source.startswith(PARAMETERS_HEADER)
+    return cell.is_tagged_parameters or cell.has_header
+
+
+def _looks_like_parameters(cell: Cell) -> bool:
+    names_the_run = "model" in cell.literals or "corpus" in cell.literals
+    return names_the_run and cell.only_assigns(cell.assignments)
 
 
 def _is_injected(cell: Cell, *, after: Cell) -> bool:

@@ -97,7 +97,7 @@ def _execute(
     # A kernel that is killed cleans up nothing, so its temporary files go in the job's folder.
     environment = {TAGS_VARIABLE: json.dumps(tags), "TMPDIR": str(executed.parent)}
     reading = job.parameters.reading() if isinstance(job.parameters, CorpusParameters) else None
-    values = job.parameters.model_dump()
+    values = job.parameters.model_dump(mode="json")
     if not job.is_trial:
         values.pop("search", None)
     try:

@@ -40,7 +40,9 @@ class Search:
         self.metrics = self._space.metric or [_main_validation_score(params)]
         # Without the number of trials, so that raising it continues the same search.
         how = self._space.model_dump(include={"space", "sampler", "batch"})
-        self.id = run_key({**fixed, "how": json.dumps([how, self.metrics], sort_keys=True)})[:8]
+        self.id = run_key(
+            {**fixed, "how": json.dumps([how, self.metrics], sort_keys=True, default=str)}
+        )[:8]
         self.name = f"search of {', '.join(self._space.space)} for {describe(fixed)} #{self.id}"
         self.best: _Trial | None = None
         self.best_score = math.nan
@@ -108,6 +110,11 @@ class Search:
 
     def _final_jobs(self, done: Mapping[str, RunRecord]) -> list[Job]:
         by_key = {trial.job.key: trial for trial in self._trials if trial.job}
+        if not by_key:
+            raise CoreflabError(
+                f"The notebook refused every setting of the {self.name}. If the parameter takes "
+                "whole numbers, write both bounds of its range as whole numbers."
+            )
         if (best := best_of((done[key] for key in by_key if key in done), self.metrics)) is None:
             return []
         self.best, self.best_score = by_key[best.key], trial_score(best, self.metrics)

@@ -31,7 +31,7 @@ from coreflab.workspace import Workspace
 MAX_RUNS = 100_000
 
 _KEYS = (*STUDY_KEYS, "search")
-_NOT_SETTINGS = {*MaskedParameters.model_fields, *UnseenParameters.model_fields}
+_NOT_SETTINGS = {*MaskedParameters.model_fields, *UnseenParameters.model_fields, "topic_limit"}
 
 Grid = dict[str, list[Any]]
 
