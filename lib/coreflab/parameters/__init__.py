@@ -14,6 +14,9 @@ from coreflab.parameters.masked import BaselineParameters, GaeParameters, VgaePa
 from coreflab.parameters.mention_pair import MentionPairParameters
 from coreflab.parameters.own import MaskedModelParameters, UnseenModelParameters
 from coreflab.parameters.resolver import ResolverParameters
+from coreflab.provenance.kernel import current_kernel
+
+current_kernel()  # a notebook imports this in its first cell, so all its cells are seen to run
 
 NOTEBOOKS: dict[str, type[Parameters]] = {
     parameters.notebook: parameters
