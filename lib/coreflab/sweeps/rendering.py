@@ -2,6 +2,7 @@
 
 import threading
 from functools import cache
+from importlib.metadata import files
 from pathlib import Path
 
 from nbconvert import HTMLExporter
@@ -11,8 +12,17 @@ _ONE_AT_A_TIME = threading.Lock()
 
 @cache
 def _exporter() -> HTMLExporter:
+    # nbconvert seeks its templates in this environment, though it may be installed in another.
+    pages = (file for file in files("nbconvert") or () if file.match("templates/lab/conf.json"))
+    folders = [str(Path(file.locate()).resolve().parents[1]) for file in pages]
     # Without these addresses the page loads no script from the internet.
-    return HTMLExporter(mathjax_url="", require_js_url="", mermaid_js_url="", jquery_url="")
+    return HTMLExporter(
+        extra_template_basedirs=folders,
+        mathjax_url="",
+        require_js_url="",
+        mermaid_js_url="",
+        jquery_url="",
+    )
 
 
 def write_html(notebook: Path) -> Path:
