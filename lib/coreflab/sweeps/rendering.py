@@ -18,6 +18,7 @@ def _exporter() -> HTMLExporter:
     # Without these addresses the page loads no script from the internet.
     return HTMLExporter(
         extra_template_basedirs=folders,
+        extra_template_paths=folders,
         mathjax_url="",
         require_js_url="",
         mermaid_js_url="",
