@@ -119,6 +119,11 @@ def test_an_edited_helper_outdates_the_model_even_if_it_was_added_later():
     assert to_run(data, model, helper, model, edited, finish) == ["model"]
 
 
+def test_a_cell_whose_functions_read_its_own_names_can_be_run_again():
+    model = ("model", "size = params.size\nresult = evaluate(lambda: size)")
+    assert to_run(("data", CELLS["data"]), model, model, ("finish", "run.finish(result)")) == []
+
+
 def test_an_edited_import_outdates_what_used_it():
     first, edited = (("imports", f"from {module} import Net") for module in ("one", "two"))
     rest = ("model", "result = evaluate(Net())"), ("finish", "run.finish(result)")

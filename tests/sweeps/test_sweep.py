@@ -1,6 +1,7 @@
 """Real sweeps, with real kernels, of a notebook that can be told to fail."""
 
 import os
+import re
 import shutil
 import signal
 from pathlib import Path
@@ -42,7 +43,7 @@ def test_failed_and_dead_runs_stop_nothing_and_are_run_again(cli):
     finished = cli("run", "study.yaml")
     assert finished.returncode == 1 and "Traceback" not in finished.stderr
     assert "2 of 3 runs failed" in finished.stderr and "ValueError: as ordered" in finished.stderr
-    assert "| closure |     1 |    0.200 |" in finished.stdout
+    assert re.search(r"\| closure, code=\w+ \| full +\| +1 \| \w+ \| +20.0 \|", finished.stdout)
     assert statuses() == [(0, "FAILED"), (1, "KILLED"), (2, "FINISHED")]
 
     store = Store()

@@ -123,7 +123,9 @@ class Lineage:
         found: list[Execution] = []
         waiting = [execution, *execution.inputs] if execution.code.runs_calls else []
         while waiting:
-            for writer in self._writers_of(waiting.pop().code.function_reads):
+            for writer in self._writers_of(
+                waiting.pop().code.function_reads - execution.code.writes
+            ):
                 is_in_use = writer.place < execution.place or writer.runs <= execution.runs
                 if is_in_use and writer not in found:
                     found.append(writer)
