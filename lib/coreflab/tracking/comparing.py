@@ -127,7 +127,10 @@ def _chains(runs: Configuration, view: str, store: Store) -> list[Chains] | None
 
 
 def _only_pair(first: str, second: str, records: Sequence[RunRecord]) -> list[Configuration]:
-    """The two configurations that the names mean. A model's name means it on the other's split."""
+    """The two configurations that the names mean.
+
+    A model's name means that model on the other's split, and on a real corpus before the sample.
+    """
     newest: dict[str, dict[str, RunRecord]] = defaultdict(dict)
     models = [r for r in records if r.params.get("protocol") in _SCORES and not r.is_trial]
     for record in models:
@@ -156,6 +159,7 @@ def _only_pair(first: str, second: str, records: Sequence[RunRecord]) -> list[Co
             "same corpus, protocol and split."
         )
     pairs = [pair for pair in pairs if share(["split_fingerprint"], pair)] or pairs
+    pairs = [pair for pair in pairs if pair[0][0].params.get("corpus") != "sample"] or pairs
     if len(pairs) > 1:
         raise CoreflabError(_ambiguity(pairs, first, second))
     return pairs[0]
