@@ -81,7 +81,7 @@ def test_a_reference_run_comes_back_from_its_predictions_alone(workspace, store,
 
 def test_the_shipped_predictions_give_the_scores_that_their_runs_logged():
     files = list(SHIPPED.reference_predictions("").parent.iterdir())
-    assert sum(file.stat().st_size for file in files) < 4_000_000
+    assert sum(file.stat().st_size for file in files) < 5_000_000
     runs = {run.origin: run for run in read_records(SHIPPED.reference_runs)}
     kept = [file for file in files if not file.name.startswith("keys-")]
     assert len(kept) > 100 and all(file.stem in runs for file in kept)

@@ -14,7 +14,6 @@ _METRICS = {
     "unseen": ["conll_f1", "entity_conll_f1", "validation_conll_f1"],
 }
 _COSTS = ["train_cpu_seconds", "peak_ram_mb"]
-_NAME_WIDTH = 460  # pixels; the UI's own width cuts off what tells two runs apart
 
 
 def run_tables(store: Store) -> dict[str, str]:
@@ -27,10 +26,7 @@ def run_tables(store: Store) -> dict[str, str]:
         tables[name] = f"/#/experiments/{number}/runs?workflowType=machine_learning"
         metrics = _METRICS.get(name.rpartition(" ")[2])
         if metrics:
-            view = {
-                "selectedColumns": [f"metrics.`{metric}`" for metric in metrics + _COSTS],
-                "columnWidths": {"attributes.`Run Name`": _NAME_WIDTH},
-            }
+            view = {"selectedColumns": [f"metrics.`{metric}`" for metric in metrics + _COSTS]}
             store.client.set_experiment_tag(
                 number, f"mlflow.sharedViewState.{_VIEW}", json.dumps(view)
             )
