@@ -17,3 +17,8 @@ runs:
   - notebook: 12_chain_gae
     holdout: mentions
     search: *search
+
+  # Its defaults, for the curve against the share of known links.
+  - notebook: 12_chain_gae
+    grid:
+      train_fraction: [0.05, 0.15, 0.25, 0.55, 0.85]
