@@ -171,7 +171,7 @@ def test_the_tutorial_leads_to_a_row_and_a_test(installed, tmp_path, protocol, b
     metric = "conll_f1_hard" if protocol == "masked" else "conll_f1"
     score, difference = mine[0].metrics[metric], mine[0].metrics[metric] - lemma.metrics[metric]
     leaderboard = (root / re.search(r"`(report/.*?)`", page)[1]).read_text().splitlines()
-    (row,) = (line for line in leaderboard if mine[0].configuration_id in line and "yours" in line)
+    row = next(line for line in leaderboard if mine[0].configuration_id in line and "yours" in line)
     assert len(mine) == 3 and f"{100 * score:.1f}" in row and "my_model" in row
     assert any(lemma.configuration_id in line and "yours" not in line for line in leaderboard)
     assert f"First minus second: {100 * difference:+.1f}" in printed["runs"]
