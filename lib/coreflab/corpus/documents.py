@@ -3,10 +3,10 @@
 import hashlib
 import json
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 Kind = Literal["event", "entity"]
 KINDS: tuple[Kind, ...] = ("event", "entity")
@@ -49,7 +49,8 @@ class Document:
 
     `topic` groups the documents that are resolved together (on ECB+ a subtopic), and
     `coarse_topic` groups topics. `annotated` is where the mentions are complete; `None` means
-    everywhere.
+    everywhere. An article may have a `title`, which is no part of its text, a `date` in ISO 8601,
+    a `url`, and `meta`, the other values that its file gave it.
     """
 
     id: str
@@ -61,6 +62,10 @@ class Document:
     tokens: tuple[Span, ...] = ()
     sentences: tuple[Span, ...] = ()
     annotated: tuple[Span, ...] | None = None
+    title: str | None = None
+    date: str | None = None
+    url: str | None = None
+    meta: Mapping[str, Any] | None = field(default=None, hash=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,6 +123,8 @@ class Corpus:
             labels = (d.topic, d.coarse_topic, d.split)
             ranges = (d.tokens, d.sentences, d.annotated)
             digest.update(json.dumps((d.id, d.text, mentions, labels, ranges)).encode())
+            if d.title or d.date:  # a corpus without them keeps the hash that its runs logged
+                digest.update(json.dumps((d.title, d.date)).encode())
         return digest.hexdigest()[:16]
 
 

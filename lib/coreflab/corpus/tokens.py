@@ -15,6 +15,8 @@ from coreflab.corpus.io import limits
 from coreflab.errors import CoreflabError
 
 _WORD = re.compile(r"\S+")
+_LINE = re.compile(r"\S[^\r\n]*")
+_WRAPPED_SHARE = 0.2  # of a text's lines: if more go on in lower case, the text was wrapped
 # spaCy takes symbols off a word one at a time, so its time grows with the square of such a run.
 _LONG_RUN = re.compile(r"(?:[^\w\s]|_){200,}")
 
@@ -74,11 +76,28 @@ def _with_gaps(text: str, tokens: Sequence[Span]) -> list[Span]:
     return sorted([*tokens, *(word.span() for gap in gaps for word in _WORD.finditer(text, *gap))])
 
 
-def tokenise(document: Document, *, language: str = "en") -> Document:
+def _line_ends(text: str) -> set[int]:
+    """The single line breaks that end a sentence, as after a headline or an item of a list.
+
+    In a text that was wrapped at a fixed width, only a line that stops short of that width does.
+    """
+    lines = list(_LINE.finditer(text))
+    neighbours = [(a, b) for a, b in pairwise(lines) if text.count("\n", a.end(), b.start()) == 1]
+    continued = [len(line[0]) for line, following in neighbours if following[0][0].islower()]
+    is_wrapped = len(continued) > _WRAPPED_SHARE * len(neighbours)
+    width = max(continued) if is_wrapped else len(text)
+    return {
+        line.end()
+        for line, following in neighbours
+        if not following[0][0].islower() and len(line[0]) + len(following[0].split()[0]) < width
+    }
+
+
+def tokenise(document: Document, *, language: str = "en", headlines: bool = False) -> Document:
     """Fill in what is missing of tokens and sentences; a mention's edges become token edges.
 
     To that end tokens are split, and white space is taken off a mention's ends. A blank line
-    ends a sentence too, so that a headline stands alone.
+    ends a sentence too. With `headlines`, so does a single line break that does not wrap one.
     """
     text, tokens, sentences = document.text, document.tokens, document.sentences
     spans = [span for mention in document.mentions for span in mention.spans]
@@ -93,6 +112,8 @@ def tokenise(document: Document, *, language: str = "en") -> Document:
         if not sentences:
             breaks = {sentence.start_char for sentence in parsed.sents}
             breaks |= {t.idx for t in parsed if t.is_space and t.text.count("\n") > 1}
+            if headlines:
+                breaks |= _line_ends(text)
             whole = sorted([*tokens, *((m.start, m.end) for m in document.mentions)])
             sentences = _trimmed(text, pairwise([0, *outside(sorted(breaks), whole), len(text)]))
     edges = sorted({edge for span in (*spans, *sentences) for edge in span})

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import nn
 from tqdm import tqdm
 
 from coreflab.corpus.documents import Span
@@ -17,7 +18,7 @@ from coreflab.errors import CoreflabError
 from coreflab.features.encoders import Encoder, window_size
 
 if TYPE_CHECKING:
-    from transformers import PreTrainedTokenizerBase
+    from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 # Beyond these, larger matrix products are no faster and only cost memory.
 PIECES_PER_BATCH = {"cpu": 1024, "cuda": 16384}
@@ -76,13 +77,21 @@ def batches_by_length(lengths: Sequence[int], device: torch.device) -> Iterator[
 
 
 class PieceEncoder:
-    """A frozen encoder, loaded on the default device. `window` may narrow the model's own."""
+    """A frozen encoder, loaded on the default device.
 
-    def __init__(self, encoder: Encoder, *, window: int | None = None) -> None:
+    `window` may narrow the model's own, and `depth` drops the layers above that one.
+    """
+
+    def __init__(
+        self, encoder: Encoder, *, window: int | None = None, depth: int | None = None
+    ) -> None:
         self.name = encoder.name
         self.tokenizer = encoder.load_tokenizer()
         self.device = default_device()
-        self.model = encoder.load_model().to(self.device)
+        self.model = encoder.load_model()
+        if depth is not None:
+            _drop_top_layers(self.model, depth)
+        self.model.to(self.device)
         probe = self.tokenizer("a")
         ids, text = probe["input_ids"], [i for i, s in enumerate(probe.sequence_ids()) if s == 0]
         self._before, self._after = ids[: text[0]], ids[text[-1] + 1 :]
@@ -156,6 +165,14 @@ class PieceEncoder:
                 "damaged. Fetch or save it again."
             )
         return states.cpu().numpy()
+
+
+def _drop_top_layers(model: "PreTrainedModel", depth: int) -> None:
+    """Model families name their stack of layers differently, so it is found by its length."""
+    for module in model.modules():
+        if isinstance(module, nn.ModuleList) and len(module) == model.config.num_hidden_layers:
+            del module[depth:]
+            return
 
 
 def _trim(text: str, start: int, end: int) -> Span:

@@ -57,7 +57,7 @@ class WordEncoder:
             for number, pieces, vectors in self._reader.encode(texts, layers=_ALL_LAYERS):
                 depth = vectors.shape[1]
                 kept = vectors[:, [0, max(3 * depth // 4 - 1, 0), depth - 1]]
-                means = _pooling(pieces, distinct[number][1]) @ kept.reshape(len(kept), -1)
+                means = word_pooling(pieces, distinct[number][1]) @ kept.reshape(len(kept), -1)
                 found[number] = means.reshape(-1, *kept.shape[1:]).astype(np.float16)
             return np.concatenate([found[number] for number in range(len(texts))])
 
@@ -88,7 +88,7 @@ class WordEncoder:
         return cached_arrays(kind, key, lambda: {"vectors": compute()})["vectors"]
 
 
-def _pooling(pieces: "Pieces", words: Sequence[Span]) -> csr_array:
+def word_pooling(pieces: "Pieces", words: Sequence[Span]) -> csr_array:
     """(words, pieces) weights. A word that the tokenizer drops takes the pieces on either side."""
     covering = [
         inside if len(inside := pieces.covering([word])) else pieces.around(word[0])

@@ -1,8 +1,7 @@
 """From documents to chains in one call."""
 
-import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -12,11 +11,12 @@ import numpy as np
 from coreflab.arrays import Indices
 from coreflab.clustering.chains import components
 from coreflab.clustering.topics import predict_topics
-from coreflab.corpus import Corpus, Document, read_corpus
+from coreflab.corpus import Document
 from coreflab.corpus.tokens import tokenise_corpus
 from coreflab.errors import CoreflabError, check_choice, warn
 from coreflab.resolve.model import Resolver
 from coreflab.resolve.resolution import Given, Resolution
+from coreflab.resolve.sources import Source, as_corpus
 from coreflab.workspace import Workspace
 
 Topics = Literal["auto", "predicted", "none"]
@@ -26,7 +26,7 @@ ARTIFACT = "weights.safetensors"
 
 
 def resolve(
-    source: str | Path | Mapping[str, str] | Corpus,
+    source: Source,
     *,
     model: str | Path | Resolver | None = None,
     fast: bool = False,
@@ -52,7 +52,7 @@ def resolve(
     """
     check_choice("given", given, Given)
     check_choice("topics", topics, Topics)
-    corpus = _corpus(source)
+    corpus = as_corpus(source)
     if given == "ignore":
         corpus = replace(corpus, documents=tuple(map(_without_chains, corpus.documents)))
     if fast and model is not None:
@@ -79,25 +79,6 @@ def resolve(
         corpus = replace(corpus, documents=tuple(replace(d, topic=f"t{n + 1}") for d, n in named))
     thresholds = resolver.thresholds(mentions)
     return Resolution(corpus, mentions, scores, thresholds, mode=given)
-
-
-def _corpus(source: object) -> Corpus:
-    if isinstance(source, Mapping) and all(isinstance(text, str) for text in source.values()):
-        source = Corpus("documents", tuple(Document(str(key), source[key]) for key in source))
-    elif isinstance(source, Path) or (isinstance(source, str) and not _is_prose(source)):
-        source = read_corpus(source)
-    if not isinstance(source, Corpus):
-        raise CoreflabError("Give a path, a corpus, or texts under their ids: {'a': 'Some text.'}.")
-    seen: set[str] = set()
-    for document in source.documents:
-        if document.id in seen:
-            raise CoreflabError(f"Two documents have the id {document.id!r}. Rename one.")
-        seen.add(document.id)
-    return source
-
-
-def _is_prose(source: str) -> bool:
-    return len(source.split()) > 5 and not os.path.exists(source)  # noqa: PTH110 (may be too long)
 
 
 def _without_chains(document: Document) -> Document:

@@ -1,0 +1,118 @@
+"""A vector for every word of an article, which is read in windows of whole sentences."""
+
+from bisect import bisect_left
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from math import ceil
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from coreflab.corpus.documents import Document
+from coreflab.errors import CoreflabError
+from coreflab.features.cache import cached_arrays
+from coreflab.features.encoders import Encoder
+from coreflab.features.words import States, word_pooling
+
+if TYPE_CHECKING:
+    from coreflab.features.pieces import PieceEncoder
+
+VERSION = 1
+"""Part of every cache key. Raise it with any change that moves the vectors."""
+
+LOW, MIDDLE, HIGH = range(3)
+"""The layers kept: the first, which is nearly the word alone; one halfway; and the last one run."""
+
+WINDOW_WORDS = 260
+_LONGEST_SENTENCE = 128  # words; a list, or a text without full stops, is one endless sentence
+
+
+def sentence_ranges(document: Document) -> list[range]:
+    """The token numbers of each sentence of a tokenised document. A very long one is cut."""
+    starts = [start for start, _ in document.tokens]
+    edges = sorted({0, len(starts), *(bisect_left(starts, s) for s, _ in document.sentences)})
+    return [
+        range(first, min(first + _LONGEST_SENTENCE, end))
+        for start, end in pairwise(edges)
+        for first in range(start, end, _LONGEST_SENTENCE)
+    ]
+
+
+def window_ranges(document: Document) -> list[range]:
+    """The token numbers of each window. Windows hold whole sentences, and are of about one size."""
+    size = len(document.tokens)
+    target = size / max(ceil(size / WINDOW_WORDS), 1)
+    first_words: dict[int, int] = {}
+    for sentence in sentence_ranges(document):
+        middle = (sentence.start + sentence.stop) / 2
+        first_words.setdefault(int(middle // target), sentence.start)
+    return [range(start, end) for start, end in pairwise([*first_words.values(), size])]
+
+
+@dataclass(frozen=True)
+class WordVectors:
+    """A document's words as an encoder read them. A word that was not read has zeros."""
+
+    states: States  # (words, 3, width), of the layers LOW, MIDDLE and HIGH
+    windows: list[range]  # the token numbers of the windows that were read
+
+
+class WindowEncoder:
+    """A frozen encoder that stops at layer `depth`, loaded when it is first needed.
+
+    With `cache`, each window's vectors are kept on disk. That is about 5 kB a word for a base-size
+    encoder, which suits training corpora and not a pile of articles.
+    """
+
+    def __init__(self, encoder: Encoder, depth: int | None = None, *, cache: bool = False) -> None:
+        config = encoder.settings("config.json")
+        layers = next(config[key] for key in _LAYER_COUNTS if key in config)
+        if depth is not None and not 1 <= depth <= layers:
+            raise CoreflabError(f"depth is {depth}, but {encoder.name} has {layers} layers.")
+        self.encoder, self.depth = encoder, depth or layers
+        self._cache = cache
+
+    @cached_property
+    def _reader(self) -> "PieceEncoder":
+        from coreflab.features.pieces import PieceEncoder
+
+        return PieceEncoder(self.encoder, depth=self.depth)
+
+    @cached_property
+    def width(self) -> int:
+        return int(self.words("a", [(0, 1)]).shape[-1])
+
+    def read(self, document: Document, *, marked_only: bool = False) -> WordVectors:
+        """Encode a tokenised document; with `marked_only`, just the windows that hold a mention."""
+        tokens, windows = document.tokens, window_ranges(document)
+        if marked_only:
+            windows = [window for window in windows if _holds_mention(document, window)]
+        states = np.zeros((len(tokens), 3, self.width), np.float16)
+        for window in windows:
+            start, end = tokens[window.start][0], tokens[window.stop - 1][1]
+            spans = [(a - start, b - start) for a, b in tokens[window.start : window.stop]]
+            states[window.start : window.stop] = self.words(document.text[start:end], spans)
+        return WordVectors(states, windows)
+
+    def words(self, text: str, spans: list[tuple[int, int]]) -> States:
+        """A (words, 3, width) array: the mean of each word's pieces."""
+
+        def compute() -> dict[str, States]:
+            [(_, pieces, vectors)] = self._reader.encode([text], layers=self.depth)
+            kept = vectors[:, [0, self.depth // 2, self.depth - 1]]
+            means = word_pooling(pieces, spans) @ kept.reshape(len(kept), -1)
+            return {"vectors": means.reshape(-1, *kept.shape[1:]).astype(np.float16)}
+
+        if not self._cache:
+            return compute()["vectors"]
+        key = [VERSION, self.encoder.revision, self.depth, text, spans]
+        return cached_arrays("windows", key, compute)["vectors"]
+
+
+_LAYER_COUNTS = ("num_hidden_layers", "n_layers", "n_layer", "num_layers")
+
+
+def _holds_mention(document: Document, window: range) -> bool:
+    start, end = document.tokens[window.start][0], document.tokens[window.stop - 1][1]
+    return any(mention.start < end and start < mention.end for mention in document.mentions)
