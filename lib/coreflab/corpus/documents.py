@@ -13,6 +13,9 @@ KINDS: tuple[Kind, ...] = ("event", "entity")
 PLURALS: dict[Kind, str] = {"event": "Events", "entity": "Entities"}
 METRIC_PREFIXES: dict[Kind, str] = {"event": "", "entity": "entity_"}
 
+ARTICLE_FIELDS = ("title", "date", "url", "meta")
+"""The fields of a `Document` that describe it as an article."""
+
 Span = tuple[int, int]
 """Character offsets into a document's text, end exclusive."""
 

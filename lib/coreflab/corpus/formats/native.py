@@ -8,9 +8,10 @@ from difflib import get_close_matches
 from itertools import pairwise
 from typing import Any
 
-from coreflab.corpus.documents import Corpus, Document, Mention, Span
+from coreflab.corpus.documents import ARTICLE_FIELDS, Corpus, Document, Mention, Span
 from coreflab.corpus.formats import unsupported
 from coreflab.corpus.io.cells import tidy
+from coreflab.corpus.io.dates import is_iso
 from coreflab.corpus.io.labels import parse_kind, parse_split
 from coreflab.corpus.io.offsets import character_span, note_shifts
 from coreflab.corpus.io.problems import Problems, quote
@@ -19,6 +20,7 @@ from coreflab.corpus.io.records import (
     Record,
     as_label,
     as_list,
+    as_plain,
     as_text,
     read_records,
     required,
@@ -31,7 +33,9 @@ FORMAT_VERSION = 1
 
 _LABELS = ("topic", "coarse_topic", "split")
 _RANGES = ("tokens", "sentences", "annotated")
-_DOCUMENT_KEYS = frozenset({"id", "text", "mentions", "format_version", *_LABELS, *_RANGES})
+_DOCUMENT_KEYS = frozenset(
+    {"id", "text", "mentions", "format_version", *_LABELS, *_RANGES, *ARTICLE_FIELDS}
+)
 _MENTION_LABELS = ("kind", "chain", "id", "type", "head", "confidence")
 _MENTION_KEYS = frozenset({"start", "end", "spans", "text", *_MENTION_LABELS})
 
@@ -103,6 +107,33 @@ def _confidence(value: Any) -> float | None:
     return None if value is None else float(value)
 
 
+def _article_fields(record: Record, place: str, problems: Problems) -> Record:
+    """The title, date, url and meta.
+
+    A value of the wrong form moves into `meta`. It is no error, because release 0.1.0 read a file
+    whatever stood under these keys.
+    """
+    fields, misfits = {}, {}
+    for key in ARTICLE_FIELDS:
+        value = as_plain(record.get(key))
+        if value is None or value == "":
+            continue
+        if key == "meta":
+            form, fits = "an object", isinstance(value, dict)
+        elif key == "date":
+            form, fits = "in ISO 8601, as 2019-06-09 is", isinstance(value, str) and is_iso(value)
+        else:
+            form, fits = "text", isinstance(value, str)
+        if fits:
+            fields[key] = value
+        else:
+            misfits[key] = value
+            problems.note(place, f'Values of "{key}" kept in "meta" because they are not {form}')
+    if misfits:
+        fields["meta"] = misfits | fields.get("meta", {})
+    return fields
+
+
 def _document(record: Record, place: str, reading: Reading) -> Document:
     if record.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
         raise Malformed(
@@ -133,6 +164,7 @@ def _document(record: Record, place: str, reading: Reading) -> Document:
         tokens=tokens or (),
         sentences=sentences or (),
         annotated=annotated,
+        **_article_fields(record, place, reading.problems),
     )
 
 
@@ -151,6 +183,10 @@ def write(corpus: Corpus, problems: Problems) -> str:
     for d in corpus.documents:
         record = {
             "id": d.id,
+            "title": d.title,
+            "date": d.date,
+            "url": d.url,
+            "meta": None if d.meta is None else as_plain(d.meta),
             "text": d.text,
             **{key: getattr(d, key) for key in _LABELS},
             "mentions": [_mention_record(mention) for mention in d.mentions],

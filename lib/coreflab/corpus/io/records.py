@@ -1,11 +1,13 @@
 """JSON records with their line numbers, and checked access to their fields."""
 
 import json
+import math
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
 from itertools import islice
+from numbers import Integral, Real
 from typing import Any
 
 from coreflab.corpus.io import limits
@@ -180,3 +182,18 @@ def as_label(value: Any, what: str) -> str | None:
         return str(int(value)) if whole else str(value)
     label = unicodedata.normalize("NFC", as_text(value, what))
     return label if label.strip() else None
+
+
+def as_plain(value: Any) -> Any:
+    """A value that is only carried along, in the types that a JSON file in UTF-8 can hold."""
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, Integral):
+        return int(value)
+    if isinstance(value, Real | Decimal):
+        return float(value) if math.isfinite(value) else None
+    if isinstance(value, Mapping):
+        return {as_plain(str(key)): as_plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [as_plain(item) for item in value]
+    return _SURROGATE.sub("\ufffd", str(value))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from urllib.parse import quote as percent_encode
 
-from coreflab.corpus.documents import Corpus, Document, Mention, Span
+from coreflab.corpus.documents import ARTICLE_FIELDS, Corpus, Document, Mention, Span
 from coreflab.corpus.io.problems import Problems, quote
 from coreflab.corpus.tokens import cut_at, outside
 
@@ -19,6 +19,10 @@ _DOCUMENT_FIELDS = {
     "coarse_topic": "coarse topic",
     "split": "split",
     "annotated": "annotated ranges",
+    "title": "title",
+    "date": "date",
+    "url": "url",
+    "meta": "other columns (meta)",
 }
 
 
@@ -37,8 +41,11 @@ def escape(text: str, special: str = "") -> str:
 
 
 def note_lost_fields(corpus: Corpus, fields: Iterable[str], problems: Problems) -> None:
-    """Count the documents and mentions that have a value in `fields`."""
-    for field in fields:
+    """Count the documents and mentions that have a value in `fields`.
+
+    An article's fields are always counted, since only the native format holds them.
+    """
+    for field in (*fields, *ARTICLE_FIELDS):
         for document in corpus.documents:
             if field in _DOCUMENT_FIELDS:
                 what = f"Documents written without their {_DOCUMENT_FIELDS[field]}"
