@@ -6,7 +6,10 @@ from pathlib import Path
 import nbformat
 import pytest
 
+from blank_store import write_blank_store
 from coreflab.sweeps.study import load_study, read_study
+from coreflab.tracking.records import read_records, write_records
+from coreflab.workspace import Workspace
 
 ROOT = Path(__file__).parents[1]
 
@@ -29,6 +32,34 @@ def test_the_readmes_example_links_the_two_reports_and_nothing_else(capsys):
     assert re.findall(r"^# (.*)", source, re.M) == capsys.readouterr().out.splitlines()
     for chain in names["result"].chains():
         assert {item.document.id for item in chain} in ({"wire", "paper"}, {"court"})
+
+
+def test_the_example_of_runs_in_python_lists_a_reference_runs_errors(real_data, workspace):
+    real_data("ecbplus")
+    shipped = Workspace(ROOT)
+    records = read_records(shipped.reference_runs)
+    # The example picks by model, and importing every reference run would take a while.
+    model = re.search(r"model == '(\w+)'", source := example("runs.md", "python"))[1]
+    write_records([r for r in records if r.params["model"] == model], workspace.reference_runs)
+    write_blank_store(workspace.database)
+    (workspace.store / "predictions").symlink_to(shipped.root / "mlruns/predictions")
+    exec(source, names := {})
+    assert 0 < len(names["errors"]) < len(names["result"].pairs) / 10
+
+
+def test_the_reference_runs_that_are_said_to_have_predictions_have_them():
+    shipped = Workspace(ROOT)
+    table_1 = ("graph_autoencoders", "graph_autoencoders_tuned", "low_data")
+    promised = [
+        run
+        for run in read_records(shipped.reference_runs)
+        if run.params["model"] == "chain_gae"
+        or run.params.get("holdout") == "mentions"
+        or (run.params["protocol"], run.params["model"]) == ("unseen", "lemma")
+        or (run.tags.get("study") in table_1 and run.params["train_fraction"] in ("0.05", "0.85"))
+    ]
+    kept = {run.origin for run in promised if shipped.reference_predictions(run.origin).exists()}
+    assert kept and kept == {run.origin for run in promised if not run.is_trial}
 
 
 def test_the_example_study_expands(tmp_path):
