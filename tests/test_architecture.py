@@ -50,7 +50,8 @@ def test_a_layer_imports_nothing_downstream(layer):
 
 def test_every_library_that_is_imported_is_a_declared_dependency():
     project = tomllib.loads((PACKAGE.parents[1] / "pyproject.toml").read_text())["project"]
-    lines = project["dependencies"] + project["optional-dependencies"]["dask"]
+    extras = project["optional-dependencies"]
+    lines = project["dependencies"] + extras["dask"] + extras["documents"]
     declared = {canonicalize_name(Requirement(line).name) for line in lines}
     declared.add("levenshtein")  # python-Levenshtein is that package under its older name
     used = {name.partition(".")[0] for path in PACKAGE.rglob("*.py") for name in imports(path)}

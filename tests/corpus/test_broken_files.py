@@ -84,7 +84,7 @@ def test_mixed_formats_need_a_choice(save, examples, tmp_path):
     [
         ("c.zip", zipped("a.txt", "text")[:-10], "not a whole zip"),
         ("c.xlsx", zipped("[Content_Types].xml", "<"), "not a whole Excel workbook"),
-        ("c.jsonl", gzip.compress(b"{}", mtime=0), "gzip"),
+        ("c.jsonl", gzip.compress(b"{}", mtime=0)[:-5], "not a whole gzip file"),
         ("c.pkl", b"\x80\x04N.", "pickle"),
         ("c.txt", b"a\n\x89PNG\0\0\0\1", "line 2: the bytes here are not text"),
         ("c.unknown", b"Some words.", "--format"),
@@ -118,6 +118,7 @@ def test_xml_entities_are_not_expanded(save, refusal):
     [
         ("FILE_BYTES", "c.txt", "x" * 101),
         ("FILE_BYTES", "c.zip", zipped("c.txt", "x" * 101)),
+        ("FILE_BYTES", "c.txt.gz", gzip.compress(b"x" * 1000, mtime=0)),
         ("UNPACKED_BYTES", "c.zip", zipped("c.txt", "x" * 101)),
         ("UNPACKED_BYTES", "c.xlsx", zipped("[Content_Types].xml", "x" * 101)),
         ("DOCUMENT_CHARACTERS", "c.txt", "x" * 101),

@@ -197,12 +197,6 @@ def test_a_table_of_tokens_alone_is_refused_by_name(name):
         read_corpus(CASES / name)
 
 
-def test_articles_keep_their_text_and_get_ids():
-    (first, *_) = read_corpus(CASES / "news.csv").documents
-    assert (first.id, first.text[-20:]) == ("news#1", "d.\n\nNobody was hurt.")
-    assert read_corpus(CASES / "news-please").documents[0] == Document("story_0", first.text)
-
-
 @pytest.mark.parametrize(
     ("name", "content"),
     [
@@ -219,7 +213,7 @@ def test_a_value_is_not_taken_for_the_name_of_the_text_column(read, refusal):
     rows = 'type,{}\nArticle,"Rain, wind, hail."\nArticle,Sun.'
     corpus = read("c.csv", rows.format("body"))
     assert [d.text for d in corpus.documents] == ["Rain, wind, hail.", "Sun."]
-    assert "is missing" in refusal("c.csv", "type,story\nArticle,Rain.\nArticle,Sun.")
+    assert "is missing" in refusal("c.csv", "type,copy\nArticle,Rain.\nArticle,Sun.")
 
 
 def test_a_table_of_metadata_does_not_take_the_place_of_articles(save, tmp_path):

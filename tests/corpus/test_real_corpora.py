@@ -5,6 +5,7 @@ import shutil
 import warnings
 import zipfile
 
+import pandas as pd
 import pytest
 
 from coreflab.corpus import corpus_counts, load_corpus, read_corpus
@@ -104,6 +105,16 @@ def test_nothing_in_gvc_names_the_incident(real_data):
     incidents = {r["doc_id"]: r["subtopic"] for r in records}
     order = [incidents[d.id] for d in corpus.documents]
     assert sum(map(str.__eq__, order, order[1:])) < len(order) / 4
+
+
+@pytest.mark.parametrize(("year", "articles", "words"), [(2019, 171, 65_931), (2020, 124, 150_178)])
+@pytest.mark.filterwarnings("error")
+def test_wikinews_reads_as_pandas_reads_it(real_data, year, articles, words):
+    path = real_data(f"wikinews/wikinews_{year}.csv")
+    documents = read_corpus(path).documents
+    assert (len(documents), sum(len(d.text.split()) for d in documents)) == (articles, words)
+    rows = [[d.url, d.date, d.title, d.text] for d in documents]
+    assert rows == pd.read_csv(path).to_numpy().tolist()
 
 
 def test_wec_holds_only_its_passages(real_data):

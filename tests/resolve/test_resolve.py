@@ -260,7 +260,7 @@ def test_the_small_model_beats_the_lemma_rule_on_ecb_dev(fast, real_data):
     ("source", "options", "message"),
     [
         (QUAKE["a"], {}, "texts under their ids"),
-        (["a text"], {}, "texts under their ids"),
+        ([7], {}, "Give a list of texts"),
         (Corpus("c", (Document("a", ""),) * 2), {}, "Two documents have the id 'a'"),
         (QUAKE, {"given": "join"}, "choose from keep, across, merge, ignore"),
         (QUAKE, {"model": "nowhere.safetensors"}, "neither a file nor a run's id"),

@@ -47,14 +47,51 @@ GoldOption = Annotated[
     typer.Option("--gold", help="Read the gold chains of a file that holds predicted ones too."),
 ]
 
+
+def _column_option(role: str) -> Any:
+    return typer.Option(
+        f"--{role}-column",
+        metavar="NAME",
+        help=f"The column with each article's {role}, if it is not found by its name.",
+        rich_help_panel="A table of articles",
+    )
+
+
+TextColumn = Annotated[str | None, _column_option("text")]
+TitleColumn = Annotated[str | None, _column_option("title")]
+DateColumn = Annotated[str | None, _column_option("date")]
+UrlColumn = Annotated[str | None, _column_option("url")]
+IdColumn = Annotated[str | None, _column_option("id")]
+DayFirstOption = Annotated[
+    bool | None,
+    typer.Option(
+        "--day-first/--month-first",
+        help="Whether 03/04/2019 is 3 April or March 4, if the other dates do not show it.",
+        show_default=False,
+        rich_help_panel="A table of articles",
+    ),
+]
+
 _SCOPES = {
     "corpus": "hold across documents (--chain-scope document keeps documents apart)",
     "document": "hold inside one document (--chain-scope corpus joins equal ids)",
 }
 
 
+def named_columns(**names: str | None) -> dict[str, str]:
+    """The column options that were given, as `read_corpus` takes them."""
+    return {role: name for role, name in names.items() if name is not None}
+
+
 def read_input(
-    path: Path, format: str | None, kind: Any, chain_scope: Any, *, predicted: bool = False
+    path: Path,
+    format: str | None,
+    kind: Any,
+    chain_scope: Any,
+    *,
+    predicted: bool = False,
+    columns: dict[str, str] | None = None,
+    dayfirst: bool | None = None,
 ) -> "Inspection":
     from coreflab.corpus.files import inspect_corpus
 
@@ -64,6 +101,8 @@ def read_input(
         kind=kind and kind.value,
         chain_scope=chain_scope and chain_scope.value,
         predicted=predicted,
+        columns=columns,
+        dayfirst=dayfirst,
     )
 
 
@@ -90,11 +129,22 @@ def inspect(
     kind: KindOption = None,
     chain_scope: ScopeOption = None,
     gold: GoldOption = False,
+    text_column: TextColumn = None,
+    title_column: TitleColumn = None,
+    date_column: DateColumn = None,
+    url_column: UrlColumn = None,
+    id_column: IdColumn = None,
+    dayfirst: DayFirstOption = None,
 ) -> None:
     """Read and check a corpus, and print its counts."""
     from coreflab.corpus import corpus_counts
 
-    found = read_input(path, format, kind, chain_scope, predicted=not gold)
+    columns = named_columns(
+        text=text_column, title=title_column, date=date_column, url=url_column, id=id_column
+    )
+    found = read_input(
+        path, format, kind, chain_scope, predicted=not gold, columns=columns, dayfirst=dayfirst
+    )
     counts = corpus_counts(found.corpus)
     if as_json:
         how = {"format": found.format, "chain_scope": found.chain_scope, "remarks": found.remarks}
@@ -126,13 +176,24 @@ def convert(
         str, typer.Option(help="For tokenising, where OUT needs tokens and IN has none.")
     ] = "en",
     gold: GoldOption = False,
+    text_column: TextColumn = None,
+    title_column: TitleColumn = None,
+    date_column: DateColumn = None,
+    url_column: UrlColumn = None,
+    id_column: IdColumn = None,
+    dayfirst: DayFirstOption = None,
 ) -> None:
     """Convert a corpus to another format, and count what that format cannot hold."""
     from coreflab.corpus.files import output_format, write_corpus
 
     target = target.expanduser()
     to = output_format(target, to)
-    found = read_input(source, format, kind, chain_scope, predicted=not gold)
+    columns = named_columns(
+        text=text_column, title=title_column, date=date_column, url=url_column, id=id_column
+    )
+    found = read_input(
+        source, format, kind, chain_scope, predicted=not gold, columns=columns, dayfirst=dayfirst
+    )
     found.protect_from(target)
     write_corpus(found.corpus, target, format=to, language=language)
     for remark, count in found.remarks.items():

@@ -9,7 +9,19 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from coreflab.cli.corpus import FormatOption, KindOption, ScopeOption, read_input
+from coreflab.cli.corpus import (
+    DateColumn,
+    DayFirstOption,
+    FormatOption,
+    IdColumn,
+    KindOption,
+    ScopeOption,
+    TextColumn,
+    TitleColumn,
+    UrlColumn,
+    named_columns,
+    read_input,
+)
 from coreflab.errors import CoreflabError, warn
 
 if TYPE_CHECKING:
@@ -62,6 +74,12 @@ def resolve(
     format: FormatOption = None,
     kind: KindOption = None,
     chain_scope: ScopeOption = None,
+    text_column: TextColumn = None,
+    title_column: TitleColumn = None,
+    date_column: DateColumn = None,
+    url_column: UrlColumn = None,
+    id_column: IdColumn = None,
+    dayfirst: DayFirstOption = None,
 ) -> None:
     """Find the events and entities that documents share."""
     from coreflab.corpus.files import output_format, write_corpus
@@ -71,7 +89,10 @@ def resolve(
     _check_targets(targets)
     if output:
         output_format(output, None)
-    found = read_input(source, format, kind, chain_scope)
+    columns = named_columns(
+        text=text_column, title=title_column, date=date_column, url=url_column, id=id_column
+    )
+    found = read_input(source, format, kind, chain_scope, columns=columns, dayfirst=dayfirst)
     for target in targets:
         found.protect_from(target)
         if target != html and source.expanduser().resolve() in target.resolve().parents:

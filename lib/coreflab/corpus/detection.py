@@ -13,6 +13,7 @@ from coreflab.corpus.formats import (
     doccano,
     jsonlines,
     table,
+    text,
     token_files,
     unsupported,
 )
@@ -31,10 +32,10 @@ Found = Sequence[tuple[SourceFile, str | None]]
 """Files, each with the format that its content shows, if any."""
 
 _NOT_READ = {
-    b"\x1f\x8b": "is compressed with gzip. Unpack it, or use a zip",
-    b"\xd0\xcf\x11\xe0": "is an old or password-protected Office file. Save it as .xlsx or CSV",
-    b"%PDF": "is a PDF. Save its text as a .txt file",
-    b"PK\x03\x04": "is not an Excel workbook. Save it as .xlsx, CSV or .txt",
+    b"\x1f\x8b": "is a tar archive, or gzipped twice. Unpack it, or use a zip",
+    b"\xd0\xcf\x11\xe0": "is an old or password-protected Office file. Save it as .xlsx or .docx",
+    b"%PDF": "is a PDF. End its name in .pdf",
+    b"PK\x03\x04": "is not an Excel workbook. Save it as .xlsx, .docx, CSV or .txt",
     **dict.fromkeys(
         (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"),
         "is a pickle, which could run code and is never loaded. Export it as JSON Lines",
@@ -62,7 +63,14 @@ def _json_format(file: SourceFile) -> str | None:
     return "native" if keys & {"text", "mentions"} else None  # else settings, or statistics
 
 
+def _is_formatted(file: SourceFile) -> bool:
+    """Whether a file is named as Markdown, a web page, Word or PDF."""
+    return file.suffix in text.FORMATTED_SUFFIXES
+
+
 def _by_content(file: SourceFile) -> str | None:
+    if _is_formatted(file) and file.suffix != ".md":  # which may hold a table of mentions
+        return None
     if file.is_zip:
         return "table" if file.suffix == ".xlsx" or b"xl/" in file.first_bytes else None
     head = file.head.lstrip()
@@ -89,9 +97,20 @@ def _by_suffix(file: SourceFile) -> str | None:
     return next((name for name, row in FORMATS.items() if file.suffix in row.suffixes), None)
 
 
+def _is_dump(file: SourceFile, known: str | None) -> bool:
+    """Whether a file is a news dump, even if its content passed for the `known` format."""
+    is_named_as_table = file.suffix in (".csv", ".xlsx")  # its cells may hold anything
+    return (known in (None, "native", "table") or is_named_as_table) and articles.is_dump(file)
+
+
 def _format_of_one(file: SourceFile) -> str:
-    if format := _by_content(file):
+    format = _by_content(file)
+    if _is_dump(file, format):
+        return "articles"
+    if format:
         return format
+    if _is_formatted(file):
+        return "text"
     for magic, cause in _NOT_READ.items():
         if file.first_bytes.startswith(magic):
             raise CoreflabError(f"{file.label} {cause}.")
@@ -112,12 +131,19 @@ def _format_of_many(found: Found, source: str) -> str:
     counts = Counter(format for _, format in found if format)
     if 2 * counts["brat"] <= counts.total():  # a release's copy in a second format
         examples.pop("brat", None)
-    plain = [file for file, format in found if not format and _by_suffix(file) == "text"]
+    plain = [file for file, format in found if not format and file.suffix in text.PLAIN_SUFFIXES]
+    dumps = {file.label for file, format in found if _is_dump(file, format)}
+    # Beside a corpus or a folder of texts, a table of articles is their index.
+    if len(dumps) > len(plain) and all(file.label in dumps for file, format in found if format):
+        return "articles"
     if len(plain) > counts.total():  # as articles and an output
         examples["text"] = plain[0]
     if not examples:
-        examples = {format: file for file, _ in reversed(found) if (format := _by_suffix(file))}
-        if "text" in examples:
+        named = [(file, format) for file, _ in found if (format := _by_suffix(file))]
+        # A few pages beside other files are their documentation.
+        others = [(file, format) for file, format in named if not _is_formatted(file)]
+        examples = {format: file for file, format in reversed(others)}
+        if "text" in examples or len(named) > 2 * len(others):
             return "text"
     if not examples:
         raise CoreflabError(
@@ -150,13 +176,16 @@ def _note_outside_project(found: Found, read: Sequence[SourceFile], problems: Pr
             problems.note(file.label, "Files left out because they are not webanno")
 
 
-def _are_articles(files: Sequence[SourceFile], format: str) -> bool:
-    """Whether files that passed for native or for tables are in fact a news dump."""
-    if format not in ("native", "table"):
-        return False
-    dumps = [articles.is_dump(file) for file in files]
-    others = [file for file, is_dump in zip(files, dumps, strict=True) if not is_dump]
-    return any(dumps) and all(map(_is_metadata, others))
+def _without_page_assets(files: Sequence[SourceFile], problems: Problems) -> list[SourceFile]:
+    """A browser saves the pictures, scripts and frames of `a.html` in the folder `a_files`."""
+    folders = {f.name.with_name(f"{f.name.stem}_files") for f in files if _is_formatted(f)}
+    kept = []
+    for file in files:
+        if folders.isdisjoint(file.name.parents):
+            kept.append(file)
+        else:
+            problems.note(file.label, "Files left out because they are parts of a saved web page")
+    return kept
 
 
 def _without_brat_companions(found: Found) -> Found:
@@ -172,7 +201,7 @@ def _without_brat_companions(found: Found) -> Found:
 
 def _files_in(format: str, found: Found) -> list[SourceFile]:
     if format == "articles":
-        dumps = [file for file, _ in found if articles.is_dump(file)]
+        dumps = [file for file, known in found if _is_dump(file, known)]
         return dumps or [file for file, _ in found if _by_suffix(file) in ("native", "table")]
     # A file that only its extension speaks for is read too: if it is broken, the user must hear.
     suffixes = FORMATS[format].suffixes
@@ -186,10 +215,9 @@ def choose_files(
 ) -> tuple[str, list[SourceFile]]:
     """The corpus's format and its files. The other files are counted, except for paperwork."""
     files = without_ontonotes_copies(files, problems)
+    files = _without_page_assets(files, problems)
     if len(files) == 1:
-        detected = format or _format_of_one(files[0])
-        is_dump = not format and _are_articles(files, detected)
-        return "articles" if is_dump else detected, list(files)
+        return format or _format_of_one(files[0]), list(files)
     found: Found = [
         (file, _by_content(file)) for file in files if file.name.name not in _CAT_COMPANIONS
     ]
@@ -204,8 +232,6 @@ def choose_files(
         format = _format_of_many(
             _without_brat_companions(found) if has_brat else found, problems.source
         )
-        if _are_articles(_files_in(format, found), format):
-            format = "articles"
     if format == "brat":
         found = _without_brat_companions(found)
     chosen = _files_in(format, found)

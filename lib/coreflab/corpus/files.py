@@ -1,7 +1,7 @@
 """Reading a corpus from a file, a folder or a zip, and writing one to a file."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
@@ -11,6 +11,8 @@ from coreflab.corpus.detection import choose_files
 from coreflab.corpus.documents import KINDS, Corpus, Kind
 from coreflab.corpus.formats import FORMATS, WRITERS, native
 from coreflab.corpus.io import limits
+from coreflab.corpus.io.article_rows import ArticleRow, ArticleTables
+from coreflab.corpus.io.columns import FIELDS
 from coreflab.corpus.io.problems import Problems, quote
 from coreflab.corpus.io.reading import CHAIN_SCOPES, ChainScope, Reading
 from coreflab.corpus.io.releases import named_splits
@@ -53,6 +55,14 @@ def _format_named(name: str | None, what: str, choices: Collection[str]) -> str 
     return name
 
 
+def _checked_columns(columns: Mapping[str, str] | None) -> dict[str, str]:
+    if not isinstance(columns, Mapping | None):
+        raise CoreflabError("Name the columns by what they hold: columns={'text': 'body'}.")
+    for role in columns or {}:
+        _check_choice("key of `columns`", role, FIELDS)
+    return {role: str(name) for role, name in (columns or {}).items()}
+
+
 def _check_chain_sizes(reading: Reading) -> None:
     sizes = Counter(
         (m.kind, m.chain) for d in reading.documents for m in d.mentions if m.chain is not None
@@ -92,22 +102,29 @@ def inspect_corpus(
     kind: Kind | None = None,
     chain_scope: ChainScope | None = None,
     predicted: bool = False,
+    columns: Mapping[str, str] | None = None,
+    dayfirst: bool | None = None,
 ) -> Inspection:
     """As `read_corpus`, but also tell which format and chain scope were used."""
     format = _format_named(format, "format", FORMATS)
     _check_choice("kind", kind, KINDS)
     _check_choice("chain scope", chain_scope, CHAIN_SCOPES)
+    columns = _checked_columns(columns)
+    if columns:
+        if format not in (None, "articles"):
+            raise CoreflabError(f"Columns can be named for articles, but not for {format}.")
+        format = "articles"
     path = Path(path).expanduser()
     problems = Problems(str(path))
     with source_files(path) as files:
         format, chosen = choose_files(files, format, problems)
-        name = path.resolve().name if path.is_dir() else path.stem
+        name = path.resolve().name if path.is_dir() else Path(path.name.removesuffix(".gz")).stem
         scope = chain_scope or FORMATS[format].chain_scope
         splits = named_splits(chosen)
         reading = Reading(
             path, name, kind or "entity", scope, bool(chain_scope), files, problems, splits
         )
-        reading.predicted = predicted
+        reading.predicted, reading.columns, reading.dayfirst = predicted, columns, dayfirst
         FORMATS[format].read(chosen, reading)
     _check_chain_sizes(reading)
     if splits:
@@ -127,6 +144,8 @@ def read_corpus(
     kind: Kind | None = None,
     chain_scope: ChainScope | None = None,
     predicted: bool = False,
+    columns: Mapping[str, str] | None = None,
+    dayfirst: bool | None = None,
 ) -> Corpus:
     """Read a file, a folder or a zip as it is: nothing is tokenised, and repeated spans stay.
 
@@ -135,10 +154,39 @@ def read_corpus(
     "corpus" or inside one "document", where the format's convention does not apply. In the
     result they always hold across documents, and mentions are in reading order. Of a file
     that holds both gold and predicted chains the gold ones are read, unless `predicted` is set.
+
+    `columns` says that the file is a table of articles, and names the columns that hold their
+    "text", "title", "date", "url" or "id", as in `{"text": "body"}`. Those left out are found by
+    their usual names. `dayfirst` says whether `03/04/2019` is in April, where the other dates do
+    not show it.
     """
     return inspect_corpus(
-        path, format=format, kind=kind, chain_scope=chain_scope, predicted=predicted
+        path,
+        format=format,
+        kind=kind,
+        chain_scope=chain_scope,
+        predicted=predicted,
+        columns=columns,
+        dayfirst=dayfirst,
     ).corpus
+
+
+def corpus_from_rows(
+    rows: Sequence[ArticleRow],
+    source: str,
+    *,
+    columns: Mapping[str, str] | None = None,
+    dayfirst: bool | None = None,
+) -> Corpus:
+    """As `read_corpus`, for a table of articles in memory. Messages call it `source`."""
+    problems = Problems(source)
+    reading = Reading(Path(), "documents", "entity", "corpus", False, [], problems, {})
+    reading.columns, reading.dayfirst = _checked_columns(columns), dayfirst
+    ArticleTables(reading).add(rows, source)
+    problems.settle()
+    if not reading.documents:
+        warn(f"{source} holds no documents.")
+    return Corpus(reading.name, tuple(reading.documents))
 
 
 def output_format(path: Path, format: str | None) -> str:

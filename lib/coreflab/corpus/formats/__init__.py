@@ -50,7 +50,7 @@ FORMATS = {
     "brat": Format(brat.read, "document", (".ann",)),
     "doccano": Format(doccano.read, "document", ()),
     "articles": Format(articles.read, "corpus", ()),
-    "text": Format(text.read, "corpus", (".txt", ".text")),
+    "text": Format(text.read, "corpus", (*text.PLAIN_SUFFIXES, *text.FORMATTED_SUFFIXES)),
 }
 
 WRITERS = {

@@ -1,107 +1,131 @@
 """News dumps without annotation: one article to a row, to a line or to a JSON file."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 
-from coreflab.corpus.documents import Document
-from coreflab.corpus.formats import table
-from coreflab.corpus.io.problems import quote
-from coreflab.corpus.io.reading import Malformed, Reading
-from coreflab.corpus.io.records import (
-    Record,
-    as_label,
-    as_text,
-    first_record,
-    is_json,
-    read_records,
-)
-from coreflab.corpus.io.sheets import find_header, read_tables
+from coreflab.corpus.formats import table, unsupported
+from coreflab.corpus.io.article_rows import ArticleRow, ArticleTables
+from coreflab.corpus.io.columns import distinct_names, roles, same_name
+from coreflab.corpus.io.problems import Problems
+from coreflab.corpus.io.reading import Reading
+from coreflab.corpus.io.records import Record, first_record, holds_offsets, is_json, read_records
+from coreflab.corpus.io.sheets import Row, leading_rows, read_tables
 from coreflab.corpus.io.sources import SourceFile, document_ids
 
-_TEXT_KEYS = ("maintext", "text", "content", "article", "body")
-_ANNOTATION_COLUMN = re.compile(r"mention|coref|chain|cluster|offset|span|^start$|^end$", re.I)
-
-
-def _text_key(keys: Iterable[str]) -> str | None:
-    by_name = {key.strip().lower(): key for key in keys}
-    return next((by_name[name] for name in _TEXT_KEYS if name in by_name), None)
-
-
-def _header_score(cells: Sequence[str]) -> int:
-    """The header is the first row that names a column of text."""
-    return int(_text_key(cells) is not None)
-
-
-def _holds_offsets(record: Record) -> bool:
-    """Whether a record has spans anywhere in it: lists of numbers in a list, or a `start`."""
-    pending: list[object] = [record]
-    while pending:
-        value = pending.pop()
-        if isinstance(value, dict):
-            if any("start" in key and type(item) is int for key, item in value.items()):
-                return True
-            pending += value.values()
-        elif isinstance(value, list):
-            if any(isinstance(item, list) and int in map(type, item) for item in value):
-                return True
-            pending += value
-    return False
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
+_TEXT_ROLES = frozenset({"text", "summary"})
+_ANNOTATION_COLUMN = re.compile(
+    r"(?<![a-z])(mention(?!ed|s_count)|coref|chain|trigger|offset|spans?(?![a-z]))", re.IGNORECASE
+)
+_OFFSET_COLUMN = re.compile(r"(?:char|token)?[ _]?(start|begin|end)[ _]?(?:char|index|idx|token)?")
 
 
 def is_dump(file: SourceFile) -> bool:
-    """Whether a file has texts and no annotation, and is neither native nor a table of mentions."""
+    """Whether a file has articles and no annotation, and is not in the native format."""
     if is_json(file):
-        record = first_record(file)
-        is_native = "mentions" in record or {"id", "text"} <= record.keys()
-        return bool(_text_key(record)) and not is_native and not _holds_offsets(record)
-    if file.suffix not in (".csv", ".tsv"):
+        return _is_json_dump(first_record(file))
+    if file.suffix not in (*_TABLE_SUFFIXES, ".txt", ""):
         return False
-    score, line, delimiter = find_header(file.head, _header_score)
-    *above, header = (row.split(delimiter) for row in file.head.split("\n")[: line + 1])
-    # Below a full row, "article" is a value and not a column's name.
-    is_header = score > 0 and all(sum(map(bool, row)) < len(header) for row in above)
-    is_annotated = find_header(file.head, table.header_score)[0] > 1
-    return is_header and not is_annotated and not any(map(_ANNOTATION_COLUMN.search, header))
+    rows = leading_rows(file, _header_score)
+    scores = [_header_score(cells) for cells in rows]
+    if not any(scores) or max(map(table.header_score, rows)) >= len(table.REQUIRED) - 1:
+        return False
+    number = scores.index(max(scores))
+    header, above, below = rows[number], rows[:number], rows[number + 1 :]
+    has_text = bool(roles(header) & _TEXT_ROLES)
+    if file.suffix in _TABLE_SUFFIXES:
+        # Below a full row, a lone "Article" is a value and not a column's name.
+        is_value = any(sum(map(bool, cells)) >= len(header) for cells in above)
+        is_header = scores[number] > 1 or (has_text and not is_value)
+    else:  # Excel saves a table as "Unicode text", but most such files are prose
+        is_header = number == 0 and has_text and scores[number] > 1 and "\t" in file.head
+    return is_header and not _has_annotation_columns(header, below[0] if below else [])
 
 
-def _records(file: SourceFile, reading: Reading) -> Iterator[tuple[str, Record]]:
-    if is_json(file):
-        yield from read_records(file, reading.problems)
-        return
-    for header, *rows in read_tables(file, _header_score, reading.problems):
-        for place, cells in rows:
-            if any(map(str.strip, cells[len(header.cells) :])):
-                reading.problems.error(
-                    place,
-                    f"the row has {len(cells)} cells, and the header {len(header.cells)}. Put a "
-                    "cell that holds the delimiter between quotation marks.",
-                )
-            else:
-                padded = cells + [""] * len(header.cells)
-                yield place, dict(zip(header.cells, padded, strict=False))
+def _header_score(cells: Sequence[str], named: Collection[str] = ()) -> int:
+    """How many of an article's fields a row names. The user's own names settle the matter."""
+    is_named = any(same_name(cell, name) for cell in cells for name in named)
+    return len(roles(cells)) + (10 if is_named else 0)
 
 
-def _add(record: Record, made_id: str, place: str, reading: Reading) -> None:
-    text_key = _text_key(record)
-    if text_key is None:
-        raise Malformed(
-            f"there is no text. Put it under one of {', '.join(_TEXT_KEYS)}; the keys here are "
-            f"{quote(list(record))}."
-        )
-    text = as_text(record[text_key] or "", f'"{text_key}"')
-    given_id = next((value for key, value in record.items() if key.strip().lower() == "id"), None)
-    reading.problems.note(place, "Articles whose offsets were ignored", _holds_offsets(record))
-    if text.strip():
-        reading.add(Document(as_label(given_id, '"id"') or made_id, text), place)
-        reading.remarks[f"articles read from {quote(text_key)} alone"] += 1
-    else:
-        reading.problems.note(place, "Articles without any text left out")
+def _has_annotation_columns(header: Sequence[str], first_row: Sequence[str]) -> bool:
+    """A `start` and an `end` may be dates, so they count only if both hold small numbers."""
+    offsets = [
+        name
+        for name, cell in zip(header, first_row, strict=False)
+        if _OFFSET_COLUMN.fullmatch(name.lower()) and re.fullmatch("[0-9]{1,6}", cell.strip())
+    ]
+    return len(offsets) > 1 or any(map(_ANNOTATION_COLUMN.search, header))
+
+
+def _is_json_dump(record: Record) -> bool:
+    if "mentions" in record or unsupported.refusal(record) or holds_offsets(record):
+        return False
+    article = _unwrapped(record)[0]
+    if article is record and {"id", "text"} <= record.keys():
+        return False  # native
+    found = roles(article)
+    # Settings and statistics beside a corpus have a title and a description too.
+    return "text" in found or (len(found) > 1 and bool(found & {"date", "url"}))
+
+
+def _unwrapped(record: Record) -> list[Record]:
+    """The articles in a JSON object: itself, the list in an API's answer, or pandas' columns."""
+    if "text" in roles(record):
+        if not all(isinstance(column, dict) and column for column in record.values()):
+            return [record]
+        labels = next(iter(record.values()))
+        return [{name: column.get(label) for name, column in record.items()} for label in labels]
+    for key in ("articles", "results", "data", "items", "posts", "news", "docs", "documents"):
+        value = record.get(key)
+        if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
+            return value
+    return [record]
+
+
+def _json_rows(file: SourceFile, name: str, problems: Problems) -> list[ArticleRow]:
+    rows = []
+    is_object = file.suffix == ".json" and file.head.lstrip().startswith("{")
+    for place, record in read_records(file, problems):
+        articles = _unwrapped(record)
+        for number, article in enumerate(articles, 1):
+            where = place if article is record else f"{place}, article {number}"
+            problems.note(where, "Articles whose offsets were not read", holds_offsets(article))
+            rows.append(
+                ArticleRow(where, article, name if is_object and article is record else None)
+            )
+    return rows if len(rows) == 1 else [ArticleRow(row.place, row.record) for row in rows]
+
+
+def _table_rows(header: Row, rows: Sequence[Row], problems: Problems) -> Iterator[ArticleRow]:
+    names = distinct_names(header.cells)
+    for place, cells in rows:
+        if cells == header.cells:  # tables joined end to end
+            continue
+        if any(map(str.strip, cells[len(names) :])):
+            problems.error(
+                place,
+                f"the row has {len(cells)} cells, and the header {len(names)}. Put a cell that "
+                "holds the delimiter between quotation marks.",
+            )
+        else:
+            yield ArticleRow(place, dict(zip(names, cells + [""] * len(names), strict=False)))
 
 
 def read(files: Sequence[SourceFile], reading: Reading) -> None:
-    file_ids = document_ids(files)
+    tables, problems, names = ArticleTables(reading), reading.problems, document_ids(files)
+    score = partial(_header_score, named=reading.columns.values())
+    single_articles = []  # one file each; together they are a table
     for file in reading.each(files):
-        records, stem = list(_records(file, reading)), file_ids[file.label]
-        for number, (place, record) in enumerate(records, 1):
-            with reading.at(place):
-                _add(record, stem if len(records) == 1 else f"{stem}#{number}", place, reading)
+        if is_json(file):
+            rows = _json_rows(file, names[file.label], problems)
+            if rows and rows[0].name:
+                single_articles.append(replace(rows[0], split=reading.file_split))
+            else:
+                tables.add(rows, file.label)
+        else:
+            for header, *cells in read_tables(file, score, problems, keep_empty_rows=True):
+                tables.add(list(_table_rows(header, cells, problems)), header.place)
+    tables.add(single_articles, str(reading.path))

@@ -2,15 +2,19 @@
 
 import json
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from difflib import get_close_matches
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
 from coreflab.corpus.documents import ARTICLE_FIELDS, Corpus, Document, Mention, Span
 from coreflab.corpus.formats import unsupported
+from coreflab.corpus.io.article_rows import ArticleRow, describe
 from coreflab.corpus.io.cells import tidy
+from coreflab.corpus.io.columns import find_columns, option
 from coreflab.corpus.io.dates import is_iso
 from coreflab.corpus.io.labels import parse_kind, parse_split
 from coreflab.corpus.io.offsets import character_span, note_shifts
@@ -22,37 +26,89 @@ from coreflab.corpus.io.records import (
     as_list,
     as_plain,
     as_text,
+    holds_offsets,
     read_records,
     required,
 )
 from coreflab.corpus.io.sources import SourceFile
-from coreflab.errors import CoreflabError
+from coreflab.errors import CoreflabError, warn
 
 FORMAT_VERSION = 1
 """A document without a `format_version` is of version 1, so that version never writes one."""
 
 _LABELS = ("topic", "coarse_topic", "split")
 _RANGES = ("tokens", "sentences", "annotated")
-_DOCUMENT_KEYS = frozenset(
-    {"id", "text", "mentions", "format_version", *_LABELS, *_RANGES, *ARTICLE_FIELDS}
-)
+_CORPUS_KEYS = frozenset({"id", "text", "mentions", "format_version", *_LABELS, *_RANGES})
+_DOCUMENT_KEYS = _CORPUS_KEYS.union(ARTICLE_FIELDS)
 _MENTION_LABELS = ("kind", "chain", "id", "type", "head", "confidence")
 _MENTION_KEYS = frozenset({"start", "end", "spans", "text", *_MENTION_LABELS})
 
 
 def read(files: Sequence[SourceFile], reading: Reading) -> None:
+    articles: dict[str, ArticleRow] = {}
     for file in reading.each(files):
         for place, record in read_records(file, reading.problems):
             if refusal := unsupported.refusal(record):
                 raise CoreflabError(f"{place}: {refusal}")
+            if record and not record.keys() & {"text", "mentions"} and not reading.documents:
+                raise CoreflabError(
+                    f'{place}: "text" is missing; the keys here are {quote(list(record))}. If '
+                    f"each record is an article, name its text with {option('text')}."
+                )
+            columns = _article_columns(record)
             with reading.at(place):
-                reading.add(_document(record, place, reading), place)
+                document = _document(_without(record, columns), place, reading)
+                reading.add(document, place)
+                if columns:
+                    articles[document.id] = ArticleRow(place, columns)
+    _describe_articles(articles, reading)
+
+
+def _without(record: Record, keys: Container[str]) -> Record:
+    return {key: value for key, value in record.items() if key not in keys}
+
+
+@lru_cache(maxsize=1024)
+def _likely_meant(key: str, absent: frozenset[str]) -> str | None:
+    close = get_close_matches(key.lower().strip(), absent, n=1, cutoff=0.75)
+    return close[0] if close else None
+
+
+def _article_columns(record: Record) -> Record:
+    """The other columns of a record without mentions, which may well be a row of a news dump.
+
+    Offsets, and a key that looks like a misspelt one of ours, are left for a warning.
+    """
+    if "mentions" in record:
+        return {}
+    absent = _CORPUS_KEYS.difference(record)
+    return {
+        key: value
+        for key, value in _without(record, _CORPUS_KEYS).items()
+        if not _likely_meant(key, absent) and not holds_offsets({key: value})
+    }
+
+
+def _describe_articles(articles: dict[str, ArticleRow], reading: Reading) -> None:
+    """Give the documents with these ids the title, date, url and meta that their columns hold."""
+    rows = list(articles.values())
+    columns = find_columns([row.record for row in rows], {}, ("title", "date", "url"))
+    try:
+        described = describe(rows, columns, reading)
+    except Malformed as doubt:  # no error, since release 0.1.0 read such a file
+        warn(f'{reading.path}: {doubt} Until then they are kept in "meta".')
+        del columns.names["date"]
+        described = describe(rows, columns, reading)
+    fields = dict(zip(articles, described, strict=True))
+    reading.documents = [
+        replace(d, **fields[d.id]) if d.id in fields else d for d in reading.documents
+    ]
 
 
 def _note_unknown_keys(record: Record, known: frozenset[str], place: str, reading: Reading) -> None:
     for key in sorted(record.keys() - known):
-        close = get_close_matches(key.lower().strip(), known - record.keys(), n=1, cutoff=0.75)
-        hint = f" (did you mean {close[0]!r}?)" if close else ""
+        meant = _likely_meant(key, known.difference(record))
+        hint = f" (did you mean {meant!r}?)" if meant else ""
         reading.problems.note(place, f"Values ignored under the unknown key {quote(key)}{hint}")
 
 

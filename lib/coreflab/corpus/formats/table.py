@@ -20,6 +20,7 @@ from coreflab.corpus.io.cells import (
     tidy,
     unguard,
 )
+from coreflab.corpus.io.columns import option
 from coreflab.corpus.io.labels import parse_kind, parse_split
 from coreflab.corpus.io.locating import locate, tidy_span
 from coreflab.corpus.io.problems import Problems, quote
@@ -162,6 +163,8 @@ def _check_header(header: Row, problems: Problems) -> dict[int, str] | None:
             close = get_close_matches(name, [cell.lower() for cell in unknown], n=1)
             cure = f"is {quote(close[0])} meant? Rename it" if close else "add it"
             faults.append(f"{name!r} is missing; {cure}")
+    if "mention" not in names and faults:
+        faults[-1] += f" (or, if each row is an article, name its text with {option('text')})"
     for fault in faults:
         problems.error(header.place, f"the column {fault}. The header is {quote(header.cells)}.")
     for cell in unknown:

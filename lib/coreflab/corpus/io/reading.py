@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -34,6 +34,8 @@ def local_chain(document_id: str, chain: str) -> str:
 class Reading:
     """One corpus on its way in.
 
+    `columns` and `dayfirst` are the user's word on a table of articles, as in `read_corpus`.
+
     `kind` is for mentions whose file gives none. `files` are all the files at `path`, for a
     reader that needs a companion file. `remarks` tell what a corpus's own conventions leave out;
     unlike warnings, they ask nothing of the user. `splits` has the split that each file is named
@@ -51,6 +53,8 @@ class Reading:
     splits: dict[str, str]
     file_split: str | None = None
     predicted: bool = False
+    columns: Mapping[str, str] = field(default_factory=dict)
+    dayfirst: bool | None = None
     documents: list[Document] = field(default_factory=list)
     remarks: Counter[str] = field(default_factory=Counter)
     _places: dict[str, str] = field(default_factory=dict)

@@ -142,6 +142,24 @@ def first_key(record: Record, keys: Iterable[str]) -> str | None:
     return next((key for key in keys if key in record), None)
 
 
+def holds_offsets(record: Record) -> bool:
+    """Whether a record has spans in it: lists of numbers in a list, or objects with a `start`."""
+    if type(record.get("start")) is int and type(record.get("end")) is int:
+        return True
+    pending = list(record.values())
+    while pending:
+        value = pending.pop()
+        if isinstance(value, dict):
+            if any("start" in key and type(item) is int for key, item in value.items()):
+                return True
+            pending += value.values()
+        elif isinstance(value, list):
+            if any(isinstance(item, list) and int in map(type, item) for item in value):
+                return True
+            pending += value
+    return False
+
+
 def as_text(value: Any, what: str) -> str:
     if not isinstance(value, str):
         raise Malformed(f"{what} must be text in quotes, not {quote(value)}.")
@@ -186,6 +204,8 @@ def as_label(value: Any, what: str) -> str | None:
 
 def as_plain(value: Any) -> Any:
     """A value that is only carried along, in the types that a JSON file in UTF-8 can hold."""
+    if hasattr(value, "tolist"):  # NumPy's numbers and arrays
+        value = value.tolist()
     if value is None or isinstance(value, bool):
         return value
     if isinstance(value, Integral):

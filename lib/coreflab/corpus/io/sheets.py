@@ -6,7 +6,8 @@ import io
 import re
 import warnings
 import zipfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -103,23 +104,17 @@ def _never_ran(cell: Any, formulas: Any) -> bool:
     return is_stored and is_blank and formulas[cell.coordinate].data_type == "f"
 
 
-def _workbook_sheets(file: SourceFile, problems: Problems) -> dict[str, list[list[str]]]:
+@contextmanager
+def _workbook_values(file: SourceFile) -> Iterator[Any]:
+    """The workbook's saved values, to be streamed. Any failure in the block is the file's."""
     import openpyxl
 
     data = file.data()
-    sheets = {}
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive, warnings.catch_warnings():
             check_unpacked_size(archive, file.label)
             warnings.simplefilter("ignore")  # of styles and extensions that openpyxl skips
-            saved = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            formulas = openpyxl.load_workbook(io.BytesIO(data), keep_links=False)
-            for sheet in saved.worksheets:
-                label = f"{file.label}, sheet {sheet.title!r}"
-                if sheet.sheet_state == "visible":
-                    sheets[label] = _sheet_cells(sheet, formulas[sheet.title])
-                else:
-                    problems.note(label, "Hidden sheets left out")
+            yield openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
     except CoreflabError:
         raise
     except Exception as error:  # openpyxl lets whatever a damaged file provokes escape
@@ -127,11 +122,53 @@ def _workbook_sheets(file: SourceFile, problems: Problems) -> dict[str, list[lis
             f"{file.label} is not a whole Excel workbook ({type(error).__name__}). Save it again "
             "as .xlsx or as CSV."
         ) from error
+
+
+def _workbook_sheets(file: SourceFile, problems: Problems) -> dict[str, list[list[str]]]:
+    import openpyxl
+
+    sheets = {}
+    with _workbook_values(file) as saved:
+        formulas = openpyxl.load_workbook(io.BytesIO(file.data()), keep_links=False)
+        for sheet in saved.worksheets:
+            label = f"{file.label}, sheet {sheet.title!r}"
+            if sheet.sheet_state == "visible":
+                sheets[label] = _sheet_cells(sheet, formulas[sheet.title])
+            else:
+                problems.note(label, "Hidden sheets left out")
     return sheets
 
 
-def read_tables(file: SourceFile, score: HeaderScore, problems: Problems) -> list[list[Row]]:
-    """Each table in the file, from its header on and without empty rows.
+def leading_rows(file: SourceFile, score: HeaderScore) -> list[list[str]]:
+    """The rows among which a header is looked for. Of a damaged file, those that can be read."""
+    rows: list[list[str]] = []
+    with suppress(csv.Error, CoreflabError):
+        if file.is_zip:
+            with _workbook_values(file) as saved:
+                for sheet in saved.worksheets:
+                    if sheet.sheet_state == "visible":
+                        sheet.reset_dimensions()
+                        first = islice(sheet.iter_rows(values_only=True), _HEADER_ROWS)
+                        rows += [list(map(_cell_text, row)) for row in first]
+        else:
+            delimiter = find_header(file.head, score)[2]
+            reader = csv.reader(io.StringIO(file.head), delimiter=delimiter, skipinitialspace=True)
+            rows.extend(islice(reader, _HEADER_ROWS))
+    return rows
+
+
+def _trimmed(rows: list[Row], keep_empty_rows: bool) -> list[Row]:
+    filled = [number for number, row in enumerate(rows) if any(map(str.strip, row.cells))]
+    if not keep_empty_rows or not filled:
+        return [rows[number] for number in filled]
+    last = max(number for number, row in enumerate(rows) if row.cells)  # blank lines may follow
+    return rows[filled[0] : last + 1]
+
+
+def read_tables(
+    file: SourceFile, score: HeaderScore, problems: Problems, *, keep_empty_rows: bool = False
+) -> list[list[Row]]:
+    """Each table in the file, from its header on.
 
     A workbook's sheets that have no header are left out, unless none has one.
     """
@@ -143,7 +180,7 @@ def read_tables(file: SourceFile, score: HeaderScore, problems: Problems) -> lis
             tables.append(rows[scores.index(max(scores)) :])
     else:
         tables = [_delimited_rows(file, score, problems)]
-    tables = [[row for row in rows if any(map(str.strip, row.cells))] for rows in tables]
+    tables = [_trimmed(rows, keep_empty_rows) for rows in tables]
     tables = [rows for rows in tables if rows]
     best = max((score(rows[0].cells) for rows in tables), default=0)
     for rows in tables:

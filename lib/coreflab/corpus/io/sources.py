@@ -1,5 +1,6 @@
-"""The files behind a path, be it a file, a folder or a zip. Zips are read in place."""
+"""The files behind a path, be it a file, a folder or a zip. Nothing is unpacked to disk."""
 
+import gzip
 import lzma
 import os
 import re
@@ -7,13 +8,13 @@ import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from io import BytesIO
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
-from typing import IO, TypeVar
+from typing import IO, Any, TypeVar
 
 from tqdm import tqdm
 
@@ -26,6 +27,7 @@ _Item = TypeVar("_Item")
 
 _HEAD_BYTES = 2**16
 _LARGE_BYTES = 2**22
+_GZIP_MAGIC = b"\x1f\x8b"
 _ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
 # RuntimeError is what zipfile raises for a password, and for an unknown compression.
 _UNREADABLE = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
@@ -47,7 +49,7 @@ class SourceFile:
     label: str
     origin: Path
     size: int
-    opener: Callable[[], IO[bytes]]
+    opener: Callable[[], AbstractContextManager[IO[bytes]]]
 
     @classmethod
     def on_disk(cls, path: Path, name: str | None = None) -> "SourceFile":
@@ -101,8 +103,8 @@ class SourceFile:
     def data(self) -> bytes:
         if self.size > limits.FILE_BYTES:
             raise CoreflabError(
-                f"{self.label} holds {self.size:,} bytes, over the limit of "
-                f"{limits.FILE_BYTES:,} for one file. Split it into a folder of smaller files."
+                f"{self.label} is over the limit of {limits.FILE_BYTES:,} bytes "
+                "for one file. Split it into a folder of smaller files."
             )
         return self.first_bytes if self.size <= _HEAD_BYTES else self._read(self.size)
 
@@ -252,6 +254,38 @@ def _lies_in(folder: Path, member: SourceFile) -> bool:
         return False
 
 
+def _gunzipped(file: SourceFile) -> SourceFile:
+    """What a gzipped file holds, under its name without `.gz`."""
+    try:
+        with file.opener() as packed, gzip.open(packed) as stream:
+            # Only unpacking shows the size. One byte over the limit is enough for a refusal.
+            size = stream.seek(limits.FILE_BYTES + 1)
+    except _UNREADABLE as error:
+        raise CoreflabError(
+            f"{file.label} is not a whole gzip file ({error}). Download or save it again."
+        ) from error
+
+    @contextmanager
+    def opener() -> Iterator[Any]:
+        with file.opener() as packed, gzip.open(packed) as stream:
+            yield stream
+
+    name = file.name.with_suffix("") if file.suffix == ".gz" else file.name
+    return replace(file, name=name, size=size, opener=opener)
+
+
+def _with_gzip_unpacked(files: list[SourceFile]) -> list[SourceFile]:
+    """A gzipped file that lies unpacked beside itself is passed over, and a tar stays closed."""
+    names = {file.name for file in files}
+    unpacked = []
+    for file in files:
+        if file.suffix != ".gz" or file.name.stem.lower().endswith(".tar"):
+            unpacked.append(file)
+        elif file.name.with_suffix("") not in names:
+            unpacked.append(_gunzipped(file))
+    return unpacked
+
+
 def _piped(path: Path) -> SourceFile:
     """A pipe, as in `<(zcat corpus.gz)`, can be read only once."""
     with path.open("rb") as stream:
@@ -271,8 +305,10 @@ def source_files(path: Path) -> Iterator[list[SourceFile]]:
                 zipped = file.suffix == ".zip" or file.is_zip
                 members = _zip_members(file, stack) if zipped else None
                 files = [file] if members is None else members
+                if file.suffix not in (".gz", ".tgz") and file.first_bytes.startswith(_GZIP_MAGIC):
+                    files = [_gunzipped(file)]
         except OSError as error:
             raise CoreflabError(
                 f"Cannot read {error.filename or path}: {error.strerror}. Check the path."
             ) from error
-        yield sorted(files, key=lambda file: natural_order(file.name))
+        yield sorted(_with_gzip_unpacked(files), key=lambda file: natural_order(file.name))

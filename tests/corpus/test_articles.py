@@ -1,0 +1,292 @@
+"""Tables of articles, in the layouts of public news dumps and as programs save them."""
+
+import csv
+import gzip
+import io
+import json
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from coreflab.corpus import Document, read_corpus, write_corpus
+from coreflab.errors import CoreflabError, CoreflabWarning
+from coreflab.resolve.sources import as_corpus
+
+CASES = Path(__file__).parent / "cases"
+TITLE, URL = "Dyke bursts", "https://example.org/0"
+TEXT = 'The "old dyke" burst, and Zoë left.\n\nNobody was hurt.'
+FRAME = pd.DataFrame(
+    {
+        "Headline": [TITLE, "Barn burns"],
+        "Published": pd.to_datetime(["2031-03-02 00:00", "2031-03-04 14:30"]),
+        "Body": [TEXT, "A barn caught fire."],
+        "Link": [URL, None],
+        "Desk": ["north", None],
+    }
+)
+
+
+def delimited(*rows, delimiter=","):
+    output = io.StringIO()
+    csv.writer(output, delimiter=delimiter).writerows(rows)
+    return output.getvalue()
+
+
+def table_of(record):
+    return delimited(list(record), list(record.values()))
+
+
+def dates(*values):
+    return delimited(["date", "text"], *([v, f"News {n}."] for n, v in enumerate(values)))
+
+
+def unnamed(documents):
+    return [replace(document, id="") for document in documents]
+
+
+@pytest.mark.parametrize(
+    ("name", "write"),
+    [
+        ("n.csv", FRAME.to_csv),
+        ("n.csv.gz", FRAME.to_csv),
+        ("n.csv", lambda path: FRAME.to_csv(path, sep=";", index=False, encoding="utf-8-sig")),
+        ("n.tsv", lambda path: FRAME.to_csv(path, sep="\t", index=False)),
+        ("n.txt", lambda path: FRAME.to_csv(path, sep="\t", index=False, encoding="utf-16")),
+        ("n.xlsx", lambda path: FRAME.to_excel(path, startrow=2)),
+        (
+            "n.jsonl.gz",
+            lambda path: FRAME.to_json(path, orient="records", lines=True, date_format="iso"),
+        ),
+        ("n.json", lambda path: FRAME.to_json(path, orient="records", date_format="iso", indent=1)),
+        ("n.json", lambda path: FRAME.to_json(path, date_format="iso")),
+    ],
+)
+@pytest.mark.filterwarnings("error")
+def test_every_way_of_saving_a_table_gives_the_same_articles(name, write, tmp_path):
+    write(tmp_path / name)
+    corpus = read_corpus(tmp_path / name)
+    assert unnamed(corpus.documents) == [
+        Document("", TEXT, title=TITLE, date="2031-03-02", url=URL, meta={"Desk": "north"}),
+        Document("", "A barn caught fire.", title="Barn burns", date="2031-03-04T14:30:00"),
+    ]
+    assert (corpus.name, corpus.documents) == ("n", as_corpus(FRAME).documents)
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "meta"),
+    [
+        (  # All the News
+            ",id,title,publication,date,year,url,content",
+            [0, 17283, TITLE, "Post", "2031/03/02", "2031.0", URL, TEXT],
+            {"publication": "Post", "year": "2031.0"},
+        ),
+        (  # All the News 2.0
+            "Unnamed: 0,date,day,title,article,url",
+            [0, "2031-03-02 00:00:00", 2, TITLE, TEXT, URL],
+            {"day": "2"},
+        ),
+        (  # CC-News
+            "title,text,domain,date,description,url",
+            [TITLE, TEXT, "example.org", "2031-03-02", "In short.", URL],
+            {"domain": "example.org", "description": "In short."},
+        ),
+        (
+            "type,label,start,end,cluster,title,body,date,url",
+            ["Article", 1, "2031-03-01", "2031-03-02", 4, TITLE, TEXT, "March 2, 2031 ", URL],
+            {
+                "type": "Article",
+                "label": "1",
+                "start": "2031-03-01",
+                "end": "2031-03-02",
+                "cluster": "4",
+            },
+        ),
+        (
+            "article,text,spanish_title,title,date,url",
+            [7, TEXT, "Rotura", TITLE, "2 maart 2031", URL],
+            {"article": "7", "spanish_title": "Rotura"},
+        ),
+    ],
+)
+def test_columns_are_found_and_the_others_carried(header, row, meta, read):
+    documents = read("n.csv", delimited(header.split(","), row)).documents
+    expected = Document("", TEXT, title=TITLE, date="2031-03-02", url=URL, meta=meta)
+    assert unnamed(documents) == [expected]
+    assert (documents[0].id == "17283") == (",id," in header)
+
+
+def test_news_please_gives_a_document_a_file():
+    first = read_corpus(CASES / "news-please").documents[0]
+    assert (first.id, first.date, first.url) == ("story_0", "2031-03-02", URL)
+    assert first.text.endswith("d.\n\nNobody was hurt.")
+    assert first.meta["source_domain"] == "example.org"
+
+
+def test_an_answer_of_newsapi_is_unwrapped_and_its_cut_texts_pointed_out(save):
+    source = {"id": None, "name": "Post"}
+    article = {
+        "source": source,
+        "publishedAt": "2031-03-02T10:17:16Z",
+        "content": "A dy\ud83d… [+4713 chars]",
+    }
+    path = save("n.json", json.dumps({"status": "ok", "totalResults": 1, "articles": [article]}))
+    with pytest.warns(CoreflabWarning, match="only the beginning"):
+        assert unnamed(read_corpus(path).documents) == [
+            Document("", "A dy\ufffd…", date="2031-03-02T10:17:16+00:00", meta={"source": source})
+        ]
+
+
+def test_a_feed_without_whole_texts_is_read_from_its_summaries(save):
+    row = {"title": TITLE, "pubDate": "Sun, 02 Mar 2031 08:01:56 GMT", "description": "In short."}
+    with pytest.warns(CoreflabWarning, match="read from 'description'"):
+        (document,) = read_corpus(save("n.csv", table_of(row))).documents
+    assert (document.text, document.date) == ("In short.", "2031-03-02T08:01:56+00:00")
+
+
+def test_texts_may_be_very_long_or_lists_of_paragraphs_or_html(read, save):
+    long = "#begin document (a)\n" + "Rain, wind.\n" * 20_000
+    assert read("n.csv", table_of({"title": "T", "text": long})).documents[0].text == long
+    assert read("n.jsonl", '{"body": ["Rain.", "Sun."]}').documents[0].text == "Rain.\n\nSun."
+    with pytest.warns(CoreflabWarning, match="HTML tags"):
+        corpus = read_corpus(save("n.csv", "body\n<p>Rain &amp; <b>w</b>ind.</p><p>Sun.</p>"))
+    assert corpus.documents[0].text == "Rain & wind.\n\nSun."
+
+
+@pytest.mark.parametrize("header", ["content,body", "text,text"])
+def test_two_columns_that_could_be_the_text_need_a_choice(header, read, refusal):
+    content = f"{header}\nIn short.,At great length."
+    assert "--text-column" in refusal("n.csv", content)
+    second = "BODY" if "body" in header else "text.1"
+    (document,) = read("n.csv", content, columns={"text": second}).documents
+    assert (document.text, list(document.meta.values())) == ("At great length.", ["In short."])
+
+
+def test_text_columns_that_never_differ_are_no_rivals(read):
+    corpus = read("n.csv", "text,maintext\n,It rains.\nIt snows.,\nIt hails.,It hails.")
+    assert [d.text for d in corpus.documents] == ["It rains.", "It snows.", "It hails."]
+
+
+@pytest.mark.parametrize("name", ["n.csv", "n.jsonl"])
+def test_columns_of_any_name_can_be_named(name, read, refusal):
+    record = {"nr": "007", "kop": TITLE, "dag": "02/03/2031", "bron": URL, "verhaal": TEXT}
+    content = table_of(record) if name == "n.csv" else json.dumps(record)
+    assert "--text-column" in refusal(name, content)
+    assert "'verhaal'" in refusal(name, content, columns={"text": "verhal"})
+    assert "Did you mean text?" in refusal(name, content, columns={"txt": "verhaal"})
+    columns = dict(zip(["id", "title", "date", "url", "text"], record, strict=True))
+    assert read(name, content, columns=columns, dayfirst=True).documents == (
+        Document("007", TEXT, title=TITLE, date="2031-03-02", url=URL),
+    )
+
+
+@pytest.mark.parametrize("header", ["text,start,end", "text,mention,type", "text,A-coref,B-coref"])
+def test_a_table_with_annotation_does_not_pass_for_articles(header, refusal):
+    assert "is missing" in refusal("n.csv", f"{header}\nAnn left.,0,3")
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%y"),
+        *("%m-%d-%y", "%d-%b-%y", "%A, %B %d, %Y", "%d %B %Y", "%d/%m/%Y %H:%M"),
+        *("%m/%d/%Y %I:%M %p", "%Y-%m-%d %H:%M:%S.%f", "%Y%m%d%H%M%S", "%b %d %H:%M:%S %Y"),
+    ],
+)
+def test_dates_come_back_as_they_were_before_formatting(form, read):
+    moments = [
+        datetime(2031, 3, 2, 10, 11),
+        datetime(2019, 11, 25, 23, 59),
+        datetime(2012, 1, 12, 1, 2),
+    ]
+    corpus = read("n.csv", dates(*(moment.strftime(form) for moment in moments)))
+    expected = [(m if "%M" in form else m.date()).isoformat() for m in moments]
+    assert [document.date for document in corpus.documents] == expected
+
+
+def test_dates_as_numbers(read):
+    corpus = read("n.csv", dates("43469", "1546596000", "1546596000000"))
+    assert [d.date for d in corpus.documents] == ["2019-01-04", *["2019-01-04T10:00:00+00:00"] * 2]
+
+
+def test_the_order_of_day_and_month_is_never_guessed(read, refusal):
+    doubtful = dates("01/01/2031", "03/04/2031")
+    assert "'03/04/2031' could be day-first" in refusal("n.csv", doubtful)
+    assert "--day-first" in refusal("n.csv", dates("13/04/2031", "04/13/2031"))
+    assert read("n.csv", doubtful, dayfirst=True).documents[1].date == "2031-04-03"
+    assert read("n.csv", doubtful, dayfirst=False).documents[1].date == "2031-03-04"
+
+
+@pytest.mark.parametrize("value", ["yesterday", "March 2031", "2 March", "2031", "13/04/2031"])
+def test_what_is_no_whole_date_is_kept_as_it_was_written(value, save):
+    with pytest.warns(CoreflabWarning, match="Dates that were not understood"):
+        (document,) = read_corpus(save("n.csv", dates(value)), dayfirst=False).documents
+    assert (document.date, document.meta) == (None, {"date": value})
+
+
+def test_made_ids_follow_the_article_and_not_its_file_or_row(read):
+    first = read("a.csv", f"url,text\n{URL},Rain.\n,Sun.\n{URL},Hail.\n,Sun.").documents
+    second = read("b.jsonl", '{"body": "Snow."}\n{"body": "Sun."}').documents
+    assert len({document.id for document in (*first, second[0])}) == 5
+    assert first[1].id == second[1].id == "article-0ddacc2e8223"  # stored results rely on it
+    assert first[3].id == f"{first[1].id}#2"
+
+
+def test_repeated_ids_and_empty_rows_are_counted(save):
+    with pytest.warns(CoreflabWarning) as caught:
+        corpus = read_corpus(save("n.csv", "id,text\n1,Rain.\n,\n1#2,Hail.\n1.0,Sun.\n2,NA\n,\n\n"))
+    assert [document.id for document in corpus.documents] == ["1", "1#2", "1#3"]
+    assert "without any text left out: 3" in str(caught[0].message)
+    assert "Repeated ids" in str(caught[1].message)
+
+
+def test_a_folder_of_dumps_in_several_formats_is_one_corpus(save, tmp_path):
+    save("a.csv", "text\nRain.")
+    save("a.csv.gz", gzip.compress(b"text\nRain."))
+    save("b.jsonl.gz", gzip.compress(b'{"text": "Sun."}'))
+    save("counts.csv", "year,articles\n2031,2")
+    with pytest.warns(CoreflabWarning, match="not articles: 1 .*counts.csv"):
+        assert [d.text for d in read_corpus(tmp_path).documents] == ["Rain.", "Sun."]
+
+
+def test_records_with_an_id_and_a_text_stay_native_and_keep_their_columns(read, save):
+    record = {"id": 1, "text": "", "topic": "t", "headline": TITLE, "published": "2 March 2031"}
+    assert read("n.jsonl", json.dumps(record | {"content": "More."})).documents == (
+        Document("1", "", topic="t", title=TITLE, date="2031-03-02", meta={"content": "More."}),
+    )
+    with pytest.warns(CoreflabWarning, match="--day-first"):
+        corpus = read_corpus(save("n.jsonl", json.dumps(record | {"published": "03/04/2031"})))
+    assert corpus.documents[0].meta == {"published": "03/04/2031"}
+    for key, value in (("marks", [[0, 3]]), ("splt", "dev")):
+        with pytest.warns(CoreflabWarning, match=f"unknown key '{key}'"):
+            read_corpus(save("n.jsonl", json.dumps(record | {key: value})))
+
+
+def test_a_dataframe_keeps_its_named_index_and_its_values(tmp_path):
+    frame = FRAME.assign(id=[12.0, 13.0], tags=[np.array(["a", "b"]), pd.NA], n=np.int64(3))
+    corpus = as_corpus(frame.set_index("id"), columns={"title": "Desk"})
+    assert [(d.id, d.title) for d in corpus.documents] == [("12", "north"), ("13", None)]
+    assert corpus.documents[0].meta == {"Headline": TITLE, "tags": ["a", "b"], "n": 3}
+    write_corpus(corpus, tmp_path / "c.jsonl")
+    assert read_corpus(tmp_path / "c.jsonl").documents == corpus.documents
+
+
+def test_a_list_of_texts():
+    with pytest.warns(CoreflabWarning, match="without any text left out: 2"):
+        corpus = as_corpus(["Rain.", "", "Sun.", None])
+    assert corpus.documents == as_corpus(pd.Series(["Rain.", "Sun."])).documents
+    assert [document.text for document in corpus.documents] == ["Rain.", "Sun."]
+    with pytest.raises(CoreflabError, match="names of files"):
+        as_corpus([__file__])
+
+
+def test_the_options_on_the_command_line(cli, save, tmp_path):
+    source = save("n.csv", "kop,date,verhaal\nStorm,03/04/2031,It rained.")
+    options = ("--text-column", "verhaal", "--title-column", "kop", "--month-first")
+    assert cli("convert", source, tmp_path / "c.jsonl", *options).returncode == 0
+    assert unnamed(read_corpus(tmp_path / "c.jsonl").documents) == [
+        Document("", "It rained.", title="Storm", date="2031-03-04")
+    ]

@@ -1,0 +1,107 @@
+"""Folders of articles as text, Markdown, saved web pages, Word and PDF."""
+
+import io
+import sys
+
+import docx
+import pytest
+from matplotlib.figure import Figure
+
+from coreflab.corpus import Document, read_corpus
+from coreflab.errors import CoreflabWarning
+
+TITLE, URL = "Dyke bursts near Brindlemoor", "https://example.org/dyke"
+FIRST = (
+    "The old dyke burst overnight after a week of rain, and the water board closed two roads "
+    "near the café where Zoë Tarn had opened a shelter for the families of the lower village."
+)
+SECOND = (
+    "Nobody was hurt, the mayor said on Sunday, but the repairs are expected to last until the "
+    "summer, and the ferry will not run before the engineers have inspected the harbour wall."
+)
+TEXT = f"{FIRST}\n\n{SECOND}"
+MENU = '<nav><ul><li><a href="/">Home</a></li><li><a href="/sport">Sport</a></li></ul></nav>'
+PAGE = f"""<!DOCTYPE html><html><head><meta charset="windows-1252"><title>{TITLE} | Post</title>
+<link rel="canonical" href="{URL}"><meta property="article:published_time" content="2031-03-02">
+<script>var tracker = 1;</script></head><body>{MENU}
+<article><h1>{TITLE}</h1><p>{FIRST}</p><p>{SECOND}</p></article>
+<footer>Copyright 2029 The Post</footer></body></html>"""
+
+
+def word():
+    document, output = docx.Document(), io.BytesIO()
+    document.add_heading(TITLE, 0)
+    for paragraph in (FIRST, "", SECOND):
+        document.add_paragraph(paragraph)
+    document.save(output)
+    return output.getvalue()
+
+
+def pdf(*paragraphs):
+    figure, output = Figure(), io.BytesIO()
+    for number, paragraph in enumerate(paragraphs):
+        figure.text(0.1, 0.8 - 0.3 * number, paragraph)
+    figure.savefig(output, format="pdf")
+    return output.getvalue()
+
+
+def test_a_web_page_gives_its_article_alone(read):
+    assert read("a.html", PAGE.encode("cp1252")).documents == (
+        Document("a", TEXT, title=TITLE, date="2031-03-02", url=URL),
+    )
+    undated = PAGE.replace("article:published_time", "x").replace("2031-03-02", "")
+    assert read("a.html", undated.encode("cp1252")).documents[0].date is None
+
+
+def test_markdown_loses_its_marks_and_keeps_its_front_matter(read, save):
+    body = f"# {TITLE}\n\nThe *old* [dyke]({URL})\nburst. ![A photo](a.png)\n\n- Two roads\n- R&D"
+    text = "The old dyke burst.\n\nTwo roads\n\nR&D"
+    assert read("a.md", body).documents == (Document("a", text, title=TITLE),)
+    assert read("a.md", f"---\ndate: 2 March 2031\ntags: [water]\n---\n{body}").documents == (
+        Document("a", text, title=TITLE, date="2031-03-02", meta={"tags": ["water"]}),
+    )
+    with pytest.warns(CoreflabWarning, match="not valid YAML"):
+        corpus = read_corpus(save("a.md", f"---\ntitle: Dyke: burst\n---\n{body}"))
+    assert corpus.documents[0].meta == {"front_matter": "title: Dyke: burst"}
+
+
+def test_word_and_pdf(read):
+    assert read("a.docx", word()).documents == (Document("a", TEXT, title=TITLE),)
+    corpus = read("a.pdf", pdf("The dyke burst\nin the night.", "Nobody was hurt."))
+    assert corpus.documents == (Document("a", "The dyke burst in the night.\n\nNobody was hurt."),)
+
+
+def test_what_is_no_article_is_skipped_and_counted(save, tmp_path):
+    save("a.txt", TEXT)
+    save("a.html", PAGE.encode("cp1252"))
+    save("a_files/frame.html", PAGE)
+    save("a_files/data.json", '{"text": "Accept cookies"}')
+    save("sub/b.md", TEXT)
+    save("menu.html", f"<html><body>{MENU}</body></html>")
+    save("empty.txt", "\n")
+    save("scan.pdf", pdf())
+    save("broken.docx", b"PK\3\4")
+    save("photo.png", b"\x89PNG\0")
+    with pytest.warns(CoreflabWarning) as caught:
+        corpus = read_corpus(tmp_path)
+    assert {d.id: d.text for d in corpus.documents} == dict.fromkeys(["a", "a.html", "b"], TEXT)
+    messages = " ".join(str(warning.message) for warning in caught)
+    for count in ("web page: 2", "not text: 1", "found in the file): 3", "password): 1"):
+        assert count in messages
+
+
+def test_without_the_extra_the_other_files_are_still_read(save, refusal, tmp_path, monkeypatch):
+    content = word()
+    monkeypatch.setitem(sys.modules, "docx", None)
+    assert "coreflab[documents]" in refusal("a.docx", content)
+    save("b.txt", TEXT)
+    with pytest.warns(CoreflabWarning, match=r"coreflab\[documents\]"):
+        assert read_corpus(tmp_path).documents == (Document("b", TEXT),)
+
+
+def test_a_corpus_is_not_displaced_by_its_documentation(save, examples, tmp_path, chains):
+    save("storm.conll", examples["storm.conll"])
+    for name in ("guide.md", "guide.html", "paper.pdf"):
+        save(name, "How it was made.")
+    with pytest.warns(CoreflabWarning, match="not conll: 3"):
+        assert chains(read_corpus(tmp_path)) == [["A storm", "It"]]
