@@ -14,7 +14,7 @@ from torch.nn import functional as F
 
 from coreflab.arrays import Indices, groups
 from coreflab.corpus import Kind
-from coreflab.features.roles import EMPTY
+from coreflab.features.roles import EMPTY, ROLES
 from coreflab.models.joint.inputs import OTHER, Chains, Inputs, Mentions, start_chains
 from coreflab.models.joint.network import JointModel, PairNetwork
 
@@ -38,9 +38,10 @@ class DirectScorer:
     def __init__(self, model: JointModel, topic: Inputs, chains: Chains, kind: Kind) -> None:
         self.network, self.mentions, other = model[kind], topic[kind], topic[OTHER[kind]]
         labels = chains[OTHER[kind]] if model.joint else other.start
+        role_count = 0 if model.disjoint else len(ROLES)
         self.filler_chains = [
             [None if filler == EMPTY else labels[filler] for filler in fillers]
-            for fillers in self.mentions.fillers
+            for fillers in self.mentions.fillers[:, :role_count]
         ]
         with torch.no_grad():
             spans = [span_vector(model[OTHER[kind]], other, row) for row in range(len(other))]
@@ -57,10 +58,11 @@ class DirectScorer:
 
     def pair(self, i: int, j: int) -> Tensor:
         fillers = zip(self.filler_chains[i], self.filler_chains[j], strict=True)
-        agree = torch.tensor([int(one is not None and one == other) for one, other in fillers])
+        agree = [int(one is not None and one == other) for one, other in fillers]
+        agreements = [self.network.agreement.weight[row] for row in agree]
         left, right = self.mention(i), self.mention(j)
         own = self.network.own_scale * torch.cat([left, right])
-        return torch.cat([own, left * right, self.network.agreement(agree).flatten()])
+        return torch.cat([own, left * right, *agreements])
 
     def logits(self, pairs: Sequence[Pair]) -> Tensor:
         network, logits = self.network, []

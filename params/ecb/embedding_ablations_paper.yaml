@@ -1,9 +1,12 @@
-# The 16 distinct models in Table 1 of Poumay and Ittoo 2021, at full width and on their schedule.
-# It needs a GPU, and downloads ELMo and three tables of vectors. The paper does not say which
-# releases of word2vec, fastText, BERT and GPT-2 it used; these are the usual ones.
+# The 16 distinct models in Table 1 of Poumay and Ittoo 2021, at full width, on their schedule and
+# with the embeddings that their code loads. It needs a GPU. docs/embedding-paper.md says which
+# files to fetch first, and where this study still differs from theirs.
 defaults:
   corpus: ecbplus
   profile: paper
+  roles: parse
+  heads: parse
+  entity_start: resolver
 seeds: [0, 1, 2]
 runs:
   - notebook: 07_embedding_ablations
@@ -21,7 +24,7 @@ runs:
   - notebook: 07_embedding_ablations
     encoder: elmo
     grid: &static
-      static: [word2vec-google-news-300, fasttext-wiki-news-subwords-300]
+      static: [word2vec-google-news-300, wiki-news-300d-1M.vec]
   - notebook: 07_embedding_ablations
     encoder: null
     characters: false
@@ -29,10 +32,18 @@ runs:
 
   # Other contextual embeddings, likewise.
   - notebook: 07_embedding_ablations
+    encoder: google-bert/bert-large-uncased
     static: glove-wiki-gigaword-300
-    grid: &contextual
-      encoder: [google-bert/bert-base-uncased, openai-community/gpt2]
   - notebook: 07_embedding_ablations
+    encoder: google-bert/bert-large-uncased
     static: null
     characters: false
-    grid: *contextual
+  - notebook: 07_embedding_ablations
+    encoder: openai-community/gpt2
+    encoder_scale: 0.01
+    static: glove-wiki-gigaword-300
+  - notebook: 07_embedding_ablations
+    encoder: openai-community/gpt2
+    encoder_scale: 0.01
+    static: null
+    characters: false

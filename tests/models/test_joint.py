@@ -10,6 +10,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from coreflab.corpus import Corpus, Document, Mention, load_corpus
 from coreflab.corpus.documents import KINDS
+from coreflab.corpus.relabelling import with_chains
 from coreflab.errors import CoreflabError, CoreflabWarning
 from coreflab.evaluation.unseen.scoring import Judge, score_unseen
 from coreflab.evaluation.unseen.task import split_unseen
@@ -21,7 +22,9 @@ from coreflab.models.joint import (
     joint_inputs,
     pair_scores,
     resolve,
+    resolver_chains,
     train_joint,
+    training,
 )
 from coreflab.models.joint.inference import choose_thresholds, pairs_across
 from coreflab.models.joint.inputs import start_chains
@@ -59,12 +62,14 @@ def few(split):
     return Corpus("few", tuple(chosen)).mentions()
 
 
-def train(split, *, schedule=QUICK, judge=None, seed=0, **options):
+def train(split, *, schedule=QUICK, judge=None, seed=0, saving=None, **options):
     model = JointModel(6, 16, width=16, cosine=True, seed=seed, **options)
     parts = split.train, split.dev
     inputs, dev = (inputs_of(part.mentions, part.topics, static=16) for part in parts)
     judge = judge or Judge(split.dev, "conll")
-    history = train_joint(model, inputs, split.train.key, dev, judge, schedule=schedule, seed=seed)
+    history = train_joint(
+        model, inputs, split.train.key, dev, judge, schedule=schedule, seed=seed, **saving or {}
+    )
     return model, history
 
 
@@ -91,18 +96,25 @@ def test_sizes_at_the_papers_dimensions(widths, characters, inputs, parameters):
         )
 
 
-@pytest.mark.parametrize("cosine", [False, True])
+@pytest.mark.parametrize("batch", [8, 40], ids=["small batch", "large batch"])
 @pytest.mark.parametrize(
-    ("contextual", "static", "characters"),
-    [(6, 4, True), (0, 0, True), (6, 0, False), (0, 0, False)],
+    ("contextual", "static", "options"),
+    [
+        (6, 4, {}),
+        (6, 4, {"cosine": True}),
+        (6, 4, {"cosine": True, "disjoint": True}),
+        (0, 0, {}),
+        (6, 0, {"characters": False, "cosine": True}),
+        (0, 0, {"characters": False}),
+    ],
 )
-def test_scores_and_gradients_equal_the_direct_form(few, contextual, static, characters, cosine):
+def test_scores_and_gradients_equal_the_direct_form(few, contextual, static, options, batch):
     inputs = inputs_of(few, contextual=contextual, static=static)
-    model = JointModel(contextual, static, characters=characters, width=8, cosine=cosine)
+    model = JointModel(contextual, static, width=8, **options)
     rng = np.random.default_rng(0)
     chains = {kind: rng.integers(5, size=len(inputs[kind])) for kind in KINDS}
     for kind in KINDS:
-        pairs = rng.integers(len(inputs[kind]), size=(40, 2))
+        pairs = rng.integers(len(inputs[kind]), size=(batch, 2))
         ours = model[kind](inputs[kind], model.roles(inputs, chains, kind), pairs)
         theirs = direct.DirectScorer(model, inputs, chains, kind).logits(pairs.tolist())
         torch.testing.assert_close(ours, theirs, atol=1e-5, rtol=1e-4)
@@ -138,6 +150,20 @@ def test_merging_two_entity_chains_changes_an_event_pairs_score(few, joint):
         for chains in (before, after)
     )
     assert (abs(first - second) > 1e-4) == joint
+
+
+def test_the_disjoint_model_is_blind_to_the_roles(few):
+    inputs = inputs_of(few)
+    no_roles = {k: replace(m, fillers=np.full_like(m.fillers, EMPTY)) for k, m in inputs.items()}
+    for options, is_blind in (({"disjoint": True}, True), ({"joint": False}, False)):
+        model = JointModel(6, 4, width=8, **options)
+        scores = [
+            pair_scores(model, i, np.arange(len(few)), "event")[1] for i in (inputs, no_roles)
+        ]
+        assert np.array_equal(*scores) == is_blind and model.passes == ("entity", "event")
+    assert JointModel(6, 4, width=8, disjoint=True).event.first.in_features == 3 * (6 + 4 + 50)
+    with pytest.raises(CoreflabError, match="has no input"):
+        JointModel(0, 0, characters=False, disjoint=True)
 
 
 def test_two_events_of_one_sentence_can_be_kept_apart(few):
@@ -214,6 +240,47 @@ def test_the_seed_alone_decides_a_run(split):
     assert first == again != other
 
 
+@pytest.mark.parametrize(("averaging", "batch_size"), [(0.0, 32), (0.5, 512)])
+def test_a_killed_run_goes_on_to_the_very_same_result(averaging, batch_size, tmp_path, monkeypatch):
+    split = split_unseen(load_corpus("sample"), topics="gold", topic_limit=2)
+    topics = len(set(split.train.topics))
+    schedule = replace(QUICK, averaging=averaging, batch_size=batch_size, negatives_per_mention=1)
+    options = {"schedule": schedule}
+    whole_model, whole = train(split, **options)
+
+    trained_topics, train_topic = [], training._train_topic
+
+    def killed_in_the_second_epoch(*arguments):
+        trained_topics.append(train_topic(*arguments))
+        if len(trained_topics) == topics + 2:
+            raise KeyboardInterrupt
+        return trained_topics[-1]
+
+    monkeypatch.setattr(training, "_train_topic", killed_in_the_second_epoch)
+    streamed, saving = [], {"checkpoints": tmp_path, "checkpoint_seconds": 0}
+    with pytest.raises(KeyboardInterrupt):
+        train(split, saving=saving, **options)
+    model, history = train(split, saving=saving | {"on_loss": streamed.append}, **options)
+
+    assert len(trained_topics) == 2 * topics + 1  # only the interrupted topic was repeated
+    torch.testing.assert_close(model.state_dict(), whole_model.state_dict(), rtol=0, atol=0)
+    assert history.curves() == whole.curves() and streamed == whole.losses
+    untimed = {"epoch_seconds": 0}
+    assert history.metrics() | untimed == whole.metrics() | untimed
+    assert history.earlier_cpu_seconds > 0 == whole.earlier_cpu_seconds
+    history.discard_checkpoint()
+    assert not list(tmp_path.iterdir())
+
+
+def test_no_run_goes_on_from_the_checkpoint_of_another(tmp_path):
+    split = split_unseen(load_corpus("sample"), topics="gold", topic_limit=1)
+    options = {"characters": False, "saving": {"checkpoints": tmp_path, "checkpoint_seconds": 0}}
+    options["schedule"] = replace(QUICK, epochs=1)
+    changes = [{}, {"link_in_sentence": False}, {"judge": Judge(split.dev, "bcub")}, {"seed": 1}]
+    histories = [train(split, **options | change)[1] for change in [*changes, {}]]
+    assert [history.earlier_seconds > 0 for history in histories] == [False] * 4 + [True]
+
+
 def test_dev_scores_are_those_of_resolving_with_the_chosen_thresholds(split, trained):
     (model, history), dev = trained, inputs_of(split.dev.mentions, split.dev.topics, static=16)
     metrics = score_unseen(split.dev, resolve(model, dev, history.thresholds))
@@ -234,7 +301,11 @@ def test_thinning_keeps_every_link_between_current_chains():
 
 @pytest.mark.parametrize(
     ("entity_start", "expected"),
-    [("string_match", [0, 0, 1, 2, 3, 4, 5, 6]), ("gold", [0, 0, 0, 0, 1, 1, 1, 1])],
+    [
+        ("string_match", [0, 0, 1, 2, 3, 4, 5, 6]),
+        ("gold", [0, 0, 0, 0, 1, 1, 1, 1]),
+        (np.array([7, 3, 7, 3, 3, 5, 5, 3]), [0, 1, 0, 1, 2, 3, 3, 2]),
+    ],
 )
 def test_entities_start_as_chains_inside_a_document(entity_start, expected):
     def document(name, text):
@@ -244,6 +315,31 @@ def test_entities_start_as_chains_inside_a_document(entity_start, expected):
     documents = document("a", "The mayor a Mayor he he"), document("b", "The mayor a baker he he")
     inputs = inputs_of(Corpus("c", documents).mentions(), entity_start=entity_start)
     assert inputs["entity"].start.tolist() == expected
+
+
+def test_a_start_that_the_model_lacks_is_refused(few):
+    with pytest.raises(CoreflabError, match="cannot start entities from 'resolver'"):
+        inputs_of(few, entity_start="resolver")
+
+
+def test_the_resolver_gets_each_document_alone_and_no_label(few):
+    asked = []
+
+    def by_first_letter(corpus):
+        asked.append(corpus)
+        letters = np.array([ord(item.text[0]) for item in corpus.mentions()])
+        return SimpleNamespace(corpus=with_chains(corpus.mentions(), letters, name="resolved"))
+
+    chains, cached, _ = (resolver_chains(few, by_first_letter, revision=r) for r in "aab")
+    assert len(asked) == 2 and np.array_equal(chains, cached)
+    assert len({document.topic for document in asked[0].documents}) == 3
+    labels = {(m.mention.kind, m.mention.chain, m.mention.type) for m in asked[0].mentions()}
+    assert labels == {("entity", None, None)}
+    inputs = inputs_of(few, entity_start=chains)
+    expected = [few[row].document.id + few[row].text[0] for row in inputs["entity"].rows]
+    assert adjusted_rand_score(expected, inputs["entity"].start) == 1
+    assert len(set(expected)) < len(expected)
+    assert len(set(inputs["event"].start)) == len(inputs["event"])
 
 
 def test_inference_reads_no_label(few, trained):

@@ -4,6 +4,7 @@ import shutil
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from gensim.test.utils import datapath
@@ -11,9 +12,12 @@ from safetensors.numpy import load_file
 
 from browser_pages import conll_f1_of
 from coreflab.corpus import load_corpus
+from coreflab.errors import CoreflabError
 from coreflab.evaluation.responses.scoring import score_response
 from coreflab.evaluation.unseen.scoring import Judge, lemma_chains, score_unseen
+from coreflab.features.contextual import mention_features
 from coreflab.features.embeddings.families import embed_mentions
+from coreflab.features.lexical import narrow_to_heads
 from coreflab.models.joint import JointModel, Schedule, joint_inputs, resolve, train_joint
 from coreflab.parameters import JointParameters
 from coreflab.reports import leaderboard
@@ -49,18 +53,22 @@ def toys(tmp_path_factory):
     return {
         None: (None, 0),
         "elmo": (f"elmo:{write_elmo(folder / 'toy')}", 8),
-        "google-bert/bert-base-uncased": (save_encoder("bert", folder / "bert"), WIDTH),
+        "google-bert/bert-large-uncased": (save_encoder("bert", folder / "bert"), WIDTH),
         "openai-community/gpt2": (save_encoder("gpt2", folder / "gpt2"), WIDTH),
         "glove-wiki-gigaword-300": (datapath("test_glove.txt"), 50),
         "word2vec-google-news-300": (datapath("euclidean_vectors.bin"), 10),
-        "fasttext-wiki-news-subwords-300": (datapath("lee_fasttext_new.bin"), 10),
+        "wiki-news-300d-1M.vec": (datapath("lee_fasttext.vec"), 10),
     }
 
 
 def test_the_studies_hold_the_papers_models():
     assert len(PUBLISHED) == len(SIXTEEN) == 16
     assert {as_published(run) for run in SIXTEEN} == PUBLISHED
-    assert all(Schedule(**run.schedule()) == Schedule(thresholds=[0.5, 0.6]) for run in SIXTEEN)
+    authors = Schedule(batch_size=8, thresholds=[0.5, 0.6])
+    for run in SIXTEEN:
+        assert Schedule(**run.schedule()) == authors
+        assert (run.train_entity_start, run.entity_start) == ("gold", "resolver")
+        assert run.encoder_scale == (0.01 if as_published(run).contextual == "GPT-2" else None)
     cpu = read_study(STUDIES / "embedding_ablations_cpu.yaml")
     with_bert = {m._replace(contextual="BERT") if m.contextual == "ELMo" else m for m in PUBLISHED}
     ablations = Counter(as_published(run) for run in cpu if run.model == "joint" and run.joint)
@@ -78,7 +86,7 @@ def test_each_of_the_papers_models_trains_and_resolves(run, toys):
     assert model.event.first.in_features == inputs
 
     train, dev, test = (
-        joint_inputs(part.mentions, part.topics, vectors[part.rows], entity_start=run.entity_start)
+        joint_inputs(part.mentions, part.topics, vectors[part.rows])
         for part in (split.train, split.dev, split.test)
     )
     schedule = Schedule(**run.schedule() | {"epochs": 1, "batch_size": 512})
@@ -87,6 +95,35 @@ def test_each_of_the_papers_models_trains_and_resolves(run, toys):
     assert not model.event.first.weight.equal(untrained)
     metrics = score_unseen(split.test, resolve(model, test, history.thresholds))
     assert 0 < metrics["conll_f1"] <= 1 and metrics["entity_muc_f1"] > 0
+
+
+def test_the_encoders_layers_and_scale(toys):
+    mentions, (bert, _) = (
+        load_corpus("sample").mentions()[:9],
+        toys["google-bert/bert-large-uncased"],
+    )
+    last, scaled, mean = (
+        embed_mentions(mentions, contextual=bert, static=None, **options).contextual
+        for options in ({}, {"encoder_scale": 0.01}, {"encoder_layers": "mean4"})
+    )
+    layers = np.split(mention_features(narrow_to_heads(mentions), bert, layers="last4"), 4, axis=1)
+    np.testing.assert_allclose(scaled, last / 100, rtol=1e-5)
+    np.testing.assert_allclose(mean, sum(layers) / 4, atol=1e-5)
+
+
+def test_a_value_that_changes_nothing_leaves_the_runs_key_alone():
+    bare = {"encoder": None, "static": None}
+    spelled_out = {"roles": "nearest", "heads": "last_word", "disjoint": False, "parser": "unused"}
+    usual = JointParameters(**bare).logged()
+    assert JointParameters(**bare, **spelled_out, encoder_scale=0.01).logged() == usual
+    assert not usual.keys() & set(JointParameters.needs_cell)
+    assert JointParameters(profile="paper").entity_start != "gold"
+    for values, cause in (
+        ({"roles": "parse", "language": "nl"}, "for English"),
+        (bare | {"characters": False, "disjoint": True}, "needs `encoder`"),
+    ):
+        with pytest.raises(CoreflabError, match=cause):
+            JointParameters.checked(values)
 
 
 def test_what_the_notebook_logs(workspace, toys):

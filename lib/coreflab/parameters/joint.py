@@ -1,6 +1,8 @@
 """Parameters of the joint model, and what its two profiles set."""
 
 from collections.abc import Mapping
+from importlib.resources import files
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
@@ -12,16 +14,32 @@ from pydantic import (
 
 from coreflab.evaluation.unseen.task import TopicSource
 from coreflab.features.embeddings.elmo_features import OFFICIAL_NAME
-from coreflab.features.embeddings.families import locate_contextual
+from coreflab.features.embeddings.families import EncoderLayers, locate_contextual
+from coreflab.features.embeddings.local_files import content_hash
 from coreflab.features.embeddings.static import locate_static
+from coreflab.features.parsing import locate_parser
 from coreflab.parameters.masked import SMALL_ENCODER
 from coreflab.parameters.unseen import UnseenParameters
 
-EntityStart = Literal["gold", "string_match"]
+EntityStart = Literal["gold", "string_match", "resolver"]
 Probability = Annotated[float, Field(gt=0, lt=1)]
 
 LEFT_OUT = "none"
 """How a run logs a family of embeddings that it lacks."""
+
+DEFAULT_PARSER = "en_core_web_lg-3.8.0"
+RESOLVER_WEIGHTS = Path(str(files("coreflab") / "resolve" / "weights" / "best.safetensors"))
+
+_WHEN_UNSET: dict[str, Any] = {
+    "encoder_layers": "last",
+    "encoder_scale": 1.0,
+    "roles": "nearest",
+    "heads": "last_word",
+    "parser": DEFAULT_PARSER,
+    "disjoint": False,
+}
+"""What `None` means for the parameters that release 0.1.0 lacked. No profile sets them, so that
+both profiles still work in that release's notebook."""
 
 _SOURCES = {
     OFFICIAL_NAME: "elmo",
@@ -33,7 +51,7 @@ _SOURCES = {
 _PROFILES: dict[str, dict[str, Any]] = {
     "paper": {
         "topics": "kmeans",
-        "entity_start": "gold",
+        "entity_start": "string_match",
         "train_entity_start": "gold",
         "width": "full",
         "cosine": False,
@@ -42,7 +60,7 @@ _PROFILES: dict[str, dict[str, Any]] = {
         "epochs": 50,
         "patience": 7,
         "learning_rate": 0.0001,
-        "batch_size": 16,
+        "batch_size": 8,
         "negatives_per_mention": 50,
         "merge_threshold": 0.5,
         "thresholds": [0.5, 0.6],
@@ -70,10 +88,20 @@ _PROFILES: dict[str, dict[str, Any]] = {
         "averaging": 0.95,
     },
 }
-_SETUP = {"topics", "entity_start", "train_entity_start", "width", "cosine", "selection"}
-_SETUP |= {"link_in_sentence"}
-_SCHEDULE = _PROFILES["cpu"].keys() - _SETUP
-_JOINT_ONLY = {*_PROFILES["cpu"], "encoder", "static", "characters", "joint"} - {"topics"}
+_SCHEDULE = {
+    "epochs",
+    "patience",
+    "learning_rate",
+    "batch_size",
+    "negatives_per_mention",
+    "merge_threshold",
+    "thresholds",
+    "link_weighting",
+    "averaging",
+}
+_JOINT_ONLY = {"encoder", "static", "characters", "joint", *_WHEN_UNSET, *_PROFILES["cpu"]} - {
+    "topics"
+}
 
 
 class JointParameters(UnseenParameters):
@@ -81,12 +109,19 @@ class JointParameters(UnseenParameters):
 
     notebook = "07_embedding_ablations"
     constants: ClassVar = {"protocol": "unseen", "model_version": 1}
+    needs_cell = tuple(_WHEN_UNSET)
 
     model: Literal["joint", "lemma"] = "joint"
     encoder: str | None = SMALL_ENCODER
     static: str | None = "train:word2vec"
     characters: bool = True
     joint: bool = True
+    encoder_layers: EncoderLayers | None = None
+    encoder_scale: PositiveFloat | None = None
+    roles: Literal["nearest", "parse"] | None = None
+    heads: Literal["last_word", "parse"] | None = None
+    parser: str | None = None
+    disjoint: bool | None = None
     topic_limit: PositiveInt | None = None
     profile: Literal["cpu", "paper"] = "cpu"
 
@@ -114,6 +149,31 @@ class JointParameters(UnseenParameters):
                 self.__dict__[name] = value
         return self
 
+    @model_validator(mode="after")
+    def _unset_what_changes_nothing(self) -> Self:
+        """So that a run has one key, however it was asked for."""
+        for name, meaning in _WHEN_UNSET.items():
+            if self.__dict__[name] == meaning:
+                self.__dict__[name] = None
+        if self.encoder is None:
+            self.__dict__.update(encoder_layers=None, encoder_scale=None)
+        if self.parser_source is None:
+            self.__dict__.update(parser=None)
+        return self
+
+    @model_validator(mode="after")
+    def _check_combinations(self) -> Self:
+        if self.model == "joint" and self.roles == "parse" and self.language != "en":
+            raise ValueError("the rules for `roles: parse` are for English. Use `roles: nearest`")
+        if self.disjoint and not (self.encoder or self.static or self.characters):
+            raise ValueError("a disjoint model needs `encoder`, `static` or `characters` as input")
+        return self
+
+    @property
+    def parser_source(self) -> str | None:
+        """The spaCy pipeline to load, if the roles or the heads need one."""
+        return (self.parser or DEFAULT_PARSER) if "parse" in (self.roles, self.heads) else None
+
     @classmethod
     def usual(cls, params: Mapping[str, str]) -> dict[str, Any]:
         return super().usual(params) | _PROFILES.get(params.get("profile", ""), {})
@@ -136,7 +196,19 @@ class JointParameters(UnseenParameters):
                 if (source := getattr(self, name)) is not None:
                     found = locate(source)
                     values |= {name: found.name, f"{name}_revision": found.revision}
+            if self.parser_source:
+                parser = locate_parser(self.parser_source)
+                values["parser_revision"] = parser.revision
+                if self.parser:
+                    values["parser"] = parser.name
+            if "resolver" in (self.entity_start, self.train_entity_start):
+                values["resolver_revision"] = self.resolver_revision()
         return values
+
+    @staticmethod
+    def resolver_revision() -> str:
+        """A hash of the shipped resolver's weights."""
+        return content_hash([RESOLVER_WEIGHTS])
 
     def schedule(self) -> dict[str, Any]:
         """The arguments of the joint model's `Schedule`."""

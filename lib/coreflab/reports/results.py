@@ -41,7 +41,7 @@ _USUAL_SPLIT = {
     "topics": ("auto", "predicted"),
     "score_on": ("test",),
     "topic_limit": (),
-    "entity_start": ("string_match",),
+    "entity_start": ("string_match", "resolver"),
 }
 _NOT_SETTINGS = {"corpus", "corpus_format", "chain_scope", "kind", "language", "train_fraction"}
 _NOT_SETTINGS |= {"seed", "profile", "transfer"}

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,7 @@ from coreflab.features.encoders import Encoder, locate_encoder
 from coreflab.features.lexical import content_spans, head_span, narrow_to_heads
 
 Vectors = NDArray[np.float32]
+EncoderLayers = Literal["last", "mean4"]
 
 _LOW_COVERAGE = 0.5
 
@@ -60,12 +61,16 @@ def embed_mentions(
     static: str | None,
     language: str = "en",
     training_documents: Sequence[Document] = (),
+    encoder_layers: EncoderLayers = "last",
+    encoder_scale: float = 1.0,
 ) -> MentionVectors:
     """Embed each mention as Barhom et al. do.
 
     The contextual vector is the head's. The static vector is an event's head, or the mean of an
     entity's content words. The characters are an event's head, or an entity's whole string.
     `contextual` is a transformer's name, `elmo` or `elmo:FOLDER`; for `static`, see `load_static`.
+    A transformer gives its last layer or the mean of its last four, and ELMo the mean of its three.
+    The contextual vectors are multiplied by `encoder_scale`.
     """
     heads = narrow_to_heads(mentions, language=language)
     strings = [
@@ -84,14 +89,24 @@ def embed_mentions(
             vectors, static=means, static_name=table.name, static_coverage=table.coverage
         )
     if contextual is not None:
-        encode = elmo_features if is_elmo(contextual) else mention_features
-        vectors = replace(vectors, contextual=encode(heads, contextual))
+        encoded = _contextual_vectors(heads, contextual, encoder_layers)
+        vectors = replace(vectors, contextual=encoder_scale * encoded)
     return vectors
 
 
 def locate_contextual(source: str) -> ElmoSource | Encoder:
     """The name and revision of a contextual embedding, without loading it."""
     return locate_elmo(source) if is_elmo(source) else locate_encoder(source)
+
+
+def _contextual_vectors(
+    heads: Sequence[MentionInContext], source: str, layers: EncoderLayers
+) -> Vectors:
+    if is_elmo(source):
+        return elmo_features(heads, source)
+    if layers == "last":
+        return mention_features(heads, source)
+    return mention_features(heads, source, layers="last4").reshape(len(heads), 4, -1).mean(axis=1)
 
 
 def _static_words(item: MentionInContext, language: str) -> list[str]:

@@ -3,7 +3,9 @@
 from coreflab.models.joint.inference import pair_scores, resolve
 from coreflab.models.joint.inputs import joint_inputs
 from coreflab.models.joint.network import JointModel
-from coreflab.models.joint.training import History, Schedule, train_joint
+from coreflab.models.joint.starts import resolver_chains
+from coreflab.models.joint.state import History
+from coreflab.models.joint.training import Schedule, train_joint
 
 __all__ = [
     "History",
@@ -12,5 +14,6 @@ __all__ = [
     "joint_inputs",
     "pair_scores",
     "resolve",
+    "resolver_chains",
     "train_joint",
 ]

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 WIDTH = 50
 _EMBEDDING_WIDTH = 300
 _MAX_BYTES = 256
+_FEW_STRINGS = 32  # so few are read faster in one padded batch than in several
 
 
 class CharacterLSTM(nn.Module):
@@ -26,17 +27,29 @@ class CharacterLSTM(nn.Module):
 
     def forward(self, strings: Sequence[str]) -> Tensor:
         """(strings, 50), each distinct string being read once."""
-        device = self.embedding.weight.device
         encoded = [string.encode(errors="replace")[-_MAX_BYTES:] or b" " for string in strings]
         distinct = sorted(dict.fromkeys(encoded), key=len)
-        states = [torch.zeros(0, WIDTH, device=device)]
-        # Padded groups of similar length: on a CPU that is several times faster than packing.
-        for _, group in groupby(distinct, key=lambda string: (len(string) // 12).bit_length()):
-            batch = list(group)
-            padded = b"".join(string.ljust(len(batch[-1])) for string in batch)
-            codes = np.frombuffer(padded, np.uint8).reshape(len(batch), -1).astype(np.int64)
-            outputs, _ = self.lstm(self.embedding(torch.from_numpy(codes).to(device)))
-            states.append(outputs[range(len(batch)), [len(string) - 1 for string in batch]])
+        if not distinct:
+            return self.embedding.weight.new_zeros(0, WIDTH)
+        # Padded batches of similar length: on a CPU that is several times faster than packing.
+        batches = [distinct]
+        if len(strings) > _FEW_STRINGS:
+            batches = [list(batch) for _, batch in groupby(distinct, key=_length_class)]
+        states = torch.cat([self._last_states(batch) for batch in batches])
         position = {string: row for row, string in enumerate(distinct)}
-        rows = torch.tensor([position[s] for s in encoded], dtype=torch.long, device=device)
-        return torch.cat(states).index_select(0, rows)
+        rows = torch.tensor([position[string] for string in encoded], device=states.device)
+        return states.index_select(0, rows)
+
+    def _last_states(self, batch: list[bytes]) -> Tensor:
+        """(batch, 50) for strings of which the last is the longest."""
+        padded = b"".join(string.ljust(len(batch[-1])) for string in batch)
+        codes = np.frombuffer(padded, np.uint8).reshape(len(batch), -1).astype(np.int64)
+        outputs, _ = self.lstm(
+            self.embedding(torch.from_numpy(codes).to(self.embedding.weight.device))
+        )
+        return outputs[range(len(batch)), [len(string) - 1 for string in batch]]
+
+
+def _length_class(string: bytes) -> int:
+    """0 below 12 bytes, 1 below 24, 2 below 48, and so on."""
+    return (len(string) // 12).bit_length()

@@ -2,28 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from coreflab.arrays import Indices
-from coreflab.corpus.documents import KINDS, Kind, MentionInContext, chain_numbers, sentence_numbers
+from coreflab.corpus.documents import KINDS, Kind, MentionInContext, sentence_numbers
 from coreflab.features.embeddings.families import MentionVectors
-from coreflab.features.lexical import content_spans
+from coreflab.features.parsing import Parses
 from coreflab.features.roles import EMPTY, find_roles
-
-EntityStart = Literal["gold", "string_match"]
+from coreflab.models.joint.starts import EntityStart, starting_chains
 
 OTHER: dict[Kind, Kind] = {"event": "entity", "entity": "event"}
-
-# One document's "he" is too often several people.
-_ENGLISH = """i me my you your he him his she her it its we us our they them their this that these
-    those who whom whose which"""
-_DUTCH = """ik me mij mijn je jij jou jouw u uw hij hem zijn zij ze haar het we wij ons onze hen hun
-    dit dat deze die wie"""
-_PRONOUNS = {"en": frozenset(_ENGLISH.split()), "nl": frozenset(_DUTCH.split())}
 
 
 @dataclass(frozen=True)
@@ -52,22 +43,24 @@ def joint_inputs(
     topics: Indices,
     vectors: MentionVectors,
     *,
-    entity_start: EntityStart = "string_match",
+    entity_start: EntityStart | Indices = "string_match",
+    parses: Parses | None = None,
     language: str = "en",
     device: torch.device | str = "cpu",
 ) -> Inputs:
-    """Part mentions by kind and find their roles. No label is read unless `entity_start` is gold.
+    """Split mentions by kind and find their roles. No chain is read unless the start is gold.
 
-    Events start alone. Entities start as chains inside each document: the gold ones, or those
-    with the same content words, pronouns apart.
+    Events start alone. Entities start as chains inside each document: the gold ones, those with
+    the same content words (pronouns apart), or those of an array with a chain for each mention.
+    Roles come from the `parses` of the sentences, or else from nearness.
     """
     kinds = np.array([item.mention.kind for item in mentions])
     everything = Mentions(
         rows=np.arange(len(mentions)),
         topics=topics,
         sentences=np.array(sentence_numbers(mentions), np.int64),
-        start=_start_chains(mentions, entity_start, language),
-        fillers=find_roles(mentions),
+        start=starting_chains(mentions, entity_start, language),
+        fillers=find_roles(mentions, parses),
         strings=vectors.strings,
         contextual=torch.tensor(vectors.contextual, dtype=torch.float32, device=device),
         static=torch.tensor(vectors.static, dtype=torch.float32, device=device),
@@ -102,26 +95,3 @@ def _take(mentions: Mentions, rows: Indices, other_rows: Indices) -> Mentions:
         contextual=mentions.contextual[rows],
         static=mentions.static[rows],
     )
-
-
-def _start_chains(
-    mentions: Sequence[MentionInContext], entity_start: EntityStart, language: str
-) -> Indices:
-    labels: Sequence[object] = (
-        chain_numbers(mentions)
-        if entity_start == "gold"
-        else [_content(item, language) for item in mentions]
-    )
-    numbers: dict[object, int] = {}
-    start = np.zeros(len(mentions), np.int64)
-    for row, (item, label) in enumerate(zip(mentions, labels, strict=True)):
-        is_acronym = len(item.text) > 1 and item.text.isupper()  # US, WHO
-        is_pronoun = label in _PRONOUNS.get(language, ()) and not is_acronym
-        alone = item.mention.kind == "event" or is_pronoun
-        start[row] = numbers.setdefault(row if alone else (item.document.id, label), len(numbers))
-    return start
-
-
-def _content(item: MentionInContext, language: str) -> str:
-    spans = content_spans(item, language=language)
-    return " ".join(item.document.text[start:end] for start, end in spans).lower()

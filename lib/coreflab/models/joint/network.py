@@ -11,6 +11,7 @@ from torch.nn import functional as F
 
 from coreflab.arrays import Indices
 from coreflab.corpus.documents import KINDS, Kind
+from coreflab.errors import CoreflabError
 from coreflab.features.roles import ROLES
 from coreflab.models.joint import characters as character_lstm
 from coreflab.models.joint.inputs import OTHER, Chains, Inputs, Mentions
@@ -20,6 +21,7 @@ Width = Literal["full", "narrow"] | int
 PASSES: tuple[Kind, ...] = ("entity", "event", "entity", "event")
 AGREEMENT_WIDTH = 50
 _PAIRS_AT_ONCE = 2048
+_FEW_PAIRS = 32  # so few pairs share too little to repay the bookkeeping
 # At full scale, the columns for v_i and v_j learn far faster than those for their product, and
 # learn the training topics' own words. Entities need more of them, to tell types apart.
 _OWN_SCALE: dict[Kind, float] = {"event": 0.15, "entity": 0.5}
@@ -30,14 +32,25 @@ class Roles:
     """The current chains of the other kind, as one kind's mentions see them."""
 
     vectors: Tensor  # (1 + chains, span width) mean span vectors; row 0 is zeros
-    fillers: Tensor  # (mentions, 4) rows of `vectors`; 0 where the role is empty
+    fillers: Tensor  # (mentions, roles) rows of `vectors`; 0 where the role is empty
+
+
+@dataclass(frozen=True)
+class _Columns:
+    """The first layer's weights, split by the part of a mention's vector that they read."""
+
+    left: tuple[Tensor, ...]  # for v_i
+    right: tuple[Tensor, ...]  # for v_j
+    product: tuple[Tensor, ...]  # for v_i * v_j
+    agreement: Tensor
 
 
 class PairNetwork(nn.Module):
     """Scores pairs of mentions of one kind.
 
     A mention is v = [contextual, static, characters, four role vectors], and a pair is
-    [v_i, v_j, v_i * v_j, four role-agreement vectors], followed by two ReLU layers.
+    [v_i, v_j, v_i * v_j, four role-agreement vectors], followed by two ReLU layers. A `disjoint`
+    network has neither the role vectors nor the agreement vectors.
     """
 
     def __init__(
@@ -49,17 +62,24 @@ class PairNetwork(nn.Module):
         characters: bool,
         width: Width,
         cosine: bool,
+        disjoint: bool = False,
     ) -> None:
         super().__init__()
         self.cosine = cosine
         self.own_scale = _OWN_SCALE[kind] if cosine else 1.0
         self.characters = character_lstm.CharacterLSTM() if characters else None
         span = [static, character_lstm.WIDTH if characters else 0]
-        self._blocks = [contextual, *span * (1 + len(ROLES))]
-        inputs = 3 * sum(self._blocks) + len(ROLES) * AGREEMENT_WIDTH
+        role_count = 0 if disjoint else len(ROLES)
+        self._blocks = [contextual, *span * (1 + role_count)]
+        inputs = 3 * sum(self._blocks) + role_count * AGREEMENT_WIDTH
+        if not inputs:
+            raise CoreflabError(
+                "A disjoint model without any embedding has no input. Give it an `encoder`, "
+                "`static` vectors or `characters`."
+            )
         if not isinstance(width, int):
             width = inputs // 2 if width == "full" else max(64, inputs // 32)
-        self.agreement = nn.Embedding(2, AGREEMENT_WIDTH)
+        self.agreement = None if disjoint else nn.Embedding(2, AGREEMENT_WIDTH)
         self.first = nn.Linear(inputs, width)
         self.second = nn.Linear(width, width)
         self.output = nn.Linear(width, 1)
@@ -82,46 +102,82 @@ class PairNetwork(nn.Module):
     def forward(
         self, mentions: Mentions, roles: Roles, pairs: Indices, *, both_orders: bool = False
     ) -> Tensor:
-        """The logits of (n, 2) pairs; with `both_orders`, the mean of (i, j) and (j, i).
+        """The logits of (n, 2) pairs; with `both_orders`, the mean of (i, j) and (j, i)."""
+        if len(pairs) <= _FEW_PAIRS and not both_orders:
+            return self._head(self.first(self._pair_inputs(mentions, roles, pairs)))
+        return self._shared_logits(mentions, roles, pairs, both_orders)
 
-        No pair's input is ever built. The first layer is linear in its parts, so its columns for
-        v_i and v_j are applied once per mention, and those for the product of two role vectors
-        once per pair of chains.
+    def _pair_inputs(self, mentions: Mentions, roles: Roles, pairs: Indices) -> Tensor:
+        """(pairs, inputs), as the paper writes them."""
+        rows = pairs.T.ravel()  # the left mentions, and then the right ones
+        positions = torch.as_tensor(rows, device=roles.fillers.device)
+        fillers = roles.fillers.index_select(0, positions)
+        parts = [
+            mentions.contextual.index_select(0, positions),
+            mentions.static.index_select(0, positions),
+            self.character_vectors(mentions, rows),
+            F.embedding(fillers, roles.vectors).flatten(1),
+        ]
+        left, right = torch.cat(parts, dim=1).chunk(2)
+        inputs = [self.own_scale * left, self.own_scale * right, left * right]
+        if self.agreement is not None:
+            inputs.append(self.agreement(_corefer(*fillers.chunk(2)).long()).flatten(1))
+        return torch.cat(inputs, dim=1)
+
+    def _shared_logits(
+        self, mentions: Mentions, roles: Roles, pairs: Indices, both_orders: bool
+    ) -> Tensor:
+        """The same logits, without ever building a pair's input.
+
+        The first layer is linear in its parts, so its columns for v_i and v_j are applied once per
+        mention, and those for the product of two role vectors once per pair of chains.
         """
         rows, local = np.unique(pairs, return_inverse=True)
+        # Apart from the trained columns, so that no gradient is computed for the frozen ones.
         frozen = torch.cat([mentions.contextual[rows], mentions.static[rows]], dim=1)
         trained = self.character_vectors(mentions, rows)
         fillers = roles.fillers[rows]
-        # Apart from the trained columns, so that no gradient is computed for the frozen ones.
-        parts = [frozen, trained, *(roles.vectors[column] for column in fillers.T)]
-        widths = [part.shape[1] for part in parts]
-        *columns, w_agreement = self.first.weight.split(
-            [*widths * 3, len(ROLES) * AGREEMENT_WIDTH], dim=1
-        )
-        w_left, w_right, w_product = (columns[k * len(parts) :][: len(parts)] for k in range(3))
-        as_left, as_right = (
-            self.own_scale * reduce(torch.add, map(F.linear, parts, w)) for w in (w_left, w_right)
-        )
-        # (2, 4, width): what each role adds when its fillers are apart, and when they corefer.
-        by_role = w_agreement.unflatten(1, (len(ROLES), AGREEMENT_WIDTH))
-        apart, together = torch.einsum("af,hrf->arh", self.agreement.weight, by_role)
+        parts = [frozen, trained, *(roles.vectors[chains] for chains in fillers.T)]
+        columns = self._columns([part.shape[1] for part in parts])
+        as_left = self.own_scale * reduce(torch.add, map(F.linear, parts, columns.left))
+        as_right = self.own_scale * reduce(torch.add, map(F.linear, parts, columns.right))
+        frozen_weight, trained_weight, *role_weights = columns.product
+        apart, together = self._agreement_terms(columns.agreement)
 
         logits = []
         local_pairs = torch.as_tensor(local.reshape(-1, 2), device=frozen.device)
         for i, j in (chunk.T for chunk in local_pairs.split(_PAIRS_AT_ONCE)):
-            agree = (fillers[i] == fillers[j]) & (fillers[i] > 0)
-            shared = torch.addmm(self.first.bias + apart.sum(0), agree.to(apart), together - apart)
-            for part, weight in zip((frozen, trained), w_product, strict=False):
+            agree = _corefer(fillers[i], fillers[j]).to(apart)
+            # All that does not depend on the order of the two mentions.
+            shared = torch.addmm(self.first.bias + apart.sum(0), agree, together - apart)
+            for part, weight in ((frozen, frozen_weight), (trained, trained_weight)):
                 shared.addmm_(part.index_select(0, i) * part.index_select(0, j), weight.T)
-            for chains, weight in zip(fillers.T, w_product[2:], strict=True):
+            for chains, weight in zip(fillers.T, role_weights, strict=True):
                 _add_role_products(shared, roles.vectors, chains[i], chains[j], weight)
             orders = [(i, j), (j, i)] if both_orders else [(i, j)]
             heads = [
-                self._head(shared + as_left.index_select(0, a) + as_right.index_select(0, b))
-                for a, b in orders
+                self._head(shared + as_left.index_select(0, left) + as_right.index_select(0, right))
+                for left, right in orders
             ]
             logits.append(torch.stack(heads).mean(0))
         return torch.cat(logits)
+
+    def _columns(self, widths: list[int]) -> _Columns:
+        rest = self.first.in_features - 3 * sum(widths)
+        blocks, count = self.first.weight.split([*widths * 3, rest], dim=1), len(widths)
+        return _Columns(
+            left=blocks[:count],
+            right=blocks[count : 2 * count],
+            product=blocks[2 * count : 3 * count],
+            agreement=blocks[-1],
+        )
+
+    def _agreement_terms(self, weight: Tensor) -> Tensor:
+        """(2, roles, width): what each role adds when its fillers are apart, and when together."""
+        if self.agreement is None:
+            return weight.new_zeros(2, 0, len(weight))
+        by_role = weight.unflatten(1, (len(ROLES), AGREEMENT_WIDTH))
+        return torch.einsum("af,hrf->arh", self.agreement.weight, by_role)
 
     def _head(self, first: Tensor) -> Tensor:
         return self.output(self.second(first.relu_()).relu_()).squeeze(1)
@@ -139,12 +195,19 @@ class PairNetwork(nn.Module):
         roles /= 2
         weight[:, : 2 * mention] = 0
         weight[:, 2 * mention : 3 * mention] = mix.repeat_interleave(torch.tensor(self._blocks), 1)
-        weight[:, 3 * mention :].normal_(std=0.2)
-        self.agreement.weight.mul_(0.15)  # with the line above, about as much as a role's cosine
+        if self.agreement is not None:  # each agreement weighs about as much as a role's cosine
+            weight[:, 3 * mention :].normal_(std=0.2)
+            self.agreement.weight.mul_(0.15)
         self.first.bias.copy_(-(own * torch.rand_like(own)).sum(dim=1))
         if self.characters is not None:
             # Open the forget gates, or the last state would tell only of a word's ending.
-            self.characters.lstm.get_parameter("bias_hh_l0").chunk(4)[1].fill_(2)
+            _, forget_gates, _, _ = self.characters.lstm.get_parameter("bias_hh_l0").chunk(4)
+            forget_gates.fill_(2)
+
+
+def _corefer(left: Tensor, right: Tensor) -> Tensor:
+    """For each role, whether two mentions' fillers are in one chain."""
+    return (left == right) & (left > 0)
 
 
 def _add_role_products(
@@ -164,7 +227,8 @@ class JointModel(nn.Module):
     `contextual` and `static` are the widths of the frozen embeddings, 0 to leave one out. The
     hidden `width` is half the input (`full`, as published), a 32nd of it but at least 64
     (`narrow`), or a number. With `joint` off, each kind is merged once and the role vectors and
-    agreements stay as they were at the start.
+    agreements stay as they were at the start. The `disjoint` model of Barhom et al. merges each
+    kind once too, and has no role vectors or agreements at all.
 
     `cosine` is ours, and adds no parameter. It expects `MentionVectors.standardised`, gives the
     character vectors unit length too, starts the first layer from their cosines, and scales down
@@ -183,17 +247,25 @@ class JointModel(nn.Module):
         width: Width = "full",
         cosine: bool = False,
         joint: bool = True,
+        disjoint: bool = False,
         link_in_sentence: bool = True,
         seed: int = 0,
     ) -> None:
         super().__init__()
-        self.joint = joint
+        self.joint = joint and not disjoint
+        self.disjoint = disjoint
         self.link_in_sentence = link_in_sentence
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
             self.event, self.entity = (
                 PairNetwork(
-                    kind, contextual, static, characters=characters, width=width, cosine=cosine
+                    kind,
+                    contextual,
+                    static,
+                    characters=characters,
+                    width=width,
+                    cosine=cosine,
+                    disjoint=disjoint,
                 )
                 for kind in KINDS
             )
@@ -209,6 +281,9 @@ class JointModel(nn.Module):
     @torch.no_grad()
     def roles(self, inputs: Inputs, chains: Chains, kind: Kind) -> Roles:
         """The role vectors of `kind`. They come from the other scorer and carry no gradient."""
+        if self.disjoint:
+            no_roles = inputs[kind].static.new_zeros(len(inputs[kind]), 0)
+            return Roles(no_roles[:1], no_roles.long())
         other = inputs[OTHER[kind]]
         labels = 1 + (chains[OTHER[kind]] if self.joint else other.start)
         trained = self[OTHER[kind]].character_vectors(other, np.arange(len(other)))

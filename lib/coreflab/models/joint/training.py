@@ -1,26 +1,28 @@
 """Training the two scorers in the same alternation that inference follows."""
 
-import copy
+import hashlib
 import math
 import time
-from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from statistics import fmean
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch.nn import functional as F
-from tqdm import tqdm, trange
+from tqdm import tqdm
 
 from coreflab.arrays import Floats, Indices
 from coreflab.corpus.documents import KINDS, PLURALS, Kind
 from coreflab.errors import CoreflabError, warn
 from coreflab.features.roles import EMPTY, ROLES
+from coreflab.models.checkpoints import Checkpoint
 from coreflab.models.joint.inference import Judge, choose_thresholds, merge_tree, pairs_across
 from coreflab.models.joint.inputs import Chains, Inputs, by_topic, start_chains
 from coreflab.models.joint.network import PASSES, JointModel
+from coreflab.models.joint.state import History, TrainingState
 
 _TYPICAL_CHAIN = 4  # the size of chain whose links weigh as much as a non-link
 
@@ -46,31 +48,10 @@ class Schedule:
     averaging: float = 0.0
 
 
-@dataclass
-class History:
-    """What happened in each epoch, and what was chosen on dev. Epochs count from 1."""
-
-    losses: list[float] = field(default_factory=list)
-    seconds: list[float] = field(default_factory=list)
-    dev_scores: dict[Kind, list[float]] = field(default_factory=lambda: defaultdict(list))
-    best_epochs: dict[Kind, int] = field(default_factory=dict)
-    thresholds: list[float] = field(default_factory=list)  # one for each pass
-    final_dev_scores: dict[Kind, float] = field(default_factory=dict)
-
-    def metrics(self) -> dict[str, float]:
-        """Flat names for a run record."""
-        return {
-            "epochs_run": len(self.losses),
-            "epochs_to_converge": max(self.best_epochs.values()),
-            "epoch_seconds": fmean(self.seconds),
-            **{f"{kind}_best_epoch": epoch for kind, epoch in self.best_epochs.items()},
-            **{f"{kind}_dev_score": score for kind, score in self.final_dev_scores.items()},
-            **{f"threshold_pass_{n}": value for n, value in enumerate(self.thresholds, start=1)},
-        }
-
-    def curves(self) -> dict[str, list[float]]:
-        by_kind = {f"{kind}_epoch_dev_score": curve for kind, curve in self.dev_scores.items()}
-        return {"loss": self.losses, **by_kind}
+class TrainingPairs(NamedTuple):
+    pairs: Indices  # (n, 2)
+    linked: NDArray[np.bool_]  # (n,)
+    weights: Floats  # (n,) of each pair's loss
 
 
 def train_joint(
@@ -83,56 +64,109 @@ def train_joint(
     schedule: Schedule,
     seed: int = 0,
     on_loss: Callable[[float], None] | None = None,
+    checkpoints: Path | None = None,
+    checkpoint_seconds: float = 300,
 ) -> History:
     """Train `model` in place on the gold chains `key` of the training mentions.
 
     Training stops when neither scorer has improved on dev for `patience` epochs. Each scorer is
     then put back to its own best epoch, and the thresholds are chosen for the two together.
-    """
-    _warn_of_gaps(train, dev)
-    rng, topics, history = np.random.default_rng(seed), by_topic(train), History()
-    model.to(train["event"].static.device)
-    optimizer = torch.optim.Adam(model.parameters(), lr=schedule.learning_rate, fused=True)
-    judged = copy.deepcopy(model) if schedule.averaging else model
-    for module in judged.modules():
-        if isinstance(module, torch.nn.LSTM):  # a copy's weights are no longer one block for cuDNN
-            module.flatten_parameters()
-    best, topics_seen = {}, 0
-    for epoch in trange(
-        1, schedule.epochs + 1, desc="Training", unit="epoch", leave=False, delay=2
-    ):
-        began, losses = time.perf_counter(), []
-        for number in tqdm(rng.permutation(len(topics)), unit="topic", leave=False, delay=30):
-            losses += _train_topic(model, optimizer, topics[number], key, schedule, rng)
-            topics_seen += 1
-            if schedule.averaging:
-                # Corrected like Adam's moments, so that the untrained weights have no part in it.
-                step = (1 - schedule.averaging) / (1 - schedule.averaging**topics_seen)
-                for mean, weights in zip(judged.parameters(), model.parameters(), strict=True):
-                    mean.data.lerp_(weights.data, step)
-        if not losses:
-            raise CoreflabError(
-                "No training topic has two mentions of one kind to compare. Check the `topic` of "
-                "the training documents."
-            )
-        for kind, score in choose_thresholds(judged, dev, judge, schedule.thresholds)[1].items():
-            if score > max(history.dev_scores[kind], default=-math.inf):
-                history.best_epochs[kind] = epoch
-                best[kind] = copy.deepcopy(judged[kind].state_dict())
-            history.dev_scores[kind].append(score)
-        history.losses.append(fmean(losses))
-        history.seconds.append(time.perf_counter() - began)
-        if on_loss:
-            on_loss(history.losses[-1])
-        if epoch - max(history.best_epochs.values()) >= schedule.patience:
-            break
+    `on_loss` is given each epoch's loss, those before a checkpoint first.
 
-    optimizer.zero_grad()
-    for kind, state in best.items():
-        model[kind].load_state_dict(state)
-    chosen = choose_thresholds(model, dev, judge, schedule.thresholds)
-    history.thresholds, history.final_dev_scores = chosen
+    With a `checkpoints` folder, the state is saved after a topic whenever `checkpoint_seconds`
+    have passed. The same call on a new model continues from there: on a CPU with as many threads,
+    to the very weights of an uninterrupted run.
+    """
+    began, cpu_began = time.perf_counter(), time.process_time()
+    _warn_of_gaps(train, dev)
+    topics = by_topic(train)
+    model.to(train["event"].static.device)
+    state = TrainingState(
+        model, learning_rate=schedule.learning_rate, averaging=schedule.averaging, seed=seed
+    )
+    checkpoint = None
+    if checkpoints is not None:
+        identity = [_digest(model, train, key, dev, judge), asdict(schedule), seed]
+        checkpoint = Checkpoint(checkpoints, identity)
+        if saved := checkpoint.load():
+            state.restore(*saved)
+    history, saved_at = state.history, time.perf_counter()
+    if on_loss:
+        for loss in history.losses:
+            on_loss(loss)
+
+    most_topics = schedule.epochs * len(topics)
+    with tqdm(
+        desc="Training",
+        total=most_topics,
+        initial=state.topics_seen,
+        unit="topic",
+        leave=False,
+        delay=2,
+    ) as bar:
+        while not _is_finished(history, schedule):
+            _train_next_topic(state, topics, key, schedule)
+            if not state.epoch.topics_left:
+                _judge_epoch(state, dev, judge, schedule)
+                if on_loss:
+                    on_loss(history.losses[-1])
+            if checkpoint and time.perf_counter() - saved_at >= checkpoint_seconds:
+                seconds, cpu_seconds = time.perf_counter() - began, time.process_time() - cpu_began
+                state.save(checkpoint, seconds=seconds, cpu_seconds=cpu_seconds)
+                saved_at = time.perf_counter()
+            bar.update()
+
+    state.optimizer.zero_grad()
+    for kind, weights in state.best.items():
+        model[kind].load_state_dict(weights)
+    history.thresholds, history.final_dev_scores = choose_thresholds(
+        model, dev, judge, schedule.thresholds
+    )
+    history.checkpoint = checkpoint
     return history
+
+
+def _is_finished(history: History, schedule: Schedule) -> bool:
+    epochs = len(history.losses)
+    since_best = epochs - max(history.best_epochs.values(), default=0)
+    return epochs >= schedule.epochs or since_best >= schedule.patience
+
+
+def _train_next_topic(
+    state: TrainingState, topics: Sequence[Inputs], key: Indices, schedule: Schedule
+) -> None:
+    began, epoch = time.perf_counter(), state.epoch
+    if not epoch.topics_left:
+        epoch.topics_left = state.rng.permutation(len(topics)).tolist()
+    topic = topics[epoch.topics_left[0]]
+    state.end_topic(_train_topic(state.model, state.optimizer, topic, key, schedule, state.rng))
+    epoch.seconds += time.perf_counter() - began
+
+
+def _judge_epoch(state: TrainingState, dev: Inputs, judge: Judge, schedule: Schedule) -> None:
+    if not state.epoch.batches:
+        raise CoreflabError(
+            "No training topic has two mentions of one kind to compare. Check the `topic` of "
+            "the training documents."
+        )
+    began = time.perf_counter()
+    _, scores = choose_thresholds(state.judged, dev, judge, schedule.thresholds)
+    state.epoch.seconds += time.perf_counter() - began
+    state.end_epoch(scores)
+
+
+def _digest(model: JointModel, train: Inputs, key: Indices, dev: Inputs, judge: Judge) -> str:
+    """A hash of the untrained model and the data, so that no run resumes from another's state."""
+    # A judge is known by the scores that it gives.
+    start_scores = [judge(part.rows, part.start) for part in dev.values() if len(part)]
+    options = model.joint, model.link_in_sentence, model.event.cosine
+    device = train["event"].static.device.type
+    digest = hashlib.sha256(repr([options, device, start_scores, key.tolist()]).encode())
+    fields = [value for part in (*train.values(), *dev.values()) for value in vars(part).values()]
+    for value in (*model.state_dict().values(), *fields):
+        array = value.cpu().numpy() if isinstance(value, torch.Tensor) else np.asarray(value)
+        digest.update(array.tobytes())
+    return digest.hexdigest()
 
 
 def _train_topic(
@@ -144,7 +178,7 @@ def _train_topic(
     rng: np.random.Generator,
 ) -> list[float]:
     chains, losses = start_chains(topic), []
-    # All four passes even with `joint` off, so that the switch leaves the amount of training alone.
+    # Always four passes, so that an ablation of joint inference gets as much training.
     for done, kind in enumerate(PASSES, start=1):
         losses += train_pass(model, optimizer, topic, chains, kind, key, schedule, rng)
         if done < len(PASSES):  # nothing would use the last pass's chains
@@ -168,10 +202,15 @@ def train_pass(
     if not len(pairs):
         return []
     roles, losses = model.roles(topic, chains, kind), []
-    for batch in np.array_split(np.arange(len(pairs)), math.ceil(len(pairs) / schedule.batch_size)):
-        logits = model[kind](mentions, roles, pairs[batch])
-        targets, weight = (torch.tensor(values[batch]).to(logits) for values in (linked, weights))
-        loss = F.binary_cross_entropy_with_logits(logits, targets, weight)
+    batches = math.ceil(len(pairs) / schedule.batch_size)
+    for batch_pairs, targets, batch_weights in zip(
+        np.array_split(pairs, batches),
+        torch.tensor(linked).to(mentions.static).tensor_split(batches),
+        torch.tensor(weights).to(mentions.static).tensor_split(batches),
+        strict=True,
+    ):
+        logits = model[kind](mentions, roles, batch_pairs)
+        loss = F.binary_cross_entropy_with_logits(logits, targets, batch_weights)
         losses.append(loss.item())
         if not math.isfinite(losses[-1]):
             raise CoreflabError(
@@ -186,7 +225,7 @@ def train_pass(
 
 def training_pairs(
     chains: Indices, gold: Indices, schedule: Schedule, rng: np.random.Generator
-) -> tuple[Indices, NDArray[np.bool_], Floats]:
+) -> TrainingPairs:
     """Shuffled (n, 2) pairs from different current chains, which of them are links, and weights."""
     pairs = pairs_across(chains)
     linked = gold[pairs[:, 0]] == gold[pairs[:, 1]]
@@ -196,7 +235,8 @@ def training_pairs(
     pairs, linked = rng.permuted(pairs[order], axis=1), linked[order]
     # Links grow with the square of a chain's size, while CEAF-e counts each chain once.
     sizes = np.bincount(gold)[gold[pairs[:, 0]]]
-    return pairs, linked, np.where(linked, (_TYPICAL_CHAIN / sizes) ** schedule.link_weighting, 1)
+    weights = np.where(linked, (_TYPICAL_CHAIN / sizes) ** schedule.link_weighting, 1)
+    return TrainingPairs(pairs, linked, weights)
 
 
 def _warn_of_gaps(train: Inputs, dev: Inputs) -> None:

@@ -19,7 +19,7 @@ from coreflab.arrays import Indices
 from coreflab.corpus.documents import MentionInContext
 from coreflab.device import reduced_precision
 from coreflab.errors import CoreflabError
-from coreflab.models.mention_pair.checkpoints import Checkpoint, Groups
+from coreflab.models.checkpoints import Checkpoint, Groups
 from coreflab.models.mention_pair.examples import Examples
 from coreflab.models.mention_pair.inputs import Sides
 from coreflab.models.mention_pair.model import CrossEncoder, CrossEncoderScorer, seeded
