@@ -16,6 +16,7 @@ TOOLING = {"mlflow", "papermill", "tracking", "reports", "sweeps", "cli"}
 FORBIDDEN = {
     "corpus": TOOLING | {"features", "models", "clustering", "evaluation", "parameters", "torch"},
     "features": TOOLING | {"models", "evaluation", "parameters"},
+    "overview": TOOLING | {"models", "resolve", "evaluation", "parameters", "torch"},
     "models": TOOLING | {"parameters"},
     "resolve": TOOLING - {"tracking"} | {"parameters", "evaluation"},  # `--model` reads the store
     "clustering": TOOLING | {"evaluation", "parameters"},

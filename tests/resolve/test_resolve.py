@@ -314,6 +314,16 @@ def test_the_command_writes_chains_a_page_and_suggestions(tmp_path, monkeypatch)
     assert {path.name for path in tmp_path.iterdir()} == {"in", "new", "out.html", "out.csv"}
 
 
+def test_tables_and_a_page_go_into_a_new_folder(tmp_path, stories):
+    write_corpus(stories, tmp_path / "in.jsonl")
+    out = tmp_path / "out"
+    outputs = "--tables", out, "--html", out / "chains.html"
+    command(tmp_path / "in.jsonl", "--fast", "--given", "across", *outputs)
+    names = {"stories", "events", "entities", "mentions", "articles", "chains"}
+    assert {path.stem for path in out.iterdir()} == names
+    assert "A car ferry ran aground on Skerrow Reef" in (out / "events.csv").read_text()
+
+
 @pytest.mark.filterwarnings("ignore::coreflab.errors.CoreflabWarning")
 def test_ignored_chains_are_the_pages_key(tmp_path, stories):
     write_corpus(stories, tmp_path / "in.csv")
@@ -334,6 +344,9 @@ def test_ignored_chains_are_the_pages_key(tmp_path, stories):
         (["-o", "x.pdf"], "Cannot tell from its extension"),
         (["--suggest", "a.txt/x.csv"], "not a folder"),
         (["--html", "."], "it is a folder"),
+        (["--tables", "a.txt"], "not a folder"),
+        (["--tables", "out", "--html", "out"], "it is a folder"),
+        (["--tables", "out", "-o", "out/mentions.csv"], "the same file"),
     ],
 )
 def test_outputs_are_checked_before_any_work(tmp_path, monkeypatch, outputs, message):

@@ -48,6 +48,10 @@ def resolve(
         typer.Option("--output", "-o", help="The documents with their chains, such as OUT.jsonl."),
     ] = None,
     html: Annotated[Path | None, typer.Option(help="A page on which to browse the chains.")] = None,
+    tables: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="A folder for CSV files of stories, events and entities."),
+    ] = None,
     suggest: Annotated[
         Path | None, typer.Option(help="A CSV file of the likeliest links that INPUT lacks.")
     ] = None,
@@ -83,9 +87,11 @@ def resolve(
 ) -> None:
     """Find the events and entities that documents share."""
     from coreflab.corpus.files import output_format, write_corpus
+    from coreflab.overview.tables import table_paths
 
     output, html, suggest = (path and path.expanduser() for path in (output, html, suggest))
     targets = [path for path in (output, html, suggest) if path]
+    targets += table_paths(tables) if tables else []
     _check_targets(targets)
     if output:
         output_format(output, None)
@@ -109,6 +115,8 @@ def resolve(
         # Chains that were set aside make a key to judge the new ones by.
         is_key = given == Given.ignore and any(m.mention.chain for m in found.corpus.mentions())
         write_browser(result.corpus, html, key=found.corpus if is_key else None)
+    if tables:
+        result.write_tables(tables)
     if suggest:
         result.write_suggestions(suggest)
     print(_summary(result))
@@ -119,7 +127,7 @@ def _check_targets(targets: list[Path]) -> None:
     """Before the work, which may take an hour."""
     if not targets:
         raise CoreflabError(
-            "Name a file to write, as in `-o chains.jsonl` or `--html chains.html`."
+            "Name a file to write, as in `-o chains.jsonl`, `--html chains.html` or `--tables out`."
         )
     if len({os.path.realpath(path) for path in targets}) < len(targets):
         raise CoreflabError("Two of the outputs are the same file. Give each a name of its own.")
@@ -127,7 +135,7 @@ def _check_targets(targets: list[Path]) -> None:
         folder = next(p for p in Path(os.path.realpath(path)).parents if os.path.exists(p))  # noqa: PTH110
         if not (folder.is_dir() and os.access(folder, os.W_OK)):
             raise CoreflabError(f"Cannot write {path}: {folder} is not a folder open to writing.")
-        if path.is_dir():
+        if path.is_dir() or any(path in other.parents for other in targets):
             raise CoreflabError(f"Cannot write {path}: it is a folder. Name a file.")
 
 

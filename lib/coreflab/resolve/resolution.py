@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from scipy.sparse import coo_array, triu
@@ -21,6 +21,9 @@ from coreflab.corpus.documents import Corpus, Kind, Mention, MentionInContext, c
 from coreflab.corpus.io.cells import guard
 from coreflab.errors import check_choice, warn
 from coreflab.resolve.linking import merged_chains, with_odds
+
+if TYPE_CHECKING:
+    from coreflab.overview.tables import Tables
 
 Given = Literal["keep", "across", "merge", "ignore"]
 
@@ -98,6 +101,16 @@ class Resolution:
         for item in self.corpus.mentions(kind):
             found[item.mention.kind, item.mention.chain].append(item)
         return sorted(found.values(), key=len, reverse=True)
+
+    def tables(self) -> "Tables":
+        """DataFrames of the `stories`, `events`, `entities`, `mentions` and `articles`."""
+        from coreflab.overview.tables import make_tables  # pandas is slow to import
+
+        return make_tables(self.corpus)
+
+    def write_tables(self, folder: str | Path) -> None:
+        """Write `tables` as CSV files in a folder, which is made if need be."""
+        self.tables().write(folder)
 
     @cached_property
     def suggestions(self) -> list[Suggestion]:

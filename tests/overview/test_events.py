@@ -1,0 +1,117 @@
+"""Labels, dates and timelines, on sentences whose right reading is plain."""
+
+from dataclasses import replace
+
+import pytest
+
+from coreflab.corpus import Corpus, Document, load_corpus
+from coreflab.overview import summarise
+from marked_articles import CARMAKERS, article
+
+LAM = "[Carrie Lam|lam|person] is in town. "
+
+
+def event(marked, **fields):
+    """The event whose chain is `it`."""
+    (story,) = summarise(Corpus("one", (article("a", marked, **fields),))).stories
+    return next(event for event in story.events if event.chain.id == "it")
+
+
+@pytest.mark.parametrize(
+    ("marked", "label"),
+    [
+        ("[Police] did not {fire|it} on [us], Bo said.", "Police did not fire on us"),
+        ("On [Monday], [a ferry] {sank|it} in [fog] after it {left}.", "A ferry sank in fog"),
+        ("[A ferry] {sank|it} on [Monday] near [Lima].", "A ferry sank near Lima"),
+        ("[Crews] {fought|it} [it] for [two hours||time].", "Crews fought it for two hours"),
+        (LAM + "[She|lam] {withdrew|it} [[her|lam] *bill].", "Carrie Lam withdrew her bill"),
+        (LAM + "[[Her|lam] *cabinet] {met|it}.", "Carrie Lam's cabinet met"),
+        (LAM + "[Crowds] {booed|it} [her|lam] at [work].", "Crowds booed Carrie Lam at work"),
+        ("[The *mayor of [Lima, [Peru]]] {resigned|it}.", "The mayor of Lima, Peru resigned"),
+        ("[Ana Roe], [the mayor], {resigned|it}.", "Ana Roe … resigned"),
+        ("[[Ana Roe], who {leads|it} [the firm],] {left}.", "Ana Roe … leads the firm"),
+        ("[Crews] {saved} [six men] and {landed|it} in [Lima].", "Crews … landed in Lima"),
+        ("[Ana] {said} [Bo] {fell} and {died|it}.", "Died"),
+        ("[Police] {said} [two men] were {held|it}.", "Two men were held"),
+        ("[A quake] {hit} [Lima], {killing|it} [five people].", "Killing five people"),
+        ("[The {fall|it} of [Lima]] was quick; nobody knew.", "The fall of Lima was quick"),
+        ('"[We] {won|it}, and that is that," he said.', "We won"),
+        ("A ferry {sank|it} in fog, they say.", "A ferry sank in fog"),
+        ("[Ana] {won|it} " + "very " * 30 + "easily.", "Ana won " + "very " * 10 + "…"),
+    ],
+)  # fmt: skip
+def test_a_label_is_the_clause_with_its_participants(marked, label):
+    assert event(marked).label == label
+
+
+@pytest.mark.parametrize(
+    ("marked", "day", "precision", "source"),
+    [
+        ("[It] {sank|it} on [Monday].", "2020-01-06", "day", "sentence"),
+        ("[Yesterday], [it] {sank|it}.", "2020-01-07", "day", "sentence"),
+        ("[Yesterday] [Ana] {said} [she] will {go|it}.", "2020-01-08", "day", "article"),
+        ("[It] will {sail|it} on [Monday].", "2020-01-13", "day", "sentence"),
+        ("[It] will {sail|it} [today].", "2020-01-08", "day", "sentence"),
+        ("[It] {sank|it} on [December 30].", "2019-12-30", "day", "sentence"),
+        ("[It] will {sail|it} in [July||time].", "2020-07-01", "month", "sentence"),
+        ("[It] was {built|it} in [1931].", "1931-01-01", "year", "sentence"),
+        ("[[Monday]'s {vote|it}] was close.", "2020-01-06", "day", "sentence"),
+        ("[Ana] {praised|it} [Monday]'s {vote}.", "2020-01-08", "day", "article"),
+        ("[Ana] has {ruled|it} since [2014].", "2020-01-08", "day", "article"),
+        ("[It] {sank} on [Monday] after [a pump] {failed|it}.", "2020-01-08", "day", "article"),
+        ("[Ana] {met|it} [Theresa May].", "2020-01-08", "day", "article"),
+    ],
+)
+def test_a_date_comes_from_the_clause_or_else_the_article(marked, day, precision, source):
+    found = event(marked, date="2020-01-08T09:30:00")  # a Wednesday
+    assert (str(found.period.first), found.date_precision) == (day, precision)
+    assert found.date_source == source
+
+
+def test_without_the_articles_date_only_a_full_date_counts():
+    assert event("[It] {sank|it} on [Monday].").period is None
+    assert str(event("[It] {sank|it} on [3 May 2019].").period.first) == "2019-05-03"
+    assert str(event("June 5, 2019\n\n[It] {sank|it} on [Monday].").period.first) == "2019-06-03"
+
+
+def test_a_timeline_has_the_news_in_order_and_no_speech():
+    story = summarise(CARMAKERS).stories[0]
+    assert [(str(e.period.first), e.label) for e in story.events if e in story.main_events] == [
+        ("2019-04-26", "Talks with its lenders collapsed"),
+        ("2019-04-30", "Norvane Motors filed for bankruptcy protection"),
+        ("2019-09-06", "Calder Automotive bought Norvane's last plant"),
+    ]
+
+
+def test_every_articles_news_is_on_a_crowded_timeline():
+    background = " ".join(f"[The firm] {{made|old{n}}} [part {n}]." for n in range(20))
+    articles = (
+        article(str(n), f"[Ana] {{won|new{n}}} [round {n}]. {background}", topic="t")
+        for n in range(4)
+    )
+    (story,) = summarise(Corpus("crowded", tuple(articles))).stories
+    main = {event.chain.id for event in story.main_events}
+    assert main >= {"new0", "new1", "new2", "new3"} and len(main) == 10
+
+
+def test_without_topics_shared_events_make_the_stories():
+    sample = load_corpus("sample")
+    bare = Corpus("bare", tuple(replace(d, topic=None, sentences=()) for d in sample.documents))
+    stories = summarise(bare).stories
+    assert [len({a.document.id for a in story.articles}) for story in stories] == [5] * 10
+    topics = {d.id: d.topic for d in sample.documents}
+    assert all(len({topics[a.document.id] for a in story.articles}) == 1 for story in stories)
+
+
+def test_an_article_without_a_title_is_called_by_its_opening():
+    documents = Document("a", "May 3, 2019\n\nA ferry sank. Six died."), Document("blank", " ")
+    assert [s.headline for s in summarise(Corpus("c", documents)).stories] == [
+        "A ferry sank.",
+        "blank",
+    ]
+
+
+def test_a_capital_that_only_opens_a_sentence_makes_no_name():
+    marked = "[Thieves] came. [Veltrix] lost [a van] in [June]. It was in [Reading]."
+    entities = summarise(Corpus("c", (article("a", marked),))).entities
+    assert [entity.name for entity in entities if entity.is_named] == ["Veltrix", "Reading"]
