@@ -2,13 +2,32 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 import torch
 
+from coreflab.errors import warn
 
+
+@cache
 def default_device() -> torch.device:
-    """A CUDA GPU when there is one, or else the CPU. `CUDA_VISIBLE_DEVICES=` forces the CPU."""
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    """A CUDA GPU if there is one that works, or else the CPU.
+
+    `CUDA_VISIBLE_DEVICES=` forces the CPU.
+    """
+    if torch.cuda.device_count() == 0:
+        return torch.device("cpu")
+    try:
+        # Only a real computation shows that the driver, this build of torch and the card agree.
+        torch.ones(1, device="cuda").add(1).item()
+    except Exception as error:  # torch's errors at this point have no other class in common
+        cause = str(error).strip().partition("\n")[0].rstrip(".")
+        warn(
+            f"The GPU cannot be used, so the CPU does the work: {cause}. Install a driver and a "
+            "build of torch that suit the card, or hide it with CUDA_VISIBLE_DEVICES=."
+        )
+        return torch.device("cpu")
+    return torch.device("cuda")
 
 
 def reduced_precision(device: torch.device) -> torch.dtype | None:
@@ -25,6 +44,7 @@ def torch_seed(seed: int) -> Iterator[None]:
 
     Dropout and weight initialisation take no generator of their own.
     """
-    with torch.random.fork_rng(devices=range(torch.cuda.device_count())):
+    usable_gpus = torch.cuda.device_count() if default_device().type == "cuda" else 0
+    with torch.random.fork_rng(devices=range(usable_gpus)):
         torch.manual_seed(seed)
         yield

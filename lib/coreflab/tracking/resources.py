@@ -67,8 +67,10 @@ def environment_tags() -> dict[str, str]:
     hardware = f"{_processor()}, {cores} cores, {memory:.0f} GiB"
     threads = os.environ.get("OMP_NUM_THREADS", cores)
     if torch := sys.modules.get("torch"):  # a run that has not imported it has no use for it
+        from coreflab.device import default_device
+
         threads = torch.get_num_threads()
-        if torch.cuda.is_available():
+        if default_device().type == "cuda":
             hardware += f", {torch.cuda.get_device_name()}"
     return {
         "commit": _commit(),
