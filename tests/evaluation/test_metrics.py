@@ -112,6 +112,14 @@ def test_one_huge_component_is_matched_as_a_dense_solver_matches_it():
     assert scores.ceafe.recall == pytest.approx(by_chain / len(set(key)))
 
 
+def test_a_staircase_of_chains_is_one_component_whose_matching_is_known():
+    mentions = np.arange(80_000)
+    scores = score_labels(mentions // 2, (mentions + 1) // 2)
+    assert scores.ceafm.recall == 0.5
+    # The two chains of one mention at the ends give 2/3 each, and all others 1/2.
+    assert scores.ceafe.recall == pytest.approx((2 * 2 / 3 + 39_998 / 2) / 40_000, abs=1e-12)
+
+
 def test_a_table_too_large_for_memory_is_never_built():
     mentions = np.arange(200_000)
     scores = score_labels(mentions // 4, mentions // 2)

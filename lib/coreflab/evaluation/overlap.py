@@ -8,7 +8,7 @@ from typing import Self, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import linear_sum_assignment
-from scipy.sparse import csr_array
+from scipy.sparse import block_array, csr_array, eye_array
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 from coreflab.arrays import Indices, groups
@@ -164,13 +164,25 @@ def _assign(rows: Indices, columns: Indices, weights: NDArray[np.number]) -> NDA
         table[rows, columns] = weights
         matched, partners = linear_sum_assignment(table, maximize=True)
     else:
-        # The sparse solver matches every row, so each gets a spare column that gains nothing.
-        # It takes no zero weights, and can cycle on rounding errors, hence whole numbers from 1.
-        spare = np.arange(height)
-        gains = np.append(np.round(weights / weights.max() * 2**30), np.zeros(height)) + 1
-        places = np.array([np.append(rows, spare), np.append(columns, width + spare)], np.int32)
-        graph = csr_array((gains, tuple(places)))
-        matched, partners = min_weight_full_bipartite_matching(graph, maximize=True)
+        matched, partners = _assign_sparse(rows, columns, weights)
     partner = np.full(height, ABSENT)
     partner[matched] = partners
     return partner[rows] == columns
+
+
+def _assign_sparse(
+    rows: Indices, columns: Indices, weights: NDArray[np.number]
+) -> tuple[Indices, Indices]:
+    """Each row and its column in the heaviest matching; a column past the last means none.
+
+    scipy's sparse solver matches every row, and takes quadratic time unless the table is square.
+    So it gets the table beside its own mirror image, where a chain may take its image for no gain.
+    The best matching of the whole is then a best matching of each half.
+    """
+    height, width = rows.max() + 1, columns.max() + 1
+    # The solver takes no zero weights, and can cycle on rounding errors: so whole numbers from 1.
+    gains = np.round(weights / weights.max() * 2**30) + 1
+    table = csr_array((gains, (rows.astype(np.int32), columns.astype(np.int32))))
+    square = block_array([[table, eye_array(height)], [eye_array(width), table.T]], format="csr")
+    matched, partners = min_weight_full_bipartite_matching(square, maximize=True)
+    return matched[:height], partners[:height]
