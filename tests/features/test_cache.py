@@ -1,6 +1,7 @@
 import errno
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -40,6 +41,26 @@ def test_a_damaged_entry_is_computed_again(home, damage):
     with pytest.warns(CoreflabWarning, match="damaged"):
         assert (cached_arrays("a", 0, filled(2))["x"] == 2).all()
     assert (cached_arrays("a", 0, filled(3))["x"] == 2).all()
+
+
+@pytest.mark.filterwarnings("ignore:The cache file")
+def test_no_damaged_byte_gives_other_arrays_or_a_traceback(home):
+    # Too long to be read, and so checked, in one go. Its zeros lie between the headers.
+    stored = {"vectors": np.zeros((90, 30)), "dropped": np.array([True, False])}
+    cached_arrays("a", 0, lambda: stored)
+    [path] = home.rglob("*.npz")
+    whole = path.read_bytes()
+
+    def computed_again():
+        raise LookupError
+
+    for place in [*range(220), *range(len(whole) - 400, len(whole))]:
+        for flipped in (0x01, 0x40):
+            damaged = bytearray(whole)
+            damaged[place] ^= flipped
+            path.write_bytes(damaged)
+            with suppress(LookupError):
+                np.testing.assert_equal(cached_arrays("a", 0, computed_again), stored)
 
 
 def test_a_failed_computation_leaves_no_entry_and_no_lock():

@@ -3,11 +3,13 @@
 import errno
 import hashlib
 import json
+import os
 import sys
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 from filelock import FileLock, Timeout
@@ -18,6 +20,7 @@ from coreflab.errors import CoreflabError, warn
 from coreflab.workspace import Workspace
 
 FORMAT_VERSION = 1
+_COUNT_FROM_END = 12  # bytes from the count of members to the end of a zip file without a comment
 
 Arrays = dict[str, NDArray]
 
@@ -65,11 +68,31 @@ def file_digests(files: Sequence[Path]) -> list[str]:
 
 
 def _read(path: Path) -> Arrays | None:
+    """An entry's arrays, or `None` if its file is missing or damaged."""
     try:
-        with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
-            return dict(archive)
-    except (OSError, EOFError, ValueError, zipfile.BadZipFile):
+        with path.open("rb") as file:
+            if not _is_intact(file):
+                return None
+            file.seek(0)
+            with np.load(file, allow_pickle=False) as archive:
+                return dict(archive)
+    except MemoryError:
+        raise
+    except Exception:  # a damaged header can name a codec or an encryption, each with its errors
         return None
+
+
+def _is_intact(file: BinaryIO) -> bool:
+    """Whether a zip file has all of its members, and each matches its checksum.
+
+    NumPy stops reading where an array's header says that it ends, which can be before the check.
+    No checksum covers the list of members, so its length is compared with the count in the
+    record that ends the file.
+    """
+    file.seek(-_COUNT_FROM_END, os.SEEK_END)
+    stated_members = int.from_bytes(file.read(2), "little")
+    with zipfile.ZipFile(file) as archive:
+        return len(archive.namelist()) == stated_members and archive.testzip() is None
 
 
 @contextmanager

@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from coreflab.errors import CoreflabError, warn
@@ -33,7 +34,8 @@ class Checkpoint:
             for group, members in groups.items()
             for name, tensor in members.items()
         }
-        write_tensors(tensors, self.path, {"progress": json.dumps(progress)})
+        text = json.dumps(progress)
+        write_tensors(tensors, self.path, {"progress": text, "checksum": _checksum(tensors, text)})
 
     def load(self) -> tuple[Groups, dict[str, Any]] | None:
         """What was last saved; `None` if nothing was, or, with a warning, if it is damaged."""
@@ -42,6 +44,9 @@ class Checkpoint:
         groups: Groups = {}
         try:
             tensors, metadata = read_tensors(self.path, "the state")
+            actual = _checksum(tensors, metadata["progress"])
+            if metadata.get("checksum", actual) != actual:  # release 0.1.0 wrote none
+                raise ValueError("wrong checksum")
             for key, tensor in tensors.items():
                 group, _, name = key.partition("/")
                 groups.setdefault(group, {})[name] = tensor
@@ -53,3 +58,12 @@ class Checkpoint:
     def remove(self) -> None:
         """Delete the checkpoint, and whatever a process killed while writing left beside it."""
         shutil.rmtree(self.path.parent, ignore_errors=True)
+
+
+def _checksum(tensors: dict[str, Tensor], progress: str) -> str:
+    """The safetensors format has none of its own."""
+    digest = hashlib.sha256(progress.encode())
+    for name, tensor in sorted(tensors.items()):
+        digest.update(f"{name} {tensor.dtype} {list(tensor.shape)}".encode())
+        digest.update(tensor.detach().cpu().reshape(-1).view(torch.uint8).numpy().data)
+    return digest.hexdigest()
