@@ -15,13 +15,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import psutil
-from tqdm import tqdm
 
 from coreflab.corpus import read_corpus, write_corpus
 from coreflab.corpus.ecbplus import SENTENCES_FILE
 from coreflab.corpus.io.sources import source_files
 from coreflab.corpus.loading import locate_corpus
 from coreflab.errors import CoreflabWarning
+from coreflab.progress import tqdm
 
 FACTOR = 10
 FORMATS = {"CAT XML, zipped": "zip", "native": "jsonl", "CoNLL": "conll", "CSV": "csv"}

@@ -10,8 +10,8 @@ import tempfile
 from pathlib import Path
 
 import nbformat
-from tqdm import tqdm
 
+from coreflab.progress import tqdm
 from coreflab.sweeps.sweep import Sweep
 from coreflab.workspace import Workspace
 

@@ -1,3 +1,8 @@
 """Cross-document event and entity coreference: corpora, models, scoring and tracked studies."""
 
+import warnings
+
 __version__ = "0.1.0"
+
+# In a notebook, every library that imports `tqdm.auto` would advise installing widgets.
+warnings.filterwarnings("ignore", "IProgress not found")

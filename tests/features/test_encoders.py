@@ -1,3 +1,4 @@
+import hashlib
 import json
 import os
 import shutil
@@ -27,6 +28,28 @@ for name in sys.argv[1:]:
         print(error)
 print({"torch", "transformers"} & set(sys.modules))
 """
+LOAD_TWICE = """
+import os, huggingface_hub
+from coreflab.features.encoders import locate_encoder
+def load():
+    encoder = locate_encoder("lab/tiny")
+    assert encoder.load_tokenizer().tokenize("the storm") == ["the", "storm"]
+    encoder.load_model()
+load()
+huggingface_hub.get_session().get(os.environ["HF_ENDPOINT"] + "/cached")  # a mark in the hub's log
+load()
+"""
+
+
+def hub_variables(server, cache):
+    return {
+        "HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}",
+        "HF_HOME": str(cache),
+        "HF_HUB_CACHE": str(cache / "hub"),
+        "HF_TOKEN": "",
+        "NO_PROXY": "127.0.0.1",
+        "no_proxy": "127.0.0.1",
+    }
 
 
 @pytest.fixture
@@ -54,9 +77,7 @@ def hub(tmp_path):
             self.wfile.write(b"{}")
 
     def locate(*names, **variables):
-        variables |= {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}"}
-        variables |= {"HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path / "hub")}
-        variables |= {"NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1", "HF_TOKEN": ""}
+        variables |= hub_variables(server, tmp_path)
         environment = {**os.environ, "HF_HUB_OFFLINE": "0", **variables}
         command = [sys.executable, "-c", LOCATE, *names]
         return subprocess.check_output(command, env=environment, text=True).splitlines()
@@ -74,6 +95,43 @@ def test_a_hub_name_costs_one_small_file_once_and_no_heavy_import(hub):
     requests.clear()
     assert locate("lab/tiny") == [COMMIT, "set()"]
     assert requests == []
+
+
+def test_an_encoder_is_downloaded_without_bars_and_then_loads_without_the_hub(folder, tmp_path):
+    requests = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            requests.append(self.path)
+            file = folder / Path(self.path).name
+            found = "/resolve/" in self.path and file.is_file()
+            self.content = file.read_bytes() if found else b""
+            self.send_response(200 if found else 404)
+            self.send_header("X-Repo-Commit", COMMIT)
+            self.send_header("Content-Length", str(len(self.content)))
+            if found:
+                self.send_header("ETag", hashlib.sha256(self.content).hexdigest())
+            else:
+                self.send_header("X-Error-Code", "EntryNotFound")
+            self.end_headers()
+
+        def do_GET(self):
+            self.do_HEAD()
+            self.wfile.write(self.content)
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        variables = hub_variables(server, tmp_path) | {"HF_HUB_OFFLINE": "0"}
+        command = [sys.executable, "-c", LOAD_TWICE]
+        finished = subprocess.run(command, env=os.environ | variables, capture_output=True)
+        server.shutdown()
+    assert finished.returncode == 0, finished.stderr
+    assert requests[-1] == "/cached"
+    said = [line for line in finished.stderr.decode().splitlines() if "HF_TOKEN" not in line]
+    assert said == [f"Downloading the {part} of lab/tiny." for part in ("tokenizer", "weights")]
 
 
 @pytest.mark.parametrize("offline", ["0", "1"])
@@ -108,8 +166,9 @@ def test_what_is_neither_a_model_folder_nor_a_hub_name(tmp_path):
 
 
 def test_loading_is_quiet_about_heads_and_always_float32(folder, capfd):
+    capfd.readouterr()
     locate_encoder(folder).load_model()
-    assert "cls.predictions" not in capfd.readouterr().err
+    assert capfd.readouterr().err == ""
     AutoModel.from_pretrained(folder).half().save_pretrained(folder)
     model = locate_encoder(folder).load_model()
     assert (model.dtype, model.training, model.pooler) == (torch.float32, False, None)

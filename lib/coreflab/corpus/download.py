@@ -8,6 +8,7 @@ from urllib.parse import quote
 from coreflab.atomic import atomic_path
 from coreflab.corpus.ecbplus import SENTENCES_FILE
 from coreflab.errors import CoreflabError
+from coreflab.progress import download_bar
 
 ECBPLUS_URL = (
     "https://github.com/cltl/ecbPlus/raw/3aa071e12fd08fc0705b16bb1841e7a9c5c22420/ECB%2B_LREC2014/"
@@ -42,7 +43,8 @@ def download_ecbplus(folder: Path) -> Path:
         url = ECBPLUS_URL + quote(name)
         with atomic_path(folder / name) as temporary:
             try:
-                pooch.HTTPDownloader(progressbar=True, timeout=30)(url, str(temporary), None)
+                download = pooch.HTTPDownloader(progressbar=download_bar(name), timeout=30)
+                download(url, str(temporary), None)
             except OSError as error:  # which all of requests' errors are
                 raise CoreflabError(
                     f"ECB+ is not under COREFLAB_DATA, and {url} could not be downloaded "

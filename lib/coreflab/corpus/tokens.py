@@ -8,11 +8,10 @@ from functools import cache
 from itertools import pairwise
 from typing import Any
 
-from tqdm import tqdm
-
 from coreflab.corpus.documents import Corpus, Document, Span
 from coreflab.corpus.io import limits
 from coreflab.errors import CoreflabError
+from coreflab.progress import tqdm
 
 _WORD = re.compile(r"\S+")
 _LINE = re.compile(r"\S[^\r\n]*")

@@ -6,14 +6,17 @@ Run keys need an encoder's revision, so torch and transformers are imported only
 import hashlib
 import json
 import re
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from coreflab.errors import CoreflabError
 from coreflab.features.cache import file_digests
+from coreflab.progress import draws_bars
 from coreflab.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -53,8 +56,11 @@ class Encoder:
         """The tokenizer, which reads "[SEP]" and the like in a text as ordinary text."""
         from transformers import AutoTokenizer
 
-        with self._loading("tokenizer") as source:
-            tokenizer = AutoTokenizer.from_pretrained(**source, split_special_tokens=True)
+        # transformers does without the files that it lacks, so half a download would pass.
+        is_whole = all(map(self._is_settled, ("tokenizer_config.json", "tokenizer.json")))
+        tokenizer = self._load(
+            AutoTokenizer, "tokenizer", try_local=is_whole, split_special_tokens=True
+        )
         # Without its files, transformers builds a tokenizer to which every word is unknown.
         if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
             raise CoreflabError(
@@ -72,10 +78,9 @@ class Encoder:
         import torch
         from transformers import AutoModel
 
-        with self._loading("weights") as source:
-            model, report = AutoModel.from_pretrained(
-                **source, dtype=torch.float32, output_loading_info=True
-            )
+        model, report = self._load(
+            AutoModel, "weights", try_local=True, dtype=torch.float32, output_loading_info=True
+        )
         missing = [key for key in report["missing_keys"] if not re.match("pooler|decoder", key)]
         if missing:
             raise CoreflabError(
@@ -86,27 +91,40 @@ class Encoder:
             model.pooler = None
         return (model.get_encoder() if model.config.is_encoder_decoder else model).eval()
 
-    @contextmanager
-    def _loading(self, part: str) -> Iterator[dict[str, Any]]:
-        """Yield `from_pretrained`'s arguments, and silence its report of the unused heads."""
-        from transformers.utils import logging
+    def _is_settled(self, name: str) -> bool:
+        """Whether this machine has one of the encoder's files, or knows that there is none."""
+        from huggingface_hub import try_to_load_from_cache
 
-        verbosity = logging.get_verbosity()
-        logging.set_verbosity_error()
+        if self.folder:
+            return True
+        return try_to_load_from_cache(self.name, name, revision=self.revision) is not None
+
+    def _load(self, auto_class: Any, part: str, *, try_local: bool, **options: Any) -> Any:
+        """Call `from_pretrained`, which asks the hub even about cached files unless forbidden."""
+        load = partial(
+            auto_class.from_pretrained,
+            self.folder or self.name,
+            revision=None if self.folder else self.revision,
+            trust_remote_code=False,
+            **options,
+        )
         try:
-            yield {
-                "pretrained_model_name_or_path": self.folder or self.name,
-                "revision": None if self.folder else self.revision,
-                "trust_remote_code": False,
-            }
+            if try_local:
+                try:
+                    with _quiet_transformers(bars=False):
+                        return load(local_files_only=True)
+                except OSError:
+                    if self.folder:
+                        raise
+            print(f"Downloading the {part} of {self.name}.", file=sys.stderr, flush=True)
+            with _quiet_transformers(bars=draws_bars()):
+                return load()
         except Exception as error:  # transformers, tokenizers and safetensors share no error class
             cure = "the folder is whole" if self.folder else "the hub can be reached"
             raise CoreflabError(
                 f"Cannot load the {part} of the encoder {self.folder or self.name}: "
                 f"{_first_line(error)}. Check that it is a text encoder and that {cure}."
             ) from error
-        finally:
-            logging.set_verbosity(verbosity)
 
 
 def locate_encoder(name_or_folder: str | Path) -> Encoder:
@@ -151,6 +169,31 @@ def window_size(tokenizer: "PreTrainedTokenizerBase", model: "PreTrainedModel") 
     return min(positions, tokenizer.model_max_length)
 
 
+@contextmanager
+def _quiet_transformers(*, bars: bool) -> Iterator[None]:
+    """Silence the report of unused heads and, without `bars`, the bars of loading and download."""
+    from transformers.utils import logging
+
+    with ExitStack() as restore:
+        restore.callback(logging.set_verbosity, logging.get_verbosity())
+        logging.set_verbosity_error()
+        if not bars and logging.is_progress_bar_enabled():
+            restore.callback(logging.enable_progress_bar)
+            logging.disable_progress_bar()
+        yield
+
+
+@contextmanager
+def _no_hub_bars_in_a_log() -> Iterator[None]:
+    from huggingface_hub import utils as hub
+
+    with ExitStack() as restore:
+        if not draws_bars() and not hub.are_progress_bars_disabled():
+            restore.callback(hub.enable_progress_bars)
+            hub.disable_progress_bars()
+        yield
+
+
 def _hub_file(model: str, name: str, revision: str | None) -> Path | None:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
     from huggingface_hub.errors import RemoteEntryNotFoundError
@@ -159,7 +202,8 @@ def _hub_file(model: str, name: str, revision: str | None) -> Path | None:
         known = try_to_load_from_cache(model, name, revision=revision)
         if known is not None:  # a path, or the cache's note that there is no such file
             return Path(known) if isinstance(known, str) else None
-        return Path(hf_hub_download(model, name, revision=revision))
+        with _no_hub_bars_in_a_log():
+            return Path(hf_hub_download(model, name, revision=revision))
     except RemoteEntryNotFoundError:
         return None
     except Exception as error:  # the errors of the hub's HTTP client change between its versions

@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from tqdm import tqdm
 
 from coreflab.corpus.documents import MentionInContext, Span
 from coreflab.errors import CoreflabError
 from coreflab.features.cache import Arrays, cached_arrays
 from coreflab.features.embeddings.local_files import PLACES, content_hash, find_local
 from coreflab.features.lexical import content_spans
+from coreflab.progress import tqdm
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Token

@@ -10,12 +10,12 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import nn
-from tqdm import tqdm
 
 from coreflab.corpus.documents import Span
 from coreflab.device import default_device
 from coreflab.errors import CoreflabError
 from coreflab.features.encoders import Encoder, window_size
+from coreflab.progress import tqdm
 
 if TYPE_CHECKING:
     from transformers import PreTrainedModel, PreTrainedTokenizerBase

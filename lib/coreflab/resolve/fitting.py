@@ -6,9 +6,9 @@ from statistics import fmean
 
 import torch
 from torch import Tensor, nn
-from tqdm import tqdm
 
 from coreflab.errors import CoreflabError
+from coreflab.progress import tqdm
 
 OnLoss = Callable[[float], None]
 """Is told each epoch's loss as the epoch ends."""

@@ -8,7 +8,6 @@ import numpy as np
 import torch
 from pydantic import BaseModel, Field, ValidationError
 from torch import Tensor, nn
-from tqdm import tqdm
 
 from coreflab.arrays import Floats, Indices, groups
 from coreflab.clustering.blocks import BlockScores
@@ -18,6 +17,7 @@ from coreflab.errors import CoreflabError
 from coreflab.features.encoders import locate_encoder
 from coreflab.features.words import WordEncoder
 from coreflab.models.weights import read_tensors, write_tensors
+from coreflab.progress import tqdm
 from coreflab.resolve import graphs
 from coreflab.resolve.blocking import ALL_PAIRS_MENTIONS, topic_blocks
 from coreflab.resolve.detector import Detector

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from scipy.spatial.distance import squareform
 from torch import Tensor, nn
 from torch.nn import functional as F
-from tqdm import tqdm
 
 from coreflab.arrays import Floats, Indices
 from coreflab.corpus.documents import KINDS, Kind
+from coreflab.progress import tqdm
 from coreflab.resolve.fitting import OnLoss, fit
 from coreflab.resolve.pairs import FEATURES, Block
 from coreflab.resolve.table import VIEWS, MentionTable

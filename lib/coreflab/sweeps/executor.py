@@ -15,6 +15,7 @@ import papermill
 
 from coreflab.errors import CoreflabError, warn
 from coreflab.parameters import CorpusParameters
+from coreflab.progress import LOG_VARIABLE, draws_bars
 from coreflab.sweeps.jobs import Job
 from coreflab.sweeps.kernels import Kernels, thread_shares
 from coreflab.sweeps.rendering import write_html
@@ -46,6 +47,8 @@ def execute(
     """
     parallel = max(1, min(parallel, len(jobs)))
     environment = {"MLFLOW_TRACKING_URI": store.uri, **thread_shares(parallel)}
+    if not draws_bars():
+        environment[LOG_VARIABLE] = "1"
     kernels = Kernels(store.workspace.root, environment)
     tags = {**tags, "concurrent_jobs": str(parallel)}
     # Even one job runs off the main thread, where nbclient would take Ctrl-C for itself.

@@ -17,9 +17,8 @@ import warnings
 from contextlib import suppress
 from typing import Any
 
-from tqdm import tqdm
-
 from coreflab.errors import CoreflabError
+from coreflab.progress import tqdm
 
 
 def serve(reading: list[Any] | None, modules: list[str]) -> dict[str, Any] | None:

@@ -8,8 +8,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
-from tqdm import tqdm
-
 from coreflab.corpus.documents import Document
 from coreflab.corpus.io.cells import cell_label, tidy
 from coreflab.corpus.io.columns import Columns, find_columns
@@ -18,6 +16,7 @@ from coreflab.corpus.io.markup import html_text, is_html
 from coreflab.corpus.io.problems import Problems, quote
 from coreflab.corpus.io.reading import Reading
 from coreflab.corpus.io.records import Record, as_plain
+from coreflab.progress import tqdm
 
 _UNNAMED_INDEX = re.compile(r"(Unnamed: 0)?(\.[0-9]+)?")
 _CUT_SHORT = re.compile(r"\s?\[\+[0-9]+ chars\]$")  # NewsAPI's mark

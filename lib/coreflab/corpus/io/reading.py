@@ -8,12 +8,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from tqdm import tqdm
-
 from coreflab.corpus.documents import Document, Kind
 from coreflab.corpus.io import limits
 from coreflab.corpus.io.problems import Problems, quote
 from coreflab.corpus.io.sources import SourceFile
+from coreflab.progress import tqdm
 
 ChainScope = Literal["corpus", "document"]
 """Whether a chain id in a file holds across documents, or only inside one."""

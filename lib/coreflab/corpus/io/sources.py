@@ -16,11 +16,10 @@ from itertools import takewhile
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, TypeVar
 
-from tqdm import tqdm
-
 from coreflab.corpus.io import limits
 from coreflab.corpus.io.problems import Problems
 from coreflab.errors import CoreflabError
+from coreflab.progress import tqdm
 from coreflab.textfiles import guess_encoding, unix_line_ends
 
 _Item = TypeVar("_Item")

@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from tqdm import trange
 
 from coreflab.atomic import atomic_path
 from coreflab.corpus.documents import MentionInContext
@@ -18,6 +17,7 @@ from coreflab.errors import CoreflabError
 from coreflab.features.cache import Arrays, cached_arrays
 from coreflab.features.embeddings.local_files import PLACES, content_hash, find_local
 from coreflab.features.lexical import token_spans
+from coreflab.progress import download_bar, trange
 from coreflab.workspace import Workspace
 
 VERSION = 1
@@ -113,7 +113,8 @@ def _download() -> list[Path]:
         url = OFFICIAL_URL + path.name
         with atomic_path(path) as temporary:
             try:
-                pooch.HTTPDownloader(progressbar=True, timeout=30)(url, str(temporary), None)
+                download = pooch.HTTPDownloader(progressbar=download_bar(path.name), timeout=30)
+                download(url, str(temporary), None)
             except OSError as error:  # which all of requests' errors are
                 raise CoreflabError(
                     f"Cannot download {url} ({type(error).__name__}). Fetch it elsewhere and put "

@@ -13,9 +13,9 @@ from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from tqdm import tqdm
 
 from coreflab.errors import CoreflabError
+from coreflab.progress import tqdm
 
 _FACEBOOK_MAGIC = struct.pack("<i", 793712314)
 _HEADER = re.compile(rb"\s*(\d+) +(\d+)\s*")

@@ -7,13 +7,13 @@ from typing import Literal
 
 import torch
 from torch import Tensor
-from tqdm import trange
 
 from coreflab.arrays import Floats, Indices
 from coreflab.errors import CoreflabError
 from coreflab.models.graph.autoencoders import GraphAutoencoder
 from coreflab.models.graph.layers import Graph
 from coreflab.models.graph.losses import NegativeSampler, SortedPairs, all_pairs_loss, sampled_loss
+from coreflab.progress import trange
 
 CHECK_EPOCHS = 10
 

@@ -12,7 +12,6 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch.nn import functional as F
-from tqdm import tqdm
 
 from coreflab.arrays import Floats, Indices
 from coreflab.corpus.documents import KINDS, PLURALS, Kind
@@ -23,6 +22,7 @@ from coreflab.models.joint.inference import Judge, choose_thresholds, merge_tree
 from coreflab.models.joint.inputs import Chains, Inputs, by_topic, start_chains
 from coreflab.models.joint.network import PASSES, JointModel
 from coreflab.models.joint.state import History, TrainingState
+from coreflab.progress import tqdm
 
 _TYPICAL_CHAIN = 4  # the size of chain whose links weigh as much as a non-link
 

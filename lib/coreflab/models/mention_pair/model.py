@@ -7,7 +7,6 @@ from typing import Literal
 import numpy as np
 import torch
 from torch import Tensor, nn
-from tqdm import tqdm
 
 from coreflab.arrays import Floats, Indices
 from coreflab.corpus.documents import MentionInContext
@@ -18,6 +17,7 @@ from coreflab.features.pieces import batches_by_length
 from coreflab.models.mention_pair.adapters import LAYOUTS, add_bottlenecks, add_lora
 from coreflab.models.mention_pair.inputs import Context, PairFormat, Sides
 from coreflab.models.scorers import PairScorer
+from coreflab.progress import tqdm
 
 Variant = Literal["full", "adapter", "lora"]
 

@@ -13,7 +13,6 @@ import torch
 from sklearn.metrics import average_precision_score
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
-from tqdm import tqdm
 
 from coreflab.arrays import Indices
 from coreflab.corpus.documents import MentionInContext
@@ -24,6 +23,7 @@ from coreflab.models.mention_pair.examples import Examples
 from coreflab.models.mention_pair.inputs import Sides
 from coreflab.models.mention_pair.model import CrossEncoder, CrossEncoderScorer, seeded
 from coreflab.models.mention_pair.seen_rows import only_seen_rows
+from coreflab.progress import tqdm
 
 # BERT's own recipe for fine-tuning.
 WARM_UP = 0.1
