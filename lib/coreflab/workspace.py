@@ -1,6 +1,7 @@
 """Where things are: the notebooks, the store, the cache and the corpora."""
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,6 +22,12 @@ _SQLITE = "sqlite:///"
 def is_server(uri: str) -> bool:
     """Whether a tracking URI names an MLflow server."""
     return uri.startswith(("http://", "https://"))
+
+
+def hide_passwords(text: str) -> str:
+    """A URI, or a message that quotes one, without the credentials that it may hold."""
+    text = re.sub(r"://(?!/)\S*@", "://***@", text)
+    return re.sub(r"(?i)([?&](?:password|pwd|token)=)[^&\s]*", r"\1***", text)
 
 
 @dataclass(frozen=True)

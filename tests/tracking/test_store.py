@@ -3,8 +3,11 @@ import json
 import shutil
 import socket
 import sqlite3
+import threading
 import time
+import traceback
 from contextlib import closing
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +26,7 @@ from coreflab.tracking.bulk import insert_runs
 from coreflab.tracking.naming import identity_tags
 from coreflab.tracking.records import JOB, PROCESS, add_record, read_records, write_records
 from coreflab.tracking.resources import measure
+from coreflab.workspace import hide_passwords
 from full_disk import full_disk
 from made_runs import record
 
@@ -265,6 +269,59 @@ def test_a_server_that_is_down_is_named(workspace, monkeypatch):
         monkeypatch.setenv("MLFLOW_TRACKING_URI", "http://{}:{}".format(*unheard.getsockname()))
         with pytest.raises(CoreflabError, match=r"Connection refused\. Check that the server runs"):
             Store()
+
+
+@pytest.fixture
+def older_server(monkeypatch):
+    """An empty MLflow server behind a password. It refuses `IS NULL`, and all about artifacts."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            request = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            refused = b"IS NULL" in request or "search" not in self.path
+            experiments = {"experiments": [{"experiment_id": "0", "name": "Default"}]}
+            self.send_response(400 if refused else 200)
+            self.end_headers()
+            self.wfile.write(b"No." if refused else json.dumps(experiments).encode())
+
+        do_GET = do_POST
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        monkeypatch.setenv(
+            "MLFLOW_TRACKING_URI", f"http://me:s3cret@127.0.0.1:{server.server_port}"
+        )
+        yield server
+        server.shutdown()
+
+
+def test_an_older_server_can_list_the_users_runs(workspace, older_server):
+    assert Store().own_runs() == []
+
+
+def test_a_password_is_in_no_message_and_no_traceback(workspace, older_server, monkeypatch):
+    store, said = Store(), CliRunner().invoke(app, ["ui"]).output
+    assert "http://***@127.0.0.1" in said
+    older_server.shutdown()
+    older_server.server_close()
+    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
+    for work in (store.runs, store.mark_abandoned_runs, lambda: store.artifact(record(), "a")):
+        with pytest.raises(CoreflabError, match=r"http://\*\*\*@127.0.0.1") as raised:
+            work()
+        said += "".join(traceback.format_exception(raised.value))
+    assert "s3cret" not in said
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("at postgresql://me:p@ss/w:rd@db/runs failed", "at postgresql://***@db/runs failed"),
+        ("postgresql://db/runs?password=abc&user=me", "postgresql://db/runs?password=***&user=me"),
+        ("sqlite:////data/me@lab/mlflow.db", "sqlite:////data/me@lab/mlflow.db"),
+    ],
+)
+def test_only_credentials_are_hidden(text, shown):
+    assert hide_passwords(text) == shown
 
 
 def test_a_full_disk_loses_no_finished_run_and_no_earlier_export(workspace):

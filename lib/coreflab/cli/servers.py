@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from coreflab.errors import CoreflabError
-from coreflab.workspace import Workspace, is_server
+from coreflab.workspace import Workspace, hide_passwords, is_server
 
 LOOPBACK = "127.0.0.1"
 
@@ -30,7 +30,8 @@ def ui(port: Port = 5000, browser: Browser = True) -> None:
     workspace = Workspace.find()
     workspace.require_store()
     if is_server(workspace.tracking_uri):
-        print(f"MLFLOW_TRACKING_URI names a server, and its UI is at {workspace.tracking_uri}")
+        server = hide_passwords(workspace.tracking_uri)
+        print(f"MLFLOW_TRACKING_URI names a server, and its UI is at {server}")
         return
     try:
         socket.create_server((LOOPBACK, port)).close()
@@ -45,9 +46,10 @@ def ui(port: Port = 5000, browser: Browser = True) -> None:
     if browser:
         subprocess.Popen([sys.executable, "-m", "coreflab.cli.open_browser", str(port), address])
     _become(
-        *("mlflow", "ui", "--backend-store-uri", store.uri, "--no-serve-artifacts"),
+        *("mlflow", "ui", "--no-serve-artifacts"),
         *("--default-artifact-root", workspace.artifacts.as_uri()),
         *("--host", LOOPBACK, "--port", str(port), "--workers", "1"),
+        MLFLOW_BACKEND_STORE_URI=store.uri,  # as an argument, its password would show in `ps`
         MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false",  # its workers slow the start and serve nothing
     )
 

@@ -17,7 +17,7 @@ from coreflab.sweeps.study import Grid, load_study
 from coreflab.tracking import RunRecord, Store
 from coreflab.tracking.records import REFERENCE, read_records
 from coreflab.tracking.reference import keep_as_reference
-from coreflab.workspace import Workspace, is_server
+from coreflab.workspace import Workspace, hide_passwords, is_server
 
 
 @dataclass
@@ -143,8 +143,8 @@ def _check_cluster_needs(workspace: Workspace) -> None:
     if not is_server(workspace.tracking_uri):
         raise CoreflabError(
             f"A cluster's workers log to an MLflow server, and the store is "
-            f"{workspace.tracking_uri}. Start a server as docs/clusters.md shows, and set "
-            "MLFLOW_TRACKING_URI to its http(s) address."
+            f"{hide_passwords(workspace.tracking_uri)}. Start a server as docs/clusters.md shows, "
+            "and set MLFLOW_TRACKING_URI to its http(s) address."
         )
 
 

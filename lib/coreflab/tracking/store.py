@@ -26,11 +26,11 @@ from mlflow.utils.rest_utils import http_request
 from sqlalchemy import make_url
 from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import configure_mappers
-from tqdm import tqdm
 
 from coreflab.errors import CoreflabError, warn
 from coreflab.evaluation.predictions import FILE_NAME as PREDICTIONS
 from coreflab.evaluation.predictions import Predictions
+from coreflab.progress import tqdm
 from coreflab.tracking.bulk import insert_runs
 from coreflab.tracking.frame import runs_frame
 from coreflab.tracking.records import (
@@ -52,7 +52,7 @@ from coreflab.tracking.records import (
 )
 from coreflab.tracking.relocation import reroot_artifacts
 from coreflab.tracking.schema import prepare_database, revisions
-from coreflab.workspace import Workspace, is_server
+from coreflab.workspace import Workspace, hide_passwords, is_server
 
 STORE_ERRORS = (OSError, MlflowException, SQLAlchemyError, sqlite3.Error)
 
@@ -122,14 +122,17 @@ class Store:
         try:
             yield
         except STORE_ERRORS as error:
-            cause = str(error).partition("\n")[0].rstrip(".")
+            cause = hide_passwords(str(error).partition("\n")[0].rstrip("."))
             if is_server(self.uri):
                 # urllib3 wraps the system's own words in four layers.
                 cause = (re.findall(r"\[Errno -?\d+\] ([\w ]+)", cause) or [cause])[-1]
                 cause += ". Check that the server runs, and that this machine can reach it"
             elif re.search("No space left|disk is full|quota exceeded|too large|I/O error", cause):
                 cause += ". Make room on its disk; finished runs are safe"
-            raise CoreflabError(f"Cannot {verb} the store at {self.uri}: {cause}.") from error
+            place = hide_passwords(self.uri)
+            # A traceback would show the first error, which may quote the URI in full.
+            first_error = error if place == self.uri else None
+            raise CoreflabError(f"Cannot {verb} the store at {place}: {cause}.") from first_error
 
     def _lock(self) -> AbstractContextManager[Any]:
         if is_server(self.uri):
@@ -148,8 +151,10 @@ class Store:
 
     def own_runs(self) -> list[RunRecord]:
         """Those that are no reference runs, without the seconds that reading these would take."""
+        # A server does not follow the reference file, and an older one refuses `IS NULL`.
+        conditions = [] if is_server(self.uri) else [f"tags.`{FROM_FILE}` IS NULL"]
         with self._trying_to("read"):
-            records = self._completed(ViewType.ACTIVE_ONLY, f"tags.`{FROM_FILE}` IS NULL")
+            records = self._completed(ViewType.ACTIVE_ONLY, *conditions)
         return [record for record in records if not record.is_reference]
 
     def run(self, run_id: str) -> RunRecord:
@@ -164,7 +169,8 @@ class Store:
         )
 
     def has_artifact(self, record: RunRecord, name: str) -> bool:
-        return name in {file.path for file in self.client.list_artifacts(record.run_id)}
+        with self._trying_to("read"):
+            return name in {file.path for file in self.client.list_artifacts(record.run_id)}
 
     def artifact(self, record: RunRecord, name: str) -> Path:
         """A copy of one of a run's files, which lasts as long as this process."""
@@ -174,7 +180,8 @@ class Store:
                 f"their files. Repeat it to get them: coreflab rerun {record.origin}"
             )
         folder = tempfile.mkdtemp(dir=_downloads().name)
-        return Path(self.client.download_artifacts(record.run_id, name, folder))
+        with self._trying_to("read"):
+            return Path(self.client.download_artifacts(record.run_id, name, folder))
 
     def predictions(self, record: RunRecord) -> Predictions | None:
         """A run's key and response as numbers, if it kept them. No corpus is read."""
@@ -297,7 +304,9 @@ class Store:
     def mark_abandoned_runs(self) -> None:
         """Mark as KILLED the runs of this machine whose process died without a word."""
         this_host = process_identity().partition(":")[0]
-        for _, run in list(self._search("attributes.status = 'RUNNING'", ViewType.ACTIVE_ONLY)):
+        with self._trying_to("read"):
+            running = list(self._search("attributes.status = 'RUNNING'", ViewType.ACTIVE_ONLY))
+        for _, run in running:
             owner = run.data.tags.get(PROCESS, "")
             if owner.startswith(f"{this_host}:"):
                 with suppress(psutil.Error):
