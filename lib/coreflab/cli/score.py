@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from coreflab.cli.corpus import FormatOption, KindChoice, ScopeOption
+from coreflab.cli.terminal import print_grid
 
 if TYPE_CHECKING:
     from coreflab.evaluation.metrics import Scores
@@ -54,31 +55,32 @@ def _values(**options: StrEnum | None) -> dict[str, Any]:
     return {name: choice and choice.value for name, choice in options.items()}
 
 
-def _row(name: str, *cells: str | float) -> str:
-    texts = (cell if isinstance(cell, str) else f"{100 * cell:.2f}" for cell in cells)
-    return f"{name:<14}" + "".join(f"{text:>13}" for text in texts)
+def _percent(score: float) -> str:
+    return f"{100 * score:.2f}"
 
 
-def _score_table(title: str, scores: "Scores") -> str:
-    numbers = scores.as_dict()
-    rows = [_row(name, *numbers[metric].values()) for metric, name in _METRICS.items()]
-    header = _row(title, "Recall", "Precision", "F1")
-    return "\n".join([header, *rows, _row("CoNLL F1", "", "", scores.conll_f1)])
+def _print_scores(title: str, scores: "Scores") -> None:
+    lines = [[title, "Recall", "Precision", "F1"]]
+    for metric, name in _METRICS.items():
+        one = getattr(scores, metric)
+        lines.append([name, _percent(one.recall), _percent(one.precision), _percent(one.f1)])
+    lines.append(["CoNLL F1", "", "", _percent(scores.conll_f1)])
+    print_grid(lines, numeric=[False, True, True, True])
 
 
-def _comparison_table(found: "Comparison") -> str:
-    first, second, test = found.first.as_dict(), found.second.as_dict(), found.test
-    bounds = (found.first_interval, found.second_interval)
-    return "\n".join(
-        [
-            _row("F1", "First", "Second"),
-            *(_row(name, first[m]["f1"], second[m]["f1"]) for m, name in _METRICS.items()),
-            _row("CoNLL F1", found.first.conll_f1, found.second.conll_f1),
-            _row("95% interval", *(f"{100 * low:.1f}-{100 * high:.1f}" for low, high in bounds)),
-            f"\nFirst minus second: {100 * test.difference:+.2f} CoNLL F1, p = {test.p_value:.4f} "
-            f"(two-sided paired test on {test.units:,} "
-            f"{'topics' if test.unit == 'topics' else 'groups of chains'})",
-        ]
+def _print_comparison(found: "Comparison") -> None:
+    sides, test = (found.first, found.second), found.test
+    lines = [["F1", "First", "Second"]]
+    for metric, name in _METRICS.items():
+        lines.append([name, *(_percent(getattr(side, metric).f1) for side in sides)])
+    lines.append(["CoNLL F1", *(_percent(side.conll_f1) for side in sides)])
+    intervals = (found.first_interval, found.second_interval)
+    lines.append(["95% interval", *(f"{100 * i.low:.1f}-{100 * i.high:.1f}" for i in intervals)])
+    print_grid(lines, numeric=[False, True, True])
+    units = "topics" if test.unit == "topics" else "groups of chains"
+    print(
+        f"\nFirst minus second: {100 * test.difference:+.2f} CoNLL F1, p = {test.p_value:.4f} "
+        f"(two-sided paired test on {test.units:,} {units})"
     )
 
 
@@ -105,8 +107,9 @@ def score(
         return
     titles = {"event": "Events", "entity": "Entities"}
     for one_kind, scores in found.by_kind.items():
-        print(_score_table(titles[one_kind], scores), end="\n\n")
-    print(_score_table("Both together" if found.by_kind else "", found.overall))
+        _print_scores(titles[one_kind], scores)
+        print()
+    _print_scores("Both together" if found.by_kind else "", found.overall)
 
 
 def compare(
@@ -140,4 +143,7 @@ def compare(
         format=format,
         **choices,
     )
-    print(json.dumps(found.as_dict(), indent=2) if as_json else _comparison_table(found))
+    if as_json:
+        print(json.dumps(found.as_dict(), indent=2))
+    else:
+        _print_comparison(found)

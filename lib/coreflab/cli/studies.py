@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from coreflab.cli.terminal import print_table
 from coreflab.errors import CoreflabError
 from coreflab.workspace import Workspace
 
@@ -71,7 +72,7 @@ def run(
     from coreflab.reports.summary import summary_table
 
     if table := summary_table([sweep.done[job.key] for job in sweep.jobs if job.key in sweep.done]):
-        print(table.markdown())
+        print_table(table)
     if failures:
         raise CoreflabError(
             f"{len(failures)} of {len(sweep.jobs)} runs failed; `coreflab ui` has their notebooks. "
@@ -111,7 +112,7 @@ def rerun(
         for name in scores or shared
     ]
     notes = [f"The old run is {old.origin}, and the new one {new.run_id}."]
-    print(Table("rerun", "Scores in percent" if scores else "Metrics", rows, notes).markdown())
+    print_table(Table("rerun", "Scores in percent" if scores else "Metrics", rows, notes))
 
 
 def report(

@@ -67,7 +67,7 @@ class Table:
     notes: Sequence[str] = ()
     data: Sequence[Mapping[str, object]] | None = None
 
-    def _cells(self) -> tuple[list[list[str]], list[bool]]:
+    def cells(self) -> tuple[list[list[str]], list[bool]]:
         """The header and the rows below it, and for each column whether it holds numbers."""
         header = list(dict.fromkeys(c for row in self.rows for c in row if c != _CSV_ONLY))
         body = [[" ".join(row.get(column, "").split()) for column in header] for row in self.rows]
@@ -76,7 +76,7 @@ class Table:
 
     def markdown(self) -> str:
         """With padded columns, so that it also reads well in a terminal."""
-        lines, numeric = self._cells()
+        lines, numeric = self.cells()
         footnotes = _fit_screen(lines)
         lines = [list(map(markdown_text, line)) for line in lines]
         shapes = list(zip(_widths(lines), numeric, strict=True))
@@ -97,7 +97,7 @@ class Table:
 
     def latex(self, label: str = "") -> str:
         """A `table*` with a caption and the label `tab:{label}`, or else `tab:{name}`."""
-        return latex_table(*self._cells(), self.title, self.notes, label or self.name)
+        return latex_table(*self.cells(), self.title, self.notes, label or self.name)
 
     def _repr_markdown_(self) -> str:
         return self.markdown()
