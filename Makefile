@@ -1,8 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+LOWEST ?= .venv-lowest
 
-.PHONY: quickstart install test lint bench results fingerprints lock
+# Two processes of one thread each. With more threads they would slow one another down.
+ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1
+PYTEST := pytest -n 2 --dist loadfile
+
+.PHONY: quickstart install test test-fast test-lowest lint bench results fingerprints lock
 
 quickstart: $(INSTALLED)
 	$(BIN)/coreflab run params/sample/quickstart.yaml
@@ -17,9 +22,20 @@ $(INSTALLED): pyproject.toml requirements.lock
 	$(BIN)/pip install --constraint requirements.lock --editable '.[dev]'
 	touch $@
 
-# Two processes of one thread each. With more threads they would slow one another down.
 test: $(INSTALLED)
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
+	$(ONE_THREAD) $(BIN)/$(PYTEST)
+
+test-lowest: $(LOWEST)/installed
+	$(ONE_THREAD) $(LOWEST)/bin/$(PYTEST)
+
+# Each dependency at its lower bound in pyproject.toml. torch alone keeps its locked version,
+# because another one is a download of several GB.
+$(LOWEST)/installed: pyproject.toml | $(INSTALLED)
+	$(BIN)/uv venv --clear --seed --python 3.11 $(LOWEST)
+	grep '^torch==' requirements.lock | $(BIN)/uv pip compile --quiet --python $(LOWEST) \
+		--resolution lowest-direct --constraints - --extra dask pyproject.toml -o $(LOWEST)/lowest.txt
+	$(BIN)/uv pip install --python $(LOWEST) --constraints $(LOWEST)/lowest.txt --editable '.[dev]'
+	touch $@
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check

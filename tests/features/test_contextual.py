@@ -163,7 +163,7 @@ from coreflab.features.contextual import mention_features
 mentions = [MentionInContext(Document("other", "the storm"), Mention(((4, 9),)))]
 for layers in ("last", "sentence"):
     print(mention_features(mentions, {bert!r}, layers=layers).sum())
-print({{"torch", "transformers"}} & set(sys.modules))
+print({{"torch", "transformers", "sentence_transformers"}} & set(sys.modules))
 """
     mentions = [mention("the «storm»")]
     sums = [str(mention_features(mentions, bert, layers=x).sum()) for x in ("last", "sentence")]
@@ -207,7 +207,7 @@ def configure(encoder, **modules):
 )
 def test_sentences_are_pooled_as_configured(bert, pooling, pool):
     if pooling:
-        configure(bert, Pooling=pooling)
+        configure(bert, Pooling={"word_embedding_dimension": WIDTH, **pooling})
     mentions = [mention("the «storm»"), mention("the «fire» hit the town"), mention("«the» storm")]
     vectors = mention_features(mentions, bert, layers="sentence")
     assert_allclose(vectors[0], pool(alone(bert, "the storm")[1][:, -1]), atol=1e-5)
@@ -216,7 +216,9 @@ def test_sentences_are_pooled_as_configured(bert, pooling, pool):
 
 def test_projection_and_normalisation_follow_the_pooling(bert):
     dense = {"activation_function": "torch.nn.modules.activation.Tanh"}
-    configure(bert, Pooling={"pooling_mode": "cls"}, Dense=dense, Normalize={})
+    dense |= {"in_features": WIDTH, "out_features": 8}
+    pooling = {"embedding_dimension": WIDTH, "pooling_mode": "cls"}
+    configure(bert, Pooling=pooling, Dense=dense, Normalize={})
     weight, bias = np.eye(8, WIDTH, dtype=np.float32), np.ones(8, np.float32)
     save_file({"linear.weight": weight, "linear.bias": bias}, f"{bert}/2_Dense/model.safetensors")
     wanted = np.tanh(alone(bert, "fire")[1][0, -1, :8] + 1)

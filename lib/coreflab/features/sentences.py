@@ -1,32 +1,23 @@
-"""One vector per sentence, made as the encoder's sentence-transformers configuration says."""
+"""One vector per sentence, made as the encoder's sentence-transformers configuration says.
 
-from collections.abc import Callable, Sequence
-from pathlib import PurePosixPath
+sentence-transformers takes seconds to import, so import this module only when a vector is needed.
+"""
+
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
-from safetensors.numpy import load_file
+from sentence_transformers.sentence_transformer.modules import Dense, Normalize, Pooling
+from torch import Tensor, nn
 
 from coreflab.errors import CoreflabError
 from coreflab.features.encoders import Encoder
 from coreflab.features.pieces import PieceEncoder, split_into_pieces
 
-Step = Callable[[NDArray], NDArray]
 
-# Each mode's name, its flag in older configurations, and what it makes of (positions, width).
-# Flagged modes are concatenated in this order.
-POOLINGS: dict[str, tuple[str, Step]] = {
-    "cls": ("cls_token", lambda x: x[0]),
-    "max": ("max_tokens", lambda x: x.max(0)),
-    "mean": ("mean_tokens", lambda x: x.mean(0)),
-    "mean_sqrt_len_tokens": ("mean_sqrt_len_tokens", lambda x: x.sum(0) / len(x) ** 0.5),
-    "weightedmean": ("weightedmean_tokens", lambda x: np.average(x, 0, np.arange(len(x)) + 1)),
-    "lasttoken": ("lasttoken", lambda x: x[-1]),
-}
-ACTIVATIONS: dict[str, Step] = {"Identity": lambda x: x, "Tanh": np.tanh}
-
-
+@torch.inference_mode()
 def sentence_vectors(sentences: Sequence[str], encoder: Encoder) -> NDArray[np.float32]:
     """A (sentences, width) array; mean pooling where the encoder has no configuration.
 
@@ -34,62 +25,52 @@ def sentence_vectors(sentences: Sequence[str], encoder: Encoder) -> NDArray[np.f
     whose pooled vectors are averaged by length before any projection and normalisation. No
     prompt is put before a sentence.
     """
-    poolings, steps = _read_modules(encoder)
     settings = encoder.settings("sentence_bert_config.json") or {}
     reader = PieceEncoder(encoder, window=settings.get("max_seq_length"))
+    pooling, after_pooling = _load_modules(encoder, reader.model.config.hidden_size)
     texts = [(s.lower() if settings.get("do_lower_case") else s).strip() for s in sentences]
-    windows = [
-        (row, pieces.ids[start : start + reader.room], len(pieces.ids))
-        for row, pieces in enumerate(split_into_pieces(reader.tokenizer, texts))
-        for start in range(0, len(pieces.ids), reader.room)
-    ]
-    sums: dict[int, NDArray] = {}
-    for number, states in reader.hidden_states([ids for _, ids, _ in windows]):
-        row, ids, length = windows[number]
-        pooled = np.concatenate([pool(states[:, 0]) for pool in poolings])
-        sums[row] = sums.get(row, 0) + pooled * (len(ids) / length)
-    vectors = np.stack([sums[row] for row in range(len(texts))])
-    for step in steps:
-        vectors = step(vectors)
-    return vectors.astype(np.float32)
+
+    windows, sentence_of, shares = [], [], []
+    for sentence, pieces in enumerate(split_into_pieces(reader.tokenizer, texts)):
+        for start in range(0, len(pieces.ids), reader.room):
+            windows.append(pieces.ids[start : start + reader.room])
+            sentence_of.append(sentence)
+            shares.append(len(windows[-1]) / len(pieces.ids))
+
+    pooled = torch.zeros(len(texts), pooling.get_embedding_dimension())
+    for window, states in reader.hidden_states(windows):
+        tokens: Tensor = torch.from_numpy(states[None, :, 0])  # (1, positions, width)
+        vector = pooling({"token_embeddings": tokens})["sentence_embedding"][0]
+        pooled[sentence_of[window]] += shares[window] * vector
+    return after_pooling({"sentence_embedding": pooled})["sentence_embedding"].numpy()
 
 
-def _read_modules(encoder: Encoder) -> tuple[list[Step], list[Step]]:
-    """The poolings, and the steps that follow them."""
-    poolings, steps = [POOLINGS["mean"][1]], list[Step]()
+def _load_modules(encoder: Encoder, width: int) -> tuple[Pooling, nn.Sequential]:
+    """The encoder's pooling, and the modules that follow it."""
+    pooling, after_pooling = Pooling(width, "mean"), nn.Sequential()
     for module in encoder.settings("modules.json") or []:
-        kind, folder = module["type"].rpartition(".")[2], PurePosixPath(module["path"])
+        kind = module["type"].rpartition(".")[2]
         if kind == "Pooling":
-            poolings = _poolings(encoder, encoder.settings(f"{folder}/config.json") or {})
+            pooling = _load(Pooling, encoder, module["path"])
         elif kind == "Dense":
-            steps.append(_dense(encoder, folder))
+            if not encoder.file(f"{module['path']}/model.safetensors"):
+                raise _unsupported(encoder, f"no model.safetensors in {module['path']}")
+            after_pooling.append(_load(Dense, encoder, module["path"]))
         elif kind == "Normalize":
-            steps.append(lambda x: x / np.linalg.norm(x, axis=1, keepdims=True).clip(min=1e-12))
+            after_pooling.append(Normalize())
         elif kind != "Transformer":
             raise _unsupported(encoder, f"a module of type {module['type']}")
-    return poolings, steps
+    return pooling, after_pooling.eval()
 
 
-def _poolings(encoder: Encoder, config: dict[str, Any]) -> list[Step]:
-    flagged = [mode for mode, (flag, _) in POOLINGS.items() if config.get(f"pooling_mode_{flag}")]
-    modes = config.get("pooling_mode") or flagged
-    modes = [modes] if isinstance(modes, str) else modes
-    if not modes or not set(modes) <= set(POOLINGS):
-        raise _unsupported(encoder, f"a missing or unknown pooling mode ({config})")
-    return [POOLINGS[mode][1] for mode in modes]
-
-
-def _dense(encoder: Encoder, folder: PurePosixPath) -> Step:
-    config = encoder.settings(f"{folder}/config.json") or {}
-    activation = config.get("activation_function", "Tanh").rpartition(".")[2]
-    path = encoder.file(f"{folder}/model.safetensors")
-    if activation not in ACTIVATIONS:
-        raise _unsupported(encoder, f"the activation {activation} in {folder}")
-    if path is None:
-        raise _unsupported(encoder, f"a projection without model.safetensors in {folder}")
-    tensors = load_file(path)
-    weight, bias = tensors["linear.weight"], tensors.get("linear.bias", 0)
-    return lambda x: ACTIVATIONS[activation](x @ weight.T + bias)
+def _load(module_class: Any, encoder: Encoder, folder: str) -> Any:
+    config = encoder.file(f"{folder}/config.json")
+    if config is None:
+        raise _unsupported(encoder, f"no config.json in {folder}")
+    try:
+        return module_class.load(str(config.parent), local_files_only=True)
+    except Exception as error:  # a constructor gets the file's values, and may raise anything
+        raise _unsupported(encoder, f"a faulty module in {folder} ({error})") from error
 
 
 def _unsupported(encoder: Encoder, what: str) -> CoreflabError:
