@@ -17,7 +17,7 @@ FORBIDDEN = {
     "corpus": TOOLING | {"features", "models", "clustering", "evaluation", "parameters", "torch"},
     "features": TOOLING | {"models", "evaluation", "parameters"},
     "overview": TOOLING | {"models", "resolve", "evaluation", "parameters", "torch"},
-    "models": TOOLING | {"parameters"},
+    "models": TOOLING | {"parameters", "evaluation", "resolve"},
     "resolve": TOOLING - {"tracking"} | {"parameters", "evaluation"},  # `--model` reads the store
     "clustering": TOOLING | {"evaluation", "parameters"},
     "evaluation": TOOLING | {"parameters"},
@@ -69,7 +69,7 @@ def test_every_library_that_is_imported_is_a_declared_dependency():
     [
         ("coreflab.cli", "scipy pandas torch mlflow"),
         ("coreflab.evaluation.responses.scoring", "torch transformers mlflow spacy"),
-        ("coreflab.resolve", "mlflow torch_geometric matplotlib"),
+        ("coreflab.resolve", "mlflow torch_geometric matplotlib sentence_transformers"),
         ("coreflab.parameters", "torch transformers mlflow spacy"),
         ("coreflab.sweeps.sweep, coreflab.reports.build", "torch transformers"),
     ],
