@@ -25,6 +25,10 @@ $(INSTALLED): pyproject.toml requirements.lock
 test: $(INSTALLED)
 	$(ONE_THREAD) $(BIN)/$(PYTEST)
 
+# The layers that need no trained model, less their tests that are marked slow.
+test-fast: $(INSTALLED)
+	$(ONE_THREAD) $(BIN)/$(PYTEST) -m 'not slow' tests/corpus tests/clustering tests/evaluation tests/parameters
+
 test-lowest: $(LOWEST)/installed
 	$(ONE_THREAD) $(LOWEST)/bin/$(PYTEST)
 

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, is_hypothesis_test, settings
 
 from coreflab.workspace import Workspace
 
@@ -27,6 +27,14 @@ settings.load_profile("seeded")
 
 if os.environ.get("COREFLAB_DATA"):
     os.environ["COREFLAB_DATA"] = str((ROOT / os.environ["COREFLAB_DATA"]).resolve())
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Mark the tests that start the command, read a real corpus or generate their examples."""
+    for item in items:
+        if {"cli", "real_data"} & set(item.fixturenames) or is_hypothesis_test(item.function):
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session", autouse=True)
