@@ -12,6 +12,7 @@ from coreflab.tracking.records import read_records, write_records
 from coreflab.workspace import Workspace
 
 ROOT = Path(__file__).parents[1]
+MANUAL = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def example(page, language):
@@ -91,14 +92,21 @@ def test_every_notebook_has_a_current_executed_copy_that_the_readme_links_to():
 
 @pytest.mark.parametrize(
     "page",
-    [
-        ROOT / "README.md",
-        *ROOT.glob("docs/*.md"),
-        *ROOT.glob("notebooks/*.ipynb"),
-        *ROOT.glob("docs/notebooks/*"),
-    ],
+    [*MANUAL, *ROOT.glob("notebooks/*.ipynb"), *ROOT.glob("docs/notebooks/*")],
     ids=lambda page: page.name,
 )
 def test_links_lead_to_files(page):
     targets = re.findall(r"\]\(([\w./-]+\.(?:md|ipynb|png))[#)]", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("page", MANUAL, ids=lambda page: page.name)
+def test_links_lead_to_headings_and_pictures(page):
+    def anchors(target):
+        headings = re.findall(r"^#+ (.*)", (page.parent / (target or page)).read_text(), re.M)
+        return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in headings}
+
+    links = re.findall(r"\]\(([\w./-]*)#([\w-]+)\)", page.read_text())
+    assert [(target, anchor) for target, anchor in links if anchor not in anchors(target)] == []
+    for picture in re.findall(r'<img src="(.*?)"', page.read_text()):
+        assert (page.parent / picture).exists()

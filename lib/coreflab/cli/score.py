@@ -95,7 +95,12 @@ def score(
     chain_scope: ScopeOption = None,
     match: MatchOption = MatchChoice.exact,
 ) -> None:
-    """Score a response: MUC, B-cubed, CEAF-e, CEAF-m, BLANC, LEA and CoNLL F1."""
+    """Score a response: MUC, B-cubed, CEAF-e, CEAF-m, BLANC, LEA and CoNLL F1.
+
+    The JSON has conll_f1, and recall, precision and f1 under muc, bcub, ceafe, ceafm, blanc, lea.
+
+    If both files hold both kinds, it has the same under event and entity.
+    """
     from coreflab.evaluation.responses.scoring import score_response
 
     choices = _values(kind=kind, chain_scope=chain_scope, match=match)
@@ -129,7 +134,12 @@ def compare(
     chain_scope: ScopeOption = None,
     match: MatchOption = MatchChoice.exact,
 ) -> None:
-    """Score two responses with confidence intervals, and test whether they differ."""
+    """Score two responses with confidence intervals, and test whether they differ.
+
+    The JSON has first and second, each as from score, with the low and high of its interval.
+
+    It also has difference, p_value, the unit that was resampled, and the number of units.
+    """
     from coreflab.evaluation.responses.scoring import compare_responses
 
     choices = _values(unit=unit, kind=kind, chain_scope=chain_scope, match=match)

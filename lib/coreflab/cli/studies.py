@@ -38,7 +38,12 @@ def run(
         typer.Option("--reference", help="For maintainers: add to mlruns/reference.jsonl."),
     ] = False,
 ) -> None:
-    """Run a study's notebooks through papermill, skipping finished runs, and print its table."""
+    """Run a study's notebooks through papermill, skipping finished runs, and print its table.
+
+    All runs of one seed come before any of the next. Notebooks that read the store come last.
+
+    A run that fails stops no other.
+    """
     if scheduler is not None and jobs > 1:
         raise CoreflabError("A cluster runs a notebook in each worker thread. Leave out --jobs.")
     Workspace.find().require_notebooks()

@@ -7,6 +7,8 @@ runs:
   - notebook: 04_gae                # with overrides, and its own grid and seeds if it likes
     encoder: featureless
     search: {space: {learning_rate: [0.001, 0.01]}}  # tried on validation data; the best is run
+
+A `search` at the top applies to every run that has the parameter and does not set it.
 """
 
 from collections.abc import Collection, Iterator, Mapping, Sequence

@@ -1,4 +1,8 @@
-"""A finished run as plain data, and the JSON Lines file that carries runs between stores."""
+"""A finished run as plain data, and the JSON Lines file that carries runs between stores.
+
+Each line of that file is a `RunRecord`. The tag `coreflab.key` hashes a run's params, and only a
+run with the tag `coreflab.complete` counts.
+"""
 
 import hashlib
 import json

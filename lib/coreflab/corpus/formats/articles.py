@@ -1,4 +1,16 @@
-"""News dumps without annotation: one article to a row, to a line or to a JSON file."""
+"""News dumps without annotation: one article to a row, to a line or to a JSON file.
+
+- The articles may also be the items of a JSON list, as in an answer of NewsAPI. Records with both
+  `id` and `text` are in the native format; without `mentions`, their other keys are read as here.
+- Capitals, spaces and underscores in a column's name do not matter. In Python, name a column with
+  `read_corpus(path, columns={"text": "body"})`. Rows without text are left out and counted.
+- If two columns could be the text, the file is refused until one is named. So is a table with
+  columns of annotation, such as `mention` or `chain`.
+- Dates may be in figures, in the words of seven West European languages, in Unix time or in a
+  spreadsheet's day numbers. What is not a whole date stays in `meta`, with a warning.
+- An article without an id gets one from its url and text, so it has the same id in every dump. A
+  JSON file that holds one article gives it its stem. A repeated id becomes `ID#2`.
+"""
 
 import re
 from collections.abc import Collection, Iterator, Sequence

@@ -1,4 +1,10 @@
-"""brat's standoff format, and LitBank's variant: an `.ann` file beside each `.txt` file."""
+"""brat's standoff format, and LitBank's variant: an `.ann` file beside each `.txt` file.
+
+- Every `T` line is a mention. `R` and `*` lines join mentions if their label means coreference, as
+  in `webanno`, or is `Equiv` or `Alias`. `N` lines with one identifier join them across documents.
+- A chain is of events if it has the trigger of an `E` line, or a type or label with "event" in it.
+- In LitBank's variant, `MENTION` lines give the mentions, and `COREF` lines name their chains.
+"""
 
 import re
 from bisect import bisect_left

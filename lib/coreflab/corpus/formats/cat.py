@@ -1,4 +1,14 @@
-"""CAT XML, as ECB+ and MEANTIME use it: tokens, markables anchored to them, and relations."""
+"""CAT XML, as ECB+ and MEANTIME use it: tokens, markables anchored to them, and relations.
+
+- Tags that start with `ACTION`, `NEG_` or `EVENT` are events. The tag is the mention's `type`, and
+  an unlinked mention is a singleton.
+- `INTRA_DOC_COREF`, and `REFERS_TO` without an `instance_id`, hold inside their document.
+- ECB+'s table of validated sentences lies in or beside its zip or folder. Documents keep their
+  whole text, but six have no validated mention and are left out. `topic` is the subtopic
+  (`36ecbplus`), `coarse_topic` is its number, and the split is the standard one.
+- English MEANTIME is read from `intra_cross-doc_annotation`, with its four folders as topics.
+  Times, values and signals are not mentions.
+"""
 
 import re
 from collections.abc import Sequence

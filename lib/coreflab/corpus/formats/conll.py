@@ -1,4 +1,21 @@
-"""CoNLL-2012 and its variants: one token a line, with chain brackets in the last column."""
+"""CoNLL-2012 and its variants: one token a line, with chain brackets in the last column.
+
+- If the last column has no brackets, the chains are in the one column that has numbered brackets.
+  The word is the first column if that varies as words do, and otherwise the column after the
+  token's number. Mentions may nest.
+- A numbered id, such as `7` or `person-3`, holds inside its block. A name, such as `3_Tarn_Bridge`,
+  holds across blocks. Names and ids of eight digits that recur across documents give a warning.
+- A block is one document, and part 001 of `d1` is `d1_001`. The files that ECB+ systems publish
+  are therefore one document of one-token mentions. A block whose rows name several documents, as
+  Cattan's system writes, is read as those documents, and its chains hold across them.
+- Of an OntoNotes folder, the `gold_conll` files are read.
+
+A corpus with topics or cross-document chains is written as one block, `coreflab/cross-document`,
+and any other with a block for each document. Chains are renumbered, tokens are separated by
+spaces, and sentences that a mention crosses are joined. A discontinuous mention is written from
+its first word to its last. An unlabelled mention becomes a singleton, and so does one that crosses
+another of its chain.
+"""
 
 import re
 import unicodedata

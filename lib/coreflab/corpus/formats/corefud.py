@@ -1,4 +1,17 @@
-"""CorefUD: CoNLL-U with mentions in the `Entity=` attribute of the last column."""
+"""CorefUD: CoNLL-U with mentions in the `Entity=` attribute of the last column.
+
+- `# global.Entity` gives the order of the fields. `etype` becomes a mention's `type`, not its kind.
+- An `eid` that recurs in several documents joins them, with a warning.
+- A multiword token whose words do not spell it (du: de, le) is replaced by its words.
+- An empty node that is a whole mention appears in the text as `ZERO`. Other empty nodes do not.
+- `e1[1/2]` and `e1[2/2]` are the parts of one discontinuous mention. `Bridge` and `SplitAnte` are
+  not coreference.
+
+In a written file, every word depends on the first of its sentence, and documents without a word
+are left out. Chain names, kinds, topics, splits and types that CorefUD does not know go under keys
+that start with `coreflab.`. For other tools, a chain gets a new `eid` in each document and where
+two of its mentions cross, and a second mention on the same words goes under `RepeatedEntity=`.
+"""
 
 import re
 import unicodedata

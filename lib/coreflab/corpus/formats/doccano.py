@@ -1,4 +1,7 @@
-"""doccano's JSON Lines export: spans by character offsets, and relations between them."""
+"""doccano's JSON Lines export: spans by character offsets, and relations between them.
+
+The labels that mean coreference are those of `webanno`. A label also gives the kind.
+"""
 
 from collections.abc import Sequence
 from typing import Any

@@ -1,6 +1,10 @@
 """One JSON record a document, with `clusters`: the files of within-document systems.
 
 The systems differ in their keys and in how they count, which `LAYOUTS` describes.
+
+All count from 0. Ends are inclusive for e2e-coref, AllenNLP and fastcoref's training files, and
+exclusive for PreCo, wl-coref and fastcoref's output, which counts characters. Word pieces, as in
+files made for BERT, are put together again by `subtoken_map` and `sentence_map`.
 """
 
 import re

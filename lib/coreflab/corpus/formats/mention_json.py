@@ -1,4 +1,14 @@
-"""Lists of mentions in JSON, with their words in a file beside them or in each record."""
+"""Lists of mentions in JSON, with their words in a file beside them or in each record.
+
+- In WEC-Eng's layout, each distinct passage is a document: `d1`, `d1#2` and so on.
+- In the layout of GVC and Dutch MEANTIME, `conll_doc_key`, `sent_id` and `tokens_number` point into
+  a `.conll` file in the same folder. Without that file, the mentions are read in their passages,
+  by `tokens_number_context`.
+- Barhom's mention files point into the `.txt` table of tokens beside them. Cattan's, with
+  `tokens_ids` and `cluster_id`, point into a `.json` file. ECB+'s file names give the topics.
+- "event" or "entit" in the file's name gives the kind.
+- `subtopic`, `description` and `coref_link` give away the answer, and are never read.
+"""
 
 import unicodedata
 from collections import Counter

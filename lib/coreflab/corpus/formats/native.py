@@ -1,4 +1,14 @@
-"""The native format: JSON Lines with one document a line, or one JSON array of documents."""
+"""The native format: JSON Lines with one document a line, or one JSON array of documents.
+
+docs/formats.md lists the keys. In addition:
+
+- Document ids are unique. `title` is no part of `text`. `format_version` is 1, also when absent.
+- A `date` may have a time, as in `2019-06-09T14:30:00+02:00`. A value that is not ISO 8601 is
+  moved to `meta`, with a warning.
+- As a `split`, `validation` and the like mean `dev`. Spaces around a chain id are dropped.
+- A mention's `text` is only checked against its offsets. An emoji is one code point, though
+  JavaScript counts two. If most mentions cut a word, a warning says that ends may be inclusive.
+"""
 
 import json
 import unicodedata

@@ -1,4 +1,25 @@
-"""A table with one mention a row. A document's text is its sentences, one a line."""
+"""A table with one mention a row. A document's text is its sentences, one a line.
+
+- Commas, semicolons, tabs or `|` separate cells. Headers may be in any case and order, below up to
+  49 rows of title. Every visible sheet with such a header is read, and a merged cell counts for
+  each of its rows. A document's rows are in one table, or in one for each kind.
+- A row without mention and chain adds its sentence. A topic or split needs to be on only one row
+  of its document, and a `sentence_number`, which keeps identical sentences apart, on only one row
+  of its sentence.
+- `start` and `end` count from 0 in the sentence, end exclusive. A discontinuous mention has one
+  for each part, as in `0|12` and `7|16`. Offsets that count an emoji as two, or an accent apart,
+  are recounted with a warning.
+- `NA` and `007` stay as they are, and `12.0` is `12`. `1.000` is not `1`, since it may be a
+  thousand. An id that a spreadsheet has rounded (`2.99E+22`) or replaced (`#N/A`) is an error.
+- Some chain ids are read as typed, but with a warning: `-`, `?`, `-1` and the like; ids that differ
+  only in capitals; and ids with zeros after 15 digits.
+- Accents are composed, and runs of white space become one space. Curled quotes and dashes match
+  plain ones.
+
+In writing, a cell that starts with `=`, `+`, `-` or `@` gets an apostrophe in front, so that no
+spreadsheet runs it. Reading takes the apostrophe off. Sentences that a mention crosses are joined,
+and a sentence of over 2,000 characters is cut into pieces.
+"""
 
 import csv
 import io

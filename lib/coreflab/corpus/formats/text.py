@@ -1,4 +1,11 @@
-"""One document a file, without mentions: text, Markdown, a saved web page, Word or PDF."""
+"""One document a file, without mentions: text, Markdown, a saved web page, Word or PDF.
+
+- A document is named by its file's stem, or by its path where stems repeat. In a folder, a file
+  without an article, such as a picture, a scan or an empty file, is left out and counted.
+- Markdown gives its text without marks, a first heading as the title, and its front matter.
+- A web page gives the article, title, date and url that trafilatura finds in it.
+- Word and PDF give their paragraphs, and Word its title too.
+"""
 
 import logging
 import re

@@ -1,4 +1,15 @@
-"""WebAnno TSV 3, as WebAnno and INCEpTION export it, with chains, relations or identifiers."""
+"""WebAnno TSV 3, as WebAnno and INCEpTION export it, with chains, relations or identifiers.
+
+- Every chain layer is read, and so is every relation layer with a name like Coref, Anaphora or
+  Identity. Each annotation of the linked span layer is a mention, and the relations join them.
+  Relations labelled as bridging, split antecedent, near-identity, part, subset, subevent or
+  member, or with a negation such as `not_coref`, join nothing.
+- Without either, other relation layers are read for their relations that have a label of
+  coreference or none, and spans with the same `identifier` are one chain across documents.
+- A layer with "event" in its name gives events. Annotations of no width are left out.
+- A project's export, zipped or not, gives each document once: its curated version, or else its one
+  annotator's. Differing versions without a curated one are an error.
+"""
 
 import re
 from collections.abc import Iterator, Sequence

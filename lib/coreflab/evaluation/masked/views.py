@@ -152,6 +152,12 @@ def evaluate(
     `test_scores` are the scorer's own for `split.test.pairs()`, if they were taken already to
     time inference. The graph view scores every pair inside a topic, which a slow model may skip.
     A tuning task gets thresholds and `validation_` scores only.
+
+    A pair view's threshold decides the most validation pairs of its own sort rightly. The graph
+    view's maximises the clustering's pairwise F1 on the validation links and in-topic non-links,
+    which is logged as `validation_f1_graph`. Those non-links are weighted by the odds of a non-link
+    inside a topic, counted over the whole corpus because the threshold is applied to all of it.
+    A yes-or-no rule keeps its own threshold.
     """
     split = task.split
     test = _score_part(scorer, split.test, test_scores)
