@@ -1,4 +1,4 @@
-"""What a page of the chain browser holds, read without a browser."""
+"""What a page of the chain browser holds."""
 
 import json
 import re
@@ -13,3 +13,8 @@ def conll_f1_of(page, *, events=True):
     data = json.loads(re.search('type="application/json">(.*?)</script>', page)[1])
     response, key = np.array([row[2:4] for row in data["mentions"] if row[1] == events]).T
     return score_labels(key, response).conll_f1
+
+
+def texts(page, selector):
+    """The text of each element that the selector finds in an open tab."""
+    return page.locator(selector).all_text_contents()

@@ -2,22 +2,22 @@
 
 import random
 import re
-import shutil
 import subprocess
 import sys
 from dataclasses import replace
 from itertools import combinations
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from browser_pages import texts
 from coreflab.corpus import Corpus, Document, Mention, load_corpus
 from coreflab.corpus.relabelling import with_chains
 from coreflab.errors import CoreflabError, CoreflabWarning
 from coreflab.reports.browser import browser_page, show_browser, write_browser
 
 MARKUP = "</script><!--<script><img src=x onerror=alert(1)>&amp;$title'\"\u2028\\u003c"
-expect.set_options(timeout=30_000)
+CHAINS = "#view=chains"
 
 
 def document(name, text, *mentions, **fields):
@@ -55,49 +55,12 @@ NEWS = Corpus(
 )
 
 
-@pytest.fixture(scope="module")
-def chromium():
-    if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("needs Chromium: install it so that `chromium` is on PATH")
-    with sync_playwright() as playwright:  # it turns off Chromium's background networking itself
-        browser = playwright.chromium.launch(
-            executable_path=path, args=["--disable-gpu", "--disable-quic"]
-        )
-        yield browser.new_context()
-        browser.close()
-
-
-@pytest.fixture
-def page(chromium):
-    """A tab in which any error, dialogue, policy violation or request fails the test."""
-    tab, trouble = chromium.new_page(), []
-    tab.on("pageerror", trouble.append)
-    tab.on("console", trouble.append)
-    tab.on("dialog", lambda dialog: (trouble.append(dialog), dialog.dismiss()))
-    tab.on("request", lambda request: request.is_navigation_request() or trouble.append(request))
-    yield tab
-    tab.close()
-    assert trouble == []
-
-
-@pytest.fixture
-def browse(page, tmp_path):
-    def open_page(response, *, key=None, at=""):
-        write_browser(response, tmp_path / "chains.html", key=key)
-        page.goto("about:blank")
-        page.goto((tmp_path / "chains.html").as_uri() + at)
-
-    return open_page
-
-
-def texts(page, selector):
-    return page.locator(selector).all_text_contents()
-
-
 def test_chains_come_by_size_with_each_mention_in_its_sentence(page, browse):
-    browse(NEWS)
+    browse(NEWS, at=CHAINS)
     assert page.title() == "news"
-    assert texts(page, "#totals") == ["2 documents · 9 mentions · 2 chains · 3 singletons"]
+    assert texts(page, "#totals") == [
+        "2 stories · 2 documents · 9 mentions · 2 chains · 3 singletons"
+    ]
     assert texts(page, ".row .name") == ["quake", "Lima"]
     assert texts(page, "#detail mark") == ["quake", "It", "tremor", "quake"]
     assert texts(page, "#detail .sentence")[:3] == [
@@ -112,7 +75,7 @@ def test_chains_come_by_size_with_each_mention_in_its_sentence(page, browse):
 
 
 def test_search_filters_and_the_back_button(page, browse):
-    browse(NEWS)
+    browse(NEWS, at=CHAINS)
     names = page.locator(".row .name")
     page.get_by_label("Order").select_option("confidence")
     expect(names).to_have_text(["Lima", "quake"])
@@ -156,7 +119,7 @@ def test_every_mention_can_be_reached_in_its_document(page, browse):
     select(".overlaps", "quake")
     expect(page.locator("#aside")).to_contain_text("left alone")
     page.go_back()
-    page.locator("#aside").get_by_role("link", name="second").first.click()
+    page.locator("#aside").get_by_role("link", name="It shook").click()
     assert texts(page, ".text .linked") == ["It", "tremor", "quake"]
 
 
@@ -213,7 +176,7 @@ def test_markup_stays_text_everywhere(page, browse):
     browse(Corpus(MARKUP, (marked,)), key=Corpus("key", (apart,)))
     assert page.title() == MARKUP and texts(page, "h1, code") == [MARKUP, MARKUP]
     assert texts(page, ".mentions mark") == [MARKUP, "<b>bold</b>"]
-    for view in ("Chains", "Errors", "Documents"):
+    for view in ("Stories", "Chains", "Errors", "Documents"):
         page.locator("#views").get_by_text(view).click()
         assert page.locator("img, b").count() == 0 and page.locator("script").count() == 1
     assert texts(page, "#detail h2") == [MARKUP]
@@ -232,11 +195,11 @@ def test_the_policy_refuses_a_script_that_is_not_the_pages_own(chromium):
 
 
 def test_the_keyboard_is_enough(page, browse):
-    browse(NEWS)
+    browse(NEWS, at=CHAINS)
     for key in ("/", "ArrowDown", "ArrowDown"):
         page.keyboard.press(key)
     assert texts(page, "#detail h2") == ["Lima"]
-    for key in ("Tab", "Enter"):
+    for key in ("Tab", "Tab", "Enter"):  # past the link to its stories
         page.keyboard.press(key)
     expect(page.locator(".text .selected")).to_be_focused()
     for key in ("Tab", "Enter"):
@@ -251,7 +214,7 @@ def test_the_keyboard_is_enough(page, browse):
 def test_a_narrow_dark_screen_shows_one_pane_and_keeps_its_place(page, browse):
     page.set_viewport_size({"width": 340, "height": 640})
     page.emulate_media(color_scheme="dark")
-    browse(load_corpus("sample"))
+    browse(load_corpus("sample"), at=CHAINS)
     background = page.evaluate("getComputedStyle(document.body).backgroundColor")
     assert max(map(int, re.findall(r"\d+", background))) < 64
     expect(page.locator("#detail")).to_be_hidden()
@@ -266,7 +229,9 @@ def test_a_narrow_dark_screen_shows_one_pane_and_keeps_its_place(page, browse):
 def test_nothing_to_show_is_said(page, browse):
     browse(Corpus("none", ()), key=Corpus("key", ()), at="#view=documents&doc=7&mention=x")
     assert texts(page, "#detail") == ["No documents."]
-    browse(Corpus("bare", (Document("empty", ""), Document("plain", "No mention here."))))
+    browse(
+        Corpus("bare", (Document("empty", ""), Document("plain", "No mention here."))), at=CHAINS
+    )
     assert texts(page, "#detail") == ["No mentions."]
     page.get_by_role("link", name="Documents").click()
     expect(page.locator("#detail")).to_contain_text("This document is empty.")
@@ -279,14 +244,16 @@ def test_much_data_is_rendered_as_it_is_reached(page, browse):
     spans = [(len(line) * n + 6, len(line) * n + 11) for n in range(lines)]
     long = Document("long", line * lines + "Fin", tuple(Mention((s,), "event", "c") for s in spans))
     short = (Document(f"d{n}", line, (Mention(((0, 3),), chain=f"{n // 2}"),)) for n in range(2000))
-    browse(Corpus("big", (long, *short)))
+    browse(Corpus("big", (long, *short)), at=CHAINS)
     assert page.locator("*").count() < 3000
     page.locator("#list").evaluate("list => list.scrollTo(0, list.scrollHeight)")
     expect(page.locator(".row").nth(40)).to_be_attached()
 
     # Not every browser holds its place while the blocks nearby take their real heights.
     page.locator("#detail").evaluate("pane => pane.style.overflowAnchor = 'none'")
-    page.evaluate(f"location.hash = 'view=documents&mention={lines // 2}'")
+    middle = lines // 2
+    start, end = (edge + middle + 1 for edge in spans[middle])  # JavaScript counts a wave as two
+    page.evaluate(f"location.hash = 'view=documents&doc=long&mention=event-{start}-{end}'")
     page.evaluate(
         "async () => { for (let n = 0; n < 20; n++) await new Promise(requestAnimationFrame) }"
     )
@@ -303,6 +270,7 @@ def test_it_works_in_a_notebooks_sandbox(page, tmp_path):
     (tmp_path / "notebook.html").write_text(f"<meta charset=utf-8>{shown._repr_html_()}", "utf-8")
     page.goto(address := (tmp_path / "notebook.html").as_uri())
     frame = page.frame_locator("iframe[sandbox=allow-scripts]")
+    frame.get_by_role("link", name="Chains").click()
     frame.locator(".row").last.click()
     expect(frame.locator("#detail h2")).to_have_text("Lima")
     assert texts(frame, "h1") == [MARKUP]

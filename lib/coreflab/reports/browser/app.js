@@ -1,96 +1,120 @@
-// The page's state lives in its address, so back, forward, reload and bookmarks all work.
+// The views put on the screen, and the controls and keys that move between them.
 
-const FILTERS = ["q", "kind", "sort", "singletons"];
-const SEARCHES = new Map([
-  ["chains", "Search mentions and chain ids"],
-  ["documents", "Search text, ids and topics"],
-  ["errors", "Search mentions"],
-]);
+/** `fields` name an item in an address. `find` gives those that pass the filters, in order. */
+const VIEWS = {
+  stories: {
+    items: corpus.stories,
+    fields: ["story"],
+    hint: "Search headlines and text",
+    find: findStories,
+    summary: storySummary,
+    row: storyRow,
+    detail: storyDetail,
+  },
+  names: {
+    items: corpus.names,
+    fields: ["entity"],
+    hint: "Search people, organisations and places",
+    find: findNames,
+    summary: (found) => count(found.length, "name"),
+    row: nameRow,
+    detail: nameDetail,
+  },
+  chains: {
+    items: corpus.chains,
+    fields: ["event", "entity"],
+    hint: "Search mentions and chain ids",
+    find: findChains,
+    summary: chainSummary,
+    row: chainRow,
+    detail: chainDetail,
+  },
+  documents: {
+    items: corpus.documents,
+    fields: ["doc"],
+    hint: "Search text, titles, ids and topics",
+    find: findDocuments,
+    summary: (found) => count(found.length, "document"),
+    row: documentRow,
+    detail: documentDetail,
+  },
+};
+const ROWS_TO_THE_CHOSEN = 500; // at most: an item further down is open without its row
+
 const panes = Object.fromEntries(["list", "detail", "aside"].map((id) => [id, new Pane(byId(id))]));
+const focusAt = new Map(); // from an address to what had the keyboard when it was left
 let state;
-
-function readState() {
-  const given = new URLSearchParams(location.hash.slice(1));
-  const oneOf = (name, values) => (values.includes(given.get(name)) ? given.get(name) : values[0]);
-  const item = (name, items) => (/^\d+$/.test(given.get(name)) && items[+given.get(name)]) || null;
-  const mention = item("mention", corpus.mentions);
-  return {
-    view: oneOf("view", ["chains", "documents", ...(corpus.links ? ["errors"] : [])]),
-    q: given.get("q") ?? "",
-    kind: oneOf("kind", ["", "event", "entity"]),
-    sort: oneOf("sort", [...ORDERS.keys()]),
-    singletons: oneOf("singletons", ["", "1"]),
-    chain: item("chain", corpus.chains),
-    doc: mention?.doc ?? item("doc", corpus.documents),
-    mention,
-  };
-}
-
-/** The address of a place, with the filters that are set now unless it has its own. */
-function address(place) {
-  const fields = { view: "", ...Object.fromEntries(FILTERS.map((f) => [f, state[f]])), ...place };
-  return `#${new URLSearchParams(Object.entries(fields).filter(([, value]) => value !== ""))}`;
-}
-
-/** In a notebook's frame a bare "#…" means the notebook's address, so ours is spelled out. */
-function go(hash, { replace = false } = {}) {
-  if (replace) location.replace(location.href.split("#")[0] + hash);
-  else location.hash = hash;
-  render();
-}
-
 let rendered = null;
+let shown = null; // the item in the detail pane: the chosen one, or else the list's first
 
-function render() {
+function render({ isReturn = false } = {}) {
   if (rendered === location.hash) return;
+  const [focused, wasSelected] = [document.activeElement, selectedPiece()];
+  focusAt.set(rendered, focused);
   rendered = location.hash;
   state = readState();
-  const { view } = state;
-  const chosen = { chains: state.chain, documents: state.doc }[view];
-  const mention = view === "documents" ? state.mention : null;
-  const focused = document.activeElement;
+  const { view, chosen, unknown, mention } = state;
   document.body.dataset.view = view;
-  document.body.classList.toggle("chosen", Boolean(chosen));
+  document.body.classList.toggle("chosen", Boolean(chosen || unknown));
   document.body.classList.toggle("inspecting", Boolean(mention));
   renderControls();
 
   const inputs = [view, ...FILTERS.map((name) => state[name])];
+  shown = null;
   if (view === "errors") panes.detail.show(inputs, () => errorsDetail(state));
-  else renderListAndDetail(inputs, chosen, mention);
+  else renderListAndDetail(VIEWS[view], inputs);
   if (mention) {
-    panes.aside.show([...inputs, mention.index], () => mentionDetail(state, byId("aside")));
+    panes.aside.show([...inputs, mention.place], () => mentionDetail(state, byId("aside")));
   }
 
   const summary = byId(view === "errors" ? "detail" : "list").querySelector(".summary");
   if (byId("status").textContent !== summary.textContent) {
     byId("status").textContent = summary.textContent;
   }
-  if (focused !== document.body && !focused.offsetParent) restoreFocus();
+  const earlier = isReturn && focusAt.get(rendered);
+  if (earlier?.offsetParent) earlier.focus({ preventScroll: true });
+  else if (focused !== document.body && !focused.offsetParent) restoreFocus(wasSelected);
 }
 
-function renderListAndDetail(inputs, chosen, mention) {
-  const [items, list, detail] =
-    state.view === "chains"
-      ? [corpus.chains, chainList, chainDetail]
-      : [corpus.documents, documentList, documentDetail];
-  const rows = [
-    ...panes.list.show(inputs, () => list(state, byId("list"))).querySelectorAll(".row"),
-  ];
-  const item = chosen ?? items[rows[0]?.dataset.item];
+/** The result's `showRowOf(item)` lengthens the list as far as that item. */
+function buildList(view) {
+  const found = view.find(state);
+  const largest = found.reduce((most, item) => Math.max(most, item.size ?? 0), 1);
+  const context = { pattern: searchPattern(state.q), largest };
+  const rows = paged(found, (item) => view.row(item, context), { pane: byId("list") });
+  function showRowOf(item) {
+    const position = found.indexOf(item);
+    if (position < ROWS_TO_THE_CHOSEN) rows.showUpTo(position);
+  }
+  const summary = element("p.summary", view.summary(found, state));
+  return Object.assign(element("div", summary, rows), { showRowOf });
+}
+
+function renderListAndDetail(view, inputs) {
+  const { chosen, unknown, all, mention } = state;
+  const list = panes.list.show(inputs, () => buildList(view));
+  list.showRowOf(chosen);
+  const rows = [...list.querySelectorAll(".row")];
+  const item = chosen ?? (unknown ? null : view.items[rows[0]?.dataset.item]);
+  shown = item;
   const current = rows.find((row) => +row.dataset.item === item?.index);
   for (const row of rows) {
     row.setAttribute("aria-current", row === current);
     row.tabIndex = row === (current ?? rows[0]) ? 0 : -1; // Tab leaves the list; arrows move in it
   }
   if (chosen) reveal(current);
-  const content = panes.detail.show([...inputs, item?.index], () =>
-    item ? detail(item, state, byId("detail")) : nothingToShow(items),
+  const content = panes.detail.show([...inputs, item?.index, unknown, all], () =>
+    item ? view.detail(item, state, byId("detail")) : nothingToShow(view.items),
   );
   documentTexts.get(content)?.select(mention);
 }
 
 function nothingToShow(items) {
   if (!items.length) return empty(state.view === "chains" ? "No mentions." : "No documents.");
+  if (state.unknown) {
+    const list = element("a", { href: address({ view: state.view }) }, `See all ${state.view}.`);
+    return empty("This page has nothing with the id ", element("code", state.unknown), ". ", list);
+  }
   if (state.q || state.kind) return empty(`No ${state.view} match the search and the filters.`);
   return empty("No two mentions are linked: every chain is a singleton.");
 }
@@ -100,28 +124,45 @@ function renderControls() {
     tab.href = address({ view: tab.dataset.view });
     tab.setAttribute("aria-current", tab.dataset.view === state.view ? "page" : "false");
   }
-  byId("search").placeholder = `${SEARCHES.get(state.view)}  ( / )`;
+  byId("search").placeholder = `${VIEWS[state.view]?.hint ?? "Search mentions"}  ( / )`;
   if (byId("search").value !== state.q) byId("search").value = state.q;
   byId("kind").value = state.kind;
   byId("sort").value = state.sort;
   byId("singletons").checked = Boolean(state.singletons);
 }
 
+const selectedPiece = () => document.querySelector(".text .selected");
+
 /** What had the keyboard is gone from the screen, so it goes to what took its place. */
-function restoreFocus() {
-  const places = [".text .selected", "#detail", ".row[aria-current=true]"];
-  const nodes = places.map((selector) => document.querySelector(selector));
+function restoreFocus(wasSelected) {
+  const row = document.querySelector(".row[aria-current=true]");
+  const nodes = [selectedPiece(), wasSelected, byId("detail"), row];
   nodes.find((node) => node?.offsetParent)?.focus({ preventScroll: true });
 }
 
+/** The item that stays open when a filter changes: the open one, unless it is filtered out. */
+function itemToKeep(name, value) {
+  const isNewSearch = name === "q" && !state.q.includes(value);
+  const isSeen = (id) => Boolean(byId(id).offsetParent); // a narrow screen has one pane
+  const narrowsTheList = isNewSearch || (name === "kind" && value !== "");
+  if (isNewSearch && !state.chosen) return null; // the first row follows a search as it is typed
+  if (isNewSearch && !isSeen("list") && !state.mention) return null; // or it would hide the results
+  const open = state.chosen ?? (isSeen("detail") ? shown : null);
+  if (!open || !narrowsTheList) return open;
+  const found = VIEWS[state.view].find({ ...state, singletons: "1", [name]: value });
+  return found.includes(open) ? open : null;
+}
+
 function setFilter(name, value, options) {
-  const staying = state.view === "documents" && name === "kind" && state.doc;
-  const place = { view: state.view, ...(staying && { doc: state.doc.index }), [name]: value };
-  go(address(place), options);
+  const item = itemToKeep(name, value);
+  const keepsMention = name === "kind" && (value === "" || value === state.mention?.kind);
+  const open = (keepsMention && item && state.mention) || item;
+  const place = open && { ...open.place, all: state.all };
+  go(address({ view: state.view, ...place, [name]: value }), options);
 }
 
 function followLink(event) {
-  const link = event.target.closest("a[href]");
+  const link = event.target.closest("a[href^='#']");
   const wantsNewTab = event.ctrlKey || event.metaKey || event.shiftKey;
   if (!link || (wantsNewTab && window === window.top)) return;
   event.preventDefault();
@@ -138,8 +179,8 @@ function pressKey(event) {
     search.focus();
     search.select();
   } else if (key === "Escape" && state.mention && target !== search) {
-    const selected = document.querySelector(".text .selected");
-    go(address({ view: "documents", doc: state.doc.index }));
+    const selected = selectedPiece();
+    go(address(state.chosen.place));
     selected?.focus();
   } else if (key === "ArrowDown" && target === search) {
     byId("list").querySelector(".row")?.focus();
@@ -158,6 +199,7 @@ function pressKey(event) {
 function start() {
   const singletons = sum(corpus.chains, (chain) => chain.size === 1);
   byId("totals").textContent = [
+    count(corpus.stories.length, "story", "stories"),
     count(corpus.documents.length, "document"),
     count(
       sum(corpus.chains, (chain) => chain.size),
@@ -166,7 +208,7 @@ function start() {
     count(corpus.chains.length - singletons, "chain"),
     count(singletons, "singleton"),
   ].join(" · ");
-  document.querySelector("a[data-view=errors]").hidden = !corpus.links;
+  for (const tab of byId("views").children) tab.hidden = !OFFERED_VIEWS.includes(tab.dataset.view);
   if (!corpus.links) document.querySelector("option[value=errors]").remove();
   if (!corpus.hasConfidence) document.querySelector("option[value=confidence]").remove();
 
@@ -184,7 +226,7 @@ function start() {
   });
   document.addEventListener("click", followLink);
   document.addEventListener("keydown", pressKey);
-  window.addEventListener("hashchange", render);
+  window.addEventListener("hashchange", () => render({ isReturn: true }));
   render();
 }
 

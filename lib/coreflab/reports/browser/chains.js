@@ -10,41 +10,35 @@ const ORDERS = new Map([
   ["errors", (a, b) => b.wrong + b.missing - a.wrong - a.missing],
 ]);
 
-function chainList({ q, kind, sort, singletons }, pane) {
+function chainsMatching({ q, kind }) {
   const pattern = searchPattern(q);
   const matches = ({ id, mentions }) =>
-    !pattern || pattern.test(id ?? "") || mentions.some((mention) => pattern.test(mention.text));
-  const found = ofKind(corpus.chains, kind).filter(matches);
-  const chains = found.filter((chain) => singletons || chain.size > 1);
-  const order = ORDERS.get(sort);
-  chains.sort((a, b) => order(a, b) || b.size - a.size);
-
-  const largest = chains.reduce((most, chain) => Math.max(most, chain.size), 1);
-  const hidden = found.length - chains.length;
-  const showAll = { href: address({ view: "chains", singletons: "1" }) };
-  return element(
-    "div",
-    element(
-      "p.summary",
-      dotted(
-        count(chains.length, "chain"),
-        hidden && element("a", showAll, `show ${count(hidden, "singleton")}`),
-      ),
-    ),
-    paged(chains, (chain) => chainRow(chain, largest, pattern), { pane }),
-  );
+    !pattern || isId(q, id) || mentions.some((mention) => pattern.test(mention.text));
+  return ofKind(corpus.chains, kind).filter(matches);
 }
 
-function chainRow(chain, largest, pattern) {
-  const others = chain.wordings.slice(1).map(([mention]) => mention.text);
+/** A singleton is listed on request, or if its id is searched for. */
+function findChains(state) {
+  const { q, sort, singletons } = state;
+  const order = ORDERS.get(sort);
+  return chainsMatching(state)
+    .filter((chain) => singletons || chain.size > 1 || isId(q, chain.id))
+    .sort((a, b) => order(a, b) || b.size - a.size);
+}
+
+function chainSummary(chains, state) {
+  const hidden = chainsMatching(state).length - chains.length;
+  const showAll = element("button.link", { type: "button" }, `show ${count(hidden, "singleton")}`);
+  showAll.addEventListener("click", () => setFilter("singletons", "1"));
+  return dotted(count(chains.length, "chain"), hidden && showAll);
+}
+
+function chainRow(chain, { pattern, largest }) {
+  const isName = (text) => text.toLowerCase() === chain.name.toLowerCase();
+  const others = chain.wordings.map(([mention]) => mention.text).filter((text) => !isName(text));
   if (pattern) others.sort((a, b) => pattern.test(b) - pattern.test(a));
-  return element(
-    `a.row.${chain.kind}`,
-    {
-      "data-item": chain.index,
-      tabindex: -1,
-      href: address({ view: "chains", chain: chain.index }),
-    },
+  const row = listRow(
+    chain,
     element("bdi.name", abridged(chain.name)),
     element("span.size", { title: "Mentions" }, bar(chain.size / largest), number(chain.size)),
     others.length && element("bdi.others", abridged(others.slice(0, 6).join(", "))),
@@ -54,12 +48,21 @@ function chainRow(chain, largest, pattern) {
       element("span", count(chain.documents, "doc")),
       confidenceMeter(chain.confidence, "Mean confidence"),
     ),
-    chain.wrong + chain.missing > 0 &&
-      element(
-        "span.notes",
-        chain.wrong && wrongTag(`${number(chain.wrong)} wrong`),
-        chain.missing && missingTag(`${number(chain.missing)} missing`),
-      ),
+    chain.wrong + chain.missing > 0 && tally(chain),
+  );
+  row.classList.add(chain.kind);
+  return row;
+}
+
+/** The right, wrong and unjudged mentions make up the chain. The missing ones are outside it. */
+function tally({ size, right, wrong, missing }) {
+  const unjudged = size - right - wrong;
+  return element(
+    "span.notes.tally",
+    element("span", `${number(right)} right`),
+    wrong && wrongTag(`${number(wrong)} wrong`),
+    unjudged && element("span", `${number(unjudged)} not judged`),
+    missing && missingTag(`${number(missing)} more missing`),
   );
 }
 
@@ -71,6 +74,21 @@ function chainFacts(chain) {
     chain.confidence !== null &&
       element("span", "mean confidence ", confidenceMeter(chain.confidence)),
     chain.id === null ? element("span", "unlabelled") : element("code", chain.id),
+    chain.entity && element("a", { href: addressOf(chain.entity.place) }, "its stories"),
+  );
+}
+
+/** An event as its story's timeline has it. */
+function eventFacts(event) {
+  return element(
+    "div.told",
+    !event.mention.isWrong && element("p.label", { dir: "auto" }, event.label),
+    element(
+      "p.notes",
+      event.date && element("span", dateWords(event.date, event.precision)),
+      dateCaveat(event),
+      element("span", "story: ", storyLink(event.story)),
+    ),
   );
 }
 
@@ -88,20 +106,25 @@ function chainDetail(chain, { sort }, pane) {
   });
   function list(chosen, pressed = null) {
     for (const chip of chips) chip.setAttribute("aria-pressed", chip === pressed);
-    const ordered = sort === "confidence" ? [...chosen].sort(leastConfident) : chosen;
+    const groups =
+      sort === "confidence"
+        ? groupBy([...chosen].sort(leastConfident), (mention) => mention.doc)
+        : byDocument(chosen);
     heading.textContent = pressed ? `Mentions worded “${chosen[0].text}”` : "Mentions";
-    mentions.replaceChildren(paged(ordered, (m) => mentionRow(m, verdict(m)), { pane }));
+    mentions.replaceChildren(mentionsByDocument(groups, pane));
   }
   list(chain.mentions);
 
-  const rest = chain.wordings.length - WORDINGS;
+  const rest = sum(chain.wordings.slice(WORDINGS), (same) => same.length);
   return element(
     "article",
     element("a.back", { href: address({ view: "chains" }) }, "← All chains"),
     element("h2", { dir: "auto" }, abridged(chain.name, 200)),
     chainFacts(chain),
+    chain.mainKey && tally(chain),
+    chain.event && eventFacts(chain.event),
     chips.length > 1 &&
-      element("p.chips", chips, rest > 0 && element("small", `and ${number(rest)} more`)),
+      element("p.chips", chips, rest > 0 && element("small", `and ${number(rest)} in other words`)),
     chain.mainKey && chainAgainstKey(chain),
     heading,
     mentions,

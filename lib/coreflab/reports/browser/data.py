@@ -5,45 +5,161 @@ import re
 from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
-from typing import Any
+from dataclasses import dataclass
+from datetime import date
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
-from coreflab.corpus.documents import Corpus, Document, Mention, Span
+from coreflab.corpus.documents import Corpus, Document, Mention, MentionInContext, Span
 from coreflab.errors import CoreflabError, warn
+from coreflab.overview import Overview, summarise
+from coreflab.overview.articles import Article
+from coreflab.overview.entities import Entity
+from coreflab.overview.events import Event
 
 _TWO_UNITS = re.compile("[\U00010000-\U0010ffff]")
 
 
-def page_data(response: Corpus, key: Corpus | None) -> dict[str, Any]:
-    """Documents as `[id, topic, text, sentence edges]`, and mentions in reading order.
+class MentionRow(NamedTuple):
+    """Rows become JSON lists, which keeps the page small. Their numbers are positions in lists."""
 
-    A mention is `[document, is an event, chain, key chain, confidence, span edges]`. The two
-    chains are positions in the lists of their ids. A chain of `None` says that only the key has
-    the mention, and a key chain of `None` that it is not judged.
-    """
+    document: int
+    is_event: int
+    chain: int | None  # None if only the key has the mention
+    key_chain: int | None  # None if the mention is not judged
+    confidence: float | None
+    edges: list[int]  # the start and end of each span
+
+
+class EventRow(NamedTuple):
+    mention: int  # the one that tells the event best
+    label: str
+    date: str | None
+    date_precision: str | None
+    date_source: str | None
+    is_main: int
+
+
+class NameRow(NamedTuple):
+    mention: int  # any of the entity's
+    name: str
+    type: str | None
+    other_names: list[str]
+
+
+@dataclass(frozen=True)
+class _Match:
+    """A mention as the response has it and as the key labels it. One side may lack it."""
+
+    response: Mention | None
+    key: Mention | None
+
+    @property
+    def mention(self) -> Mention:
+        either = self.response or self.key
+        assert either is not None
+        return either
+
+
+def page_data(response: Corpus, key: Corpus | None) -> dict[str, Any]:
+    """The documents, their mentions in reading order, the stories and the named entities."""
     gold = {} if key is None else _key_mentions(response, key)
-    chains, key_chains = _Numbering(), _Numbering()
-    documents, mentions = [], []
+    mentions = _MentionRows()
     for number, document in enumerate(response.documents):
-        wide = [found.start() for found in _TWO_UNITS.finditer(document.text)]
-        sentences = _edges(document.sentences, wide)
-        documents.append([document.id, document.topic, document.text, sentences])
-        rows: list[list[Any]] = []
-        for found, wanted in _matched(document.mentions, gold.get(document.id, ())):
-            mention = found or wanted
-            assert mention is not None
-            judged = wanted if wanted and wanted.chain is not None else None
-            if found or judged:
-                numbers = found and chains.of(found), judged and key_chains.of(judged)
-                confidence = found and _confidence(found)
-                is_event = int(mention.kind == "event")
-                rows.append([number, is_event, *numbers, confidence, _edges(mention.spans, wide)])
-        mentions += sorted(rows, key=lambda row: (row[-1][0], -row[-1][-1]))
+        mentions.add_document(number, document, gold.get(document.id, ()))
+    overview = summarise(response)
     return {
-        "documents": documents,
-        "mentions": mentions,
-        "chains": chains.ids,
-        "keyChains": None if key is None else key_chains.ids,
+        "documents": list(map(_document, response.documents, overview.articles)),
+        "mentions": mentions.rows,
+        "chains": mentions.chains.ids,
+        "keyChains": None if key is None else mentions.key_chains.ids,
+        "stories": list(_stories(overview, mentions)),
+        "names": [_name(entity, mentions) for entity in overview.entities if entity.is_named],
     }
+
+
+class _MentionRows:
+    """The rows of all the mentions, and the chains that they refer to by number."""
+
+    def __init__(self) -> None:
+        self.rows: list[MentionRow] = []
+        self.chains, self.key_chains = _Numbering(), _Numbering()
+        self._positions: dict[tuple[str, int], int] = {}
+
+    def add_document(self, number: int, document: Document, key: Iterable[Mention]) -> None:
+        wide = _wide_characters(document.text)
+        matches = _matched(document.mentions, key)
+        for match in sorted(matches, key=lambda m: (m.mention.start, -m.mention.end)):
+            if match.response:  # by identity, since equal mentions may repeat
+                self._positions[document.id, id(match.response)] = len(self.rows)
+            row = MentionRow(
+                document=number,
+                is_event=int(match.mention.kind == "event"),
+                chain=self.chains.of(match.response) if match.response else None,
+                key_chain=self.key_chains.of(match.key) if match.key else None,
+                confidence=_confidence(match.response) if match.response else None,
+                edges=_edges(match.mention.spans, wide),
+            )
+            self.rows.append(row)
+
+    def position(self, item: MentionInContext) -> int:
+        return self._positions[item.document.id, id(item.mention)]
+
+
+def _document(document: Document, article: Article) -> dict[str, Any]:
+    site = _web_site(document.url or "")
+    return {
+        "id": document.id,
+        "topic": document.topic,
+        "text": document.text,
+        "sentences": _edges(document.sentences, _wide_characters(document.text)),
+        "title": document.title or None,
+        "headline": article.headline,
+        "date": _iso(article.date),
+        "url": document.url if site else None,
+        "site": site,
+    }
+
+
+def _web_site(url: str) -> str | None:
+    """The host of an http or https address. Any other could run a script or open a local file."""
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        return None
+    is_web = parts.scheme in ("http", "https")
+    return parts.hostname.removeprefix("www.") if is_web and parts.hostname else None
+
+
+def _stories(overview: Overview, mentions: _MentionRows) -> Iterator[dict[str, Any]]:
+    numbers = {article: number for number, article in enumerate(overview.articles)}
+    for story in overview.stories:
+        yield {
+            "id": story.id,
+            "headline": story.headline,
+            "documents": [numbers[article] for article in story.articles],
+            "events": [_event(e, mentions, is_main=e in story.main_events) for e in story.events],
+        }
+
+
+def _event(event: Event, mentions: _MentionRows, *, is_main: bool) -> EventRow:
+    return EventRow(
+        mention=mentions.position(event.clause.trigger),
+        label=event.label,
+        date=_iso(event.period.first if event.period else None),
+        date_precision=event.date_precision,
+        date_source=event.date_source,
+        is_main=int(is_main),
+    )
+
+
+def _name(entity: Entity, mentions: _MentionRows) -> NameRow:
+    mention = mentions.position(entity.chain.mentions[0])
+    return NameRow(mention, entity.name, entity.type, entity.other_names)
+
+
+def _iso(day: date | None) -> str | None:
+    return day.isoformat() if day else None
 
 
 class _Numbering:
@@ -82,22 +198,26 @@ def _key_mentions(response: Corpus, key: Corpus) -> dict[str, tuple[Mention, ...
     return {document.id: theirs[document.id].mentions for document in shared}
 
 
-def _matched(
-    response: Iterable[Mention], key: Iterable[Mention]
-) -> Iterator[tuple[Mention | None, Mention | None]]:
-    """Each mention with its twin on the other side, if any. Repeats pair up in their order."""
+def _matched(response: Iterable[Mention], key: Iterable[Mention]) -> Iterator[_Match]:
+    """Repeats pair up in their order. A mention without a chain in the key counts as not in it."""
     waiting: dict[object, deque[Mention]] = defaultdict(deque)
     for mention in key:
         waiting[mention.spans, mention.kind].append(mention)
     for mention in response:
-        twins = waiting.get((mention.spans, mention.kind))
-        yield mention, twins.popleft() if twins else None
-    yield from ((None, mention) for rest in waiting.values() for mention in rest)
+        same = waiting.get((mention.spans, mention.kind))
+        in_key = same.popleft() if same else None
+        yield _Match(mention, in_key if in_key and in_key.chain is not None else None)
+    for unmatched in waiting.values():
+        yield from (_Match(None, mention) for mention in unmatched if mention.chain is not None)
 
 
 def _confidence(mention: Mention) -> float | None:
     value = mention.confidence
     return round(float(value), 3) if value is not None and math.isfinite(value) else None
+
+
+def _wide_characters(text: str) -> list[int]:
+    return [found.start() for found in _TWO_UNITS.finditer(text)]
 
 
 def _edges(spans: Iterable[Span], wide: list[int]) -> list[int]:

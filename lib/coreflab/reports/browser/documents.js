@@ -5,27 +5,21 @@ const SETTLING_FRAMES = 10;
 
 const foundIn = (doc) => doc.mentions.filter((mention) => mention.chain).length;
 
-function documentList({ q }, pane) {
+function findDocuments({ q }) {
   const pattern = searchPattern(q);
-  const found = corpus.documents.filter(
-    ({ id, topic, text }) => !pattern || [id, topic ?? "", text].some((s) => pattern.test(s)),
-  );
-  return element(
-    "div",
-    element("p.summary", count(found.length, "document")),
-    paged(found, (doc) => documentRow(doc, pattern), { pane }),
-  );
+  const matches = ({ id, title, topic, text }) =>
+    isId(q, topic) || [id, title ?? "", text].some((words) => pattern.test(words));
+  return pattern ? corpus.documents.filter(matches) : corpus.documents;
 }
 
-function documentRow(doc, pattern) {
+function documentRow(doc, { pattern }) {
   const hit = pattern?.exec(doc.text);
   const preview = hit
     ? inSentence(doc, [[hit.index, hit.index + hit[0].length]], "span.hit", 24)
     : doc.text.slice(0, whole(doc.text, 120));
-  return element(
-    "a.row",
-    { "data-item": doc.index, tabindex: -1, href: address({ view: "documents", doc: doc.index }) },
-    element("bdi.name", doc.id),
+  return listRow(
+    doc,
+    element("bdi.name", doc.name),
     element("bdi.others", preview),
     element("span.notes", documentFacts(doc)),
   );
@@ -34,6 +28,7 @@ function documentRow(doc, pattern) {
 function documentFacts(doc) {
   const wrong = doc.mentions.filter((mention) => mention.isWrong).length;
   return [
+    dateRange([doc]),
     element("span", count(foundIn(doc), "mention")),
     doc.topic !== null && element("span", "topic ", element("bdi", doc.topic)),
     wrong && wrongTag(`${number(wrong)} wrong`),
@@ -117,7 +112,7 @@ class DocumentText {
     const title = chain
       ? `${chain.name}: ${count(chain.size, `${kind} mention`)}`
       : "Only in the key";
-    const node = element(`a.${kind}`, { href: documentLink(mention), title }, content);
+    const node = element(`a.${kind}`, { href: address(mention.place), title }, content);
     node.classList.toggle("alone", chain?.size === 1);
     node.classList.toggle("unfound", !chain);
     node.classList.toggle("wrong", mention.isWrong);
@@ -164,8 +159,9 @@ function documentDetail(doc, state, pane) {
   const article = element(
     "article",
     element("a.back", { href: address({ view: "documents" }) }, "← All documents"),
-    element("h2", { dir: "auto" }, doc.id),
-    element("p.notes", documentFacts(doc)),
+    element("h2", { dir: "auto" }, doc.name),
+    element("p.notes", documentFacts(doc), doc.title && element("code", doc.id), sourceLink(doc)),
+    element("p.notes", element("span", "story: ", storyLink(doc.story))),
     doc.text.trim() ? text.node : empty("This document is empty."),
     text.mentions.length &&
       element(
@@ -189,11 +185,11 @@ function mentionDetail({ mention, kind }, pane) {
   const overlapLink = (other) =>
     element(
       "a",
-      { href: documentLink(other) },
+      { href: address(other.place) },
       element(`mark.${other.kind}`, abridged(other.text, 80)),
     );
   const others = (chain ?? mention.key).mentions.filter((other) => other !== mention);
-  const close = { href: address({ view: "documents", doc: doc.index }), "aria-label": "Close" };
+  const close = { href: address(doc.place), "aria-label": "Close" };
   return element(
     "article",
     element("a.close", close, "✕"),
@@ -202,6 +198,7 @@ function mentionDetail({ mention, kind }, pane) {
       "p.notes",
       kindTag(mention.kind),
       asNode(whereabouts(mention)),
+      chain?.entity && element("a", { href: addressOf(chain.entity.place) }, "its stories"),
       confidenceMeter(mention.confidence),
       verdict(mention),
       mention.key && inKey(mention),
@@ -215,7 +212,7 @@ function mentionDetail({ mention, kind }, pane) {
         "h3",
         `${chain ? "Linked" : "The key links it"} to ${count(others.length, "mention")}`,
       ),
-      paged(others, (other) => mentionRow(other, verdict(other)), { pane }),
+      mentionsByDocument(byDocument(others), pane),
     ],
   );
 }

@@ -18,7 +18,8 @@ function element(selector, ...children) {
 
 const NUMBERS = new Intl.NumberFormat("en");
 const number = (value) => NUMBERS.format(value);
-const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
+const count = (value, noun, plural = `${noun}s`) =>
+  `${number(value)} ${value === 1 ? noun : plural}`;
 const dotted = (...parts) =>
   parts
     .filter(Boolean)
@@ -28,6 +29,12 @@ const empty = (...words) => element("p.empty", ...words);
 const kindTag = (kind) => element(`span.kind.${kind}`, kind);
 const wrongTag = (words) => element("span.tag.wrong", `✕ ${words}`);
 const missingTag = (words) => element("span.tag.missing", `+ ${words}`);
+
+/** A row of the list, which opens `item`. */
+function listRow(item, ...children) {
+  const attributes = { "data-item": item.index, tabindex: -1, href: address(item.place) };
+  return element("a.row", attributes, ...children);
+}
 
 function bar(share) {
   const filled = element("span");
@@ -47,15 +54,19 @@ function whenNear(pane, action) {
   );
 }
 
-/** A list that shows its `first` items, then `size` more on request, or as `pane` scrolls. */
+/**
+ * A list that shows its `first` items, then `size` more on request, or as `pane` scrolls.
+ * In the second case Tab skips the button, which would move away as soon as it was seen.
+ * The result's `showUpTo(position)` makes sure that the item at that position is there.
+ */
 function paged(items, render, { size = 40, first = size, pane = null } = {}) {
   const list = element("ul");
-  const button = element("button.more", { type: "button" });
+  const button = element("button.more", { type: "button", tabindex: pane && -1 });
   const observer = pane && whenNear(pane, extend);
   function extend() {
     const shown = list.children.length;
     const next = items.slice(shown, shown + (shown ? size : first));
-    list.append(...next.map((item) => element("li", render(item))));
+    list.append(...next.map((item, n) => element("li", render(item, shown + n))));
     button.textContent = `Show more (${number(items.length - list.children.length)} left)`;
     button.hidden = list.children.length === items.length;
     observer?.disconnect();
@@ -63,8 +74,14 @@ function paged(items, render, { size = 40, first = size, pane = null } = {}) {
     return list.children[shown];
   }
   button.addEventListener("click", () => extend()?.querySelector("a")?.focus());
+  list.addEventListener("focusin", ({ target }) => {
+    if (pane && !button.hidden && list.lastChild.contains(target)) extend();
+  });
   extend();
-  return element("div.paged", list, button);
+  function showUpTo(position) {
+    while (list.children.length <= position && !button.hidden) extend();
+  }
+  return Object.assign(element("div.paged", list, button), { showUpTo });
 }
 
 /** A scrolling region. It keeps what it showed lately, so going back finds the same place. */

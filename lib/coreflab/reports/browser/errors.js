@@ -1,19 +1,48 @@
 // The errors view: wrong and missing links side by side, a card for each part of a chain.
 
+const pairsAmong = (size) => (size * (size - 1)) / 2;
+
+/**
+ * The links between the parts of one chain that have a wanted mention at either end. Each part but
+ * the largest gets an entry with its links to all larger parts, so none is listed twice or left out.
+ */
+function linksBetween(parts, isWanted) {
+  const entries = [];
+  const larger = { parts: 0, size: 0, wanted: 0, example: null };
+  for (const part of parts) {
+    const wanted = part.filter(isWanted);
+    const links = wanted.length * larger.size + (part.length - wanted.length) * larger.wanted;
+    if (links) {
+      const example = wanted.length ? wanted : part;
+      const otherExample = wanted.length ? parts[0] : larger.example;
+      entries.push({ links, size: part.length, larger: { ...larger }, example, otherExample });
+    }
+    larger.parts += 1;
+    larger.size += part.length;
+    larger.wanted += wanted.length;
+    if (wanted.length) larger.example ??= wanted;
+  }
+  return entries;
+}
+
 function errorsDetail({ q, kind }) {
-  const { right, wrong, missing } = corpus.links;
+  const pattern = searchPattern(q);
+  const isWanted = (mention) =>
+    (!kind || mention.kind === kind) && (!pattern || pattern.test(mention.text));
+  const entriesOf = (chains) =>
+    chains.flatMap((parts) => linksBetween(parts, isWanted)).sort((a, b) => b.links - a.links);
+  const { joined, parted } = corpus.links;
+  const [wrong, missing] = [entriesOf(joined), entriesOf(parted)];
   const total = (entries) => sum(entries, (entry) => entry.links);
-  const rightLinks = kind ? right[kind] : right.event + right.entity;
+  const rightLinks = sum(joined.flat(), (part) => {
+    return pairsAmong(part.length) - pairsAmong(sum(part, (mention) => !isWanted(mention)));
+  });
   const share = (name, errors) => {
-    const all = rightLinks + total(ofKind(errors, kind));
+    const all = rightLinks + total(errors);
     return all && `${name} ${((100 * rightLinks) / all).toFixed(1)}%`;
   };
-  const pattern = searchPattern(q);
-  const matches = ({ main, part }) =>
-    !pattern || [main.typical, ...part.mentions].some((mention) => pattern.test(mention.text));
 
-  function column(sort, sign, explanation, all, note) {
-    const entries = ofKind(all, kind).filter(matches);
+  function column(sort, sign, explanation, entries, note) {
     return element(
       `section.column.${sort}`,
       element("h3", `${sign} ${count(total(entries), `${sort} link`)}`),
@@ -22,7 +51,7 @@ function errorsDetail({ q, kind }) {
     );
   }
 
-  const shown = ofKind(corpus.mentions, kind);
+  const shown = corpus.mentions.filter(isWanted);
   const [unjudged, unfound] = [sum(shown, (m) => !m.key), sum(shown, (m) => !m.chain)];
   return element(
     "article.wide",
@@ -37,6 +66,7 @@ function errorsDetail({ q, kind }) {
         unjudged && `${count(unjudged, "mention")} not judged`,
       ),
     ),
+    pattern && element("p.hint", "A link counts if the search finds either of its mentions."),
     element(
       "div.columns",
       column("wrong", "✕", "The response joins what the key keeps apart.", wrong, inKey),
@@ -46,24 +76,22 @@ function errorsDetail({ q, kind }) {
 }
 
 /** One link that stands for all those between a part of a chain and its larger parts. */
-function errorCard({ main, part, links }, note) {
-  const [one, other] = [main.typical, part.typical];
-  const joined = one.chain && one.chain === other.chain;
-  const row = (group) =>
-    mentionRow(
-      group.typical,
-      note(group.typical),
-      group.size > 1 && `one of ${number(group.size)}`,
-    );
+function errorCard({ links, size, larger, example, otherExample }, note) {
+  const [one, other] = [new Group(otherExample).typical, new Group(example).typical];
+  const isJoined = one.chain && one.chain === other.chain;
+  const all = larger.size * size;
+  const inParts = larger.parts > 1 ? ` in ${number(larger.parts)} larger parts` : "";
+  const product = `${count(larger.size, "mention")}${inParts} × ${count(size, "mention")}`;
   return element(
     "div.card",
     element(
       "p.notes",
-      element("strong", count(links, "link")),
-      kindTag(part.kind),
-      joined && whereabouts(one),
+      element("strong", links < all ? `${number(links)} of ` : "", count(all, "link")),
+      all > 1 && element("span.product", product),
+      kindTag(other.kind),
+      isJoined && whereabouts(one),
     ),
-    row(main),
-    row(part),
+    mentionRow(one, note(one)),
+    mentionRow(other, note(other)),
   );
 }

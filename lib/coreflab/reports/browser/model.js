@@ -7,9 +7,9 @@ const PRONOUNS = new Set(
 
 class Mention {
   #text = null;
+  repeats = 0; // earlier mentions of the same kind and span
 
-  constructor(index, doc, kind, chain, key, confidence, edges) {
-    this.index = index;
+  constructor({ doc, kind, chain, key, confidence, edges }) {
     this.doc = doc;
     this.kind = kind;
     this.chain = chain; // null if only the key has the mention
@@ -30,6 +30,12 @@ class Mention {
       .join(" … ")
       .replace(/\s+/g, " ");
     return this.#text;
+  }
+
+  /** The fields of its address. Mentions of one kind and span are told apart by a final "~". */
+  get place() {
+    const repeats = "~".repeat(this.repeats);
+    return { ...this.doc.place, mention: `${this.kind}-${this.edges.join("-")}${repeats}` };
   }
 
   /** Whether the key sets it apart from the largest part of its chain. */
@@ -61,6 +67,11 @@ class Group {
     return (this.#documents ??= new Set(this.mentions.map((mention) => mention.doc)).size);
   }
 
+  /** A list of mentions for each document, the oldest first. */
+  get byDocument() {
+    return byDocument(this.mentions);
+  }
+
   /** The mentions by their words, the commonest first and pronouns last. */
   get wordings() {
     const isPronoun = ([mention]) => PRONOUNS.has(mention.text.toLowerCase());
@@ -82,9 +93,29 @@ class Group {
 /** A chain of the response. It is taken to mean `mainKey`, the key chain that it has most of. */
 class Chain extends Group {
   confidence = null;
+  event = null; // its entry on a timeline
+  entity = null; // its entry among the names
   mainKey = null;
-  wrong = 0; // judged mentions that are not of `mainKey`
-  missing = 0; // mentions of `mainKey` that are not here
+  right = 0; // mentions of `mainKey` that are here
+  missing = 0; // and those that are not
+  wrong = 0; // mentions of another key chain
+
+  /** A mention that is wrong in a chain never names it. */
+  get typical() {
+    if (!this.wrong) return super.typical;
+    return new Group(this.mentions.filter((mention) => mention.key === this.mainKey)).typical;
+  }
+
+  get name() {
+    return this.entity && !this.wrong ? this.entity.name : super.name;
+  }
+
+  /** The fields of its address. An id is unique only within its kind. */
+  get place() {
+    if (this.id !== null) return { view: "chains", [this.kind]: this.id };
+    const { doc, mention } = this.mentions[0].place;
+    return { view: "chains", [this.kind]: `${doc}:${mention}` };
+  }
 }
 
 function pairs(edges) {
@@ -106,64 +137,93 @@ function groupBy(items, label) {
 const sum = (items, value) => items.reduce((total, item) => total + value(item), 0);
 const ofKind = (items, kind) => items.filter((item) => !kind || item.kind === kind);
 const largestFirst = (groups) => groups.sort((a, b) => b.length - a.length);
+const byDocument = (mentions) =>
+  groupBy(mentions, (mention) => mention.doc).sort((a, b) => oldestFirst(a[0].doc, b[0].doc));
 
-/**
- * The links between the parts of one chain, as an entry for each part but the largest. An entry
- * counts its part's links to all larger parts, so that no link is listed twice or left out.
- */
-function linksBetween(parts, entries) {
-  const main = new Group(parts[0]);
-  let before = main.size;
-  for (const part of parts.slice(1)) {
-    entries.push({ kind: main.kind, main, part: new Group(part), links: before * part.length });
-    before += part.length;
-  }
-}
-
+/** Each chain's mentions parted by the key, and each key chain's by the response; largest first. */
 function judge(chains, keyChains) {
-  const right = { event: 0, entity: 0 };
-  const [wrong, missing] = [[], []];
+  const [joined, parted] = [[], []];
   for (const chain of chains) {
     const judged = chain.mentions.filter((mention) => mention.key);
     if (!judged.length) continue;
     const parts = largestFirst(groupBy(judged, (mention) => mention.key));
     chain.mainKey = parts[0][0].key;
-    chain.wrong = judged.length - parts[0].length;
-    chain.missing = chain.mainKey.size - parts[0].length;
-    right[chain.kind] += sum(parts, (part) => (part.length * (part.length - 1)) / 2);
-    if (parts.length > 1) linksBetween(parts, wrong);
+    chain.right = parts[0].length;
+    chain.wrong = judged.length - chain.right;
+    chain.missing = chain.mainKey.size - chain.right;
+    joined.push(parts);
   }
   for (const key of keyChains) {
-    if (key.size === 1) continue;
     const parts = groupBy(key.mentions, (mention) => mention.chain ?? mention);
     parts.sort((a, b) => b.length - a.length || !a[0].chain - !b[0].chain);
-    if (parts.length > 1) linksBetween(parts, missing);
+    if (parts.length > 1) parted.push(parts);
   }
-  for (const entries of [wrong, missing]) entries.sort((a, b) => b.links - a.links);
-  return { right, wrong, missing };
+  return { joined, parted };
+}
+
+/** `rows` are the `MentionRow`s of data.py. Each mention joins its document and its chains. */
+function readMentions(rows, documents, chains, keyChains) {
+  return rows.map(([doc, isEvent, chain, key, confidence, edges]) => {
+    const mention = new Mention({
+      doc: documents[doc],
+      kind: isEvent ? "event" : "entity",
+      chain: chains[chain] ?? null,
+      key: keyChains[key] ?? null,
+      confidence,
+      edges,
+    });
+    mention.repeats = repeatsOf(mention, mention.doc.mentions);
+    for (const owner of [mention.doc, mention.chain, mention.key]) owner?.mentions.push(mention);
+    return mention;
+  });
+}
+
+/** How many of the `earlier` mentions, which are in reading order, have the same kind and span. */
+function repeatsOf({ kind, start, edges }, earlier) {
+  let repeats = 0;
+  for (let n = earlier.length - 1; earlier[n]?.start === start; n--) {
+    if (earlier[n].kind === kind && earlier[n].edges.join() === edges.join()) repeats += 1;
+  }
+  return repeats;
+}
+
+/** `events` are the `EventRow`s of data.py. */
+function readStory({ id, headline, documents, events }, index, allDocuments, mentions) {
+  const story = { index, id, headline, place: { view: "stories", story: id } };
+  story.documents = documents.map((doc) => Object.assign(allDocuments[doc], { story }));
+  story.events = events.map(([row, label, date, precision, dateSource, isMain]) => {
+    const mention = mentions[row];
+    const { chain } = mention;
+    chain.event = { story, chain, mention, label, date, precision, dateSource, isMain };
+    return chain.event;
+  });
+  return story;
 }
 
 function readCorpus(data) {
-  const documents = data.documents.map(([id, topic, text, sentences], index) => {
-    return { index, id, topic, text, sentences, mentions: [] };
+  const documents = data.documents.map((doc, index) => {
+    const place = { view: "documents", doc: doc.id };
+    return { ...doc, index, place, name: doc.title ?? doc.id, mentions: [] };
   });
   const chains = data.chains.map((id, index) => new Chain([], index, id));
   const keyChains = (data.keyChains ?? []).map((id, index) => new Group([], index, id));
-  const mentions = data.mentions.map(([doc, isEvent, chain, key, confidence, edges], index) => {
-    const owners = [chains[chain] ?? null, keyChains[key] ?? null];
-    const kind = isEvent ? "event" : "entity";
-    const mention = new Mention(index, documents[doc], kind, ...owners, confidence, edges);
-    for (const owner of [mention.doc, ...owners]) owner?.mentions.push(mention);
-    return mention;
-  });
+  const mentions = readMentions(data.mentions, documents, chains, keyChains);
   for (const chain of chains) {
     const rated = chain.mentions.filter((mention) => mention.confidence !== null);
     if (rated.length) chain.confidence = sum(rated, (m) => m.confidence) / rated.length;
   }
+  const names = data.names.map(([row, name, type, otherNames], index) => {
+    const { chain } = mentions[row];
+    const place = { ...chain.place, view: "names" };
+    chain.entity = { index, chain, place, name, type, otherNames };
+    return chain.entity;
+  });
   return {
     documents,
     mentions,
     chains,
+    names,
+    stories: data.stories.map((story, index) => readStory(story, index, documents, mentions)),
     links: data.keyChains && judge(chains, keyChains),
     hasConfidence: chains.some((chain) => chain.confidence !== null),
   };

@@ -14,15 +14,19 @@ from coreflab.atomic import write_text
 from coreflab.corpus import Corpus
 from coreflab.reports.browser.data import page_data
 
-_SCRIPTS = ("elements", "model", "text", "chains", "documents", "errors", "app")
+_SCRIPTS = (
+    *("elements", "dates", "search", "model", "text", "mentions"),
+    *("stories", "names", "chains", "documents", "errors"),
+    *("address", "app"),
+)
 """They become one module, in this order, so each sees the names of the others."""
 
 
 def browser_page(response: Corpus, *, key: Corpus | None = None) -> str:
-    """The response's chains as a self-contained page, titled by the response's name.
+    """The response's stories and chains as a self-contained page, titled by the response's name.
 
-    With a key it also shows wrong and missing links. Mentions are matched on their document,
-    spans and kind; one that the key lacks, or gives no chain, is shown and not judged.
+    With a key it opens on the chains, and shows wrong and missing links. Mentions are matched on
+    their document, spans and kind; one that the key lacks, or gives no chain, is not judged.
     """
     data = json.dumps(
         page_data(response, key), ensure_ascii=False, separators=(",", ":"), default=operator.index
@@ -50,12 +54,15 @@ class BrowserFrame:
     """The page as a notebook's output. The sandbox keeps it and the notebook apart."""
 
     page: str = field(repr=False)
+    has_links: bool = False
+    """Whether the page links to its articles' sources, which open in tabs of their own."""
 
     def _repr_html_(self) -> str:
         # Single quotes, because the page's JSON is full of double ones.
         quoted = escape(self.page, quote=False).replace("'", "&#39;")
+        popups = " allow-popups allow-popups-to-escape-sandbox" if self.has_links else ""
         return (
-            '<iframe title="Chain browser" sandbox="allow-scripts" '
+            f'<iframe title="Chain browser" sandbox="allow-scripts{popups}" '
             'style="box-sizing: border-box; width: 100%; height: 720px; border: 1px solid #8886" '
             f"srcdoc='{quoted}'></iframe>"
         )
@@ -63,7 +70,7 @@ class BrowserFrame:
 
 def show_browser(response: Corpus, *, key: Corpus | None = None) -> BrowserFrame:
     """`browser_page` for a notebook to display."""
-    return BrowserFrame(browser_page(response, key=key))
+    return BrowserFrame(browser_page(response, key=key), any(d.url for d in response.documents))
 
 
 def _source(name: str) -> str:

@@ -1,12 +1,6 @@
-// Searching, and a mention in its sentence.
+// A span of text in its sentence.
 
 const CONTEXT = 220; // characters on either side of a mention, at most
-
-/** A pattern for the words as typed, in any case and with any space between them; or null. */
-function searchPattern(query, flags = "") {
-  const literal = query.trim().replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
-  return literal ? new RegExp(literal.replace(/\s+/g, "\\s+"), `iu${flags}`) : null;
-}
 
 /** `offset`, or the one before it if it would cut an emoji in half. */
 const whole = (text, offset) => offset - (text.codePointAt(offset - 1) > 0xffff);
@@ -57,46 +51,3 @@ function inSentence(doc, spans, selector, context = CONTEXT) {
   ]);
   return element("span.sentence", { dir: "auto" }, before, marked, after);
 }
-
-const documentLink = (m) => address({ view: "documents", doc: m.doc.index, mention: m.index });
-
-function chainLink(chain) {
-  const href = address({ view: "chains", chain: chain.index });
-  return element(
-    "a",
-    { href },
-    element("bdi", abridged(chain.name, 60)),
-    ` (${number(chain.size)})`,
-  );
-}
-
-/** Where the response put a mention. */
-function whereabouts({ chain }) {
-  if (!chain) return "not found by the response";
-  return chain.size === 1 ? "left alone" : element("span", "in ", chainLink(chain));
-}
-
-/** What the key says of a mention, where that is more than agreement. */
-function verdict(mention) {
-  if (!corpus.links || !mention.chain) return null;
-  if (!mention.key)
-    return element("span.tag", { title: "It has no chain in the key" }, "not judged");
-  return mention.isWrong && wrongTag("wrong");
-}
-
-function inKey({ key }) {
-  const name = element("bdi", { title: key.id }, `“${abridged(key.name, 60)}”`);
-  return element("span", "key: ", key.size === 1 ? "alone" : [name, ` (${number(key.size)})`]);
-}
-
-/** A mention's sentence, above a link to its place in the document and any `notes`. */
-function mentionRow(mention, ...notes) {
-  const source = element("a", { href: documentLink(mention) }, element("bdi", mention.doc.id));
-  return element(
-    "div.mention",
-    inSentence(mention.doc, mention.spans, `mark.${mention.kind}`),
-    element("div.notes", source, confidenceMeter(mention.confidence), notes.map(asNode)),
-  );
-}
-
-const asNode = (note) => (typeof note === "string" ? element("span", note) : note);

@@ -1,0 +1,111 @@
+"""The chain browser's stories, timelines and named entities, in headless Chromium."""
+
+from dataclasses import replace
+
+from playwright.sync_api import expect
+
+from browser_pages import texts
+from coreflab.corpus import Corpus
+from coreflab.overview.tables import make_tables
+from coreflab.reports.browser import show_browser
+from marked_articles import CARMAKERS, article
+
+
+def test_it_opens_on_the_largest_story_with_its_dates(page, browse):
+    browse(CARMAKERS)
+    assert texts(page, "#views [aria-current=page]") == ["Stories"]
+    assert texts(page, ".row .name") == make_tables(CARMAKERS).stories["headline"].tolist()
+    assert texts(page, "#detail h2") == texts(page, ".row .name")[:1]
+    expect(page.locator(".row").first).to_contain_text("3 articles")
+    expect(page.locator(".row").first).to_contain_text("1 May")
+    expect(page.locator(".row").first).to_contain_text("2019")
+    assert texts(page, "#detail .chip bdi")[0] == "Norvane Motors"
+
+
+def test_a_timeline_has_the_events_of_the_tables_and_the_articles_in_order(page, browse):
+    events = make_tables(CARMAKERS).events.query("story_id == 'bankruptcy'")
+    browse(CARMAKERS)
+    assert texts(page, ".timeline .label") == events.query("main")["label"].tolist()
+    assert texts(page, ".timeline .report bdi") == [
+        "Norvane Motors files for bankruptcy",
+        "Carmaker Norvane seeks bankruptcy protection",
+        "Calder buys the last Norvane plant",
+    ]
+    filing = page.locator(".entry", has=page.locator("mark", has_text="filed"))
+    assert filing.locator("time").get_attribute("datetime") == "2019-04-30"  # "on Tuesday"
+
+    page.get_by_role("link", name=f"show all {len(events)}").click()
+    assert sorted(texts(page, ".timeline .label")) == sorted(events["label"])
+    dates = [time.get_attribute("datetime") for time in page.locator(".timeline time").all()]
+    assert dates == sorted(dates)
+    assert texts(page, ".timeline .opens time")[:3] == ["1931", "26 Apr 2019", "30 Apr 2019"]
+
+    filing.locator(".label").click()
+    assert texts(page, ".mentions mark") == ["filed", "sought"]
+    page.locator(".told").get_by_role("link").click()
+    expect(page.locator(".timeline")).to_be_visible()
+
+
+def test_undated_articles_stand_apart_from_the_timeline(page, browse):
+    sale, wire, paper, _ = CARMAKERS.documents
+    browse(Corpus("partly dated", (replace(sale, date=None), wire, paper)))
+    assert texts(page, ".undated bdi") == [sale.title]
+    assert texts(page, ".timeline .opens time")[-1] == "No date"
+
+
+def test_a_name_has_a_page_with_all_its_stories(page, browse):
+    browse(CARMAKERS)
+    page.get_by_label("Search").fill("whitlock")
+    page.locator("#list .summary").get_by_role("link", name="Dana Whitlock").click()
+    assert texts(page, "#detail h2") == ["Dana Whitlock"]
+    assert texts(page, ".aliases bdi") == ["Whitlock"]
+    assert texts(page, "#detail .stories a") == make_tables(CARMAKERS).stories["headline"].tolist()
+    assert texts(page, "#detail .group mark") == [
+        "Chief executive Dana Whitlock",
+        "She",
+        "Whitlock",
+        "Dana Whitlock",
+    ]
+    page.locator("#detail .stories").get_by_role("link", name="Electric van").click()
+    assert texts(page, "#detail h2") == ["Electric van unveiled"]
+
+
+def test_a_name_tells_of_its_namesakes_in_other_stories(page, browse):
+    articles = (article(f"a{n}", f"So [Ann Lee|ann{n}|person] {{won}}.") for n in range(3))
+    browse(Corpus("unlinked", tuple(articles)), at="#q=ann")
+    assert texts(page, "#list .summary a") == ["Ann Lee"]
+    page.locator("#list .summary a").click()
+    page.get_by_role("link", name="2 other entities").click()
+    expect(page.get_by_label("Search")).to_have_value("Ann Lee")
+    assert texts(page, ".row .name") == ["Ann Lee"] * 3
+
+
+def test_only_web_addresses_become_links(page, browse):
+    browse(CARMAKERS)  # one of them has a javascript: address
+    (link,) = page.locator("a:not([href^='#']):visible").all()
+    assert link.get_attribute("href") == "https://example.org/wire"
+    assert link.get_attribute("rel") == "noopener noreferrer"
+    assert "javascript:alert" not in page.content()
+    assert "allow-popups" in show_browser(CARMAKERS)._repr_html_()[:200]
+
+
+def test_markup_in_titles_and_names_stays_text(page, browse):
+    title = "<img src=x onerror=alert(1)></script>"
+    marked = "Crowds {cheered} [Ann Lee|ann|person] <b>loudly</b>."
+    browse(Corpus("marked", (article("a", marked, title=title, url='https://a.example/"><b>'),)))
+    assert texts(page, "#detail h2") == [title]
+    for view in ("Stories", "Names", "Chains", "Documents"):
+        page.locator("#views").get_by_text(view).click()
+        assert page.locator("img, b").count() == 0
+
+
+def test_a_long_story_is_rendered_as_it_is_reached(page, browse):
+    marked = "[Ann Lee|ann|person] {opened} [a new bridge||other] in [Lima|lima|place]."
+    articles = (article(f"a{n}", marked, topic="bridges", date="2019-05-01") for n in range(300))
+    browse(Corpus("long", tuple(articles)))
+    assert page.locator(".entry").count() < 150
+    page.locator("#detail").evaluate("pane => pane.scrollTo(0, pane.scrollHeight)")
+    expect(page.locator(".entry").nth(60)).to_be_attached()
+    page.locator(".chip").first.click()
+    expect(page.locator("#detail")).to_contain_text("300 articles")
+    assert page.locator(".group").count() < 100
