@@ -1,7 +1,9 @@
 """The tables answer an analyst's questions, join by their ids, and are safe in a spreadsheet."""
 
 import csv
+import re
 from dataclasses import fields, replace
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -133,3 +135,13 @@ def test_only_earlier_tables_are_overwritten(tables, tmp_path):
     with pytest.raises(CoreflabError, match=r"articles\.csv is not a table that coreflab wrote"):
         tables.write(tmp_path)
     assert (tmp_path / "articles.csv").read_text() == "title,text\n"
+
+
+def test_the_manual_explains_every_column():
+    page = (Path(__file__).parents[2] / "docs" / "articles.md").read_text(encoding="utf-8")
+    without_meta = tuple(replace(document, meta=None) for document in CARMAKERS.documents)
+    tables = make_tables(replace(CARMAKERS, documents=without_meta))
+    for name, table in vars(tables).items():
+        rows = re.search(rf"^\| `{name}\.csv`.*\n(\| \|.*\n)*", page, re.MULTILINE)[0]
+        shared = ("story_id", "event_id", "entity_id", "article_id", "confidence")
+        assert [c for c in table.columns if f"`{c}`" not in rows and c not in shared] == []
