@@ -15,6 +15,18 @@ def groups(labels: Indices) -> list[Indices]:
     return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
 
 
+def first_positions(labels: Indices) -> Indices:
+    """Where each distinct label first occurs, in the labels' order."""
+    _, positions = np.unique(labels, return_index=True)
+    return positions
+
+
+def dense_ranks(labels: ArrayLike) -> Indices:
+    """Labels numbered from 0 without gaps, in their sorted order."""
+    _, ranks = np.unique(np.asarray(labels), return_inverse=True)
+    return ranks
+
+
 def renumbered(labels: ArrayLike) -> Indices:
     """Labels numbered by first appearance, so that renaming them changes nothing."""
     _, first, inverse = np.unique(np.asarray(labels), return_index=True, return_inverse=True)

@@ -98,8 +98,8 @@ def read_input(
     return inspect_corpus(
         path,
         format=format,
-        kind=kind and kind.value,
-        chain_scope=chain_scope and chain_scope.value,
+        kind=kind.value if kind else None,
+        chain_scope=chain_scope.value if chain_scope else None,
         predicted=predicted,
         columns=columns,
         dayfirst=dayfirst,

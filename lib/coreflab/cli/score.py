@@ -52,7 +52,7 @@ _METRICS = {
 
 
 def _values(**options: StrEnum | None) -> dict[str, Any]:
-    return {name: choice and choice.value for name, choice in options.items()}
+    return {name: choice.value if choice else None for name, choice in options.items()}
 
 
 def _percent(score: float) -> str:

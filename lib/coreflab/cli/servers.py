@@ -17,7 +17,7 @@ Port = Annotated[int, typer.Option(min=1, max=65535, help=f"The port on {LOOPBAC
 Browser = Annotated[bool, typer.Option(help="Open it in the web browser.")]
 
 
-def _become(module: str, *arguments: str, **environment: str) -> None:
+def _exec_module(module: str, *arguments: str, **environment: str) -> None:
     command = [sys.executable, "-P", "-m", module, *arguments]
     os.execve(sys.executable, command, os.environ | environment)
 
@@ -45,7 +45,7 @@ def ui(port: Port = 5000, browser: Browser = True) -> None:
         print(f"  {name}: {table}", flush=True)
     if browser:
         subprocess.Popen([sys.executable, "-m", "coreflab.cli.open_browser", str(port), address])
-    _become(
+    _exec_module(
         *("mlflow", "ui", "--no-serve-artifacts"),
         *("--default-artifact-root", workspace.artifacts.as_uri()),
         *("--host", LOOPBACK, "--port", str(port), "--workers", "1"),
@@ -58,12 +58,15 @@ def lab(port: Port = 8888, browser: Browser = True) -> None:
     """Open JupyterLab on the workspace's notebooks."""
     workspace = Workspace.find()
     workspace.require_notebooks()
-    # Whoever is root already, as in a container, has made that choice.
-    is_root = hasattr(os, "geteuid") and os.geteuid() == 0
-    _become(
-        *("jupyterlab", f"--ip={LOOPBACK}", f"--port={port}"),
+    arguments = [
+        f"--ip={LOOPBACK}",
+        f"--port={port}",
         f"--ServerApp.root_dir={workspace.root}",
         "--LabApp.default_url=/lab/tree/notebooks",
-        *["--no-browser"] * (not browser),
-        *["--allow-root"] * is_root,
-    )
+    ]
+    if not browser:
+        arguments.append("--no-browser")
+    # Whoever is root already, as in a container, has made that choice.
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        arguments.append("--allow-root")
+    _exec_module("jupyterlab", *arguments)

@@ -65,9 +65,8 @@ def run(
             if search.best is None:
                 print(f"later  {search.trials_left} trials and the winner of the {search.name}")
         return
-    again = "The same command"
-    if force:  # it would begin again, and without it the older runs count as done
-        again = "`--force` with `--only`"
+    # With --force the same command would begin again, and without it the older runs count as done.
+    again = "`--force` with `--only`" if force else "The same command"
     try:
         failures = sweep.run(parallel=jobs)
     except KeyboardInterrupt:

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self, TypeVar
+from typing import Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,7 +11,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.sparse import block_array, csr_array, eye_array
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
-from coreflab.arrays import Indices, groups
+from coreflab.arrays import Indices, dense_ranks, first_positions, groups
 from coreflab.clustering.chains import components
 from coreflab.errors import CoreflabError, warn
 
@@ -64,14 +64,14 @@ class Overlap:
         Chains that share no mention cannot gain from being matched, so each connected component
         of the table is solved alone. Weights are positive, one per cell.
         """
-        component, star = self._components
+        component, has_single_chain = self._components
         # Where one side has a single chain the heaviest cell wins. That is most components.
-        stars = np.flatnonzero(star)
-        stars = stars[np.lexsort((-weights[stars], component[stars]))]
-        chosen = [stars[np.unique(component[stars], return_index=True)[1]]]
-        tangled = np.flatnonzero(~star)
-        for positions in groups(component[tangled]):
-            cells = tangled[positions]
+        simple = np.flatnonzero(has_single_chain)
+        heaviest_first = simple[np.lexsort((-weights[simple], component[simple]))]
+        chosen = [heaviest_first[first_positions(component[heaviest_first])]]
+        many_to_many = np.flatnonzero(~has_single_chain)
+        for positions in groups(component[many_to_many]):
+            cells = many_to_many[positions]
             chosen.append(cells[_assign(self.rows[cells], self.columns[cells], weights[cells])])
         return np.concatenate(chosen)
 
@@ -106,16 +106,22 @@ def number_labels(**sides: ArrayLike) -> list[Indices]:
 
 def _numbered(labels: NDArray[np.generic]) -> Indices:
     try:
-        return np.unique(labels, return_inverse=True)[1]
+        return dense_ranks(labels)
     except TypeError:  # numbers among names, as in a column of pandas, cannot be sorted
         numbers: dict[Hashable, int] = {}
         return np.array([numbers.setdefault(label, len(numbers)) for label in labels.tolist()])
 
 
-def label_mentions(
-    sides: Iterable[Iterable[Iterable[M]]],
-) -> tuple[list[M], list[Indices], list[int]]:
-    """The mentions that any side has, each side's chain numbers for them, and its repeats.
+class MentionLabels(NamedTuple, Generic[M]):
+    """The mentions that any side has, and for each side its chain numbers and its repeats."""
+
+    mentions: list[M]
+    labels: list[Indices]
+    repeats: list[int]
+
+
+def label_mentions(sides: Iterable[Iterable[Iterable[M]]]) -> MentionLabels[M]:
+    """Turn each side's chains of mentions into an array of chain numbers, with `ABSENT` for gaps.
 
     A mention that one side repeats stays in the first chain that has it.
     """
@@ -129,7 +135,7 @@ def label_mentions(
         np.array([numbers.get(mention, ABSENT) for mention in mentions], dtype=np.int64)
         for numbers in numbered
     ]
-    return mentions, labels, repeats
+    return MentionLabels(mentions, labels, repeats)
 
 
 def warn_of_mismatches(names: Sequence[str], labels: Sequence[Indices], repeats: list[int]) -> None:

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtr, stdtrit
 
-from coreflab.arrays import Indices
+from coreflab.arrays import Indices, dense_ranks, first_positions
 from coreflab.clustering.chains import components
 from coreflab.errors import CoreflabError
 from coreflab.evaluation.overlap import ABSENT, Overlap, number_labels
@@ -177,7 +177,7 @@ def _terms_by_unit(topics: Indices | None, *overlaps: Overlap) -> list[Terms]:
     """Each response's (units, 12) terms, over the units that hold a scored mention."""
     scored = np.any([(o.key != ABSENT) | (o.response != ABSENT) for o in overlaps], axis=0)
     units = _chain_units(*overlaps) if topics is None else topics
-    units = np.unique(units[scored], return_inverse=True)[1]
+    units = dense_ranks(units[scored])
     return [
         np.column_stack([np.bincount(units, term[scored]) for term in _terms_by_mention(o)])
         for o in overlaps
@@ -194,14 +194,12 @@ def _terms_by_mention(o: Overlap) -> list[NDArray[np.float64]]:
     cells = o.best_matching(dice)
     matched[cells] = dice[cells]
     keys, responses, squares = o.key_sizes, o.response_sizes, o.shared**2
-    metrics = [
-        (o.shared - 1, keys - 1, o.shared - 1, responses - 1),
-        (squares / keys[o.rows], keys, squares / responses[o.columns], responses),
-        (matched, np.ones_like(keys), matched, np.ones_like(responses)),
-    ]
+    muc = o.shared - 1, keys - 1, o.shared - 1, responses - 1
+    bcub = squares / keys[o.rows], keys, squares / responses[o.columns], responses
+    ceafe = matched, np.ones_like(keys), matched, np.ones_like(responses)
     return [
         term
-        for recalled, in_key, correct, in_response in metrics
+        for recalled, in_key, correct, in_response in (muc, bcub, ceafe)
         for term in (
             spread(recalled, o.shared, o.cell),
             spread(in_key, keys, o.key),
@@ -221,11 +219,11 @@ def _chain_units(*overlaps: Overlap) -> Indices:
     key = overlaps[0].key
     mentions = np.arange(len(key))
     in_key = key != ABSENT
-    by_key = np.column_stack([mentions, _first_member(key)])
-    links = [by_key]
+    first_in_key_chain = _first_member(key)
+    links = [np.column_stack([mentions, first_in_key_chain])]
     for o in overlaps:
         largest_first = np.lexsort((-o.shared, o.rows))
-        main_cells = largest_first[np.unique(o.rows[largest_first], return_index=True)[1]]
+        main_cells = largest_first[first_positions(o.rows[largest_first])]
         joins = np.isin(o.cell, main_cells) | ~in_key
         links.append(
             np.column_stack([mentions, _first_member(np.where(joins, o.response, ABSENT))])
@@ -233,7 +231,7 @@ def _chain_units(*overlaps: Overlap) -> Indices:
     units = components(np.concatenate(links), len(key))
     # A response that lumps much of the corpus together would leave too little to resample.
     lumped = np.bincount(units)[units] * MIN_TOPICS > len(key)
-    return np.where(lumped, len(key) + by_key[:, 1], units)
+    return np.where(lumped, len(key) + first_in_key_chain, units)
 
 
 def _first_member(labels: Indices) -> Indices:
@@ -246,7 +244,7 @@ def _conll_f1(terms: Terms) -> NDArray[np.float64]:
     def ratio(part: Terms, whole: Terms) -> Terms:
         return np.divide(part, whole, out=np.zeros(part.shape), where=whole > 1e-9)
 
-    recall = ratio(terms[..., 0::4], terms[..., 1::4])
-    precision = ratio(terms[..., 2::4], terms[..., 3::4])
+    recalled, in_key, correct, in_response = (terms[..., part::4] for part in range(4))
+    recall, precision = ratio(recalled, in_key), ratio(correct, in_response)
     # Where chains cross units, a resample can hold a cell's share without all of its chain's.
     return ratio(2 * recall * precision, recall + precision).mean(-1).clip(0, 1)

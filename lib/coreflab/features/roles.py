@@ -104,12 +104,12 @@ def _by_parse(events: _ByRow, entities: _ByRow, parses: Parses) -> Iterator[_Can
 
 def _entities_by_token(entities: _ByRow, parses: Parses) -> dict[int, int]:
     """The row of the shortest entity that covers each token."""
-    longest_first = sorted(entities.items(), key=lambda pair: -len(pair[1].text))
+    longest_first = sorted(entities, key=lambda row: -len(entities[row].text))
     return {
         token.i: row
-        for row, item in longest_first
-        for span in item.mention.spans
-        for token in tokens_in(item, span, parses)
+        for row in longest_first
+        for span in entities[row].mention.spans
+        for token in tokens_in(entities[row], span, parses)
     }
 
 
@@ -139,5 +139,5 @@ def _role_of_side(event: Mention, entity: Mention) -> int | None:
     if entity.end <= event.start:
         return _ARG0
     # After the trigger's first part, so that "took the town over" has its object.
-    end_of_first_part = event.spans[0][1]
+    _, end_of_first_part = event.spans[0]
     return _ARG1 if entity.start >= end_of_first_part else None

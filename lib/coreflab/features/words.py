@@ -56,13 +56,15 @@ class WordEncoder:
             texts = [text for text, _ in distinct]
             for number, pieces, vectors in self._reader.encode(texts, layers=_ALL_LAYERS):
                 depth = vectors.shape[1]
-                kept = vectors[:, [0, max(3 * depth // 4 - 1, 0), depth - 1]]
-                means = word_pooling(pieces, distinct[number][1]) @ kept.reshape(len(kept), -1)
+                low, high, top = 0, max(3 * depth // 4 - 1, 0), depth - 1
+                kept = vectors[:, [low, high, top]]
+                _, words = distinct[number]
+                means = word_pooling(pieces, words) @ kept.reshape(len(kept), -1)
                 found[number] = means.reshape(-1, *kept.shape[1:]).astype(np.float16)
             return np.concatenate([found[number] for number in range(len(texts))])
 
         ends = np.cumsum([len(words) for _, words in distinct])
-        states = np.split(self._once("words", distinct, compute), ends[:-1])
+        states = np.split(self._cached("words", distinct, compute), ends[:-1])
         by_sentence = dict(zip(distinct, states, strict=True))
         return [by_sentence[sentence] for sentence in sentences]
 
@@ -79,9 +81,9 @@ class WordEncoder:
             return np.stack([self._phrases[phrase] for phrase in distinct])
 
         rows = {phrase: row for row, phrase in enumerate(distinct)}
-        return self._once("phrases", distinct, compute)[[rows[phrase] for phrase in phrases]]
+        return self._cached("phrases", distinct, compute)[[rows[phrase] for phrase in phrases]]
 
-    def _once(self, kind: str, inputs: object, compute: Callable[[], States]) -> States:
+    def _cached(self, kind: str, inputs: object, compute: Callable[[], States]) -> States:
         if not self._cache:
             return compute()
         key = [VERSION, self.encoder.revision, inputs]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import csr_array
 
-from coreflab.arrays import Floats, Indices
+from coreflab.arrays import Floats, Indices, dense_ranks
 from coreflab.clustering.chains import components
 from coreflab.models.adjacency import normalised_adjacency
 from coreflab.models.scorers import InnerProduct, PairScorer, SameLabel
@@ -23,13 +23,13 @@ def same_topic(topics: Indices) -> PairScorer:
 
 def lemma(lemmas: Sequence[str], topics: Indices) -> PairScorer:
     """Link the mentions of one topic whose heads have the same lemma."""
-    numbers = np.unique(np.array(lemmas, dtype=object), return_inverse=True)[1]
+    numbers = dense_ranks(np.array(lemmas, dtype=object))
     return SameLabel(numbers * (topics.max() + 1) + topics)
 
 
 def lookup(lemmas: Sequence[str], links: Indices) -> PairScorer:
     """Link two mentions if their pair of head lemmas occurs among the known links."""
-    return _KnownPairs(np.unique(np.array(lemmas, dtype=object), return_inverse=True)[1], links)
+    return _KnownPairs(dense_ranks(np.array(lemmas, dtype=object)), links)
 
 
 def cosine(features: Floats) -> PairScorer:

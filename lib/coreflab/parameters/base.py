@@ -4,9 +4,9 @@ import ast
 import difflib
 import pickle
 import warnings
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cache
-from typing import Any, ClassVar, Literal, Self, cast, get_args, get_origin
+from typing import Any, ClassVar, Literal, NamedTuple, Self, cast, get_args, get_origin
 
 from pydantic import (
     BaseModel,
@@ -28,8 +28,18 @@ from coreflab.provenance.parameter_cells import ParameterCells
 STUDY_KEYS = ("defaults", "runs", "grid", "seeds")
 _RESERVED = (*STUDY_KEYS, "search", "protocol", "code", "corpus_fingerprint", "split_fingerprint")
 
-Reading = tuple[str, str, str | None, Kind | None, ChainScope | None]
-_KEPT: dict[Reading, Corpus] = {}
+
+class Reading(NamedTuple):
+    """The arguments with which a corpus is loaded."""
+
+    corpus: str
+    language: str
+    format: str | None
+    kind: Kind | None
+    chain_scope: ChainScope | None
+
+
+_PRELOADED_CORPORA: dict[Reading, Corpus] = {}
 
 
 def _admits(annotation: Any, sort: type) -> bool:
@@ -102,7 +112,7 @@ class Parameters(BaseModel):
 
     @field_validator("*", mode="before")
     @classmethod
-    def _as_meant(cls, value: Any, info: ValidationInfo) -> Any:
+    def _normalise(cls, value: Any, info: ValidationInfo) -> Any:
         """Undo what YAML and people do to a value on the way here."""
         if cls.is_from_cell(str(info.field_name)):
             return value
@@ -171,12 +181,8 @@ class Parameters(BaseModel):
         if not cls.is_users_own:
             names += (name for name in cls.model_fields if name != "search")
         parameters = own.checked({n: namespace[n] for n in names + overridden if n in namespace})
-        for name in cls.needs_cell if declared else ():
-            if name not in declared and getattr(parameters, name) != cls.model_fields[name].default:
-                raise CoreflabError(
-                    f"This copy of {cls.notebook} is from an earlier release, and would ignore "
-                    f"`{name}`. Delete or rename it, and run `coreflab init .` to renew it."
-                )
+        if declared:
+            cls._check_none_is_ignored(parameters, declared)
         if kernel and kernel.namespace is namespace:
             # papermill turns a tuple into a list, and may give a number as text.
             kernel.namespace.update(
@@ -185,6 +191,16 @@ class Parameters(BaseModel):
             watched = (n for n in names if n in namespace and (n in declared or not declared))
             kernel.note_parameters({name: namespace[name] for name in watched})
         return parameters
+
+    @classmethod
+    def _check_none_is_ignored(cls, parameters: "Parameters", declared: Collection[str]) -> None:
+        """Refuse a value for a parameter that this copy of the notebook does not declare."""
+        for name in cls.needs_cell:
+            if name not in declared and getattr(parameters, name) != cls.model_fields[name].default:
+                raise CoreflabError(
+                    f"This copy of {cls.notebook} is from an earlier release, and would ignore "
+                    f"`{name}`. Delete or rename it, and run `coreflab init .` to renew it."
+                )
 
     @classmethod
     def own_values(cls, cell: Cell | None) -> dict[str, Any]:
@@ -219,8 +235,8 @@ class Parameters(BaseModel):
     def logged(self) -> dict[str, Any]:
         """The values as a run records them: with what was really loaded, and without paths."""
         values = self.constants | self.model_dump(exclude_none=True)
-        is_any_word = self.is_from_cell("encoder") and "/" not in str(values.get("encoder"))
-        if "encoder" in values and not is_any_word:
+        is_users_own_word = self.is_from_cell("encoder") and "/" not in str(values.get("encoder"))
+        if "encoder" in values and not is_users_own_word:
             encoder = locate_encoder(str(values["encoder"]))
             values |= {"encoder": encoder.name, "encoder_revision": encoder.revision}
         return values
@@ -270,10 +286,10 @@ class CorpusParameters(Parameters):
     def reading(self) -> Reading:
         """All that decides what `load` gives. A mention of no stated kind is of the one studied."""
         kind = getattr(self, "kind", None)
-        return self.corpus, self.language, self.corpus_format, kind, self.chain_scope
+        return Reading(self.corpus, self.language, self.corpus_format, kind, self.chain_scope)
 
     def load(self) -> Corpus:
-        return _KEPT.get(self.reading()) or _load(self.reading())
+        return _PRELOADED_CORPORA.get(self.reading()) or _load(self.reading())
 
 
 def keep_corpus(reading: Reading) -> None:
@@ -282,11 +298,14 @@ def keep_corpus(reading: Reading) -> None:
         warnings.simplefilter("always", CoreflabWarning)
         corpus = _load(reading)
     if not any(issubclass(w.category, CoreflabWarning) for w in caught):  # notebooks show those
-        _KEPT[reading] = corpus
+        _PRELOADED_CORPORA[reading] = corpus
 
 
 def _load(reading: Reading) -> Corpus:
-    source, language, corpus_format, kind, scope = reading
     return load_corpus(
-        source, language=language, format=corpus_format, kind=kind, chain_scope=scope
+        reading.corpus,
+        language=reading.language,
+        format=reading.format,
+        kind=reading.kind,
+        chain_scope=reading.chain_scope,
     )

@@ -25,7 +25,7 @@ class UnseenParameters(CorpusParameters):
         return word if word == "none" else validate(word)
 
     def reading(self) -> Reading:
-        return self.corpus, self.language, self.corpus_format, self.default_kind, self.chain_scope
+        return super().reading()._replace(kind=self.default_kind)
 
     def task(self, corpus: Corpus) -> UnseenTask:
         return unseen_task(

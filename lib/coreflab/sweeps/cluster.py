@@ -44,7 +44,7 @@ def execute(
         ) from error
     sweep = _WorkerSweep(store, tags)
     with client:
-        _enlist(client, sweep)
+        _register_with_workers(client, sweep)
         # Priorities keep the study's order, in which one seed of everything comes first.
         ids = {f"{sweep.name}-{number}": job for number, job in enumerate(jobs)}
         futures = [
@@ -57,7 +57,7 @@ def execute(
                     yield future.result()
                 except KilledWorker:
                     error_text = "Every worker that took this run died. Check their memory."
-                    _, record = store.close_job(future.key, "KILLED", error_text)
+                    record = store.close_job(future.key, "KILLED", error_text).record
                     yield Outcome(ids[future.key], 0, record, None if record else error_text)
                 future.release()
         except (CancelledError, OSError) as error:
@@ -71,7 +71,7 @@ def execute(
                     client.unregister_worker_plugin(sweep.name)
 
 
-def _enlist(client: Client, sweep: "_WorkerSweep") -> None:
+def _register_with_workers(client: Client, sweep: "_WorkerSweep") -> None:
     """Hand the sweep to all workers, later ones included, once those present have passed."""
     try:
         answers = client.run(sweep.check, on_error="return")
@@ -123,7 +123,7 @@ class _WorkerSweep(WorkerPlugin):
 
     def run(self, job: Job, job_id: str) -> Outcome:
         store = self._store()
-        if record := store.close_job(job_id, "KILLED", "Its worker died.")[1]:
+        if record := store.close_job(job_id, "KILLED", "Its worker died.").record:
             return Outcome(job, 0, record)
         slots = Counter[str]()
         for address, threads in get_client().nthreads().items():

@@ -135,7 +135,7 @@ def _record(
         run_id = create_run(store, job.params, tags)
         if needs_a_run:
             store.complete(run_id, {}, {}, end_time=int(time.time() * 1000))
-        _, record = store.close_job(tags[JOB], status, error)
+        record = store.close_job(tags[JOB], status, error).record
     try:
         if executed.exists():
             store.attach(run_id, executed)

@@ -31,14 +31,14 @@ def serve(reading: list[Any] | None, modules: list[str]) -> dict[str, Any] | Non
     for module in ("ipykernel.kernelapp", "ipykernel.debugger", *modules):
         with suppress(Exception):  # the notebook's own import will fail, and say why
             importlib.import_module(module)
-    from coreflab.parameters.base import keep_corpus
+    from coreflab.parameters.base import Reading, keep_corpus
     from coreflab.tracking.store import preload
 
     preload()
     if reading:
         tqdm.monitor_interval = 0  # its thread could hold a lock at the moment of a fork
         with suppress(CoreflabError):  # likewise
-            keep_corpus(tuple(reading))
+            keep_corpus(Reading(*reading))
     gc.freeze()  # or each kernel's collector would walk, and so copy, all of these objects
 
     # The other threads are the idle pools of BLAS and of allocators, which all handle a fork.

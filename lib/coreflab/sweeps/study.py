@@ -15,7 +15,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
@@ -36,6 +36,11 @@ _KEYS = (*STUDY_KEYS, "search")
 _NOT_SETTINGS = {*MaskedParameters.model_fields, *UnseenParameters.model_fields, "topic_limit"}
 
 Grid = dict[str, list[Any]]
+
+
+class _PlannedRun(NamedTuple):
+    parameters: Parameters
+    seed_position: int  # in the study's list of seeds
 
 
 @dataclass(frozen=True)
@@ -110,24 +115,12 @@ def load_study(path: Path, *, overrides: Grid | None = None) -> Study:
     Notebooks that read the store come last. `overrides` win over the file, in every notebook that
     has the parameter.
     """
-    study = _mapping(_parse(read_text(path), path), path)
-    if "runs" not in study and not study.keys() <= set(_KEYS):
-        known = {name for notebook in NOTEBOOKS.values() for name in notebook.model_fields}
-        if study.keys() <= known:
-            raise CoreflabError(
-                f"{path} is a flat parameter file, not a study: it has no `runs`. "
-                f"Pass it to papermill: papermill NOTEBOOK out.ipynb -f {path}"
-            )
-    for key in study.keys() - set(_KEYS):
-        raise CoreflabError(f"{path}: a study has no {key!r}. {suggestion(key, _KEYS)}")
-    if not study.get("runs"):
-        raise CoreflabError(f"{path} has no runs. List some under `runs`, each with a `notebook`.")
-
+    study = _read_file(path)
     defaults = _mapping(study.get("defaults"), f"{path}: `defaults`")
     shared = _choices(defaults, study, f"{path}")
     overrides = overrides or {}
     problems: list[str] = []
-    ranked: list[tuple[int, Parameters]] = []
+    runs: list[_PlannedRun] = []
     searches: list[PlannedSearch] = []
     names: set[str] = set()
     shared_search = _search(study, f"{path}")
@@ -151,7 +144,7 @@ def load_study(path: Path, *, overrides: Grid | None = None) -> Study:
             if space:
                 searches += _searches(notebook, grid, space, place)
             else:
-                ranked += _runs(notebook, grid, place)
+                runs += _runs(notebook, grid, place)
         except CoreflabError as error:
             problems.append(str(error))
     searched = shared_search.space if shared_search else {}
@@ -164,17 +157,35 @@ def load_study(path: Path, *, overrides: Grid | None = None) -> Study:
         )
     if problems:
         raise CoreflabError("\n".join(dict.fromkeys(problems)))
-    ranked.sort(key=lambda pair: (pair[1].reads_store, pair[0]))
-    return Study([parameters for _, parameters in ranked], searches)
+    runs.sort(key=lambda run: (run.parameters.reads_store, run.seed_position))
+    return Study([run.parameters for run in runs], searches)
 
 
-def _runs(notebook: type[Parameters], grid: Grid, place: str) -> list[tuple[int, Parameters]]:
-    """Each run of a grid, after its seed's position. One error names all their problems."""
-    runs: list[tuple[int, Parameters]] = []
+def _read_file(path: Path) -> dict[str, Any]:
+    """A study file's top-level keys, once it is known to be a study."""
+    study = _mapping(_parse(read_text(path), path), path)
+    if "runs" not in study and not study.keys() <= set(_KEYS):
+        known = {name for notebook in NOTEBOOKS.values() for name in notebook.model_fields}
+        if study.keys() <= known:
+            raise CoreflabError(
+                f"{path} is a flat parameter file, not a study: it has no `runs`. "
+                f"Pass it to papermill: papermill NOTEBOOK out.ipynb -f {path}"
+            )
+    for key in study.keys() - set(_KEYS):
+        raise CoreflabError(f"{path}: a study has no {key!r}. {suggestion(key, _KEYS)}")
+    if not study.get("runs"):
+        raise CoreflabError(f"{path} has no runs. List some under `runs`, each with a `notebook`.")
+    return study
+
+
+def _runs(notebook: type[Parameters], grid: Grid, place: str) -> list[_PlannedRun]:
+    """Each run of a grid. One error names all their problems."""
+    runs: list[_PlannedRun] = []
     problems: list[str] = []
-    for rank, values in _combinations(grid, place):
+    for values in _combinations(grid, place):
+        seed_position = grid["seed"].index(values["seed"]) if "seed" in grid else 0
         try:
-            runs.append((rank, notebook.checked(values)))
+            runs.append(_PlannedRun(notebook.checked(values), seed_position))
         except CoreflabError as error:
             problems += (f"{place}: {line}" for line in str(error).splitlines())
     if problems:
@@ -204,7 +215,7 @@ def _searches(
     seeds = fixed.pop("seed", [notebook.cell_defaults.get("seed", 0)])
     return [
         PlannedSearch(notebook, values, space, seeds[0], seeds)
-        for _, values in _combinations(fixed, place)
+        for values in _combinations(fixed, place)
     ]
 
 
@@ -299,10 +310,8 @@ def _notebook(name: Any, place: str) -> type[Parameters]:
         raise CoreflabError(f"{place}: {error}") from None
 
 
-def _combinations(grid: Grid, place: str) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each combination of the grid, with its seed's position in the list of seeds."""
+def _combinations(grid: Grid, place: str) -> Iterator[dict[str, Any]]:
     for count, values in enumerate(product(*grid.values())):
         if count >= MAX_RUNS:
             raise CoreflabError(f"{place} expands to over {MAX_RUNS:,} runs. Shrink its grid.")
-        combination = dict(zip(grid, values, strict=True))
-        yield grid["seed"].index(combination["seed"]) if "seed" in grid else 0, combination
+        yield dict(zip(grid, values, strict=True))

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
+from typing import NamedTuple
 
 from coreflab.corpus.documents import METRIC_PREFIXES
 from coreflab.errors import CoreflabError, suggestion
@@ -24,6 +25,20 @@ _MOST_LISTED = 12
 
 Configuration = list[RunRecord]
 """The newest run of each seed."""
+
+
+class _Pair(NamedTuple):
+    first: Configuration
+    second: Configuration
+
+    @property
+    def params(self) -> dict[str, str]:
+        """Those of one run, for the params that both sides share."""
+        return self.first[0].params
+
+    def agrees_on(self, *names: str) -> bool:
+        other = self.second[0].params
+        return all(self.params.get(name) == other.get(name) for name in names)
 
 
 @dataclass(frozen=True)
@@ -74,14 +89,14 @@ def compare_configurations(
     doubt. `view` is hard (the default), random or graph; under `unseen` it is event or entity.
     """
     store = store or Store()
-    sides = _only_pair(first, second, store.runs())
-    params = sides[0][0].params
+    pair = _only_pair(first, second, store.runs())
+    params = pair.params
     scores = _SCORES[params["protocol"]]
     prefix = METRIC_PREFIXES["entity"] if params.get("kind") == "entity" else ""
     logged = [
         name
         for name, metric in scores.items()
-        if all(prefix + metric in run.metrics for side in sides for run in side)
+        if all(prefix + metric in run.metrics for run in pair.first + pair.second)
     ]
     view = view or next(iter(logged or scores))
     if view not in logged:
@@ -89,15 +104,15 @@ def compare_configurations(
         raise CoreflabError(f"These runs have not all been scored in a view {view!r}. {choices}")
     metric = prefix + scores[view]
 
-    one, other = (_chains(side, view, store) for side in sides)
-    if one and other:
-        found = compare_seeds(one, other)
+    first_chains, second_chains = (_chains(runs, view, store) for runs in pair)
+    if first_chains and second_chains:
+        found = compare_seeds(first_chains, second_chains)
     else:
-        found = compare_scores([r.metrics for r in sides[0]], [r.metrics for r in sides[1]], metric)
-    shown = [_side(side, metric) for side in sides]
+        first_metrics, second_metrics = ([run.metrics for run in runs] for runs in pair)
+        found = compare_scores(first_metrics, second_metrics, metric)
     return Comparison(
-        shown[0],
-        shown[1],
+        _side(pair.first, metric),
+        _side(pair.second, metric),
         params["corpus"],
         view,
         found.difference,
@@ -126,7 +141,7 @@ def _chains(runs: Configuration, view: str, store: Store) -> list[Chains] | None
     return found
 
 
-def _only_pair(first: str, second: str, records: Sequence[RunRecord]) -> list[Configuration]:
+def _only_pair(first: str, second: str, records: Sequence[RunRecord]) -> _Pair:
     """The two configurations that the names mean.
 
     A model's name means that model on the other's split, and on a real corpus before the sample.
@@ -148,27 +163,27 @@ def _only_pair(first: str, second: str, records: Sequence[RunRecord]) -> list[Co
             raise CoreflabError(f"No configuration, run or model is called {name!r}. {known}")
         return [list(newest[found].values()) for found in sorted(ids)]
 
-    def share(names: Sequence[str], pair: list[Configuration]) -> bool:
-        return all(pair[0][0].params.get(name) == pair[1][0].params.get(name) for name in names)
-
-    pairs = [[a, b] for a in named(first) for b in named(second)]
-    pairs = [pair for pair in pairs if share([*_TEST_DATA, "split_seed"], pair)]
+    pairs = [_Pair(one, other) for one in named(first) for other in named(second)]
+    pairs = [pair for pair in pairs if pair.agrees_on(*_TEST_DATA, "split_seed")]
     if not pairs:
         raise CoreflabError(
             f"{first} and {second} were never scored on the same test data. Run both with the "
             "same corpus, protocol and split."
         )
-    pairs = [pair for pair in pairs if share(["split_fingerprint"], pair)] or pairs
-    pairs = [pair for pair in pairs if pair[0][0].params.get("corpus") != "sample"] or pairs
+    pairs = [pair for pair in pairs if pair.agrees_on("split_fingerprint")] or pairs
+    pairs = [pair for pair in pairs if pair.params.get("corpus") != "sample"] or pairs
     if len(pairs) > 1:
         raise CoreflabError(_ambiguity(pairs, first, second))
     return pairs[0]
 
 
-def _ambiguity(pairs: list[list[Configuration]], *names: str) -> str:
+def _ambiguity(pairs: list[_Pair], first: str, second: str) -> str:
     lines = []
-    for position, name in enumerate(names):
-        runs = {pair[position][0].configuration_id: pair[position][0] for pair in pairs}
+    for name, candidates in (
+        (first, [pair.first[0] for pair in pairs]),
+        (second, [pair.second[0] for pair in pairs]),
+    ):
+        runs = {run.configuration_id: run for run in candidates}
         if len(runs) > 1:
             lines.append(f"{name} could mean {len(runs)} configurations. Give one's id:")
             lines += [

@@ -7,8 +7,8 @@ import pandas as pd
 
 from coreflab.tracking.records import CONFIGURATION, NAME, RunRecord
 
-_FIRST = ["run_id", "name", "configuration", "configuration_id", "reference", "start_time"]
-_NAMES = ("corpus", "model", "code", "search", "_fingerprint", "_revision")
+_LEADING = ["run_id", "name", "configuration", "configuration_id", "reference", "start_time"]
+_TEXT_PARAMS = ("corpus", "model", "code", "search", "_fingerprint", "_revision")
 
 
 def runs_frame(records: Sequence[RunRecord]) -> pd.DataFrame:
@@ -29,15 +29,15 @@ def runs_frame(records: Sequence[RunRecord]) -> pd.DataFrame:
     ]
     params = pd.DataFrame([record.params for record in records]).sort_index(axis=1)
     params = pd.DataFrame({name: _typed(params[name]) for name in params})
-    params = params.rename(columns={name: f"params.{name}" for name in _FIRST})
+    params = params.rename(columns={name: f"params.{name}" for name in _LEADING})
     metrics = pd.DataFrame([record.metrics for record in records]).sort_index(axis=1)
-    metrics = metrics.rename(columns={name: f"metrics.{name}" for name in [*_FIRST, *params]})
-    return pd.concat([pd.DataFrame(about, columns=_FIRST), params, metrics], axis=1)
+    metrics = metrics.rename(columns={name: f"metrics.{name}" for name in [*_LEADING, *params]})
+    return pd.concat([pd.DataFrame(about, columns=_LEADING), params, metrics], axis=1)
 
 
 def _typed(column: pd.Series) -> pd.Series:
     """MLflow keeps every param as text."""
-    if str(column.name).endswith(_NAMES):  # a hash may happen to read as a number
+    if str(column.name).endswith(_TEXT_PARAMS):  # a hash may happen to read as a number
         return column
     if set(column.dropna()) <= {"True", "False"}:
         return column.map({"True": True, "False": False})

@@ -13,8 +13,8 @@ from coreflab.tracking.records import (
     run_key,
 )
 
-_IN_FIRST_WORDS = ("model", "variant", "encoder", "layers", "train_fraction")
-_LEFT_UNSAID = {*_IN_FIRST_WORDS, "notebook", "corpus", "protocol", "seed", "search", "transfer"}
+_LEADING_PARAMS = ("model", "variant", "encoder", "layers", "train_fraction")
+_NEVER_LISTED = {*_LEADING_PARAMS, "notebook", "corpus", "protocol", "seed", "search", "transfer"}
 _LONGEST = 200  # MLflow takes 250 characters
 
 
@@ -38,7 +38,7 @@ def describe(params: Mapping[str, str]) -> str:
     words += [
         f"{name}={value}"
         for name, value in sorted(params.items())
-        if name not in _LEFT_UNSAID and value != str(usual.get(name))
+        if name not in _NEVER_LISTED and value != str(usual.get(name))
         if not name.endswith(("_revision", "_fingerprint", "_fingerprints"))
     ]
     if "search" in params:

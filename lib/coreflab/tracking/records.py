@@ -45,6 +45,7 @@ SEARCH_METRIC = "coreflab.search_metric"
 """On a trial: the metrics whose mean its search maximises, with commas between them."""
 PARENT = "mlflow.parentRunId"
 
+_MOST_PROBLEMS = 5
 _LOCAL_TAGS = (ORIGIN, JOB, PROCESS, FROM_FILE, GIVEN, PARENT, "mlflow.user", "mlflow.source.")
 
 
@@ -121,8 +122,10 @@ def read_records(path: Path) -> list[RunRecord]:
             except ValidationError as error:
                 problems.append(f"{path}:{number}: {_explain(error)}")
     if problems:
-        more = [f"... and {len(problems) - 5} more lines."] * (len(problems) > 5)
-        raise CoreflabError("\n".join(problems[:5] + more))
+        shown = problems[:_MOST_PROBLEMS]
+        if len(problems) > _MOST_PROBLEMS:
+            shown.append(f"... and {len(problems) - _MOST_PROBLEMS} more lines.")
+        raise CoreflabError("\n".join(shown))
     return records
 
 

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 import psutil
@@ -83,6 +83,13 @@ def _downloads() -> tempfile.TemporaryDirectory[str]:
     return tempfile.TemporaryDirectory(prefix="coreflab-artifacts-")
 
 
+class ClosedJob(NamedTuple):
+    """A job's completed run. Without one, `run_id` is its latest run that was still unmarked."""
+
+    run_id: str | None
+    record: RunRecord | None
+
+
 class Store:
     """The workspace's store, or the one that `uri` or `MLFLOW_TRACKING_URI` names.
 
@@ -115,7 +122,7 @@ class Store:
             if is_own:
                 reroot_artifacts(self.workspace)
                 if refresh or is_new:
-                    self._follow_reference_file()
+                    self._sync_reference_runs()
 
     @contextmanager
     def _trying_to(self, verb: str) -> Iterator[None]:
@@ -279,12 +286,8 @@ class Store:
             self.client.set_terminated(run_id, "FINISHED", end_time)
             self.client.set_tag(run_id, COMPLETE, "true")
 
-    def close_job(self, job: str, status: str, error: str) -> tuple[str | None, RunRecord | None]:
-        """Let one completed run of a sweep's job count, and mark its others with `status`.
-
-        Gives the id and the record of that run. Without one, it gives the id of the latest run
-        that was not marked before, if any.
-        """
+    def close_job(self, job: str, status: str, error: str) -> ClosedJob:
+        """Let one completed run of a sweep's job count, and mark its others with `status`."""
         record, marked = None, None
         with self._trying_to("write to"):
             condition = f"tags.`{JOB}` = '{job}'"
@@ -299,7 +302,7 @@ class Store:
                     self.client.set_tag(run_id, ERROR, error[:4000])
                     self.client.set_terminated(run_id, status)
                     marked = marked or run_id
-        return record.run_id if record else marked, record
+        return ClosedJob(record.run_id if record else marked, record)
 
     def mark_abandoned_runs(self) -> None:
         """Mark as KILLED the runs of this machine whose process died without a word."""
@@ -309,8 +312,9 @@ class Store:
         for _, run in running:
             owner = run.data.tags.get(PROCESS, "")
             if owner.startswith(f"{this_host}:"):
+                _host, pid, _started = owner.split(":")
                 with suppress(psutil.Error):
-                    if process_identity(int(owner.split(":")[1])) == owner:
+                    if process_identity(int(pid)) == owner:
                         continue
                 with self._trying_to("write to"):
                     if self.client.get_run(run.info.run_id).info.status == "RUNNING":
@@ -366,7 +370,7 @@ class Store:
             run_id = self.create(record.experiment, record.params, tags, start_time=start)
             self.complete(run_id, record.metrics, {}, end_time=start)
 
-    def _follow_reference_file(self) -> None:
+    def _sync_reference_runs(self) -> None:
         """Add the file's new runs, and withdraw those that it gave and has changed or lost."""
         path = self.workspace.reference_runs
         if not path.exists():
@@ -386,7 +390,7 @@ class Store:
         tags = {REFERENCE: "true", FROM_FILE: "true"}
         records = {r.origin: r.model_copy(update={"tags": r.tags | tags}) for r in listed}
         for run in self.runs():
-            if FROM_FILE in run.tags and _figures(run) != _figures(records.get(run.origin)):
+            if FROM_FILE in run.tags and _content(run) != _content(records.get(run.origin)):
                 self.client.delete_tag(run.run_id, COMPLETE)  # so it can return with the file
                 self.client.delete_run(run.run_id)
         # Deleted runs count as present, so that what the user deleted stays deleted.
@@ -402,7 +406,7 @@ class Store:
         self.client.set_experiment_tag(_DEFAULT_EXPERIMENT, _IMPORTED_REFERENCE, digest)
 
 
-def _figures(record: RunRecord | None) -> str | None:
+def _content(record: RunRecord | None) -> str | None:
     """As text, in which NaN equals itself."""
     if record is None:
         return None

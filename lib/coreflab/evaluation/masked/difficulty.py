@@ -71,7 +71,8 @@ def difficulty_metrics(pairs: pd.DataFrame, *, slices: bool = True) -> dict[str,
     for distance in DISTANCES:
         metrics[f"link_{distance}"] = pairs.loc[links, distance].mean()
         metrics[f"tp_{distance}"] = pairs.loc[found, distance].mean()
-    for name, inside in _slices(pairs).items() if slices else ():
+    selections = _slices(pairs) if slices else {}
+    for name, inside in selections.items():
         metrics[f"links_{name}"] = (inside & links).sum()
         metrics[f"non_links_{name}"] = (inside & ~links).sum()
         metrics[f"recall_{name}"] = pairs.loc[inside & links, "accepted"].mean()

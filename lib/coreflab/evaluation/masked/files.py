@@ -1,14 +1,15 @@
 """Results of the `masked` protocol on disk: a run's own files, and an outside system's."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from coreflab.atomic import atomic_path, write_text
-from coreflab.corpus import Corpus, chain_numbers, read_corpus
+from coreflab.corpus import Corpus, MentionInContext, chain_numbers, read_corpus
 from coreflab.corpus.documents import METRIC_PREFIXES
 from coreflab.corpus.relabelling import with_chains
 from coreflab.errors import CoreflabError, warn
@@ -99,14 +100,8 @@ def read_response(path: Path, task: MaskedTask) -> SameLabel:
     numbered lines of a run's `key_graph.conll`. A mention that it lacks stands alone.
     """
     found = read_corpus(path, kind=task.kind, predicted=True).mentions(task.kind)
-    if found and all(_NUMBERED.fullmatch(item.text) for item in found):
-        rows = [number if (number := int(i.text[1:])) < task.split.size else None for i in found]
-    else:
-        places: dict[object, list[int]] = {}
-        for row, item in enumerate(task.mentions):
-            places.setdefault((item.document.id, item.mention.spans), []).append(row)
-        waiting = (places.get((item.document.id, item.mention.spans)) for item in found)
-        rows = [repeats.pop(0) if repeats else None for repeats in waiting]
+    rows = _rows_in_task(found, task)
+    # Each mention starts in a chain of its own, numbered after all of the file's chains.
     labels = np.arange(task.split.size) + len(found)
     for place, chain in zip(rows, chain_numbers(found), strict=True):
         if place is not None:
@@ -120,3 +115,18 @@ def read_response(path: Path, task: MaskedTask) -> SameLabel:
     if missing or extra:
         warn(f"{path} lacks {missing:,} mentions, left alone, and has {extra:,} others, left out.")
     return SameLabel(labels)
+
+
+def _rows_in_task(found: Sequence[MentionInContext], task: MaskedTask) -> list[int | None]:
+    """Each mention's position among the task's, or `None` if the task lacks it."""
+    if all(_NUMBERED.fullmatch(item.text) for item in found):
+        numbers = [int(item.text.removeprefix("m")) for item in found]
+        return [number if number < task.split.size else None for number in numbers]
+    unused_rows = defaultdict(list)  # a list, because a span may be marked twice
+    for row, item in enumerate(task.mentions):
+        unused_rows[item.document.id, item.mention.spans].append(row)
+    rows = []
+    for item in found:
+        candidates = unused_rows[item.document.id, item.mention.spans]
+        rows.append(candidates.pop(0) if candidates else None)
+    return rows

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from coreflab.arrays import Indices, groups, renumbered
+from coreflab.arrays import Indices, first_positions, groups, renumbered
 from coreflab.errors import CoreflabError, check_choice
 
 TEST_FRACTION = 0.10
@@ -17,6 +17,7 @@ TRAIN_FRACTION = 0.85
 MAX_LINKS = 50_000_000
 
 TRAIN, VALIDATION, TEST = range(3)
+_NO_PAIRS = np.empty(0, np.int64)
 
 NonLinks = Literal["stored", "in_topic"]
 Holdout = Literal["links", "mentions"]
@@ -61,7 +62,7 @@ class LinkSplit:
     @property
     def topic_odds(self) -> float:
         """How many non-links there are for each link inside topics."""
-        links = _count_pairs(_cross(self.chains, self.topics))
+        links = _count_pairs(_combined(self.chains, self.topics))
         return (_count_pairs(self.topics) - links) / max(links, 1)
 
     @cached_property
@@ -110,7 +111,7 @@ def split_links(
         train = min(train, round(total * train_fraction))
     _check_counts(total, train, validation, test)
     links = rng.permutation(_pairs_within(chain_of))
-    anywhere = _draw_non_links(chain_of, np.zeros_like(topic_of), total, links[:0], rng)
+    anywhere = _draw_non_links(chain_of, np.zeros_like(topic_of), total, _NO_PAIRS, rng)
     inside = _draw_non_links(chain_of, topic_of, total, anywhere, rng)
 
     def part(start: int, count: int) -> Part:
@@ -145,22 +146,27 @@ def _split_mentions(
     _check_counts(len(every_link), train, len(links[VALIDATION]), len(links[TEST]))
 
     def non_links(role: int, scopes: Indices, taken: Indices) -> Indices:
-        """First one for each held-out mention that has no link, so that it is scored too."""
+        """As many non-links as the part has links, each inside one of `scopes`.
+
+        A held-out mention without a link first gets one with a known mention, so that it is scored
+        too. The rest are drawn uniformly.
+        """
         unlinked = np.setdiff1d(np.flatnonzero(roles == role), np.divmod(links[role], size))
         known = [members[roles[members] == TRAIN] for members in groups(scopes)]
-        first = [
-            np.sort([mention, rng.choice(known[scopes[mention]])]) @ [size, 1]
-            for mention in rng.permutation(unlinked)
-            if role != TRAIN and len(known[scopes[mention]])
-        ]
-        chosen = np.array(first, np.int64)[~np.isin(first, taken)][: len(links[role])]
-        count, taken = len(links[role]) - len(chosen), np.concatenate([taken, chosen])
-        return np.concatenate(
-            [chosen, _draw_non_links(chains, scopes, count, taken, rng, roles, role)]
-        )
+        covering = []
+        for mention in rng.permutation(unlinked):
+            partners = known[scopes[mention]]
+            if role != TRAIN and len(partners):
+                lower, higher = sorted([mention, rng.choice(partners)])
+                covering.append(lower * size + higher)
+        wanted = len(links[role])
+        chosen = np.array(covering, np.int64)[~np.isin(covering, taken)][:wanted]
+        taken = np.concatenate([taken, chosen])
+        drawn = _draw_non_links(chains, scopes, wanted - len(chosen), taken, rng, roles, role)
+        return np.concatenate([chosen, drawn])
 
     def part(role: int, count: int | None = None) -> Part:
-        inside = non_links(role, topics, every_link[:0])
+        inside = non_links(role, topics, _NO_PAIRS)
         anywhere = non_links(role, np.zeros_like(topics), inside)
         return _as_part(size, links[role][:count], anywhere[:count], inside[:count])
 
@@ -185,17 +191,18 @@ def _role(codes: Indices, roles: Indices) -> Indices:
     return np.maximum(roles[codes // len(roles)], roles[codes % len(roles)])
 
 
-def _cross(first: Indices, second: Indices) -> Indices:
+def _combined(first: Indices, second: Indices) -> Indices:
+    """A label for each combination of two labels."""
     return first * (second.max(initial=0) + 1) + second
 
 
 def _count_pairs(labels: Indices) -> int:
-    sizes = np.unique(labels, return_counts=True)[1]
+    _, sizes = np.unique(labels, return_counts=True)
     return int((sizes * (sizes - 1) // 2).sum())
 
 
 def _pairs_within(labels: Indices) -> Indices:
-    codes = [np.empty(0, np.int64)]
+    codes = [_NO_PAIRS]
     for members in groups(labels):
         if len(members) > 1:
             left, right = np.triu_indices(len(members), k=1)
@@ -204,7 +211,7 @@ def _pairs_within(labels: Indices) -> Indices:
 
 
 def _count_non_links(chains: Indices, topics: Indices) -> int:
-    return _count_pairs(topics) - _count_pairs(_cross(chains, topics))
+    return _count_pairs(topics) - _count_pairs(_combined(chains, topics))
 
 
 def _draw_non_links(
@@ -246,5 +253,5 @@ def _draw_non_links(
         second = (first + rng.integers(1, sizes[topic])) % sizes[topic]
         left, right = np.sort([order[starts[topic] + first], order[starts[topic] + second]], axis=0)
         drawn = np.concatenate([drawn, allowed(left * size + right)])
-        drawn = drawn[np.sort(np.unique(drawn, return_index=True)[1])]
+        drawn = drawn[np.sort(first_positions(drawn))]
     return drawn[:count]

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from coreflab.arrays import Indices
+from coreflab.arrays import Indices, dense_ranks
 from coreflab.corpus import Corpus, Kind, MentionInContext, chain_numbers
 from coreflab.errors import CoreflabError, warn
 from coreflab.evaluation.masked.splits import (
@@ -88,7 +88,7 @@ def _topics(corpus: Corpus, source: Topics, language: str) -> Iterator[Indices]:
             "set `topics: predicted`."
         )
     if source == "gold" or (source == "auto" and None not in given and len(set(given)) > 1):
-        yield np.unique(np.array(given, dtype=object), return_inverse=True)[1]
+        yield dense_ranks(np.array(given, dtype=object))
         return
     if source != "none":
         # scikit-learn's text tools load slowly, and most corpora have topics.

@@ -1,30 +1,46 @@
 """Choosing, on validation pairs, the score from which a pair counts as a link."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from coreflab.arrays import Floats, Indices
 
 
+class _Candidates(NamedTuple):
+    """Thresholds, strictest first, and how many links and non-links each one accepts."""
+
+    thresholds: Floats
+    true_positives: Indices
+    false_positives: Indices
+
+
 def most_accurate(links: Floats, non_links: Floats) -> float:
     """The threshold that decides the most pairs rightly, given the scores of each class."""
-    thresholds, found, false = _sweep(links, non_links)
-    return float(thresholds[np.argmax(found - false)])
+    candidates = _candidates(links, non_links)
+    best = np.argmax(candidates.true_positives - candidates.false_positives)
+    return float(candidates.thresholds[best])
 
 
 def best_f1(links: Floats, non_links: Floats, *, odds: float) -> float:
     """The threshold with the best pairwise F1 when each non-link stands for `odds` of them."""
-    thresholds, found, false = _sweep(links, non_links)
-    return float(thresholds[np.argmax(found / (found + odds * false + len(links)))])
+    candidates = _candidates(links, non_links)
+    f1 = _f1(candidates.true_positives, odds * candidates.false_positives, len(links))
+    return float(candidates.thresholds[np.argmax(f1)])
 
 
 def weighted_f1(links: Floats, non_links: Floats, threshold: float, *, odds: float) -> float:
     """The F1 that `best_f1` maximises, at one threshold."""
-    found, false = (links >= threshold).sum(), (non_links >= threshold).sum()
-    return float(2 * found / (found + odds * false + len(links)))
+    true_positives, false_positives = (links >= threshold).sum(), (non_links >= threshold).sum()
+    return float(_f1(true_positives, odds * false_positives, len(links)))
 
 
-def _sweep(links: Floats, non_links: Floats) -> tuple[Floats, Indices, Indices]:
-    """Thresholds between neighbouring scores, strictest first, and what each one accepts."""
+def _f1(true_positives: Indices, false_positives: Floats, links: int) -> Floats:
+    return 2 * true_positives / (true_positives + false_positives + links)
+
+
+def _candidates(links: Floats, non_links: Floats) -> _Candidates:
+    """One threshold between each two neighbouring scores, and one beyond either end."""
     scores = np.unique(np.concatenate([links, non_links]).astype(np.float64))
     scores = scores[np.isfinite(scores)][::-1]
     if not len(scores):
@@ -35,4 +51,4 @@ def _sweep(links: Floats, non_links: Floats) -> tuple[Floats, Indices, Indices]:
     def accepted(values: Floats) -> Indices:
         return len(values) - np.searchsorted(np.sort(values).astype(np.float64), thresholds)
 
-    return thresholds, accepted(links), accepted(non_links)
+    return _Candidates(thresholds, accepted(links), accepted(non_links))

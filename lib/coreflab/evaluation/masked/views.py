@@ -95,8 +95,8 @@ class MaskedResult:
 
     def paired_test(self, other: "MaskedResult", view: ViewName = "hard") -> PairedTest:
         """This CoNLL F1 against another on the same test pairs, exchanging topics or chains."""
-        tests = [result.task.split.test.pairs("in_topic") for result in (self, other)]
-        if not np.array_equal(tests[0], tests[1]):
+        own_pairs = self.task.split.test.pairs("in_topic")
+        if not np.array_equal(own_pairs, other.task.split.test.pairs("in_topic")):
             raise CoreflabError("The two results have different test pairs, so they are no pair.")
         if view not in self.views or view not in other.views:
             raise CoreflabError(f"One of the two results has no {view} view. Choose another.")

@@ -1,33 +1,29 @@
 """Finding which mentions of a response are which mentions of the key, across formats.
 
-A mention is known by its document, and by the letters of the key's text that it covers.
+A mention is known by its *place*: its document, and the letters of the key's text that it covers.
+`align` gives every mention its place, and `label` then turns the chains into arrays of numbers.
 """
 
-import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 import numpy as np
 
 from coreflab.arrays import Indices
-from coreflab.corpus.documents import Document, Kind, Span
-from coreflab.corpus.formats.corefud import ZERO
+from coreflab.corpus.documents import Document, Kind
 from coreflab.corpus.io.problems import quote
 from coreflab.corpus.io.reading import ChainScope
 from coreflab.errors import CoreflabError, warn
 from coreflab.evaluation.overlap import label_mentions
 from coreflab.evaluation.responses.heads import match_heads, without_singletons
-from coreflab.evaluation.responses.placed import Placed
-from coreflab.evaluation.responses.texts import Text, find_bridge, first_difference
+from coreflab.evaluation.responses.pairing import pair_documents
+from coreflab.evaluation.responses.placed import Place, Placed, merge_spans, place_mentions
+from coreflab.evaluation.responses.texts import Text, find_mapping, first_difference
 
 Match = Literal["exact", "head"]
 """What two mentions must share to be the same: all their words, or their head word."""
-
-_QUOTED_CHARACTERS = 200
-# What tools add to a document's name: the file's extension, and zeros before the part's number.
-_ID_PADDING = re.compile(r"\.(txt|xml|tsv|conllu?)$|_0+$|(?<=_)0+(?=[0-9]+$)")
 
 
 @dataclass(frozen=True)
@@ -64,50 +60,23 @@ def align(
     The key decides what can be judged: a response's mentions in other documents, outside the
     annotated ranges, or on a mention that the key leaves unlabelled are left out, with a warning.
     """
-    texts = [_text(document) for document in key.documents]
-    sides = [
-        [m for number, text in enumerate(texts) for m in _place(number, text, text.span)],
-        *(_place_response(texts, key, response) for response in responses),
-    ]
-    if any(side.contiguous for side in (key, *responses)):
-        sides = _close_gaps(sides)
+    sides = [key, *responses]
+    key_texts = [Text.without_empty_nodes(document) for document in key.documents]
+    placed = [_place_key(key_texts)]
+    placed += [_place_response(key_texts, key, response) for response in responses]
+    if any(side.contiguous for side in sides):
+        placed = _close_gaps(placed)
     if match == "head":
-        for side, mentions in zip((key, *responses), sides, strict=True):
-            if count := sum(m.head is None for m in mentions):
-                warn(
-                    f"The {side.name} gives no head for {count} mention(s) of several words, "
-                    "which are matched by their whole span."
-                )
-        sides = sides if singletons else [without_singletons(side) for side in sides]
-        sides = [sides[0], *(match_heads(sides[0], side) for side in sides[1:])]
+        placed = _match_by_head(sides, placed, singletons=singletons)
 
-    labelled = {m.place for m in sides[0] if m.chain is not None}
-    unknown = {m.place for m in sides[0]} - labelled
-    if count := sum(m.chain is None for m in sides[0]):
+    key_mentions, *responses_mentions = placed
+    labelled = [mention for mention in key_mentions if mention.chain is not None]
+    if count := len(key_mentions) - len(labelled):
         warn(f"The {key.name} has {count} mention(s) without a chain, which are not scored.")
-    annotated = [
-        None if t.document.annotated is None else _join(list(map(t.span, t.document.annotated)))
-        for t in texts
-    ]
-
-    def is_judged(m: Placed) -> bool:
-        ranges = annotated[m.document]
-        if ranges is None or m.place in labelled:
-            return True
-        return any(start <= m.extent[0][0] and m.extent[-1][1] <= end for start, end in ranges)
-
-    aligned = [[m for m in sides[0] if m.chain is not None]]
-    for response, mentions in zip(responses, sides[1:], strict=True):
-        known = [m for m in mentions if m.place not in unknown]
-        judged = [m for m in known if is_judged(m)]
-        if count := len(known) - len(judged):
-            warn(
-                f"The {response.name} has {count} mention(s) outside the key's annotated ranges, "
-                "which are not scored."
-            )
-        if count := sum(m.chain is None for m in judged):
-            warn(f"The {response.name} has {count} mention(s) without a chain; each stands alone.")
-        aligned.append([m._replace(chain=m.typed_place) if m.chain is None else m for m in judged])
+    coverage = _KeyCoverage(key_texts, key_mentions)
+    aligned = [labelled]
+    for response, mentions in zip(responses, responses_mentions, strict=True):
+        aligned.append(_chainless_as_singletons(response, coverage.scorable(response, mentions)))
     return aligned
 
 
@@ -117,99 +86,93 @@ def label(sides: Sequence[Sequence[Placed]]) -> tuple[Labels, list[int]]:
     Kinds are not compared, since many formats have none, except to tell apart an event and an
     entity on the same words.
     """
-    key_kinds = {m.place: m.kind for m in sides[0]}
-    in_key, chained = _ambiguous(sides[0]), []
+    key = sides[0]
+    key_kinds = {mention.place: mention.kind for mention in key}
+    both_kinds_in_key = _places_with_both_kinds(key)
+    chains_of_sides = []
     for side in sides:  # each against the key alone, so that no response moves another's score
-        chains, own = defaultdict(list), _ambiguous(side)
-        for m in side:
-            typed = m.place in in_key or (m.place in own and m.kind != key_kinds.get(m.place))
-            chains[m.kind, m.chain].append(m.typed_place if typed else m.place)
-        chained.append(chains.values())
-    mentions, labels, repeats = label_mentions(chained)
-    return Labels(np.array([m[0] for m in mentions], np.int64), labels), repeats
+        both_kinds_in_side = _places_with_both_kinds(side)
+        chains: dict[Hashable, list[Place]] = defaultdict(list)
+        for mention in side:
+            place = mention.place
+            is_extra_kind = place in both_kinds_in_side and mention.kind != key_kinds.get(place)
+            if place in both_kinds_in_key or is_extra_kind:
+                place = mention.typed_place
+            chains[mention.kind, mention.chain].append(place)
+        chains_of_sides.append(chains.values())
+    places, chain_numbers, repeats = label_mentions(chains_of_sides)
+    documents = np.array([place.document for place in places], np.int64)
+    return Labels(documents, chain_numbers), repeats
 
 
 def first_repeat(side: Sequence[Placed]) -> Placed | None:
     """The first mention that a side has for the second time."""
     seen = set()
-    for m in side:
-        if m.typed_place in seen:
-            return m
-        seen.add(m.typed_place)
+    for mention in side:
+        if mention.typed_place in seen:
+            return mention
+        seen.add(mention.typed_place)
     return None
 
 
-def _ambiguous(side: Sequence[Placed]) -> set[Hashable]:
-    """The places that hold both an event and an entity."""
-    kinds = Counter(place for place, _ in {(m.place, m.kind) for m in side})
-    return {place for place, count in kinds.items() if count > 1}
+class _KeyCoverage:
+    """Where the key knows the answer, so that a response's mention can be called right or wrong."""
+
+    def __init__(self, texts: Sequence[Text], mentions: Sequence[Placed]) -> None:
+        self._labelled = {mention.place for mention in mentions if mention.chain is not None}
+        self._unlabelled = {mention.place for mention in mentions} - self._labelled
+        # A document that is annotated throughout has no entry.
+        self._annotated_ranges = {
+            number: merge_spans([text.span(span) for span in text.document.annotated])
+            for number, text in enumerate(texts)
+            if text.document.annotated is not None
+        }
+
+    def scorable(self, response: Side, mentions: Sequence[Placed]) -> list[Placed]:
+        candidates = [mention for mention in mentions if mention.place not in self._unlabelled]
+        covered = [mention for mention in candidates if self._covers(mention)]
+        if count := len(candidates) - len(covered):
+            warn(
+                f"The {response.name} has {count} mention(s) outside the key's annotated ranges, "
+                "which are not scored."
+            )
+        return covered
+
+    def _covers(self, mention: Placed) -> bool:
+        ranges = self._annotated_ranges.get(mention.document)
+        if ranges is None or mention.place in self._labelled:
+            return True
+        return any(start <= mention.start and mention.end <= end for start, end in ranges)
 
 
-def _text(document: Document) -> Text:
-    """Empty nodes are blanked: each file shows only those that it takes for mentions."""
-    if ZERO not in document.text:
-        return Text(document)
-    text = document.text.replace(ZERO, " ")
-    tokens = tuple(token for token in document.tokens if text[slice(*token)].strip())
-    return Text(replace(document, text=text, tokens=tokens))
-
-
-def _place(number: int, text: Text, convert: Callable[[Span], Span]) -> list[Placed]:
-    """A mention without letters is known by the letter after it, and by its rank at that place."""
+def _place_key(texts: Sequence[Text]) -> list[Placed]:
     placed = []
-    ranks: dict[int, dict[int, int]] = defaultdict(dict)
-    for m in text.document.mentions:
-        extent = _join(list(map(convert, m.spans)))
-        words = text.document.text[m.start : m.end]
-        head = m.head or (m.spans[0] if len(words.split(maxsplit=1)) == 1 else None)
-        head = head and convert(head)
-        if not words.strip():
-            start = extent[0][0]
-            extent = ((start, start - ranks[start].setdefault(m.start, len(ranks[start]))),)
-            head = extent[0]
-        placed.append(Placed(number, extent, m.kind, m.chain, head, words[:_QUOTED_CHARACTERS]))
+    for number, text in enumerate(texts):
+        placed += place_mentions(text.document, number, to_key=text.span)
     return placed
 
 
-def _join(spans: Sequence[Span]) -> tuple[Span, ...]:
-    """Merge the sorted spans that only white space kept apart."""
-    joined: list[Span] = []
-    for start, end in spans:
-        if joined and start <= joined[-1][1]:
-            joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
-        else:
-            joined.append((start, end))
-    return tuple(joined)
-
-
-def _close_gaps(sides: list[list[Placed]]) -> list[list[Placed]]:
-    if count := len({m.place for side in sides for m in side if len(m.extent) > 1}):
-        warn(
-            f"{count} discontinuous mention(s) are matched by their first and last word, because "
-            "the format of one file cannot hold a gap."
-        )
-    return [[m._replace(extent=((m.extent[0][0], m.extent[-1][1]),)) for m in s] for s in sides]
-
-
-def _place_response(texts: Sequence[Text], key: Side, response: Side) -> list[Placed]:
-    placed: list[Placed] = []
-    inexact: dict[str, list[str]] = defaultdict(list)
-    for number, theirs in _pair_documents(texts, key, response).items():
-        if not theirs.letters and not theirs.document.mentions:
+def _place_response(key_texts: Sequence[Text], key: Side, response: Side) -> list[Placed]:
+    texts = [Text.without_empty_nodes(document) for document in response.documents]
+    pairs = pair_documents(key_texts, texts, key_name=key.name, response_name=response.name)
+    placed = []
+    ids_by_caveat = defaultdict(list)
+    for number, text in pairs.items():
+        if not text.letters and not text.document.mentions:
             continue  # an empty block: the key's mentions are missed
-        ours = texts[number]
-        bridge = find_bridge(theirs, ours)
-        if bridge is None:
-            here, there = first_difference(ours, theirs)
+        key_text = key_texts[number]
+        mapping = find_mapping(text, key_text)
+        if mapping is None:
+            in_key, in_response = first_difference(key_text, text)
             raise CoreflabError(
-                f"Cannot align the document {quote(ours.document.id)}: the {key.name} has {here} "
-                f"where the {response.name} has {there}. Give both the same text, however it is "
-                "spaced or tokenised, or the same number of tokens."
+                f"Cannot align the document {quote(key_text.document.id)}: the {key.name} has "
+                f"{in_key} where the {response.name} has {in_response}. Give both the same text, "
+                "however it is spaced or tokenised, or the same number of tokens."
             )
-        if bridge.caveat:
-            inexact[bridge.caveat].append(ours.document.id)
-        placed += _place(number, theirs, bridge.carry)
-    for caveat, ids in inexact.items():
+        if mapping.caveat:
+            ids_by_caveat[mapping.caveat].append(key_text.document.id)
+        placed += place_mentions(text.document, number, to_key=mapping.carry)
+    for caveat, ids in ids_by_caveat.items():
         warn(
             f"The text of the {response.name} differs from the key's in {len(ids)} document(s), "
             f"first {quote(ids[0])}. {caveat}"
@@ -217,47 +180,40 @@ def _place_response(texts: Sequence[Text], key: Side, response: Side) -> list[Pl
     return placed
 
 
-def _letters(text: Text) -> str:
-    return text.letters
-
-
-def _bare_id(text: Text) -> str:
-    return _ID_PADDING.sub("", text.document.id)
-
-
-def _pair_documents(texts: Sequence[Text], key: Side, response: Side) -> Mapping[int, Text]:
-    """The response's document for each of the key's: by id, by text, or by a similar id."""
-    left = {document.id: _text(document) for document in response.documents}
-    if len(texts) == len(left) == 1:
-        return dict(enumerate(left.values()))
-    pairs = {n: left.pop(t.document.id) for n, t in enumerate(texts) if t.document.id in left}
-    for name_of in (_letters, _bare_id):
-        alike: dict[str, tuple[list[int], list[Text]]] = defaultdict(lambda: ([], []))
-        for number, text in enumerate(texts):
-            if number not in pairs:
-                alike[name_of(text)][0].append(number)
-        for text in left.values():
-            alike[name_of(text)][1].append(text)
-        for numbers, theirs in alike.values():
-            if len(numbers) == len(theirs) == 1:
-                pairs[numbers[0]] = left.pop(theirs[0].document.id)
-
-    missing = [text.document.id for n, text in enumerate(texts) if n not in pairs]
-    if missing and left and not pairs:
-        raise CoreflabError(
-            f"The {key.name} and the {response.name} have no document in common, by id or by "
-            f"text: the key starts with {quote(missing[0])} and the response with "
-            f"{quote(next(iter(left)))}. Give both the same documents under the same ids. A file "
-            "that lists a whole corpus as one document needs a key of the same layout."
-        )
-    if missing:
+def _close_gaps(placed: list[list[Placed]]) -> list[list[Placed]]:
+    """Make each discontinuous mention one span, from its first letter to its last."""
+    discontinuous = {m.place for mentions in placed for m in mentions if len(m.extent) > 1}
+    if discontinuous:
         warn(
-            f"The {response.name} lacks {len(missing)} of the key's {len(texts)} documents, first "
-            f"{quote(missing[0])}. Their mentions count as missed."
+            f"{len(discontinuous)} discontinuous mention(s) are matched by their first and last "
+            "word, because the format of one file cannot hold a gap."
         )
-    if left:
-        warn(
-            f"The {response.name} has {len(left)} document(s) that the key lacks, first "
-            f"{quote(next(iter(left)))}. They are not scored."
-        )
-    return dict(sorted(pairs.items()))
+    return [[m._replace(extent=((m.start, m.end),)) for m in mentions] for mentions in placed]
+
+
+def _match_by_head(
+    sides: Sequence[Side], placed: list[list[Placed]], *, singletons: bool
+) -> list[list[Placed]]:
+    for side, mentions in zip(sides, placed, strict=True):
+        if count := sum(mention.head is None for mention in mentions):
+            warn(
+                f"The {side.name} gives no head for {count} mention(s) of several words, "
+                "which are matched by their whole span."
+            )
+    if not singletons:
+        placed = [without_singletons(mentions) for mentions in placed]
+    key, *responses = placed
+    return [key, *(match_heads(key, response) for response in responses)]
+
+
+def _chainless_as_singletons(response: Side, mentions: Sequence[Placed]) -> list[Placed]:
+    if count := sum(mention.chain is None for mention in mentions):
+        warn(f"The {response.name} has {count} mention(s) without a chain; each stands alone.")
+    return [m._replace(chain=m.typed_place) if m.chain is None else m for m in mentions]
+
+
+def _places_with_both_kinds(side: Sequence[Placed]) -> set[Place]:
+    """The places that hold both an event and an entity."""
+    distinct = {(mention.place, mention.kind) for mention in side}
+    kinds_at = Counter(place for place, _ in distinct)
+    return {place for place, count in kinds_at.items() if count > 1}

@@ -9,9 +9,8 @@ from coreflab.evaluation.responses.placed import Extent, Placed
 
 def without_singletons(mentions: Sequence[Placed]) -> list[Placed]:
     """A singleton that is not scored must not take a head from a mention that is."""
-    sizes = Counter(
-        (kind, chain) for _, kind, chain in {(m.place, m.kind, m.chain) for m in mentions}
-    )
+    distinct = {(m.place, m.chain, m.kind): m for m in mentions}.values()
+    sizes = Counter((m.kind, m.chain) for m in distinct)
     return [m for m in mentions if m.chain is None or sizes[m.kind, m.chain] > 1]
 
 
@@ -24,11 +23,12 @@ def match_heads(key: Sequence[Placed], response: Sequence[Placed]) -> list[Place
     headless_key = {m.place for m in key if m.head is None}
     matched_whole = {m.place for m in response if m.head is None or m.place in headless_key}
     matched_whole &= key_places
-    ours, theirs = (
-        _by_head([m for m in side if m.place not in matched_whole]) for side in (key, response)
-    )
+    key_by_head = _by_head([m for m in key if m.place not in matched_whole])
+    response_by_head = _by_head([m for m in response if m.place not in matched_whole])
     partners = {
-        group: _pair(ours[group], extents) for group, extents in theirs.items() if group in ours
+        head: _pair(key_by_head[head], extents)
+        for head, extents in response_by_head.items()
+        if head in key_by_head
     }
     matched = []
     for m in response:
@@ -54,15 +54,15 @@ def _pair(key: set[Extent], response: set[Extent]) -> dict[Extent, Extent]:
     from scipy.optimize import linear_sum_assignment
 
     partners = {extent: extent for extent in key & response}
-    ours, theirs = sorted(key - response), sorted(response - key)
-    if ours and theirs:
-        sizes = [max(_shared(one, one), 1) for one in ours]  # an empty node has no letters
+    key_left, response_left = sorted(key - response), sorted(response - key)
+    if key_left and response_left:
+        sizes = [max(_shared(one, one), 1) for one in key_left]  # an empty node has no letters
         shares = [
-            [_shared(one, other) / size for other in theirs]
-            for one, size in zip(ours, sizes, strict=True)
+            [_shared(one, other) / size for other in response_left]
+            for one, size in zip(key_left, sizes, strict=True)
         ]
         for row, column in zip(*linear_sum_assignment(shares, maximize=True), strict=True):
-            partners[theirs[column]] = ours[row]
+            partners[response_left[column]] = key_left[row]
     return partners
 
 

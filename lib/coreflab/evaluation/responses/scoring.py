@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from coreflab.arrays import Indices
+from coreflab.arrays import Indices, dense_ranks
 from coreflab.corpus import ChainScope, Corpus, Kind
 from coreflab.corpus.documents import KINDS
 from coreflab.corpus.files import inspect_corpus
@@ -91,7 +91,9 @@ def score_response(
 
     by_kind = {}
     if all(_kinds(side) == set(KINDS) for side in aligned.mentions):
-        by_kind = {k: scores(label([_only(k, s) for s in aligned.mentions])[0]) for k in KINDS}
+        for one_kind in KINDS:
+            labels, _ = label([_only(one_kind, side) for side in aligned.mentions])
+            by_kind[one_kind] = scores(labels)
     return ResponseScores(scores(aligned.labels), by_kind)
 
 
@@ -159,7 +161,8 @@ class _Aligned:
         )
         self.labels, repeats = label(self.mentions)
         self._warn_of_repeats(repeats)
-        warn_of_mismatches([side.name for side in sides], self.labels.chains, [0] * len(sides))
+        no_repeats = [0] * len(sides)  # they were just reported, with an example
+        warn_of_mismatches([side.name for side in sides], self.labels.chains, no_repeats)
         if not self.mentions[0]:
             warn(
                 f"The {sides[0].name} has no labelled {kind or 'event or entity'} mention to score."
@@ -207,8 +210,9 @@ class _Aligned:
         for side, mentions, chains in zip(
             self.sides[1:], self.mentions[1:], responses, strict=True
         ):
-            kinds = {len(_kinds(self.mentions[0])), len(_kinds(mentions))}
-            if kinds == {1, 2} and ((key == ABSENT) != (chains == ABSENT)).any():
+            kind_counts = {len(_kinds(self.mentions[0])), len(_kinds(mentions))}
+            mentions_differ = ((key == ABSENT) != (chains == ABSENT)).any()
+            if kind_counts == {1, 2} and mentions_differ:
                 warn(
                     f"Only one of the key and the {side.name} holds both events and entities, and "
                     "all are scored together. To score one kind, use --kind event or --kind entity."
@@ -259,6 +263,6 @@ def _crosses(chains: Indices, documents: Indices) -> bool:
     """Whether any chain has mentions in two documents."""
     present = chains != ABSENT
     some_document = np.zeros(len(chains), np.int64)
-    numbers = np.unique(chains[present], return_inverse=True)[1]
+    numbers = dense_ranks(chains[present])
     some_document[numbers] = documents[present]
     return bool((some_document[numbers] != documents[present]).any())

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from coreflab.arrays import Floats, Indices, groups
+from coreflab.arrays import Floats, Indices, first_positions, groups
 from coreflab.clustering.blocks import UNKNOWN
 from coreflab.clustering.chains import AverageLink, components
 from coreflab.corpus.documents import KINDS, METRIC_PREFIXES
@@ -55,7 +55,7 @@ def score_known_links(
     links, size = draw_links(part, fraction, seed=seed), len(part.mentions)
     closure = components(links, size)
     lemmas = lemma_chains(part, language=language)
-    to_first = np.column_stack([np.arange(size), np.unique(lemmas, return_index=True)[1][lemmas]])
+    to_first = np.column_stack([np.arange(size), first_positions(lemmas)[lemmas]])
     responses = {
         "closure": closure,
         "lemma": components(np.concatenate([links, to_first]), size),

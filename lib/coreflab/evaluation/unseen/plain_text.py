@@ -44,7 +44,7 @@ def score_plain_text(part: UnseenPart, response: Corpus) -> dict[str, float]:
             f"detector_{prefix}recall": right / len(gold),
             f"detector_{prefix}f1": 2 * right / (len(gold) + len(guessed)),
         }
-        sides = label_mentions([key, found])[1]
+        sides = label_mentions([key, found]).labels
         for suffix, singletons in (("", True), ("_no_singletons", False)):
             scores = score_overlap(Overlap.of(*sides, singletons=singletons))
             metrics[f"plain_{prefix}conll_f1{suffix}"] = scores.conll_f1

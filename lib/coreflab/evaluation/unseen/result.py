@@ -87,10 +87,8 @@ def evaluate(
         chains, validation = np.asarray(model(task.scored)), model(task.dev)
     else:
         chains = np.asarray(model)
-    response, lemma = (
-        _checked(chains, task.scored),
-        lemma_chains(task.scored, language=task.language),
-    )
+    response = _checked(chains, task.scored)
+    lemma = lemma_chains(task.scored, language=task.language)
     metrics |= score_unseen(task.scored, response, lemma=lemma)
     metrics |= conll_by_kind(task.scored, lemma, "lemma_")
     if validation is None and task.scored is task.dev:
@@ -126,13 +124,17 @@ def _choose_thresholds(scorer: PairScorer, dev: UnseenPart) -> dict[Kind, float]
         return dict.fromkeys(KINDS, scorer.threshold)
     best, judge = {}, Judge(dev, "conll")
     for kind in KINDS:
-        tree = _tree(scorer, dev, rows := dev.of_kind(kind))
+        rows = dev.of_kind(kind)
+        tree = _tree(scorer, dev, rows)
         candidates = tree.thresholds().tolist()
         while candidates:  # try some that are spread evenly, and then look around the best
             step = math.ceil(len(candidates) / _THRESHOLDS_AT_ONCE)
-            top = step * int(np.argmax([judge(rows, tree.cut(cut)) for cut in candidates[::step]]))
+            scores = [judge(rows, tree.cut(threshold)) for threshold in candidates[::step]]
+            top = step * int(np.argmax(scores))
             best[kind] = float(candidates[top])
-            candidates = candidates[max(top - step + 1, 0) : top + step] if step > 1 else []
+            if step == 1:
+                break
+            candidates = candidates[max(top - step + 1, 0) : top + step]
     if not best:
         raise CoreflabError("No dev topic has two mentions of one kind, so no threshold is found.")
     return {kind: best.get(kind, next(iter(best.values()))) for kind in KINDS}

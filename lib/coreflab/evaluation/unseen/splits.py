@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from coreflab.arrays import Indices, groups
+from coreflab.arrays import Indices, dense_ranks, groups
 from coreflab.clustering.chains import components
 from coreflab.clustering.topics import predict_topics
 from coreflab.corpus.documents import Corpus, Document
@@ -19,7 +19,7 @@ def known_topics(documents: Sequence[Document], *, coarse: bool = False) -> Indi
     labels = [document.coarse_topic if coarse else document.topic for document in documents]
     if None in labels or len(set(labels)) < 2:
         return None
-    return np.unique(np.array(labels), return_inverse=True)[1]
+    return dense_ranks(np.array(labels))
 
 
 def split_documents(corpus: Corpus, *, language: str, seed: int) -> dict[str, list[Document]]:
@@ -34,33 +34,34 @@ def split_documents(corpus: Corpus, *, language: str, seed: int) -> dict[str, li
     if left_out := len(corpus.documents) - sum(map(len, parts.values())):
         warn(f"{left_out} documents of {corpus.name} are in none of train, dev and test: left out.")
     if missing := [name for name, documents in parts.items() if not documents]:
-        parts |= _deal(corpus.name, parts["train"], ["train", *missing], language, seed)
+        parts |= _assign_topics(corpus.name, parts["train"], ["train", *missing], language, seed)
     return parts
 
 
-def _deal(
+def _assign_topics(
     corpus: str, documents: list[Document], names: list[str], language: str, seed: int
 ) -> dict[str, list[Document]]:
     """Give whole topics, in random order, to whichever part has least of its share of mentions."""
     unit, topics = _units(documents, len(names), language)
     chains = [[(m.kind, m.chain) for m in d.mentions if m.chain is not None] for d in documents]
     members = groups(topics)
-    sizes = [Counter(chain for row in rows for chain in chains[row]) for rows in members]
-    linked = [size.total() > len(size) for size in sizes]
-    if sum(linked) < len(names):
+    chain_sizes = [Counter(chain for row in rows for chain in chains[row]) for rows in members]
+    has_links = [sizes.total() > len(sizes) for sizes in chain_sizes]
+    if sum(has_links) < len(names):
         raise CoreflabError(
             f"{corpus} cannot be split into {', '.join(names)}: each needs a topic with coreferent "
-            f"mentions, and {sum(linked)} of its {len(members)} {unit} have any. Add documents on "
-            "other subjects, or give each document a `split`."
+            f"mentions, and {sum(has_links)} of its {len(members)} {unit} have any. Add documents "
+            "on other subjects, or give each document a `split`."
         )
     # Those with links go first, so that every part gets one.
-    order = sorted(np.random.default_rng(seed).permutation(len(members)), key=lambda t: -linked[t])
+    shuffled = np.random.default_rng(seed).permutation(len(members))
+    order = sorted(shuffled, key=lambda topic: not has_links[topic])
     held: dict[str, Counter[tuple[str, str]]] = {name: Counter() for name in names}
     totals, part_of = dict.fromkeys(names, 0), {}
     for topic in order:
         name = part_of[topic] = min(names, key=lambda name: totals[name] / SHARES[name])
-        held[name].update(sizes[topic])
-        totals[name] += sizes[topic].total()
+        held[name].update(chain_sizes[topic])
+        totals[name] += chain_sizes[topic].total()
 
     parts_per_chain = Counter(chain for part in held.values() for chain in part)
     crossing = sum(count > 1 for count in parts_per_chain.values())

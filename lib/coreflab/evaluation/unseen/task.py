@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from coreflab.arrays import Indices, groups
+from coreflab.arrays import Indices, dense_ranks, groups
 from coreflab.clustering.topics import kmeans_topics, predict_topics
 from coreflab.corpus.documents import Corpus, Document, Kind, MentionInContext, chain_numbers
 from coreflab.errors import CoreflabError, warn
@@ -147,13 +147,15 @@ def split_unseen(
 
     parts, start = [], 0
     has_topics = known_topics(corpus.documents) is not None
+    training_topics: TopicSource = "gold" if has_topics else "predicted"
     if 0 < (lacking := sum(d.topic is None for d in corpus.documents)) < len(corpus.documents):
         warn(f"{lacking} documents of {corpus.name} have no topic, so all topics are predicted.")
     for name, documents in split_documents(corpus, language=language, seed=seed).items():
-        source = topics if name == "test" else "gold" if has_topics else "predicted"
+        source = topics if name == "test" else training_topics
         topic_of = _document_topics(documents, source, language)
         kept_topics = set(list(dict.fromkeys(topic_of))[:topic_limit])
-        kept = [pair for pair in zip(documents, topic_of, strict=True) if pair[1] in kept_topics]
+        with_topics = zip(documents, topic_of, strict=True)
+        kept = [(document, topic) for document, topic in with_topics if topic in kept_topics]
         parts.append(_part(kept, start))
         if not parts[-1].mentions:
             raise CoreflabError(
@@ -202,4 +204,4 @@ def _document_topics(documents: Sequence[Document], source: TopicSource, languag
         )
     if source == "kmeans":
         return kmeans_topics(documents, count=len(set(labels)), language=language)
-    return np.unique(labels, return_inverse=True)[1]
+    return dense_ranks(labels)

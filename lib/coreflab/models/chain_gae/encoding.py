@@ -87,4 +87,5 @@ def discriminant_axes(features: Floats, chains: Indices) -> Floats:
     within = (residuals.T @ residuals).astype(np.float64)
     mean_spread = np.trace(within) / width or 1.0
     within = within / mean_spread + _SHRINKAGE * np.eye(width)
-    return eigh(features.T @ features, within)[1][:, ::-1]
+    _, ascending_axes = eigh(features.T @ features, within)
+    return ascending_axes[:, ::-1]

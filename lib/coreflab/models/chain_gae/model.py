@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from coreflab.arrays import Floats, Indices
+from coreflab.arrays import Floats, Indices, first_positions
 from coreflab.clustering.chains import components
 from coreflab.device import torch_seed
 from coreflab.errors import CoreflabError
@@ -117,8 +117,8 @@ def _merge_confident(chains: Indices, encoding: Encoding, decoder: Decoder) -> I
     probabilities = decoder.probabilities(encoding, pairs)
     best_first = np.argsort(-probabilities, kind="stable")[: (probabilities >= CONFIDENT).sum()]
     candidates = chains[pairs[best_first]]
-    first_places = np.unique(candidates, return_index=True)[1]
-    return components(candidates[first_places // 2], chains.max() + 1)[chains]
+    best_link_of_each_chain = first_positions(candidates) // 2  # two chains in each row
+    return components(candidates[best_link_of_each_chain], chains.max() + 1)[chains]
 
 
 def _cross_topic_factor(nodes: Nodes, links: Indices) -> float:

@@ -54,7 +54,8 @@ def train_chain_autoencoder(
         masks = draw_masks(model.nodes, links, hide=hide, folds=folds, rng=rng)
         drawn = max(model.nodes.size, _BATCH) if drawn_pairs else 0
         examples = _examples(model, number, masks, non_links, drawn, rng)
-        for loss in _fit(model.decoder(number), examples, epochs, learning_rate, weight_decay, rng):
+        decoder = model.decoder(number)
+        for loss in _train_decoder(decoder, examples, epochs, learning_rate, weight_decay, rng):
             if not math.isfinite(loss):
                 raise CoreflabError(
                     f"The loss is {loss} in epoch {len(losses) + 1}. Lower learning_rate from "
@@ -85,10 +86,8 @@ def _examples(
     for mask, share in zip(masks, np.array_split(non_links, len(masks)), strict=True):
         encoding = model.encode(mask.visible, decoders_done)
         parts = [mask.hidden, share, model.nodes.draw_pairs(drawn, rng)]
-        pairs, source = (
-            np.concatenate(parts),
-            np.repeat([LINK, NON_LINK, DRAWN], [*map(len, parts)]),
-        )
+        pairs = np.concatenate(parts)
+        source = np.repeat([LINK, NON_LINK, DRAWN], [len(part) for part in parts])
         unknown = ~encoding.connected(pairs)
         if unknown.any():
             inputs.append(decoder_inputs(encoding, pairs[unknown]))
@@ -101,7 +100,7 @@ def _examples(
     return examples
 
 
-def _fit(
+def _train_decoder(
     decoder: Decoder,
     examples: _Examples,
     epochs: int,

@@ -16,7 +16,8 @@ BLOCK_ELEMENTS = 1 << 20  # scores held at once by the all-pairs loss: 4 MB, whi
 
 def logits(z: Tensor, pairs: Tensor) -> Tensor:
     """The inner-product decoder, for (2, n) pairs."""
-    return (z.index_select(0, pairs[0]) * z.index_select(0, pairs[1])).sum(dim=1)
+    left, right = pairs
+    return (z.index_select(0, left) * z.index_select(0, right)).sum(dim=1)
 
 
 class SortedPairs:
@@ -146,7 +147,9 @@ class NegativeSampler:
         self.buckets[self.known % len(self.buckets)] = True
 
     def _codes(self, pairs: Tensor) -> Tensor:
-        return torch.minimum(pairs[0], pairs[1]) * self.size + torch.maximum(pairs[0], pairs[1])
+        """One number for each pair, whichever of its nodes comes first."""
+        left, right = pairs
+        return torch.minimum(left, right) * self.size + torch.maximum(left, right)
 
     def draw(self, generator: torch.Generator) -> Tensor:
         """As many pairs as there are links: (2, n)."""

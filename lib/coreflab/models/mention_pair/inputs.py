@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 import torch
@@ -55,6 +55,14 @@ class Sides:
         return np.array([len(side) for side in self.pieces], dtype=np.int64)[inputs].sum(1)
 
 
+class _Marked(NamedTuple):
+    """The word pieces of a text, and the range of them that a mention and its marks take up."""
+
+    ids: list[int]
+    first: int
+    end: int
+
+
 class PairFormat:
     """How one tokenizer lays out two mentions in a window, as in `[CLS] one [SEP] other [SEP]`."""
 
@@ -63,12 +71,12 @@ class PairFormat:
         probe = tokenizer("a", "a")
         ids, types, texts = probe["input_ids"], probe.get("token_type_ids"), probe.sequence_ids()
         first, second = texts.index(0), texts.index(1)
-        size = texts.count(0), texts.count(1)
+        first_length, second_length = texts.count(0), texts.count(1)
         self.start = ids[:first]
-        self.middle = ids[first + size[0] : second]
-        self.end = ids[second + size[1] :]
+        self.middle = ids[first + first_length : second]
+        self.end = ids[second + second_length :]
         self.second_type = types[second] if types else 0
-        self.special = len(ids) - sum(size)
+        self.special = len(ids) - first_length - second_length
         self.room = (window - self.special) // 2
         self.opening, self.closing = (p.ids for p in split_into_pieces(tokenizer, MARKS))
 
@@ -84,14 +92,17 @@ class PairFormat:
 
         sides, cut, dropped = [], [], []
         for mention, (text, spans) in zip(mentions, places, strict=True):
-            ids, first, end = pieces[text].ids, 0, len(pieces[text].ids)
             if self.context == "sentence":
-                ids, first, end = self._mark(pieces[text], spans)
+                marked = self._mark(pieces[text], spans)
+            else:
+                marked = _Marked(pieces[text].ids, first=0, end=len(pieces[text].ids))
+            ids = marked.ids
             if not len(pieces[text].covering(spans)):
                 dropped.append(mention)
             if len(ids) > self.room:
                 cut.append(mention)
-                start = min(max((first + end - self.room) // 2, 0), first, len(ids) - self.room)
+                centred = max((marked.first + marked.end - self.room) // 2, 0)
+                start = min(centred, marked.first, len(ids) - self.room)
                 ids = ids[start : start + self.room]
             sides.append(tuple(ids))
         _warn_of(dropped, "have no character that the tokenizer keeps")
@@ -118,7 +129,7 @@ class PairFormat:
             tensors["token_type_ids"] = (second & mask) * self.second_type
         return tensors
 
-    def _mark(self, pieces: Pieces, spans: Sequence[Span]) -> tuple[list[int], int, int]:
+    def _mark(self, pieces: Pieces, spans: Sequence[Span]) -> _Marked:
         """The ids with marks around each run of the spans' pieces, and where those all lie."""
         inside = pieces.covering(spans)
         if not len(inside):
@@ -128,7 +139,8 @@ class PairFormat:
         for run in reversed(runs):
             part = slice(run[0], run[-1] + 1)
             ids[part] = self.opening + ids[part] + self.closing
-        return ids, int(inside[0]), int(inside[-1]) + 1 + len(ids) - len(pieces.ids)
+        added_marks = len(ids) - len(pieces.ids)
+        return _Marked(ids, first=int(inside[0]), end=int(inside[-1]) + 1 + added_marks)
 
 
 def _warn_of(mentions: list[MentionInContext], problem: str) -> None:

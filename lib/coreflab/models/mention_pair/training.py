@@ -89,7 +89,7 @@ def train_cross_encoder(
     the end. The same call on a new model continues from there: on a CPU with as many threads, to
     the very weights of an uninterrupted run.
     """
-    started = time.perf_counter(), time.process_time()
+    started, cpu_started = time.perf_counter(), time.process_time()
     _check(learning_rate, epochs=epochs, batch_size=batch_size)
     if not len(links) or not len(non_links):
         raise CoreflabError(
@@ -106,15 +106,14 @@ def train_cross_encoder(
 
     checkpoint = None
     if checkpoints is not None:
-        start = [model.encoder.revision, model.variant, model.classifier.weight.tolist()]
+        initial_model = [model.encoder.revision, model.variant, model.classifier.weight.tolist()]
         data = [sides.pieces, [array.tolist() for array in vars(examples).values()]]
         schedule = [learning_rate, total, min_updates, batch_size, seed, model.device.type]
-        checkpoint = Checkpoint(
-            checkpoints, [start, data, schedule, stopping and stopping.identity]
-        )
+        validation_data = stopping.identity if stopping else None
+        checkpoint = Checkpoint(checkpoints, [initial_model, data, schedule, validation_data])
 
     def spent() -> tuple[float, float]:
-        return time.perf_counter() - started[0], time.process_time() - started[1]
+        return time.perf_counter() - started, time.process_time() - cpu_started
 
     seen = (sides.pieces[side] for side in np.unique(examples.inputs))
     special = model.format.start, model.format.middle, model.format.end
@@ -122,7 +121,8 @@ def train_cross_encoder(
         state = _State(model)
         if checkpoint and (saved := checkpoint.load()):
             state.restore(*saved)
-        training, saved_at, batches = state.training, time.perf_counter(), list[Indices]()
+        training, saved_at = state.training, time.perf_counter()
+        batches: list[Indices] = []
         if on_loss:
             for loss in training.losses:
                 on_loss(loss)
@@ -177,7 +177,7 @@ class _State:
         groups = [
             {
                 "params": [p for name, p in self.weights.items() if decays[name] == decay],
-                "weight_decay": WEIGHT_DECAY * decay,
+                "weight_decay": WEIGHT_DECAY if decay else 0.0,
             }
             for decay in (True, False)
         ]

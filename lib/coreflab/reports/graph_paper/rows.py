@@ -51,10 +51,12 @@ def main_results(cohort: Cohort) -> list[Result]:
     for result in cohort.results:
         splits[_test_pairs(result)].append(result)
 
-    def place(split: tuple[str, ...]) -> tuple[object, ...]:
-        return "holdout=mentions" in split, -len({r.name for r in splits[split]}), len(split), split
+    def preference(departures: tuple[str, ...]) -> tuple[object, ...]:
+        holds_out_mentions = "holdout=mentions" in departures
+        models = {result.name for result in splits[departures]}
+        return holds_out_mentions, -len(models), len(departures), departures
 
-    return splits[min(splits, key=place)]
+    return splits[min(splits, key=preference)]
 
 
 def _row(results: list[Result]) -> Row:
@@ -65,14 +67,14 @@ def _row(results: list[Result]) -> Row:
         if result.trials:
             tuned[result.fraction] = result
         if result.trials == 0 or not result.own_settings:
-            curve = frozenset(item for item in result.params.items() if item[0] not in _ALONG_CURVE)
-            curves[curve][result.fraction] = result
+            settings = {k: v for k, v in result.params.items() if k not in _ALONG_CURVE}
+            curves[frozenset(settings.items())][result.fraction] = result
 
-    def place(curve: dict[float, Result]) -> tuple[object, ...]:
+    def preference(curve: dict[float, Result]) -> tuple[object, ...]:
         some = curve[max(curve)]
         return not some.own_settings, some.version, len(curve), some.start_time
 
-    usual = max(curves.values(), key=place, default={})
+    usual = max(curves.values(), key=preference, default={})
     some = usual[max(usual)] if usual else results[0]
     label = ", ".join([some.name, *assignments(some.own_settings if usual else {})])
     return Row(label, some.model, counterpart(some), some.profile, usual, tuned)
@@ -95,16 +97,17 @@ def paper_rows(cohort: Cohort) -> list[Row]:
         is_dutch = cohort.results[0].params.get("language") == "nl"
         for p in PUBLISHED:
             if p not in present:
-                label = model_name(p.model, ENCODERS[p.encoder][is_dutch], p.detail)
+                english, dutch = ENCODERS[p.encoder]
+                label = model_name(p.model, dutch if is_dutch else english, p.detail)
                 rows.append(Row(label, p.model, p))
     models = {row.model for row in rows}
     rows += [Row(name, name) for name in (*CONTROLS, "chain_gae") if name not in models]
 
-    def place(row: Row) -> tuple[int, int, str]:
+    def table_order(row: Row) -> tuple[int, int, str]:
         in_paper = PUBLISHED.index(row.published) if row.published else len(PUBLISHED)
         return MODELS.index(row.model), in_paper, row.label
 
-    return sorted(rows, key=place)
+    return sorted(rows, key=table_order)
 
 
 def row_notes(rows: Iterable[Row]) -> list[str]:

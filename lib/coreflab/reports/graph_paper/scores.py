@@ -36,8 +36,8 @@ def _published_cells(model: published.Published) -> dict[str, str]:
     cells: dict[str, str] = {
         "Published model": Cell(model.name, {"published_encore_model": model.name})
     }
-    for (heading, field), figure in zip(_PUBLISHED.items(), model.table1, strict=True):
-        text = figure
+    for heading, field in _PUBLISHED.items():
+        text = figure = getattr(model.table1, field)
         if field == "conll_f1":
             text = re.sub(r"[\d.]+", lambda number: str(Decimal(number[0]).scaleb(2)), figure)
         cells[heading] = Cell(text, {f"published_encore_{field}": figure})
@@ -73,10 +73,11 @@ def _scores(cohort: Cohort, rows: list[Row], fraction: float) -> Table:
     if any("Published (ENCORE)" in cells for cells in shown):
         notes.append(published.NOTE)
     if some := next(filter(None, (row.at(fraction) for row in rows)), None):
-        counts = [some.text(f"{part}_links", ",.0f") for part in ("train", "validation", "test")]
         notes.append(
-            f"The split has {some.text('mentions', ',.0f')} mentions, with {counts[0]} training, "
-            f"{counts[1]} validation and {counts[2]} test links."
+            f"The split has {some.text('mentions', ',.0f')} mentions, with "
+            f"{some.text('train_links', ',.0f')} training, "
+            f"{some.text('validation_links', ',.0f')} validation and "
+            f"{some.text('test_links', ',.0f')} test links."
         )
     name = "table1" if fraction == TRAIN_FRACTION else f"table1_at_{100 * fraction:g}"
     title = f"Table 1: scores with {100 * fraction:g}% of the links known, on {cohort.title}"

@@ -15,7 +15,7 @@ CLOSE = 0.02  # the gap that the paper itself has between its featureless and it
 LITTLE = FRACTIONS[0]
 
 _SCORE = VIEWS["hard"]
-_PAIR = [p for p in PUBLISHED if p.model == "mention_pair"]
+_MENTION_PAIR = [p for p in PUBLISHED if p.model == "mention_pair"]
 _GAE = [p for p in PUBLISHED if p.model == "gae"]  # the first is featureless, as in _VGAE
 _VGAE = [p for p in PUBLISHED if p.model == "vgae"]
 
@@ -47,15 +47,15 @@ class _Study:
     def _family(self, models: list[Published], fraction: float = TRAIN_FRACTION) -> list[Result]:
         # Where a model was run in both profiles, the stronger one counts.
         rows = {row.published: row for row in sorted(self.rows, key=lambda r: r.profile == "gpu")}
-        tuned = self.is_tuned and models is not _PAIR
+        tuned = self.is_tuned and models is not _MENTION_PAIR
         found = [rows[p].at(fraction, tuned=tuned) for p in models if p in rows]
         found = [result for result in found if result and (tuned or not result.own_settings)]
         if missing := len(models) - len(found):
-            family = "mention-pair" if models is _PAIR else "graph"
+            family = "mention-pair" if models is _MENTION_PAIR else "graph"
             raise NotRun(f"Not run: {missing} of {len(models)} {family} models at {fraction:.0%}")
         return found
 
-    def _champion(self, fraction: float) -> tuple[str, Family]:
+    def _best_graph_model(self, fraction: float) -> tuple[str, Family]:
         """The graph model with the best validation score; all twelve, where runs logged none."""
         graph = self._family(_GAE + _VGAE, fraction)
         if not all(result.values(f"validation_{_SCORE}") for result in graph):
@@ -70,14 +70,14 @@ class _Study:
         return Evidence.of_scores(subject, self.comparer.lead(first, second), margin=margin)
 
     def beat_pair_models(self) -> Iterator[Evidence]:
-        graph, pair = self._family(_GAE + _VGAE), self._family(_PAIR)
+        graph, pair = self._family(_GAE + _VGAE), self._family(_MENTION_PAIR)
         yield self._lead("The mean graph model", graph, "the mean mention-pair model", pair)
-        name, chosen = self._champion(TRAIN_FRACTION)
+        name, chosen = self._best_graph_model(TRAIN_FRACTION)
         if len(chosen) == 1:
             yield self._lead(name, chosen, "the best mention-pair model", [_best(pair)])
 
     def are_cheaper(self) -> Iterator[Evidence]:
-        graph, pair = self._family(_GAE + _VGAE), self._family(_PAIR)
+        graph, pair = self._family(_GAE + _VGAE), self._family(_MENTION_PAIR)
         for name, metric, form in (
             ("Parameters", "trainable_parameters", ",.0f"),
             ("CPU seconds of training", "train_cpu_seconds", ",.0f"),
@@ -107,7 +107,7 @@ class _Study:
         ):
             graph, pair = (
                 [scale * mean for mean in _means(self._family(models), metric)]
-                for models in (_GAE + _VGAE, _PAIR)
+                for models in (_GAE + _VGAE, _MENTION_PAIR)
             )
             subject = f"{name}, {fmean(graph):{form}} minus {fmean(pair):{form}}"
             yield Evidence.of_samples(subject, graph, pair, form)
@@ -117,7 +117,8 @@ class _Study:
             return f"{100 * (fmean(_means(full, _SCORE)) - fmean(_means(little, _SCORE))):.1f}"
 
         def smaller_loss(name: str, full: Family, little: Family) -> Evidence:
-            pair_full, pair_little = self._family(_PAIR), self._family(_PAIR, LITTLE)
+            pair_full = self._family(_MENTION_PAIR)
+            pair_little = self._family(_MENTION_PAIR, LITTLE)
             weighted = [(1, pair_full), (-1, pair_little), (-1, full), (1, little)]
             subject = f"{name}, {loss(pair_full, pair_little)} minus {loss(full, little)}"
             return Evidence.of_scores(subject, self.comparer.contrast(weighted))
@@ -136,7 +137,7 @@ class _Study:
 
     def beat_controls(self) -> Iterator[Evidence]:
         for fraction in (TRAIN_FRACTION, LITTLE):
-            name, chosen = self._champion(fraction)
+            name, chosen = self._best_graph_model(fraction)
             controls = [r for r in self.results if r.model in CONTROLS and r.fraction == fraction]
             if not controls:
                 raise NotRun(f"Not run: the controls at {fraction:.0%}")

@@ -1,5 +1,6 @@
 """The plots that notebooks draw of one corpus or one run."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
@@ -16,6 +17,7 @@ from coreflab.corpus import Corpus, MentionInContext, chain_numbers
 from coreflab.evaluation.masked.difficulty import SLICES
 from coreflab.reports.style import PALETTE, canvas, model_bars
 
+_CHAINS_IN_A_ROW = 5
 _CHAINS_IN_COLOUR = 7  # the palette's eighth colour is the grey of all the others
 
 
@@ -40,18 +42,20 @@ def topic_graph(mentions: Sequence[MentionInContext], *, title: str) -> Figure:
     """Mentions as nodes and links as edges: each chain a clique, named by its commonest words."""
     chains = sorted(groups(np.array(chain_numbers(mentions))), key=len, reverse=True)
     linked = [chain for chain in chains if len(chain) > 1][:20]
-    with canvas(size=(9, 1 + 1.8 * max(1, -(-len(linked) // 5)))) as (figure, axes):
-        for place, chain in enumerate(linked):
-            centre, clique = (place % 5, -(place // 5)), nx.complete_graph(min(len(chain), 60))
-            layout = nx.circular_layout(clique, scale=0.3, center=centre)
+    rows = max(1, math.ceil(len(linked) / _CHAINS_IN_A_ROW))
+    with canvas(size=(9, 1 + 1.8 * rows)) as (figure, axes):
+        for number, chain in enumerate(linked):
+            x, y = number % _CHAINS_IN_A_ROW, -(number // _CHAINS_IN_A_ROW)
+            clique = nx.complete_graph(min(len(chain), 60))
+            layout = nx.circular_layout(clique, scale=0.3, center=(x, y))
             nx.draw_networkx_edges(clique, layout, ax=axes, alpha=0.35, width=0.5)
             nx.draw_networkx_nodes(clique, layout, ax=axes, node_size=22, node_color=[PALETTE[0]])
             words = Counter(mentions[row].text.lower()[:20] for row in chain).most_common(2)
             name = f"{len(chain)}: " + ",\n".join(word for word, _ in words)
-            axes.text(centre[0], centre[1] - 0.37, name, ha="center", va="top", fontsize=8)
+            axes.text(x, y - 0.37, name, ha="center", va="top", fontsize=8)
         singletons = sum(len(chain) == 1 for chain in chains)
         axes.set_title(f"{title}: the {len(linked)} largest chains; {singletons} singletons")
-        bottom = -(max(0, len(linked) - 1) // 5) - 0.65
+        bottom = -(rows - 1) - 0.65
         axes.set(xlim=(-0.6, 4.6), ylim=(bottom, 0.4), aspect="equal")
         axes.set_axis_off()
     return figure
@@ -106,7 +110,8 @@ def latent_space(vectors: Floats, chains: ArrayLike, texts: Sequence[str]) -> Fi
     centred = vectors - vectors.mean(axis=0)
     if centred.shape[1] < 2:
         centred = np.pad(centred, ((0, 0), (0, 1)))
-    points = centred @ np.linalg.eigh(centred.T @ centred)[1][:, :-3:-1]
+    principal_axes = np.linalg.eigh(centred.T @ centred).eigenvectors[:, ::-1]
+    points = centred @ principal_axes[:, :2]
     largest = sorted(groups(np.asarray(chains)), key=len, reverse=True)[:_CHAINS_IN_COLOUR]
     with canvas(size=(7.5, 4.2)) as (figure, axes):
         axes.scatter(*points.T, s=7, color="0.75", linewidths=0, label="other mentions")
