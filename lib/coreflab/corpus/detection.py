@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from coreflab.corpus import ecbplus
 from coreflab.corpus.formats import (
@@ -24,13 +25,10 @@ from coreflab.corpus.io.sheets import find_header
 from coreflab.corpus.io.sources import SourceFile
 from coreflab.errors import CoreflabError
 
-_PAPERWORK = re.compile(r"read_?me|licen[cs]e|copying|changelog", re.IGNORECASE)
+_README_OR_LICENCE = re.compile(r"read_?me|licen[cs]e|copying|changelog", re.IGNORECASE)
 _CAT_COMPANIONS = frozenset({ecbplus.SENTENCES_FILE, "list_instances.csv", "MEANTIME_NWR.xsd"})
 _CONLLU_ROW = re.compile(r"^1(\t[^\t\n]+){9}[\t ]*$", re.MULTILINE)
 _BRAT_SETTINGS = frozenset({"annotation.conf", "visual.conf", "tools.conf", "kb_shortcuts.conf"})
-Found = Sequence[tuple[SourceFile, str | None]]
-"""Files, each with the format that its content shows, if any."""
-
 _NOT_READ = {
     b"\x1f\x8b": "is a tar archive, or gzipped twice. Unpack it, or use a zip",
     b"\xd0\xcf\x11\xe0": "is an old or password-protected Office file. Save it as .xlsx or .docx",
@@ -41,6 +39,16 @@ _NOT_READ = {
         "is a pickle, which could run code and is never loaded. Export it as JSON Lines",
     ),
 }
+
+
+class _Candidate(NamedTuple):
+    """A file, and the format that its content shows, if any."""
+
+    file: SourceFile
+    format: str | None
+
+
+Found = Sequence[_Candidate]
 
 
 def _json_format(file: SourceFile) -> str | None:
@@ -84,7 +92,7 @@ def _by_content(file: SourceFile) -> str | None:
         return "brat"
     if conll.BEGIN.search(head):
         return "conll"
-    if find_header(head, table.header_score)[0] >= len(table.REQUIRED) - 1:
+    if find_header(head, table.header_score).score >= len(table.REQUIRED) - 1:
         return "table"
     if _CONLLU_ROW.search(head) and (file.suffix != ".conll" or "Entity=" in head):
         return "corefud"
@@ -123,28 +131,44 @@ def _format_of_one(file: SourceFile) -> str:
     )
 
 
-def _format_of_many(found: Found, source: str) -> str:
-    """Content decides. Extensions do only where no content is known, and plain text first."""
+def _is_folder_of_dumps(found: Found, plain_texts: int) -> bool:
+    """Beside a corpus or a folder of texts, a table of articles is only their index."""
+    dumps = {file.label for file, known in found if _is_dump(file, known)}
+    return len(dumps) > plain_texts and all(file.label in dumps for file, known in found if known)
+
+
+def _examples_by_content(found: Found) -> dict[str, SourceFile]:
+    """The first file of each format, less the formats that only accompany another."""
     examples = {format: file for file, format in reversed(found) if format}
     if "mention-json" in examples:
         examples.pop("conll", None)  # it holds the mentions' words
     counts = Counter(format for _, format in found if format)
-    if 2 * counts["brat"] <= counts.total():  # a release's copy in a second format
+    if counts["brat"] <= counts.total() / 2:  # a release's copy in a second format
         examples.pop("brat", None)
-    plain = [file for file, format in found if not format and file.suffix in text.PLAIN_SUFFIXES]
-    dumps = {file.label for file, format in found if _is_dump(file, format)}
-    # Beside a corpus or a folder of texts, a table of articles is their index.
-    if len(dumps) > len(plain) and all(file.label in dumps for file, format in found if format):
+    return examples
+
+
+def _examples_by_suffix(files: Sequence[SourceFile]) -> dict[str, SourceFile]:
+    """The first file of each format. If any is plain text, or most are pages, text alone."""
+    known = [file for file in files if _by_suffix(file)]
+    # A few pages beside other files are their documentation.
+    others = [file for file in known if not _is_formatted(file)]
+    examples = {format: file for file in reversed(others) if (format := _by_suffix(file))}
+    if "text" in examples or len(others) < len(known) / 2:
+        return {"text": known[0]}
+    return examples
+
+
+def _format_of_many(found: Found, source: str) -> str:
+    """Content decides. Extensions do only where no content is known, and plain text first."""
+    plain = [file for file, known in found if not known and file.suffix in text.PLAIN_SUFFIXES]
+    if _is_folder_of_dumps(found, len(plain)):
         return "articles"
-    if len(plain) > counts.total():  # as articles and an output
+    examples = _examples_by_content(found)
+    recognised = [candidate for candidate in found if candidate.format]
+    if len(plain) > len(recognised):  # as in a folder of articles that also holds an output
         examples["text"] = plain[0]
-    if not examples:
-        named = [(file, format) for file, _ in found if (format := _by_suffix(file))]
-        # A few pages beside other files are their documentation.
-        others = [(file, format) for file, format in named if not _is_formatted(file)]
-        examples = {format: file for file, format in reversed(others)}
-        if "text" in examples or len(named) > 2 * len(others):
-            return "text"
+    examples = examples or _examples_by_suffix([candidate.file for candidate in found])
     if not examples:
         raise CoreflabError(
             f"{source} holds no file in a known format ({', '.join(FORMATS)}). Check the path, "
@@ -193,9 +217,9 @@ def _without_brat_companions(found: Found) -> Found:
     files = [file for file, _ in found]
     texts = {text.label for text in brat.texts_of(files, files).values()}
     return [
-        (file, known)
-        for file, known in found
-        if file.label not in texts and file.name.name not in _BRAT_SETTINGS
+        candidate
+        for candidate in found
+        if candidate.file.label not in texts and candidate.file.name.name not in _BRAT_SETTINGS
     ]
 
 
@@ -210,25 +234,42 @@ def _files_in(format: str, found: Found) -> list[SourceFile]:
     return chosen or [file for file, known in found if not known]
 
 
+def _note_left_out(
+    format: str, found: Found, chosen: Sequence[SourceFile], problems: Problems
+) -> None:
+    labels = {file.label for file in chosen}
+    for file, known in found:
+        holds_the_words = format == "mention-json" and known == "conll"
+        if file.label not in labels and not holds_the_words:
+            problems.note(file.label, f"Files left out because they are not {format}")
+
+
+def _is_readme(candidate: _Candidate) -> bool:
+    """Whether a file is a README, a licence or the like."""
+    return not candidate.format and bool(_README_OR_LICENCE.match(candidate.file.name.name))
+
+
 def choose_files(
     files: Sequence[SourceFile], format: str | None, problems: Problems
 ) -> tuple[str, list[SourceFile]]:
-    """The corpus's format and its files. The other files are counted, except for paperwork."""
+    """The corpus's format and its files. The other files are counted, except for READMEs."""
     files = without_ontonotes_copies(files, problems)
     files = _without_page_assets(files, problems)
     if len(files) == 1:
         return format or _format_of_one(files[0]), list(files)
     found: Found = [
-        (file, _by_content(file)) for file in files if file.name.name not in _CAT_COMPANIONS
+        _Candidate(file, _by_content(file))
+        for file in files
+        if file.name.name not in _CAT_COMPANIONS
     ]
     exports = [file for file, known in found if known == "webanno" and format in (None, known)]
     if documents := project_documents(exports, problems):
         _note_outside_project(found, documents, problems)
         return "webanno", documents
-    paperwork = {f.label: f for f, known in found if not known and _PAPERWORK.match(f.name.name)}
-    found = [(file, known) for file, known in found if file.label not in paperwork]
+    readmes = [candidate.file for candidate in found if _is_readme(candidate)]
+    found = [candidate for candidate in found if not _is_readme(candidate)]
     if format is None:
-        has_brat = any(known == "brat" for _, known in found)
+        has_brat = any(candidate.format == "brat" for candidate in found)
         format = _format_of_many(
             _without_brat_companions(found) if has_brat else found, problems.source
         )
@@ -239,13 +280,11 @@ def choose_files(
         raise CoreflabError(f"{problems.source} holds no {format} file. Check --format.")
     if format != "articles":
         chosen = [file for file in chosen if not _is_metadata(file)] or chosen
-    labels = {file.label for file in chosen}
-    for file, known in found:
-        if file.label not in labels and (format, known) != ("mention-json", "conll"):
-            problems.note(file.label, f"Files left out because they are not {format}")
+    _note_left_out(format, found, chosen, problems)
     if format == "text":  # where "licence_row.txt" may well be news
-        for label in paperwork:
-            problems.note(label, "Files left out because they are named like a README or licence")
+        for file in readmes:
+            what = "Files left out because they are named like a README or licence"
+            problems.note(file.label, what)
     if format == "mention-json":  # whose reader finds the words itself
         lists = [file for file in chosen if not token_files.is_token_table(file)]
         chosen = without_unions(lists or chosen, problems)

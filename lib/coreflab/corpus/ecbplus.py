@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from coreflab.corpus.documents import Document, Span
 from coreflab.corpus.io.problems import quote
@@ -20,9 +21,17 @@ _DEV_TOPICS = frozenset({2, 5, 12, 18, 21, 23, 34, 35})
 _FIRST_TEST_TOPIC = 36
 
 
-def _parts(document_id: str) -> tuple[int, str, int]:
+class _Name(NamedTuple):
+    """The parts of a document's name, such as `36_1ecb`, in the order that they sort by."""
+
+    topic: int
+    subtopic: str
+    number: int
+
+
+def _parse_name(document_id: str) -> _Name:
     topic, number, subtopic = _DOCUMENT_ID.findall(document_id)[0]
-    return int(topic), subtopic, int(number)
+    return _Name(int(topic), subtopic, int(number))
 
 
 def is_document(file: SourceFile) -> bool:
@@ -30,7 +39,7 @@ def is_document(file: SourceFile) -> bool:
 
 
 def order(file: SourceFile) -> tuple[int, str, int]:
-    return _parts(file.name.stem)
+    return _parse_name(file.name.stem)
 
 
 def _sentences_file(reading: Reading) -> SourceFile | None:
@@ -69,16 +78,21 @@ def validated_sentences(reading: Reading) -> dict[str, set[str]] | None:
 def keep_validated(document: Document, ranges: Sequence[Span], reading: Reading) -> Document:
     """The whole text, with only the mentions that start in a validated sentence."""
     edges = [edge for span in ranges for edge in span]
-    kept = tuple(m for m in document.mentions if bisect_right(edges, m.start) % 2)
+    # An offset is inside a range if an odd number of starts and ends come before it.
+    kept = tuple(m for m in document.mentions if bisect_right(edges, m.start) % 2 == 1)
     left_out = len(document.mentions) - len(kept)
     reading.remarks["mentions outside the validated sentences left out"] += left_out
     return replace(document, mentions=kept, annotated=tuple(ranges))
 
 
 def with_topic_and_split(document: Document) -> Document:
-    topic, subtopic, _ = _parts(document.id)
-    split = "test" if topic >= _FIRST_TEST_TOPIC else "dev" if topic in _DEV_TOPICS else "train"
-    return replace(document, topic=f"{topic}{subtopic}", coarse_topic=str(topic), split=split)
+    name = _parse_name(document.id)
+    if name.topic >= _FIRST_TEST_TOPIC:
+        split = "test"
+    else:
+        split = "dev" if name.topic in _DEV_TOPICS else "train"
+    topic = f"{name.topic}{name.subtopic}"
+    return replace(document, topic=topic, coarse_topic=str(name.topic), split=split)
 
 
 def with_topics_if_named(document: Document) -> Document:

@@ -87,11 +87,12 @@ def _note_named_splits(reading: Reading) -> None:
     """Files that were written one by one may each number their chains from 1."""
     reading.remarks["files whose name or folder gives their split"] += len(reading.splits)
     uses = {(m.kind, m.chain, d.split) for d in reading.documents for m in d.mentions if m.chain}
+    splits_of_chain = Counter((kind, chain) for kind, chain, _ in uses)
     reading.problems.note(
         str(reading.path),
         "Chain ids that recur in several splits, and were joined (if each file numbers its chains "
         "afresh, put the split's name in front of its ids)",
-        sum(count > 1 for count in Counter(use[:2] for use in uses).values()),
+        sum(splits > 1 for splits in splits_of_chain.values()),
     )
 
 
@@ -119,22 +120,30 @@ def inspect_corpus(
     with source_files(path) as files:
         format, chosen = choose_files(files, format, problems)
         name = path.resolve().name if path.is_dir() else Path(path.name.removesuffix(".gz")).stem
-        scope = chain_scope or FORMATS[format].chain_scope
-        splits = named_splits(chosen)
         reading = Reading(
-            path, name, kind or "entity", scope, bool(chain_scope), files, problems, splits
+            path,
+            name,
+            kind=kind or "entity",
+            chain_scope=chain_scope or FORMATS[format].chain_scope,
+            scope_is_chosen=chain_scope is not None,
+            files=files,
+            problems=problems,
+            splits=named_splits(chosen),
+            predicted=predicted,
+            columns=columns,
+            dayfirst=dayfirst,
         )
-        reading.predicted, reading.columns, reading.dayfirst = predicted, columns, dayfirst
         FORMATS[format].read(chosen, reading)
     _check_chain_sizes(reading)
-    if splits:
+    if reading.splits:
         _note_named_splits(reading)
     problems.settle()
     if not reading.documents:
         warn(f"{path} holds no documents.")
     inputs = frozenset(file.origin for file in reading.files)
     corpus = Corpus(reading.name, tuple(reading.documents))
-    return Inspection(inputs, corpus, format, reading.chain_scope, dict(+reading.remarks))
+    remarks = {remark: count for remark, count in reading.remarks.items() if count > 0}
+    return Inspection(inputs, corpus, format, reading.chain_scope, remarks)
 
 
 def read_corpus(
@@ -180,8 +189,18 @@ def corpus_from_rows(
 ) -> Corpus:
     """As `read_corpus`, for a table of articles in memory. Messages call it `source`."""
     problems = Problems(source)
-    reading = Reading(Path(), "documents", "entity", "corpus", False, [], problems, {})
-    reading.columns, reading.dayfirst = _checked_columns(columns), dayfirst
+    reading = Reading(
+        Path(),
+        "documents",
+        kind="entity",
+        chain_scope="corpus",
+        scope_is_chosen=False,
+        files=[],
+        problems=problems,
+        splits={},
+        columns=_checked_columns(columns),
+        dayfirst=dayfirst,
+    )
     ArticleTables(reading).add(rows, source)
     problems.settle()
     if not reading.documents:

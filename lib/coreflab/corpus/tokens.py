@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import pairwise
 from typing import Any
@@ -75,21 +75,49 @@ def _with_gaps(text: str, tokens: Sequence[Span]) -> list[Span]:
     return sorted([*tokens, *(word.span() for gap in gaps for word in _WORD.finditer(text, *gap))])
 
 
+@dataclass(frozen=True)
+class _LineBreak:
+    offset: int
+    line_length: int
+    next_word: str
+
+    @property
+    def goes_on(self) -> bool:
+        return self.next_word[0].islower()
+
+    def has_room(self, width: int) -> bool:
+        """Whether the next word would have fitted on a line of this width."""
+        return self.line_length + len(self.next_word) < width
+
+
 def _line_ends(text: str) -> set[int]:
     """The single line breaks that end a sentence, as after a headline or an item of a list.
 
     In a text that was wrapped at a fixed width, only a line that stops short of that width does.
     """
     lines = list(_LINE.finditer(text))
-    neighbours = [(a, b) for a, b in pairwise(lines) if text.count("\n", a.end(), b.start()) == 1]
-    continued = [len(line[0]) for line, following in neighbours if following[0][0].islower()]
-    is_wrapped = len(continued) > _WRAPPED_SHARE * len(neighbours)
-    width = max(continued) if is_wrapped else len(text)
-    return {
-        line.end()
-        for line, following in neighbours
-        if not following[0][0].islower() and len(line[0]) + len(following[0].split()[0]) < width
-    }
+    breaks = [
+        _LineBreak(line.end(), line_length=len(line[0]), next_word=following[0].split()[0])
+        for line, following in pairwise(lines)
+        if text.count("\n", line.end(), following.start()) == 1
+    ]
+    in_sentences = [each for each in breaks if each.goes_on]
+    is_wrapped = len(in_sentences) > _WRAPPED_SHARE * len(breaks)
+    width = max(each.line_length for each in in_sentences) if is_wrapped else len(text)
+    return {each.offset for each in breaks if not each.goes_on and each.has_room(width)}
+
+
+def _sentences(
+    document: Document, parsed: Any, tokens: Sequence[Span], *, headlines: bool
+) -> tuple[Span, ...]:
+    """spaCy's sentences, also ended at blank lines, but never inside a token or a mention."""
+    text = document.text
+    breaks = {sentence.start_char for sentence in parsed.sents}
+    breaks |= {token.idx for token in parsed if token.is_space and token.text.count("\n") > 1}
+    if headlines:
+        breaks |= _line_ends(text)
+    unbreakable = sorted([*tokens, *((m.start, m.end) for m in document.mentions)])
+    return _trimmed(text, pairwise([0, *outside(sorted(breaks), unbreakable), len(text)]))
 
 
 def tokenise(document: Document, *, language: str = "en", headlines: bool = False) -> Document:
@@ -108,13 +136,7 @@ def tokenise(document: Document, *, language: str = "en", headlines: bool = Fals
         # A run that is blanked out comes back below as one token, with the other gaps.
         parsed = _pipeline(language)(_LONG_RUN.sub(lambda run: " " * len(run[0]), text))
         tokens = tokens or tuple((t.idx, t.idx + len(t)) for t in parsed if not t.is_space)
-        if not sentences:
-            breaks = {sentence.start_char for sentence in parsed.sents}
-            breaks |= {t.idx for t in parsed if t.is_space and t.text.count("\n") > 1}
-            if headlines:
-                breaks |= _line_ends(text)
-            whole = sorted([*tokens, *((m.start, m.end) for m in document.mentions)])
-            sentences = _trimmed(text, pairwise([0, *outside(sorted(breaks), whole), len(text)]))
+        sentences = sentences or _sentences(document, parsed, tokens, headlines=headlines)
     edges = sorted({edge for span in (*spans, *sentences) for edge in span})
     return replace(
         document,

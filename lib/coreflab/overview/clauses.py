@@ -1,5 +1,7 @@
 """The clause around an event's trigger: its wording, its participants and its time.
 
+A trigger is the word that names an event, such as "resigned".
+
 There is no parser. A sentence is cut into entity phrases and the words between them, and a clause
 runs from the trigger to the nearest punctuation or conjunction on either side.
 """
@@ -34,7 +36,8 @@ _PREPOSITIONS = _words(
     towards under until with without"""
 )
 _ARTICLES = _words("a an the")
-_DANGLING = _PREPOSITIONS | _ARTICLES | _words("and or")
+_CANNOT_END = _PREPOSITIONS | _ARTICLES | _words("and or")  # a label
+_CANNOT_OPEN = _CANNOT_END - _ARTICLES - _words("at over about")  # as in "At least 12 died"
 _BEFORE_A_DATE = _words("on in at during")
 _BEFORE_A_LIMIT = _words("since until till by before after than from to for of")
 _FUTURE = _words("will shall scheduled due expected")
@@ -90,6 +93,9 @@ class _Piece:
         return self.phrase is not None and not self.is_time
 
 
+_GAP = _Piece(start=-1, end=-1, text="…")
+
+
 class ClauseReader:
     """Reads the clauses of one document, given its entity mentions."""
 
@@ -109,23 +115,15 @@ class ClauseReader:
         subject = None if _has_participant(left) else self._distant_subject(earlier, left, trigger)
 
         middle = _Piece(start, end, text[start:end])
-        is_future = any(piece.word in _FUTURE for piece in left)
-        is_hypothetical = any(piece.word in _HYPOTHETICAL for piece in left)
-        is_noun = bool(left) and left[-1].word in _ARTICLES | _PREPOSITIONS | {"'s"}
-        is_statement = _has_participant(left) and not is_noun and not middle.text.endswith("ing")
         opening = [] if self._has_trigger(earlier) else earlier  # as in "On Monday, police ..."
         time = _time([*opening, *left, middle, *_within_reach(right, extra=1)], middle)
+        is_hypothetical = any(piece.word in _HYPOTHETICAL for piece in left)
+        has_subject = subject is not None or _is_verb_with_subject(left, middle)
 
-        left, whole_right = _within_reach(_without_times(left)[::-1])[::-1], _without_times(right)
-        right = _within_reach(whole_right)
-        is_cut = len(right) < len(whole_right)
-        while left and left[0].word in _DANGLING - _ARTICLES - {"at", "over", "about"}:
-            left.pop(0)
-        while right and right[-1].word in _DANGLING and right[-1].end > trigger.mention.end:
-            right.pop()
-        pieces = [*left, middle, *right]
-        gap = _Piece(-1, -1, "…")
-        told = [subject, gap, *pieces] if subject else pieces
+        label_left = _left_of_label(left)
+        label_right, is_cut = _right_of_label(right, trigger.mention.end)
+        pieces = [*label_left, middle, *label_right]
+        told = [subject, _GAP, *pieces] if subject else pieces
         label = _wording(told)
         if is_cut and not label.endswith("…"):
             label += " …"
@@ -135,10 +133,10 @@ class ClauseReader:
             span=(pieces[0].start, pieces[-1].end),
             label=label,
             participants=list(dict.fromkeys(participants)),
-            is_statement=(is_statement or subject is not None) and not is_hypothetical,
-            has_object=_has_participant(right),
+            is_statement=has_subject and not is_hypothetical,
+            has_object=_has_participant(label_right),
             time=time,
-            is_future=is_future,
+            is_future=any(piece.word in _FUTURE for piece in left),
         )
 
     def _pieces(self, text: str, start: int, end: int) -> list[_Piece]:
@@ -154,7 +152,9 @@ class ClauseReader:
                 if words.lower() in _RELATIVES:
                     pieces.append(_Piece(left, right, words, words.lower()))
                 else:
-                    pieces.append(_Piece(left, right, words, "", phrase, is_time(phrase.item)))
+                    pieces.append(
+                        _Piece(left, right, words, phrase=phrase, is_time=is_time(phrase.item))
+                    )
                 position = right
             elif pieces and pieces[-1].start == left and phrase.item.text.lower() in _POSSESSIVES:
                 pieces[-1].owner = phrase
@@ -216,6 +216,30 @@ def _has_participant(pieces: Iterable[_Piece]) -> bool:
     return any(piece.is_participant for piece in pieces)
 
 
+def _is_verb_with_subject(left: Sequence[_Piece], trigger: _Piece) -> bool:
+    is_noun = bool(left) and left[-1].word in _ARTICLES | _PREPOSITIONS | {"'s"}
+    return _has_participant(left) and not is_noun and not trigger.text.endswith("ing")
+
+
+def _left_of_label(left: Sequence[_Piece]) -> list[_Piece]:
+    """The pieces before the trigger that a label keeps."""
+    outwards = _without_times(left)[::-1]
+    kept = _within_reach(outwards)[::-1]
+    while kept and kept[0].word in _CANNOT_OPEN:
+        kept.pop(0)
+    return kept
+
+
+def _right_of_label(right: Sequence[_Piece], trigger_end: int) -> tuple[list[_Piece], bool]:
+    """The pieces after the trigger that a label keeps, and whether it had no room for more."""
+    whole = _without_times(right)
+    kept = _within_reach(whole)
+    is_cut = len(kept) < len(whole)
+    while kept and kept[-1].word in _CANNOT_END and kept[-1].end > trigger_end:
+        kept.pop()
+    return kept, is_cut
+
+
 def _is_break(pieces: Sequence[_Piece], n: int) -> bool:
     """The full stop in "U.S." is none, and nor is the hyphen in "pro-China"."""
     piece = pieces[n]
@@ -239,7 +263,8 @@ def _time(pieces: Sequence[_Piece], trigger: _Piece) -> str | None:
         if is_modifier:
             dates_it = any(other is trigger for other in following)
         else:
-            dates_it = not {previous, *piece.text.lower().split()[:1]} & _BEFORE_A_LIMIT
+            first_words = piece.text.lower().split()[:1]
+            dates_it = _BEFORE_A_LIMIT.isdisjoint([previous, *first_words])
         if dates_it:
             times.append(piece)
     nearest = min(times, key=lambda piece: abs(piece.start - trigger.start), default=None)
@@ -256,9 +281,8 @@ def _without_times(pieces: Sequence[_Piece]) -> list[_Piece]:
     kept: list[_Piece] = []
     for n, piece in enumerate(pieces):
         previous = kept[-1].word if kept else ""
-        is_needed = previous in _BEFORE_A_LIMIT | _ARTICLES or _is_possessive(
-            piece, pieces[n + 1 :]
-        )
+        is_possessive = _is_possessive(piece, pieces[n + 1 :])
+        is_needed = previous in _BEFORE_A_LIMIT | _ARTICLES or is_possessive
         if not piece.is_time or is_needed or not names_a_date(piece.text):
             kept.append(piece)
         elif previous in _BEFORE_A_DATE:
@@ -310,5 +334,5 @@ def _wording(pieces: Sequence[_Piece]) -> str:
 def _is_possessive_pronoun(word: str, following: Sequence[_Piece]) -> bool:
     """ "Her" is one unless the clause ends after it, or goes on as in "towed her to port"."""
     if word.lower() == "her":
-        return bool(following) and following[0].word not in _DANGLING
+        return bool(following) and following[0].word not in _CANNOT_END
     return word.lower() in _POSSESSIVES

@@ -42,15 +42,21 @@ def find_entities(articles: Sequence[Article]) -> list[Entity]:
 def _entity(chain: Chain, inner_words: Counter[str]) -> Entity:
     types = Counter(item.mention.type for item in chain.mentions if item.mention.type)
     commonest_type = max(types, key=types.__getitem__, default=None)
-    named = [(item, name) for item in chain.mentions if (name := _name(item, inner_words))]
-    label = chain_label([item for item, _ in named] or chain.mentions)
-    names = Counter(name for _, name in named)
+    named, names = [], Counter[str]()
+    for item in chain.mentions:
+        if name := _name(item, inner_words):
+            named.append(item)
+            names[name] += 1
+    label = chain_label(named or chain.mentions)
     others = [name for name, _ in names.most_common() if name != label]
     return Entity(chain, label, bool(named), others, commonest_type)
 
 
 def _name(item: MentionInContext, inner_words: Counter[str]) -> str | None:
-    """A mention's proper name, unless it is a date or owes its capital to a sentence's start."""
+    """A mention's proper name, unless it is a date or owes its capital to a sentence's start.
+
+    `inner_words` counts each spelling inside the corpus's sentences, where a capital means a name.
+    """
     name = None if is_time(item) or item.mention.type == "quantity" else proper_name(item)
     if name is None or (item.mention.type is None and names_a_date(name)):
         return None

@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date
-from typing import Literal
+from datetime import date, timedelta
+from typing import Literal, NamedTuple
 
 from coreflab.corpus.documents import MentionInContext
 from coreflab.features.dates import Period
@@ -16,6 +16,7 @@ from coreflab.overview.entities import Entity
 from coreflab.overview.times import event_period
 
 DateSource = Literal["sentence", "article"]
+_DAYS_IN = {"day": 1, "week": 7, "month": 31}
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +49,7 @@ class Event:
         if self.period is None:
             return None
         days = (self.period.last - self.period.first).days + 1
-        return "day" if days == 1 else "week" if days <= 7 else "month" if days <= 31 else "year"
+        return next((name for name, most in _DAYS_IN.items() if days <= most), "year")
 
 
 def find_events(articles: Sequence[Article], entities: Sequence[Entity]) -> list[Event]:
@@ -71,6 +72,18 @@ def find_events(articles: Sequence[Article], entities: Sequence[Entity]) -> list
     return sorted(events, key=lambda event: event.period.first if event.period else date.max)
 
 
+class _Merit(NamedTuple):
+    """How well a clause tells its event. An earlier field outweighs all the later ones."""
+
+    is_no_pronoun: bool
+    has_no_other_date: bool
+    is_statement: bool
+    is_in_lead: bool
+    has_object: bool
+    has_the_date: bool
+    has_a_name: bool
+
+
 def _event(chain: Chain, clauses: Sequence[Clause]) -> Event:
     articles = {article.document.id: article for article in chain.articles}
 
@@ -80,27 +93,26 @@ def _event(chain: Chain, clauses: Sequence[Clause]) -> Event:
     def is_in_lead(clause: Clause) -> bool:
         return clause.trigger.mention.start < article_of(clause).lead_end
 
-    periods = [
-        event_period(clause.time, article_of(clause).date, is_future=clause.is_future)
-        if clause.time
-        else None
-        for clause in clauses
-    ]
+    def period_of(clause: Clause) -> Period | None:
+        if not clause.time:
+            return None
+        return event_period(clause.time, article_of(clause).date, is_future=clause.is_future)
+
+    periods = [period_of(clause) for clause in clauses]
     period = _agreed([period for period in periods if period])
-
-    def tells_it_well(row: int) -> tuple[bool, ...]:
-        clause = clauses[row]
-        return (
-            not pronoun(clause.trigger.text),
-            periods[row] in (None, period),
-            clause.is_statement,
-            is_in_lead(clause),
-            clause.has_object,
-            periods[row] == period,
-            any(entity.is_named for entity in clause.participants),
+    merits = [
+        _Merit(
+            is_no_pronoun=not pronoun(clause.trigger.text),
+            has_no_other_date=own_period in (None, period),
+            is_statement=clause.is_statement,
+            is_in_lead=is_in_lead(clause),
+            has_object=clause.has_object,
+            has_the_date=own_period == period,
+            has_a_name=any(entity.is_named for entity in clause.participants),
         )
-
-    best = clauses[max(range(len(clauses)), key=tells_it_well)]
+        for clause, own_period in zip(clauses, periods, strict=True)
+    ]
+    best = clauses[merits.index(max(merits))]
     leads = {article_of(clause) for clause in clauses if is_in_lead(clause)}
     source: DateSource | None = "sentence" if period else None
     if period is None and (first_day := next(iter(chain.articles)).date):
@@ -115,6 +127,7 @@ def _agreed(periods: Sequence[Period]) -> Period | None:
     def support(period: Period) -> int:
         return sum(n for other, n in counts.items() if other.first <= period.first <= other.last)
 
-    return max(
-        counts, key=lambda period: (support(period), period.first - period.last), default=None
-    )
+    def length(period: Period) -> timedelta:
+        return period.last - period.first
+
+    return max(counts, key=lambda period: (support(period), -length(period)), default=None)

@@ -48,8 +48,9 @@ def find_stories(
     stories = [Story(name, _headline(own), own) for name, own in members.items()]
     story_of = {article: story for story in stories for article in story.articles}
     for event in events:
-        shares = Counter(story_of[article] for article in event.chain.articles.elements())
-        max(shares, key=shares.__getitem__).events.append(event)
+        mentions_in = Counter(story_of[article] for article in event.chain.articles.elements())
+        home = max(mentions_in, key=mentions_in.__getitem__)
+        home.events.append(event)
     for entity in entities:
         if entity.is_named:
             for article, mentions in entity.chain.articles.items():
@@ -58,19 +59,19 @@ def find_stories(
 
 
 def _story_ids(articles: Sequence[Article], events: Sequence[Event]) -> dict[Article, str]:
-    """Articles without a topic are one story if events join them. Its oldest gives it an id."""
+    """Articles without a topic are one story if events join them, named after the oldest."""
     ids = {article: article.document.topic or "" for article in articles}
-    loose = [article for article in articles if not ids[article]]
-    if loose:
+    without_topic = [article for article in articles if not ids[article]]
+    if without_topic:
         from scipy.cluster.hierarchy import DisjointSet  # slow to import
 
-        joined = DisjointSet(loose)
+        joined = DisjointSet(without_topic)
         for event in events:
             reporting = [article for article in event.chain.articles if article in joined]
             for article in reporting[1:]:
                 joined.merge(reporting[0], article)
         names: dict[Article, str] = {}
-        for article in loose:
+        for article in without_topic:
             ids[article] = names.setdefault(joined[article], f"story-of-{article.document.id}")
     return ids
 
@@ -87,6 +88,7 @@ def _headline(articles: Sequence[Article]) -> str:
     counts = Counter(word for own in words.values() for word in own)
 
     def typicality(headline: str) -> float:
+        # The square root keeps a headline from winning by its length alone.
         shared = sum(counts[word] - 1 for word in words[headline])
         return shared / (len(words[headline]) + 1) ** 0.5
 

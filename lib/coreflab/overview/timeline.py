@@ -10,7 +10,8 @@ from coreflab.overview.events import Event
 
 _EMPTY_VERBS = frozenset({"is", "are", "was", "were", "be", "been", "has", "have", "had"})
 _SHORTEST_LABEL = 3  # words
-_PER_STORY, _PER_ARTICLE = 2, 2  # the room on a timeline
+_PER_STORY, _PER_ARTICLE = 2, 2  # how many events a timeline has room for
+_LEAD_BONUS, _DATE_BONUS = 2, 1  # each counts as this many more articles that report the event
 
 
 def main_events(events: Sequence[Event], articles: int) -> set[Event]:
@@ -47,6 +48,7 @@ def _could_be_main(event: Event) -> bool:
 
 def _importance(event: Event) -> tuple[bool, int, int]:
     """Ties go to the earlier trigger, as news is told most important first."""
-    is_dated = event.date_source == "sentence"
-    reports = len(event.chain.articles) + 2 * len(event.leads) + is_dated
+    reports = len(event.chain.articles) + _LEAD_BONUS * len(event.leads)
+    if event.date_source == "sentence":
+        reports += _DATE_BONUS
     return event.clause.is_statement, reports, -event.clause.trigger.mention.start

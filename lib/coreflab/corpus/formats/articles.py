@@ -28,6 +28,7 @@ from coreflab.corpus.io.sources import SourceFile, document_ids
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 _TEXT_ROLES = frozenset({"text", "summary"})
+_SCORE_OF_A_NAMED_COLUMN = 10  # more than all the usual names together
 _ANNOTATION_COLUMN = re.compile(
     r"(?<![a-z])(mention(?!ed|s_count)|coref|chain|trigger|offset|spans?(?![a-z]))", re.IGNORECASE
 )
@@ -59,7 +60,7 @@ def is_dump(file: SourceFile) -> bool:
 def _header_score(cells: Sequence[str], named: Collection[str] = ()) -> int:
     """How many of an article's fields a row names. The user's own names settle the matter."""
     is_named = any(same_name(cell, name) for cell in cells for name in named)
-    return len(roles(cells)) + (10 if is_named else 0)
+    return len(roles(cells)) + (_SCORE_OF_A_NAMED_COLUMN if is_named else 0)
 
 
 def _has_annotation_columns(header: Sequence[str], first_row: Sequence[str]) -> bool:
@@ -105,9 +106,8 @@ def _json_rows(file: SourceFile, name: str, problems: Problems) -> list[ArticleR
         for number, article in enumerate(articles, 1):
             where = place if article is record else f"{place}, article {number}"
             problems.note(where, "Articles whose offsets were not read", holds_offsets(article))
-            rows.append(
-                ArticleRow(where, article, name if is_object and article is record else None)
-            )
+            is_whole_file = is_object and article is record
+            rows.append(ArticleRow(where, article, name if is_whole_file else None))
     return rows if len(rows) == 1 else [ArticleRow(row.place, row.record) for row in rows]
 
 

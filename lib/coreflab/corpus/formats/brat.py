@@ -10,7 +10,9 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import pairwise, product
+from typing import NamedTuple
 
 from coreflab.corpus.documents import Document, Mention, Span
 from coreflab.corpus.io.layout import Layout
@@ -39,7 +41,10 @@ _LITBANK_OTHER = re.compile(r"(COP|APPOS)\t.*")
 # What a tool may have counted twice: nothing, a Windows line end, an emoji, or both.
 _COUNTED_TWICE = ("(?!)", "\n", "[\U00010000-\U0010ffff]", "[\n\U00010000-\U0010ffff]")
 
-Line = tuple[int, str]
+
+class Line(NamedTuple):
+    number: int
+    text: str
 
 
 @dataclass
@@ -118,15 +123,16 @@ def texts_of(
     return {label: texts[stem] for label, stem in stems.items() if stem in texts}
 
 
+def _index_of(offset: int, *, shift: int, extra_units: Sequence[int]) -> int:
+    """The index of an offset that also counts `shift` units at the start, and the extra ones."""
+    return offset - shift - bisect_left(extra_units, offset - shift)
+
+
 def _countings(text: str) -> Iterator[Callable[[int], int]]:
     """Ways from a file's offset to an index into `text`, which has lost any `\\r` and mark."""
     for byte_order_mark, pattern in product((0, 1), _COUNTED_TWICE):
-        extra = [found.start() + n for n, found in enumerate(re.finditer(pattern, text))]
-
-        def index_of(offset: int, shift: int = byte_order_mark, extra: list[int] = extra) -> int:
-            return offset - shift - bisect_left(extra, offset - shift)
-
-        yield index_of
+        extra_units = [found.start() + n for n, found in enumerate(re.finditer(pattern, text))]
+        yield partial(_index_of, shift=byte_order_mark, extra_units=extra_units)
 
 
 def _spans(
@@ -140,7 +146,7 @@ def _spans(
                 for id, annotation in annotations.items()
             }
     for annotation in annotations.values():
-        if not annotation.fits(text, int):
+        if not annotation.fits(text, lambda offset: offset):
             covered = " ".join(text[start:end] for start, end in annotation.spans)
             reading.problems.error(
                 annotation.place,
@@ -192,17 +198,17 @@ def _litbank_document(
     positions = ((row, token) for row, words in enumerate(sentences) for token in range(len(words)))
     index = {position: word for word, position in enumerate(positions)}
     mentions: dict[str, Mention] = {}
-    for number, line in sorted(lines, key=lambda line: not line[1].startswith("MENTION")):
+    mentions_first = sorted(lines, key=lambda line: not line.text.startswith("MENTION"))
+    for number, line in mentions_first:
         with reading.at(file.at(number)):
             if found := _LITBANK_MENTION.fullmatch(line):
                 id, numbers, words, type = found.groups()
                 first_line, first_token, last_line, last_token = map(int, numbers.split())
-                first, last = (
-                    index.get((first_line, first_token)),
-                    index.get((last_line, last_token)),
-                )
-                is_range = first is not None and last is not None and first <= last
-                spans = layout.span(first or 0, last or 0) if is_range else ()
+                first = index.get((first_line, first_token))
+                last = index.get((last_line, last_token))
+                spans: tuple[Span, ...] = ()
+                if first is not None and last is not None and first <= last:
+                    spans = layout.span(first, last)
                 covered = " ".join(layout.text[start:end] for start, end in spans)
                 if not spans or covered.split() != words.split():
                     raise Malformed(
@@ -235,8 +241,8 @@ def read(files: Sequence[SourceFile], reading: Reading) -> None:
                 "in one folder, and name the folder.",
             )
             continue
-        lines = [(number, line) for number, line in file.lines(reading.problems) if line.strip()]
-        is_litbank = any(line.startswith("MENTION\t") for _, line in lines)
+        lines = [Line(n, line) for n, line in file.lines(reading.problems) if line.strip()]
+        is_litbank = any(line.text.startswith("MENTION\t") for line in lines)
         build = _litbank_document if is_litbank else _brat_document
         text = texts[file.label].text(reading.problems)
         reading.add(build(file_ids[file.label], text, lines, file, reading), file.label)

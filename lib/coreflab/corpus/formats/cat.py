@@ -15,6 +15,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import filterfalse, groupby
 from operator import itemgetter
+from typing import NamedTuple
 
 from lxml import etree
 
@@ -31,9 +32,16 @@ _MEANTIME_LAYER = "intra_cross-doc_annotation"
 _DECLARED_ENCODING = re.compile(rb"<\?xml[^>]*encoding=.(?!utf)", re.IGNORECASE)
 
 
+class _Parsed(NamedTuple):
+    """A document, and its sentences by their numbers in the file."""
+
+    document: Document
+    sentences: dict[str, Span | None]
+
+
 def read(files: Sequence[SourceFile], reading: Reading) -> None:
     of_ecbplus = [file for file in files if ecbplus.is_document(file)]
-    if 2 * len(of_ecbplus) > len(files):
+    if len(of_ecbplus) > len(files) / 2:
         for file in filterfalse(ecbplus.is_document, files):
             reading.problems.note(
                 file.label, "Files left out because they are not named as in ECB+"
@@ -50,7 +58,7 @@ def read(files: Sequence[SourceFile], reading: Reading) -> None:
         if parsed := _parse(file, reading):
             folder = file.name.parent.name
             topic = folder if in_topic_folders and folder.lower() not in SPLITS else None
-            reading.add(replace(parsed[0], topic=topic or None), file.label)
+            reading.add(replace(parsed.document, topic=topic or None), file.label)
 
 
 def _read_ecbplus(files: Sequence[SourceFile], reading: Reading) -> None:
@@ -60,9 +68,9 @@ def _read_ecbplus(files: Sequence[SourceFile], reading: Reading) -> None:
         if validated is not None and file.name.stem not in validated:
             reading.remarks["documents without a validated sentence left out"] += 1
         elif parsed := _parse(file, reading):
-            document, sentences = parsed
+            document = parsed.document
             if validated is not None:
-                ranges = [sentences.get(number) for number in validated[document.id]]
+                ranges = [parsed.sentences.get(number) for number in validated[document.id]]
                 document = ecbplus.keep_validated(document, sorted(filter(None, ranges)), reading)
             reading.add(ecbplus.with_topic_and_split(document), file.label)
 
@@ -107,6 +115,13 @@ def _root(file: SourceFile, reading: Reading) -> etree._Element | None:
     return root
 
 
+def _cross_document_id(relation: etree._Element, target_instance: str | None) -> str | None:
+    if relation.tag == "INTRA_DOC_COREF":
+        return None
+    note = relation.get("note") if relation.tag == "CROSS_DOC_COREF" else None
+    return note or target_instance
+
+
 def _chains(root: etree._Element, file: SourceFile, reading: Reading) -> dict[str, str]:
     """The chain of each markable that has one. Of two, the last counts."""
     document_id = file.name.stem
@@ -118,8 +133,7 @@ def _chains(root: etree._Element, file: SourceFile, reading: Reading) -> dict[st
             continue
         ends = [(end.tag, end.get("m_id")) for end in relation]
         target = next((m_id for tag, m_id in ends if tag == "target"), None)
-        shared = relation.get("note") if relation.tag == "CROSS_DOC_COREF" else None
-        if relation.tag != "INTRA_DOC_COREF" and (shared := shared or instances.get(target)):
+        if shared := _cross_document_id(relation, instances.get(target)):
             chain = reading.chain(document_id, shared)
         else:
             own = f"m{target}" if target else f"r{relation.get('r_id')}"
@@ -136,8 +150,7 @@ def _chains(root: etree._Element, file: SourceFile, reading: Reading) -> dict[st
     return chains
 
 
-def _parse(file: SourceFile, reading: Reading) -> tuple[Document, dict[str, Span | None]] | None:
-    """The document, and its sentences by their numbers in the file."""
+def _parse(file: SourceFile, reading: Reading) -> _Parsed | None:
     root = _root(file, reading)
     if root is None:
         return None
@@ -173,4 +186,4 @@ def _parse(file: SourceFile, reading: Reading) -> tuple[Document, dict[str, Span
         else:
             reading.remarks["mentions without a word left out"] += 1
     numbered = {n: span for (n, _), span in zip(sentences, layout.sentences, strict=True)}
-    return layout.document(file.name.stem, mentions), numbered
+    return _Parsed(layout.document(file.name.stem, mentions), numbered)

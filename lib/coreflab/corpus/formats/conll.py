@@ -23,6 +23,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby, pairwise
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from coreflab.corpus.documents import Corpus, Document, Mention
@@ -31,7 +32,7 @@ from coreflab.corpus.io.layout import Layout
 from coreflab.corpus.io.problems import Problems, quote
 from coreflab.corpus.io.reading import Reading, local_chain
 from coreflab.corpus.io.sources import SourceFile, document_ids
-from coreflab.corpus.io.writing import Grid, escape, note_lost_fields
+from coreflab.corpus.io.writing import Grid, escape, note_lost_fields, outer_words
 
 BEGIN = re.compile(r"^[ \t]*#\s*begin document\b(.*)", re.IGNORECASE | re.MULTILINE)
 _END = re.compile(r"\s*#\s*end document\b", re.IGNORECASE)
@@ -49,7 +50,12 @@ _LONG_ID = re.compile(r"[0-9]{8}")
 _ALL_DOCUMENTS = "coreflab/cross-document"
 """The name of a block that holds many documents, told apart by its first column."""
 
-Row = tuple[int, list[str]]
+
+class Row(NamedTuple):
+    """One token: the number of its line, and its cells."""
+
+    line: int
+    cells: list[str]
 
 
 @dataclass
@@ -128,7 +134,7 @@ def looks_like_rows(lines: Sequence[str]) -> bool:
 
 def _drop_columns_after_chains(blocks: Sequence[Block], file: SourceFile, reading: Reading) -> None:
     """If the last column has no bracket in the whole file, the chains may be in another."""
-    rows = [cells for block in blocks for _, cells in block.rows]
+    rows = [row.cells for block in blocks for row in block.rows]
     if any(_is_bracket(cells[-1]) for cells in rows):
         return
     columns = _bracket_columns(rows, _NUMBERED_BRACKETS)
@@ -175,7 +181,7 @@ def read_blocks(file: SourceFile, problems: Problems) -> Iterator[Block]:
             block = block or Block("", number)
             if new_sentence or not block.sentences:
                 block.sentences.append([])
-            block.sentences[-1].append((number, _cells(line)))
+            block.sentences[-1].append(Row(number, _cells(line)))
             new_sentence = False
     if block and begun:
         problems.error(file.at(block.line), unended)
@@ -225,13 +231,13 @@ def _document(
 ) -> tuple[Document, set[str]]:
     """The document, and its chain ids as they are written."""
     sentences, rows = block.sentences, block.rows
-    column = _word_column([cells for _, cells in rows])
+    column = _word_column([row.cells for row in rows])
     layout = Layout.of(
-        ["_" if column is None else cells[column].strip() or "_" for _, cells in sentence]
+        ["_" if column is None else row.cells[column].strip() or "_" for row in sentence]
         for sentence in sentences
     )
     brackets = BracketReader(file, reading)
-    width = min((len(cells) for _, cells in rows), default=0)
+    width = min((len(row.cells) for row in rows), default=0)
     for token, (line, cells) in enumerate(rows):
         if cells[-1] not in _NO_MENTION:
             # Brackets with spaces between them make a row longer than the others.
@@ -252,7 +258,7 @@ def _document_column(block: Block) -> int | None:
     In Cattan's files, and in others like them, a row has the document's name, the sentence's
     number, the token's number and the word, in that order.
     """
-    rows = [cells for _, cells in block.rows]
+    rows = [row.cells for row in block.rows]
     # Cattan's rows begin with the topic and the subtopic. Where blank lines part the sentences, a
     # first column may only name them, as in the reference scorer's test files.
     for column in (2, 0) if len(block.sentences) == 1 else (2,):
@@ -269,47 +275,56 @@ def _document_column(block: Block) -> int | None:
 def _documents_in(block: Block) -> list[Block] | None:
     """A block for each document of a block that holds a corpus; None for any other."""
     if block.name == _ALL_DOCUMENTS:
-        runs = groupby(block.sentences, lambda sentence: sentence[0][1][0])
-        documents = [(unquote(name), list(run)) for name, run in runs]
-    elif (column := _document_column(block)) is not None:
-        documents = []
-        for sentence in block.sentences:
-            for (name, _), run in groupby(sentence, lambda row: row[1][column : column + 2]):
-                if not documents or documents[-1][0] != name:
-                    documents.append((name, []))
-                documents[-1][1].append(list(run))
-    else:
+        runs = groupby(block.sentences, lambda sentence: sentence[0].cells[0])
+        named = [(unquote(name), list(sentences)) for name, sentences in runs]
+        return [Block(name, sentences[0][0].line, sentences) for name, sentences in named]
+    column = _document_column(block)
+    if column is None:
         return None
-    return [Block(name, sentences[0][0][0], sentences) for name, sentences in documents]
+
+    def document_and_sentence(row: Row) -> tuple[str, str]:
+        return row.cells[column], row.cells[column + 1]
+
+    documents: list[Block] = []
+    for rows in block.sentences:
+        for (name, _), run in groupby(rows, document_and_sentence):
+            sentence = list(run)
+            if not documents or documents[-1].name != name:
+                documents.append(Block(name, sentence[0].line))
+            documents[-1].sentences.append(sentence)
+    return documents
 
 
 def read(files: Sequence[SourceFile], reading: Reading) -> None:
     file_ids = document_ids(files)
-    local_ids: dict[str, list[str]] = defaultdict(list)  # each id's documents
+    documents_of: dict[str, list[str]] = defaultdict(list)  # for each chain id as it is written
     for file in reading.each(files):
+        file_id = file_ids[file.label]
         blocks = list(read_blocks(file, reading.problems))
         _drop_columns_after_chains(blocks, file, reading)
         corpora = 0
         for block in blocks:
             parts = _documents_in(block)
-            is_corpus = parts is not None
-            corpora += is_corpus
-            reading.declare_scope("corpus" if is_corpus else "document")
+            if parts is None:
+                reading.declare_scope("document")
+                document, ids = _document(block.name or file_id, block, file, reading)
+                reading.add(document, file.at(block.line))
+                for id in ids:
+                    documents_of[id].append(document.id)
+                continue
+            reading.declare_scope("corpus")
+            corpora += 1
             # Such a block numbers its chains from 1, so another one's numbers are not the same.
-            several = len(files) > 1 or corpora > 1
-            apart = is_corpus and several and not reading.scope_is_chosen
-            owner = file_ids[file.label] + (f"#{corpora}" if corpora > 1 else "")
-            for part in [block] if parts is None else parts:
-                document, ids = _document(part.name or file_ids[file.label], part, file, reading)
-                reading.add(
-                    _with_chains_of(owner, document) if apart else document, file.at(part.line)
-                )
-                for id in () if is_corpus else ids:
-                    local_ids[id].append(document.id)
+            is_one_of_several = len(files) > 1 or corpora > 1
+            block_id = f"{file_id}#{corpora}" if corpora > 1 else file_id
+            for part in parts:
+                document, _ = _document(part.name or file_id, part, file, reading)
+                if is_one_of_several and not reading.scope_is_chosen:
+                    document = _with_chains_of(block_id, document)
+                reading.add(document, file.at(part.line))
     if not reading.scope_is_chosen:
-        _treat_recurring_ids(
-            {id: names for id, names in local_ids.items() if len(names) > 1}, reading
-        )
+        recurring = {id: names for id, names in documents_of.items() if len(names) > 1}
+        _treat_recurring_ids(recurring, reading)
 
 
 def _treat_recurring_ids(documents_of: dict[str, list[str]], reading: Reading) -> None:
@@ -355,7 +370,7 @@ def _is_cross_document(corpus: Corpus) -> bool:
 
 def _rows(grid: Grid, numbers: Sequence[int]) -> Iterator[str]:
     cells = bracket_cells(
-        Bracketed(parts[0][0], parts[-1][1], str(number), str(number))
+        Bracketed(*outer_words(parts), label=str(number), key=str(number))
         for (_, parts), number in zip(grid.mentions, numbers, strict=True)
     )
     name = escape(grid.document.id, "#")

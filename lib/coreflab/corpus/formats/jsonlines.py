@@ -111,8 +111,13 @@ def _sentences(record: Record, layout: RecordLayout) -> list[list[str]]:
     numbers = record.get("sent_id")
     if not isinstance(numbers, list) or len(numbers) != len(values):
         numbers = [0] * len(values)
-    runs = groupby(zip(numbers, values, strict=True), itemgetter(0))
-    return [[as_text(token, "a token") for _, token in run] for _, run in runs]
+    return _runs([as_text(token, "a token") for token in values], numbers)
+
+
+def _runs(words: Sequence[str], sentence_numbers: Sequence[object]) -> list[list[str]]:
+    """The words in a list for each sentence."""
+    runs = groupby(zip(sentence_numbers, words, strict=True), itemgetter(0))
+    return [[word for _, word in run] for _, run in runs]
 
 
 def _words(record: Record, segments: list[list[str]]) -> tuple[Layout, Sequence[int]]:
@@ -132,16 +137,18 @@ def _words(record: Record, segments: list[list[str]]) -> tuple[Layout, Sequence[
     if owners is None:
         return Layout.of(segments), range(len(pieces))
     sentences = numbers("sentence_map") or [n for n, part in enumerate(segments) for _ in part]
-    words: list[tuple[int, str]] = []
+    words: list[str] = []
+    sentence_of_word: list[int] = []
     word_of, last_owner = [], None
     for piece, owner, sentence in zip(pieces, owners, sentences, strict=True):
         if piece not in _SEGMENT_MARKS:
-            number, start = words.pop() if owner == last_owner else (sentence, "")
-            words.append((number, start + _PIECE_MARK.sub("", piece)))
+            if owner != last_owner:
+                words.append("")
+                sentence_of_word.append(sentence)
+            words[-1] += _PIECE_MARK.sub("", piece)
             last_owner = owner
         word_of.append(max(len(words) - 1, 0))
-    runs = groupby(words or [(0, "")], itemgetter(0))
-    return Layout.of([word for _, word in run] for _, run in runs), word_of
+    return Layout.of(_runs(words, sentence_of_word) or [[""]]), word_of
 
 
 class _Text:
@@ -197,11 +204,8 @@ def _name(record: Record) -> str:
     key = first_key(record, _ID_KEYS) or "doc_key"
     name = document_name(as_label(record.get(key), f'"{key}"') or "")
     part = record.get("part_id")  # of an OntoNotes document, named as in a CoNLL file
-    return (
-        f"{name}_{part:03}"
-        if name and key == "document_id" and type(part) is int and part
-        else name
-    )
+    is_later_part = key == "document_id" and type(part) is int and part != 0
+    return f"{name}_{part:03}" if name and is_later_part else name
 
 
 def _clusters_key(

@@ -30,6 +30,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from itertools import pairwise
+from typing import NamedTuple
 
 from coreflab.corpus.documents import Corpus, Document, Kind, Mention
 from coreflab.corpus.io.cells import (
@@ -82,47 +83,54 @@ def header_score(cells: Sequence[str]) -> int:
     return len(set(_columns(cells).values()).intersection(REQUIRED))
 
 
+class _Sentence(NamedTuple):
+    number: int | None
+    text: str
+
+
 @dataclass
 class _Draft:
     """A document's rows so far: its mentions by sentence, with spans inside that sentence.
 
-    `tables` has the table that each kind of its mentions is in.
+    `tables` has the table that each kind of its mentions is in. `spellings` has the first way in
+    which each sentence was typed, under the same sentence with plain quotes and dashes.
     """
 
     place: str
     file_split: str | None
     tables: dict[Kind, str] = field(default_factory=dict)
     labels: dict[str, str] = field(default_factory=dict)
-    spellings: dict[tuple[int | None, str], str] = field(default_factory=dict)
-    sentences: dict[tuple[int | None, str], list[Mention]] = field(default_factory=dict)
+    spellings: dict[_Sentence, str] = field(default_factory=dict)
+    sentences: dict[_Sentence, list[Mention]] = field(default_factory=dict)
 
     def _fill_in_numbers(self) -> None:
         """A sentence's number may stand on only one of its rows."""
         numbered = defaultdict(list)
-        for key in self.sentences:
-            if key[0] is not None:
-                numbered[plain(key[1])].append(key)
-        for key in [key for key in self.sentences if key[0] is None]:
-            if len(same := numbered[plain(key[1])]) == 1:
-                self.sentences[same[0]] += self.sentences.pop(key)
+        for sentence in self.sentences:
+            if sentence.number is not None:
+                numbered[plain(sentence.text)].append(sentence)
+        for sentence in list(self.sentences):
+            same = numbered[plain(sentence.text)]
+            if sentence.number is None and len(same) == 1:
+                self.sentences[same[0]] += self.sentences.pop(sentence)
 
     def document(self, name: str, problems: Problems) -> Document:
         self._fill_in_numbers()
-        keys = list(self.sentences)
-        if all(number is not None for number, _ in keys):
-            keys.sort(key=lambda key: key[0] or 0)
-        elif any(number is not None for number, _ in keys):
+        sentences = list(self.sentences)
+        if all(sentence.number is not None for sentence in sentences):
+            sentences.sort(key=lambda sentence: sentence.number or 0)
+        elif any(sentence.number is not None for sentence in sentences):
             what = "Documents left in the order of their rows, as a sentence has no sentence_number"
             problems.note(self.place, what)
         mentions, ranges, start = [], [], 0
-        for key in keys:
-            for m in self.sentences[key]:
+        for sentence in sentences:
+            for m in self.sentences[sentence]:
                 mentions.append(replace(m, spans=tuple((start + a, start + b) for a, b in m.spans)))
-            ranges.append((start, start + len(key[1])))
-            start += len(key[1]) + 1
+            ranges.append((start, start + len(sentence.text)))
+            start += len(sentence.text) + 1
         return Document(
             name,
-            "\n".join(sentence for _, sentence in keys),
+            "\n".join(sentence.text for sentence in sentences),
             tuple(mentions),
             topic=self.labels.get("topic"),
             split=self.labels.get("split", self.file_split),
@@ -140,10 +148,8 @@ def _add_row(
             "remove the row if it holds no mention."
         )
     draft = drafts.setdefault(name, _Draft(place, reading.file_split))
-    topic, split = (
-        cell_label(cells["topic"], "topic"),
-        parse_split(cell_label(cells["split"], "split")),
-    )
+    topic = cell_label(cells["topic"], "topic")
+    split = parse_split(cell_label(cells["split"], "split"))
     for column, value in (("topic", topic), ("split", split)):
         if value and draft.labels.setdefault(column, value) != value:
             raise Malformed(
@@ -151,11 +157,10 @@ def _add_row(
                 f"has {quote(draft.labels[column])}. Give a document one {column}."
             )
     number = next(iter(cell_numbers(cells["sentence_number"], "sentence_number")), None)
-    sentence = draft.spellings.setdefault((number, plain(sentence)), sentence)
-    mentions = draft.sentences.setdefault((number, sentence), [])
-    reading.remarks["rows whose spaces, accents or quotes were tidied"] += (
-        sentence != cells["sentence"]
-    )
+    sentence = draft.spellings.setdefault(_Sentence(number, plain(sentence)), sentence)
+    mentions = draft.sentences.setdefault(_Sentence(number, sentence), [])
+    if sentence != cells["sentence"]:
+        reading.remarks["rows whose spaces, accents or quotes were tidied"] += 1
     chain = cell_label(cells["chain"], "chain")
     if cells["mention"].strip():
         kind = parse_kind(cells["kind"].strip(), reading.kind)
@@ -272,9 +277,8 @@ def _cell_breaks(document: Document, problems: Problems) -> list[int]:
         if end - start > _LONGEST_SENTENCE:
             what = f"Sentences of over {_LONGEST_SENTENCE:,} characters written in pieces"
             problems.note(place_of(document), what)
-            for cut in word_starts[
-                bisect_right(word_starts, start) : bisect_left(word_starts, end)
-            ]:
+            inside = word_starts[bisect_right(word_starts, start) : bisect_left(word_starts, end)]
+            for cut in inside:
                 if cut - start >= _PIECE:
                     cuts.append(cut)
                     start = cut
@@ -294,11 +298,9 @@ def _mention_rows(
             continue
         number = bisect_right(sentences, mention.start, key=lambda span: span[0]) - 1
         used.add(number)
-        written = text[slice(*sentences[number])]
-        inside = [
-            tidy_span(written, (a - sentences[number][0], b - sentences[number][0]))
-            for a, b in spans
-        ]
+        offset, sentence_end = sentences[number]
+        written = text[offset:sentence_end]
+        inside = [tidy_span(written, (start - offset, end - offset)) for start, end in spans]
         sentence = tidy(written)
         cells = {
             "sentence": sentence,

@@ -32,6 +32,12 @@ class Tokens(NamedTuple):
     tokens: list[Token]
 
 
+class _TokenRow(NamedTuple):
+    place: str
+    document: str
+    token: Token
+
+
 def is_token_table(file: SourceFile) -> bool:
     """Barhom's rows of document, sentence, token and word, or Cattan's lists for each document."""
     is_table = file.suffix == ".txt" and _TABLE_ROWS.match(file.head)
@@ -56,8 +62,8 @@ def _files(reading: Reading) -> list[SourceFile]:
     return [reading.companion(path) for path in paths]
 
 
-def _rows(file: SourceFile, reading: Reading) -> Iterator[tuple[str, str, Token]]:
-    """The place, the document's key and the token of each row of a CoNLL file or a table."""
+def _rows(file: SourceFile, reading: Reading) -> Iterator[_TokenRow]:
+    """The tokens of a CoNLL file or a table."""
     columns = 5 if _is_conll(file) else 4
     for block in conll.read_blocks(file, reading.problems):
         for number, cells in block.rows:
@@ -65,10 +71,11 @@ def _rows(file: SourceFile, reading: Reading) -> Iterator[tuple[str, str, Token]
                 expected = "expected document, sentence number, token number, word and chain."
                 reading.problems.error(file.at(number), expected)
             else:
-                yield file.at(number), cells[0], Token(cells[1], int(cells[2]), cells[3])
+                document, sentence, position, word, *_ = cells
+                yield _TokenRow(file.at(number), document, Token(sentence, int(position), word))
 
 
-def _listed(file: SourceFile, reading: Reading) -> Iterator[tuple[str, str, Token]]:
+def _listed(file: SourceFile, reading: Reading) -> Iterator[_TokenRow]:
     """As `_rows`, for a JSON object with a list of tokens under each document's key."""
     for _, record in read_records(file, reading.problems):
         for key, tokens in record.items():
@@ -82,11 +89,9 @@ def _listed(file: SourceFile, reading: Reading) -> Iterator[tuple[str, str, Toke
                     sentence, number, word, *flags = token
                     sentence = str(as_integer(sentence, "a sentence's number"))
                     number, word = as_integer(number, "a token's number"), word or ""
-                    yield (
-                        place,
-                        key,
-                        Token(sentence, number, as_text(word, "a word"), all(flags[:1])),
-                    )
+                    is_annotated = bool(flags[0]) if flags else True
+                    token = Token(sentence, number, as_text(word, "a word"), is_annotated)
+                    yield _TokenRow(place, key, token)
 
 
 def read_tokens(reading: Reading) -> dict[str, Tokens]:

@@ -13,7 +13,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from coreflab.corpus.documents import Document, Kind, Mention, Span
@@ -33,20 +33,24 @@ from coreflab.corpus.io.relations import (
 from coreflab.corpus.io.sources import SourceFile, document_ids
 
 _LAYER = re.compile(r"^#T_(SP|CH|RL)=(.*)", re.MULTILINE)
-_UNIT = re.compile(r"([0-9]+)-[0-9]+(\.[0-9]+)?\t([0-9]{1,12})-([0-9]{1,12})\t")
+_UNIT = re.compile(
+    r"(?P<sentence>[0-9]+)-[0-9]+(?P<part>\.[0-9]+)?\t(?P<start>[0-9]{1,12})-(?P<end>[0-9]{1,12})\t"
+)
 _STACKED = re.compile(r"(?:\\.|[^|\\])+")
 _NUMBERED = re.compile(r"(.*?)(?:(?<!\\)\[([0-9]+)\])?")
 _CHAIN_LINK = re.compile(r".*->([0-9]+)-([0-9]+)")
 _SOURCE = re.compile(r"([0-9]+-[0-9.]+)(?:\[([0-9]+)_([0-9]+)\])?")
 _ANY_RELATION = re.compile(r"(relation|rel|link)s?", re.IGNORECASE)
 _IDENTIFIER = "identifier"
+_SPAN_LAYER, _CHAIN_LAYER, _RELATION_LAYER = "SP", "CH", "RL"
+_TOKEN_COLUMNS = 3  # the id, the offsets and the text
 
 
 @dataclass(frozen=True)
 class _Layer:
-    """A span (SP), chain (CH) or relation (RL) layer, and the columns that are its own."""
+    """A span, chain or relation layer, and the columns that are its own."""
 
-    sort: str
+    type: str
     name: str
     features: list[str]
     column: int
@@ -90,10 +94,10 @@ class _Unit(NamedTuple):
 
 
 def _layers(file: SourceFile) -> list[_Layer]:
-    layers, column = [], 3
-    for sort, declaration in _LAYER.findall(file.head):
+    layers, column = [], _TOKEN_COLUMNS
+    for type, declaration in _LAYER.findall(file.head):
         name, *features = declaration.strip().rstrip("|").split("|")
-        layers.append(_Layer(sort, name, features, column))
+        layers.append(_Layer(type, name, features, column))
         column += layers[-1].width
     return layers
 
@@ -114,25 +118,29 @@ class _Project:
         """Chains and relations named for coreference; failing those, whatever else links spans."""
         by_name = {(layer.name, layer.base): layer for file in files for layer in _layers(file)}
         layers = list(by_name.values())
-        relations = [layer for layer in layers if layer.sort == "RL"]
+        relations = [layer for layer in layers if layer.type == _RELATION_LAYER]
         named = [layer for layer in relations if layer.is_named_for_coreference]
-        if named or any(layer.sort == "CH" for layer in layers):
+        if named or any(layer.type == _CHAIN_LAYER for layer in layers):
             return cls(named, set())
         others = [
             layer
             for layer in relations
             if layer.short_name != "Dependency" and not names_other_relation(layer.short_name)
         ]
-        spans = [layer for layer in layers if layer.sort == "SP"]
+        spans = [layer for layer in layers if layer.type == _SPAN_LAYER]
         return cls(others, {layer.name for layer in spans if _IDENTIFIER in layer.features})
 
     def links_of(self, layer: _Layer) -> list[_Layer]:
         return [links for links in self.link_layers if links.base == layer.name]
 
     def reads(self, layer: _Layer) -> bool:
-        if layer.sort == "RL":
+        if layer.type == _RELATION_LAYER:
             return any(links.name == layer.name for links in self.link_layers)
-        return layer.sort == "CH" or layer.name in self.identified or bool(self.links_of(layer))
+        return (
+            layer.type == _CHAIN_LAYER
+            or layer.name in self.identified
+            or bool(self.links_of(layer))
+        )
 
 
 def _unescape(value: str) -> str:
@@ -150,47 +158,77 @@ def _word(cell: str, length: int) -> str:
     )
 
 
+class _Row(NamedTuple):
+    """A line of the file, and the characters of one token that it stands for."""
+
+    line: int
+    cells: list[str]
+    token: int
+    span_in_token: Span
+
+
+@dataclass
+class _Tokens:
+    """A file's tokens as they are read. `glued` has those that no space follows."""
+
+    sentences: dict[str, list[str]] = field(default_factory=dict)
+    glued: set[int] = field(default_factory=set)
+    count: int = 0
+    _last_word: str = ""
+    _last_span: Span = (0, -1)
+
+    def add(self, sentence: str, word: str, span: Span) -> None:
+        last_sentence = next(reversed(self.sentences), None)
+        if sentence != last_sentence and sentence in self.sentences:
+            raise Malformed(f"sentence {sentence} comes again. Keep one document to a file.")
+        (start, _), (_, last_end) = span, self._last_span
+        if start == last_end:
+            self.glued.add(self.count - 1)
+        self.sentences.setdefault(sentence, []).append(word.strip() or "_")
+        self.count += 1
+        self._last_word, self._last_span = word, span
+
+    def part_of_last(self, word: str, span: Span) -> Span:
+        """Where a part of the last token lies inside it."""
+        (start, end), (token_start, token_end) = span, self._last_span
+        if start == end and self.count:  # an annotation of no width
+            return 0, 0
+        if not token_start <= start < end <= token_end:
+            raise Malformed(f"the offsets {start}-{end} are outside the token. Mend them.")
+        offset = from_utf16(self._last_word, start - token_start)
+        return offset, offset + len(word)
+
+
+def _read_row(number: int, line: str, width: int, tokens: _Tokens) -> _Row:
+    unit, cells = _UNIT.match(line), line.rstrip().split("\t")
+    if not unit or len(cells) < width:
+        raise Malformed(
+            f"expected a token's id, offsets and text and {width - _TOKEN_COLUMNS} more columns, "
+            f"found {quote(line)}. Is the file cut short?"
+        )
+    start, end = int(unit["start"]), int(unit["end"])
+    word = _word(cells[2], end - start)
+    if unit["part"]:
+        span_in_token = tokens.part_of_last(word, (start, end))
+    else:
+        tokens.add(unit["sentence"], word, (start, end))
+        span_in_token = 0, len(word)
+    return _Row(number, cells, tokens.count - 1, span_in_token)
+
+
 def _units(file: SourceFile, width: int, reading: Reading) -> tuple[Layout, list[_Unit]]:
-    sentences: dict[str, list[str]] = {}
-    glued: set[int] = set()
-    rows: list[tuple[int, list[str], int, Span]] = []  # line, cells, token, span within the token
-    count, last_sentence, token_start, token_end, token = 0, "", 0, -1, ""
+    tokens, rows = _Tokens(), []
     for number, line in file.lines(reading.problems):
-        if not line.strip() or line.startswith("#"):
-            continue
-        with reading.at(file.at(number)):
-            unit, cells = _UNIT.match(line), line.rstrip().split("\t")
-            if not unit or len(cells) < width:
-                raise Malformed(
-                    f"expected a token's id, offsets and text and {width - 3} more columns, found "
-                    f"{quote(line)}. Is the file cut short?"
-                )
-            start, end = int(unit[3]), int(unit[4])
-            word = _word(cells[2], end - start)
-            if unit[2] and start == end and count:  # an annotation of no width
-                rows.append((number, cells, count - 1, (0, 0)))
-                continue
-            if unit[2] and not token_start <= start < end <= token_end:
-                raise Malformed(f"the offsets {start}-{end} are outside the token. Mend them.")
-            if unit[2]:
-                offset = from_utf16(token, start - token_start)
-                rows.append((number, cells, count - 1, (offset, offset + len(word))))
-                continue
-            if unit[1] != last_sentence and unit[1] in sentences:
-                raise Malformed(f"sentence {unit[1]} comes again. Keep one document to a file.")
-            if start == token_end:
-                glued.add(count - 1)
-            sentences.setdefault(unit[1], []).append(word.strip() or "_")
-            rows.append((number, cells, count, (0, len(word))))
-            count, last_sentence = count + 1, unit[1]
-            token_start, token_end, token = start, end, word
-    layout = Layout.of(sentences.values(), glued=glued)
+        if line.strip() and not line.startswith("#"):
+            with reading.at(file.at(number)):
+                rows.append(_read_row(number, line, width, tokens))
+    layout = Layout.of(tokens.sentences.values(), glued=tokens.glued)
     words = [word for word in layout.words if word]
     units = []
-    for number, cells, index, (start, end) in rows:
-        first, last = words[index]
-        span = min(first + start, last - 1), min(first + end, last)
-        units.append(_Unit(number, cells[0], span, cells))
+    for row in rows:
+        (token_start, token_end), (start, end) = words[row.token], row.span_in_token
+        span = min(token_start + start, token_end - 1), min(token_start + end, token_end)
+        units.append(_Unit(row.line, row.cells[0], span, row.cells))
     return layout, units
 
 
@@ -202,11 +240,17 @@ def _extend(mentions: dict[str, Mention], key: str, mention: Mention) -> None:
     )
 
 
-def _label(value: str) -> tuple[str | None, str | None]:
-    """The label of `label[7]`, and the number that tells stacked annotations apart."""
-    found = _NUMBERED.fullmatch(value)
-    label, number = found.groups() if found else (value, None)
-    return None if label in ("*", "_", "") else _unescape(label), number
+class _Value(NamedTuple):
+    """A value such as `label[7]`, whose number tells stacked annotations apart."""
+
+    label: str | None
+    number: str | None
+
+
+def _value(written: str) -> _Value:
+    found = _NUMBERED.fullmatch(written)
+    label, number = found.groups() if found else (written, None)
+    return _Value(None if label in ("*", "_", "") else _unescape(label), number)
 
 
 def _chain_mentions(
@@ -225,7 +269,7 @@ def _chain_mentions(
         for position, value in enumerate(links):
             if link := _CHAIN_LINK.fullmatch(value):
                 chain = reading.chain(name, f"{prefix}-{link[1]}")
-                label = _label(types[position])[0] if position < len(types) else None
+                label = _value(types[position]).label if position < len(types) else None
                 mention = Mention((unit.span,), layer.kind(reading.kind), chain, type=label)
                 _extend(mentions, f"{link[1]}-{link[2]}", mention)
             else:
@@ -247,7 +291,7 @@ def _span_mentions(layer: _Layer, units: Sequence[_Unit], kind: Kind) -> dict[st
     for unit in units:
         cells = layer.cells(unit)
         for position in plain or [0]:
-            for label, number in map(_label, cells[position]):
+            for label, number in map(_value, cells[position]):
                 mention = Mention((unit.span,), kind, type=label if position == 0 else None)
                 _extend(mentions, number or unit.id, mention)
     return mentions
@@ -261,7 +305,7 @@ def _feature(layer: _Layer, feature: str, units: Sequence[_Unit]) -> dict[str, s
     return {
         number or unit.id: label
         for unit in units
-        for label, number in map(_label, layer.cells(unit)[position])
+        for label, number in map(_value, layer.cells(unit)[position])
         if label and label != "NIL"  # which is how entity linking says "not in the knowledge base"
     }
 
@@ -282,13 +326,15 @@ def _links(
                     place, f"expected a relation like '2-3[4_5]', found {quote(value)}."
                 )
                 continue
-            values = (_label(cell[position])[0] for cell in features if position < len(cell))
+            values = (_value(cell[position]).label for cell in features if position < len(cell))
             labels = [label for label in values if label]
             if is_coreference(labels, place, reading, by_default=is_named or not labels):
                 what = f"Relations of {quote(layer.short_name)} without a label read as coreference"
                 reading.problems.note(place, what, is_doubtful and not labels)
-                numbers = [None if number == "0" else number for number in source.groups()[1:]]
-                yield Link(place, numbers[0] or source[1], numbers[1] or unit.id)
+                # `2-3[4_5]` joins annotation 4 on unit 2-3 to 5 on this one. 0 is no number.
+                source_unit, *numbers = source.groups()
+                source_number, target_number = (None if n == "0" else n for n in numbers)
+                yield Link(place, source_number or source_unit, target_number or unit.id)
 
 
 def _linked_mentions(
@@ -310,7 +356,7 @@ def _linked_mentions(
     links: list[Link] = []
     event_ids: set[str] = set()
     for own in _layers(file):
-        if own.sort == "RL" and own.base == layer.name and project.reads(own):
+        if own.type == _RELATION_LAYER and own.base == layer.name and project.reads(own):
             found = list(_links(own, units, file, reading))
             links += found
             if names_event(own.short_name):
@@ -337,14 +383,14 @@ def _linked_mentions(
 
 def _document(file: SourceFile, name: str, project: _Project, reading: Reading) -> Document:
     layers = _layers(file)
-    layout, units = _units(file, 3 + sum(layer.width for layer in layers), reading)
+    layout, units = _units(file, _TOKEN_COLUMNS + sum(layer.width for layer in layers), reading)
     mentions: list[Mention] = []
     for layer in layers:
         if not project.reads(layer):
             reading.remarks[f"files whose layer {quote(layer.name)} is not coreference"] += 1
-        elif layer.sort == "CH":
+        elif layer.type == _CHAIN_LAYER:
             mentions += _chain_mentions(layer, units, name, file, reading)
-        elif layer.sort == "SP":
+        elif layer.type == _SPAN_LAYER:
             mentions += _linked_mentions(layer, project, units, name, file, reading)
     wordless = "Mentions of no width left out, though their links were followed"
     reading.problems.note(file.label, wordless, sum(m.start == m.end for m in mentions))

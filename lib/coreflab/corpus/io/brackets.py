@@ -2,15 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import count
 
 from coreflab.corpus.io import limits
 from coreflab.corpus.io.problems import Problems, quote
 from coreflab.corpus.io.reading import Malformed, Reading
 from coreflab.corpus.io.sources import SourceFile
-from coreflab.corpus.io.writing import Grid, Parts
+from coreflab.corpus.io.writing import Grid, Parts, outer_words
 from coreflab.errors import CoreflabError
 
 _BRACKET = re.compile(r"(\(?)([^()|]+)(\)?)")
@@ -94,12 +94,52 @@ def bracket_cells(runs: Iterable[Bracketed]) -> dict[int, list[str]]:
         else:
             opening[run.first].append(f"({run.label}")
             closing[run.last].insert(0, f"{run.key})")
-    return {
-        word: closing[word] + opening[word] + single[word]
-        if opening[word]
-        else single[word] + closing[word]
-        for word in {*opening, *single, *closing}
-    }
+    cells = {}
+    for word in {*opening, *single, *closing}:
+        if opening[word]:
+            cells[word] = closing[word] + opening[word] + single[word]
+        else:
+            cells[word] = single[word] + closing[word]
+    return cells
+
+
+@dataclass(frozen=True)
+class _Extent:
+    """A mention's row in its grid and its outer words. Only a discontinuous one has `parts`."""
+
+    row: int
+    first: int
+    last: int
+    parts: Parts
+
+    def fits_inside(self, outer: "_Extent") -> bool:
+        """Whether brackets can show it inside a mention of its own chain."""
+        leaves_a_part = any(
+            start <= self.last and self.first <= end and not start <= self.first <= self.last <= end
+            for start, end in outer.parts
+        )
+        both_are_discontinuous = bool(self.parts and outer.parts)
+        return self.last <= outer.last and not leaves_a_part and not both_are_discontinuous
+
+
+def _crossing_rows(grid: Grid, chains: Sequence[int], *, keeps_parts: bool) -> Iterator[int]:
+    """The mentions that cannot keep their chain's number, in reading order."""
+    extents = [
+        _Extent(row, *outer_words(parts), parts if keeps_parts and len(parts) > 1 else [])
+        for row, (_, parts) in enumerate(grid.mentions)
+    ]
+    open_mentions: dict[int, list[_Extent]] = defaultdict(list)  # of each chain, outermost first
+    for extent in sorted(extents, key=lambda extent: (extent.first, -extent.last)):
+        stack = open_mentions[chains[extent.row]]
+        while stack and stack[-1].last < extent.first:
+            stack.pop()
+        if not stack:
+            stack.append(extent)
+        elif extent.fits_inside(stack[-1]):
+            # What is nested in it must also keep to the parts of any mention around it.
+            stack.append(replace(extent, parts=extent.parts or stack[-1].parts))
+        else:
+            yield extent.row
 
 
 def chain_numbers_for(
@@ -117,25 +157,9 @@ def chain_numbers_for(
         numbers = [
             next(fresh) if m.chain is None else known[m.kind, m.chain] for m, _ in grid.mentions
         ]
-        hulls = [(parts[0][0], -parts[-1][1], i) for i, (_, parts) in enumerate(grid.mentions)]
-        # For each chain, its open mentions: their last word, and the parts of a broken one around.
-        enclosing: dict[int, list[tuple[int, Parts]]] = defaultdict(list)
-        for first, minus_last, index in sorted(hulls):
-            stack, last, parts = enclosing[numbers[index]], -minus_last, grid.mentions[index][1]
-            while stack and stack[-1][0] < first:
-                stack.pop()
-            outer_last, outer_parts = stack[-1] if stack else (last, [])
-            is_broken = keeps_parts and len(parts) > 1
-            leaves_a_part = any(
-                start <= last and first <= end and not start <= first <= last <= end
-                for start, end in outer_parts
-            )
-            if outer_last < last or leaves_a_part or (is_broken and outer_parts):
-                numbers[index] = next(fresh)
-                problems.note(
-                    grid.place, "Mentions that cross another of their chain, given a new number"
-                )
-            else:
-                stack.append((last, parts if is_broken else outer_parts))
+        for row in list(_crossing_rows(grid, numbers, keeps_parts=keeps_parts)):
+            numbers[row] = next(fresh)
+            what = "Mentions that cross another of their chain, given a new number"
+            problems.note(grid.place, what)
         numbered.append(numbers)
     return numbered

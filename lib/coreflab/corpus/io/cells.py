@@ -46,11 +46,9 @@ def cell_label(cell: str, column: str) -> str | None:
 
 def cell_numbers(cell: str, column: str) -> list[int]:
     """Whole numbers; `|` comes between those of a discontinuous mention's parts."""
-    parts = (
-        [cell_label(part, column) or "" for part in cell.split("|")]
-        if cell.strip() not in _MISSING
-        else []
-    )
+    if cell.strip() in _MISSING:
+        return []
+    parts = [cell_label(part, column) or "" for part in cell.split("|")]
     if not all(re.fullmatch(r"[0-9]{1,12}", part) for part in parts):
         raise Malformed(f"{column} must be a whole number from 0 up, not {quote(cell)}.")
     return [int(part) for part in parts]

@@ -34,7 +34,7 @@ def is_iso(text: str) -> bool:
 def is_day_first(dates: Iterable[str], stated: bool | None) -> bool:
     """Whether a column's dates put the day before the month, as `25/03/2019` shows that they do.
 
-    `stated` is the user's word. Without it, a column that can be read both ways is `Malformed`.
+    `stated` is the user's choice. Without it, a column that can be read both ways is `Malformed`.
     """
     if stated is not None:
         return stated

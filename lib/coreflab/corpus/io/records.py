@@ -85,11 +85,12 @@ def _records(file: SourceFile, problems: Problems) -> Iterator[tuple[str, Record
     text = file.text(problems)
     in_array = text.lstrip().startswith("[")
     position = text.index("[") + 1 if in_array else 0
-    line, counted, number = 1, 0, 0
+    line, lines_counted_to, number = 1, 0, 0
     while True:
         between = _BETWEEN.match(text, position)
         position = between.end() if between else position
-        line, counted = line + text.count("\n", counted, position), position
+        line += text.count("\n", lines_counted_to, position)
+        lines_counted_to = position
         if position == len(text):
             if in_array:
                 problems.error(file.at(line), "the array is never closed. Is the file cut short?")
@@ -102,6 +103,7 @@ def _records(file: SourceFile, problems: Problems) -> Iterator[tuple[str, Record
         try:
             record, position = _DECODER.raw_decode(text, position)
         except (ValueError, ArithmeticError, RecursionError, Malformed) as error:
+            # JSON Lines go on at the next record, but an array cannot be picked up again.
             following = None if in_array else _NEXT_RECORD.search(text, position)
             end = following.start() if following else len(text.rstrip())
             if isinstance(error, json.JSONDecodeError):

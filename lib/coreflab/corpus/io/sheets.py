@@ -32,20 +32,28 @@ class Row(NamedTuple):
     cells: list[str]
 
 
-def find_header(text: str, score: HeaderScore) -> tuple[int, int, str]:
-    """The header's score, its line counted from 0, and the delimiter that it reveals."""
-    best = (0, 0, ",")
+class Header(NamedTuple):
+    """The best candidate for a header: its score, its line counted from 0, and its delimiter."""
+
+    score: int
+    line: int
+    delimiter: str
+
+
+def find_header(text: str, score: HeaderScore) -> Header:
+    best = Header(score=0, line=0, delimiter=",")
     for number, line in enumerate(islice(io.StringIO(text[:1_000_000]), _HEADER_ROWS)):
         for delimiter in _DELIMITERS:
             cells = [cell.strip().strip("\"'") for cell in line.split(delimiter)]
-            if (found := score(cells)) > best[0]:
-                best = (found, number, delimiter)
+            if (found := score(cells)) > best.score:
+                best = Header(found, number, delimiter)
     return best
 
 
 def _delimited_rows(file: SourceFile, score: HeaderScore, problems: Problems) -> list[Row]:
     text = file.text(problems)
-    _, skipped, delimiter = find_header(text, score)
+    header = find_header(text, score)
+    skipped, delimiter = header.line, header.delimiter
     lines = list(io.StringIO(text))[skipped:]
     csv.field_size_limit(max(csv.field_size_limit(), limits.DOCUMENT_CHARACTERS))
     padded = bool(lines) and f"{delimiter} " in lines[0]
@@ -62,8 +70,9 @@ def _delimited_rows(file: SourceFile, score: HeaderScore, problems: Problems) ->
                 'quotation marks, and write each " inside it twice.'
             ) from error
     else:
-        swallowed = any("\n" in cell and "\t" in cell for row in rows for cell in row.cells)
-        if delimiter != "\t" or not swallowed:
+        # A stray quotation mark in TSV makes one cell of the rows that follow it.
+        has_merged_rows = any("\n" in cell and "\t" in cell for row in rows for cell in row.cells)
+        if delimiter != "\t" or not has_merged_rows:
             return rows
     # Scripts write TSV without any quoting, and then a quotation mark is only a character.
     return [
@@ -151,7 +160,7 @@ def leading_rows(file: SourceFile, score: HeaderScore) -> list[list[str]]:
                         first = islice(sheet.iter_rows(values_only=True), _HEADER_ROWS)
                         rows += [list(map(_cell_text, row)) for row in first]
         else:
-            delimiter = find_header(file.head, score)[2]
+            delimiter = find_header(file.head, score).delimiter
             reader = csv.reader(io.StringIO(file.head), delimiter=delimiter, skipinitialspace=True)
             rows.extend(islice(reader, _HEADER_ROWS))
     return rows
@@ -184,7 +193,6 @@ def read_tables(
     tables = [rows for rows in tables if rows]
     best = max((score(rows[0].cells) for rows in tables), default=0)
     for rows in tables:
-        problems.note(
-            rows[0].place, "Sheets without the header left out", score(rows[0].cells) < best
-        )
+        if score(rows[0].cells) < best:
+            problems.note(rows[0].place, "Sheets without the header left out")
     return [rows for rows in tables if score(rows[0].cells) == best]

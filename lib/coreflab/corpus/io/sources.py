@@ -170,7 +170,7 @@ def check_unpacked_size(archive: zipfile.ZipFile, label: str) -> None:
         )
 
 
-def _is_litter(name: str) -> bool:
+def _is_system_file(name: str) -> bool:
     """What Finder, Explorer, Office and version control leave in a folder."""
     hidden = name.startswith((".", "~$")) and name not in (".", "..")
     return hidden or name.lower() in ("__macosx", "thumbs.db", "desktop.ini", "icon\r")
@@ -190,7 +190,7 @@ def _zip_members(file: SourceFile, stack: ExitStack) -> list[SourceFile] | None:
     members = []
     for member in archive.infolist():
         name = _name(member.filename.replace("\\", "/"))
-        if not member.is_dir() and not any(map(_is_litter, name.parts)):
+        if not member.is_dir() and not any(map(_is_system_file, name.parts)):
             opener = partial(archive.open, member)
             label = f"{file.label}/{name}"
             members.append(SourceFile(name, label, file.origin, member.file_size, opener))
@@ -209,7 +209,7 @@ def _folder_files(root: Path, stack: ExitStack) -> Iterator[SourceFile]:
         folders[:] = sorted(
             name
             for name in folders
-            if not _is_litter(name) and (folder / name).resolve() not in visited
+            if not _is_system_file(name) and (folder / name).resolve() not in visited
         )
         inside = folder.relative_to(root)
         count += len(names)
@@ -220,7 +220,7 @@ def _folder_files(root: Path, stack: ExitStack) -> Iterator[SourceFile]:
             )
         for name in names:
             path = folder / name
-            if _is_litter(name) or (path.exists() and not path.is_file()):
+            if _is_system_file(name) or (path.exists() and not path.is_file()):
                 continue
             file = SourceFile.on_disk(path, (inside / name).as_posix())
             yield from _zip_as_folder(file, path, stack) if file.suffix == ".zip" else [file]
@@ -238,7 +238,7 @@ def _zip_as_folder(file: SourceFile, path: Path, stack: ExitStack) -> list[Sourc
     if not members:
         return [file]
     packed = [member for member in members if not _lies_in(path.parent, member)]
-    if 2 * len(packed) < len(members) or any(m.name.name in unpacked for m in members):
+    if len(packed) < len(members) / 2 or any(m.name.name in unpacked for m in members):
         return []  # what the unpacked copy lacks, or has changed, is its owner's doing
     # Its name may be a split's or a topic's, unless it only repeats its one file's.
     is_wrapper = [member.name.stem for member in members] == [file.name.stem]

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from urllib.parse import quote as percent_encode
@@ -24,6 +24,12 @@ _DOCUMENT_FIELDS = {
     "url": "url",
     "meta": "other columns (meta)",
 }
+
+
+def outer_words(parts: Parts) -> tuple[int, int]:
+    """The first and the last word of a whole mention."""
+    (first, _), (_, last) = parts[0], parts[-1]
+    return first, last
 
 
 def place_of(document: Document) -> str:
@@ -63,6 +69,21 @@ def sentence_breaks(document: Document) -> list[int]:
     return outside(sorted(edges), mentions)
 
 
+def _parts(mention: Mention, starts: Sequence[int], ends: Sequence[int]) -> Parts:
+    """`starts` and `ends` are the words' offsets. Spans with no word between them are one part."""
+    parts: Parts = []
+    for start, end in mention.spans:
+        first, last = bisect_right(ends, start), bisect_left(starts, end) - 1
+        if parts:
+            previous_first, previous_last = parts[-1]
+            if first <= previous_last + 1:
+                parts[-1] = (previous_first, last)
+                continue
+        if first <= last:
+            parts.append((first, last))
+    return parts
+
+
 @dataclass(frozen=True)
 class Grid:
     """A document as words without white space, with its sentences and mentions in word indices."""
@@ -82,14 +103,7 @@ class Grid:
         breaks = sorted({bisect_left(starts, edge) for edge in sentence_breaks(document)})
         mentions = []
         for mention in document.mentions:
-            parts: Parts = []
-            for start, end in mention.spans:
-                first, last = bisect_right(ends, start), bisect_left(starts, end) - 1
-                if parts and first <= parts[-1][1] + 1:
-                    parts[-1] = (parts[-1][0], last)
-                elif first <= last:
-                    parts.append((first, last))
-            if parts:
+            if parts := _parts(mention, starts, ends):
                 mentions.append((mention, parts))
             else:
                 problems.note(place_of(document), "Mentions without a word left out")

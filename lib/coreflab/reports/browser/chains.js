@@ -1,8 +1,9 @@
 // The chains view: a list of chains, and one chain's mentions.
 
 const WORDINGS = 12; // shown above a chain's mentions
+const UNRATED = 2; // above any confidence, so that it sorts last
 
-const leastConfident = (a, b) => (a.confidence ?? 2) - (b.confidence ?? 2);
+const leastConfident = (a, b) => (a.confidence ?? UNRATED) - (b.confidence ?? UNRATED);
 const ORDERS = new Map([
   ["", () => 0],
   ["documents", (a, b) => b.documents - a.documents],
@@ -133,10 +134,10 @@ function chainDetail(chain, { sort }, pane) {
 
 function chainAgainstKey(chain) {
   if (!chain.wrong && !chain.missing) return element("p.agrees", "✓ No wrong or missing links.");
-  const column = (sort, title, explanation, mentions, note) =>
+  const column = (fault, title, explanation, mentions, note) =>
     mentions.length &&
     element(
-      `section.column.${sort}`,
+      `section.column.${fault}`,
       element("h3", title),
       element("p.hint", explanation),
       paged(mentions, (mention) => mentionRow(mention, note(mention)), { first: 3 }),

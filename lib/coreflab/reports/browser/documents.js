@@ -2,6 +2,7 @@
 
 const BLOCK = 4000; // characters. A block gets its highlights only when it is about to be seen.
 const SETTLING_FRAMES = 10;
+const LONG_TEXT = 10; // blocks. In a longer text, the browser lays out only those near the screen.
 
 const foundIn = (doc) => doc.mentions.filter((mention) => mention.chain).length;
 
@@ -16,7 +17,7 @@ function documentRow(doc, { pattern }) {
   const hit = pattern?.exec(doc.text);
   const preview = hit
     ? inSentence(doc, [[hit.index, hit.index + hit[0].length]], "span.hit", 24)
-    : doc.text.slice(0, whole(doc.text, 120));
+    : doc.text.slice(0, characterStart(doc.text, 120));
   return listRow(
     doc,
     element("bdi.name", doc.name),
@@ -42,17 +43,18 @@ function blocksOf(text) {
     const ahead = text.slice(start + BLOCK, start + 2 * BLOCK);
     const stop = ahead.length === BLOCK && ["\n", ". ", " "].find((s) => ahead.includes(s));
     const length = BLOCK + (stop ? ahead.indexOf(stop) + stop.length : BLOCK);
-    blocks.push([start, Math.min(text.length, whole(text, start + length))]);
+    blocks.push([start, Math.min(text.length, characterStart(text, start + length))]);
   }
   return blocks;
 }
 
-/** Cuts a block wherever a mention or a search hit begins or ends: `[text, mentions, isHit]`. */
+/** Cuts a block wherever a mention or a search hit begins or ends: `{text, mentions, isHit}`. */
 function* piecesOf(text, [start, end], mentions, pattern) {
-  const changes = [[end, null, 0]];
+  const changes = [{ offset: end, owner: null, opens: false }];
   function add(owner, left, right) {
-    [left, right] = [Math.max(left, start), Math.min(right, end)];
-    if (left < right) changes.push([left, owner, 1], [right, owner, -1]);
+    const [from, to] = [Math.max(left, start), Math.min(right, end)];
+    if (from >= to) return;
+    changes.push({ offset: from, owner, opens: true }, { offset: to, owner, opens: false });
   }
   for (const mention of mentions) {
     if (mention.start >= end || mention.end <= start) continue;
@@ -61,14 +63,16 @@ function* piecesOf(text, [start, end], mentions, pattern) {
   for (const hit of pattern ? text.slice(start, end).matchAll(pattern) : []) {
     add(pattern, start + hit.index, start + hit.index + hit[0].length);
   }
+  changes.sort((a, b) => a.offset - b.offset || a.opens - b.opens); // closing before opening
   const open = new Set();
   let position = start;
-  for (const [edge, owner, step] of changes.sort((a, b) => a[0] - b[0] || a[2] - b[2])) {
-    if (edge > position) {
-      yield [text.slice(position, edge), [...open].filter((o) => o !== pattern), open.has(pattern)];
+  for (const { offset, owner, opens } of changes) {
+    if (offset > position) {
+      const covering = [...open].filter((other) => other !== pattern);
+      yield { text: text.slice(position, offset), mentions: covering, isHit: open.has(pattern) };
     }
-    position = edge;
-    if (step > 0) open.add(owner);
+    position = offset;
+    if (opens) open.add(owner);
     else open.delete(owner);
   }
 }
@@ -89,7 +93,7 @@ class DocumentText {
       blocksOf(doc.text).map((range) => [element("div.block", doc.text.slice(...range)), range]),
     );
     this.node = element("div.text", { dir: "auto" }, [...this.plain.keys()]);
-    this.node.classList.toggle("long", this.plain.size > 10);
+    this.node.classList.toggle("long", this.plain.size > LONG_TEXT);
     for (const block of this.plain.keys()) this.observer.observe(block);
     this.#highlight(this.node.firstChild);
   }
@@ -100,10 +104,10 @@ class DocumentText {
     this.plain.delete(block);
     this.observer.unobserve(block);
     const pieces = [...piecesOf(this.doc.text, range, this.mentions, this.pattern)];
-    block.replaceChildren(...pieces.map((piece) => this.#piece(...piece)));
+    block.replaceChildren(...pieces.map((piece) => this.#piece(piece)));
   }
 
-  #piece(text, mentions, isHit) {
+  #piece({ text, mentions, isHit }) {
     const content = isHit ? element("span.hit", text) : text;
     if (!mentions.length) return content;
     const length = (mention) => mention.end - mention.start;

@@ -11,6 +11,7 @@ function linksBetween(parts, isWanted) {
   const larger = { parts: 0, size: 0, wanted: 0, example: null };
   for (const part of parts) {
     const wanted = part.filter(isWanted);
+    // A wanted mention counts with every mention of the larger parts, and another with the wanted.
     const links = wanted.length * larger.size + (part.length - wanted.length) * larger.wanted;
     if (links) {
       const example = wanted.length ? wanted : part;
@@ -42,10 +43,10 @@ function errorsDetail({ q, kind }) {
     return all && `${name} ${((100 * rightLinks) / all).toFixed(1)}%`;
   };
 
-  function column(sort, sign, explanation, entries, note) {
+  function column(fault, sign, explanation, entries, note) {
     return element(
-      `section.column.${sort}`,
-      element("h3", `${sign} ${count(total(entries), `${sort} link`)}`),
+      `section.column.${fault}`,
+      element("h3", `${sign} ${count(total(entries), `${fault} link`)}`),
       element("p.hint", entries.length ? explanation : "None."),
       paged(entries, (entry) => errorCard(entry, note), { size: 20 }),
     );

@@ -140,22 +140,27 @@ const largestFirst = (groups) => groups.sort((a, b) => b.length - a.length);
 const byDocument = (mentions) =>
   groupBy(mentions, (mention) => mention.doc).sort((a, b) => oldestFirst(a[0].doc, b[0].doc));
 
-/** Each chain's mentions parted by the key, and each key chain's by the response; largest first. */
+/**
+ * Compares the response with the key. `joined` has each chain's mentions in a part for each key
+ * chain, and `parted` each key chain's in a part for each chain. The largest parts come first.
+ */
 function judge(chains, keyChains) {
   const [joined, parted] = [[], []];
   for (const chain of chains) {
     const judged = chain.mentions.filter((mention) => mention.key);
     if (!judged.length) continue;
     const parts = largestFirst(groupBy(judged, (mention) => mention.key));
-    chain.mainKey = parts[0][0].key;
-    chain.right = parts[0].length;
+    const [largest] = parts;
+    chain.mainKey = largest[0].key;
+    chain.right = largest.length;
     chain.wrong = judged.length - chain.right;
     chain.missing = chain.mainKey.size - chain.right;
     joined.push(parts);
   }
+  const isUnfound = ([mention]) => !mention.chain;
   for (const key of keyChains) {
     const parts = groupBy(key.mentions, (mention) => mention.chain ?? mention);
-    parts.sort((a, b) => b.length - a.length || !a[0].chain - !b[0].chain);
+    parts.sort((a, b) => b.length - a.length || isUnfound(a) - isUnfound(b));
     if (parts.length > 1) parted.push(parts);
   }
   return { joined, parted };

@@ -3,7 +3,7 @@
 const CONTEXT = 220; // characters on either side of a mention, at most
 
 /** `offset`, or the one before it if it would cut an emoji in half. */
-const whole = (text, offset) => offset - (text.codePointAt(offset - 1) > 0xffff);
+const characterStart = (text, offset) => offset - (text.codePointAt(offset - 1) > 0xffff);
 
 /** The position of the first of the sorted `values` that is greater than `value`. */
 function firstAbove(values, value) {
@@ -20,6 +20,7 @@ function firstAbove(values, value) {
 function sentenceAround({ text, sentences }, start, end) {
   if (sentences.length) {
     const [first, last] = [firstAbove(sentences, start), firstAbove(sentences, end - 1)];
+    // `sentences` alternates starts and ends, so an odd position is inside a sentence.
     return [first % 2 ? sentences[first - 1] : start, last % 2 ? sentences[last] : end];
   }
   const from = Math.max(0, start - CONTEXT);
@@ -33,7 +34,8 @@ function sentenceAround({ text, sentences }, start, end) {
 
 function abridged(text, limit = 2 * CONTEXT) {
   if (text.length <= limit) return text;
-  const [head, tail] = [whole(text, limit / 2), whole(text, text.length - limit / 2)];
+  const head = characterStart(text, limit / 2);
+  const tail = characterStart(text, text.length - limit / 2);
   return `${text.slice(0, head)} … ${text.slice(tail)}`;
 }
 
@@ -41,8 +43,8 @@ function abridged(text, limit = 2 * CONTEXT) {
 function inSentence(doc, spans, selector, context = CONTEXT) {
   const [{ text }, start, end] = [doc, spans[0][0], spans.at(-1)[1]];
   const [first, last] = sentenceAround(doc, start, end);
-  let before = text.slice(Math.max(first, whole(text, start - context)), start);
-  let after = text.slice(end, Math.min(last, whole(text, end + context)));
+  let before = text.slice(Math.max(first, characterStart(text, start - context)), start);
+  let after = text.slice(end, Math.min(last, characterStart(text, end + context)));
   if (first < start - context) before = `… ${before.replace(/^\S{0,20}\s/, "")}`;
   if (last > end + context) after = `${after.replace(/\s\S{0,20}$/, "")} …`;
   const marked = spans.flatMap(([left, right], i) => [
