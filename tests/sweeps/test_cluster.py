@@ -11,9 +11,11 @@ import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from types import SimpleNamespace
+from urllib.request import urlopen
 
 import psutil
 import pytest
+from distributed import Client
 
 from blank_store import write_blank_store
 from coreflab.corpus.loading import SAMPLE
@@ -91,6 +93,10 @@ def cluster(tmp_path_factory):
             wait_until(lambda: any(s.poll() for s in servers) or (is_open(tcp) and is_open(http)))
             assert not any(server.poll() for server in servers), (folder / "log").read_text()
             address, uri = f"tcp://{LOOPBACK}:{tcp}", f"http://{LOOPBACK}:{http}"
+            # The ports open before the server answers and before the workers have joined.
+            urlopen(f"{uri}/health", timeout=240).close()
+            with Client(address, set_as_default=False) as client:
+                client.wait_for_workers(2, timeout=240)
             yield SimpleNamespace(address=address, uri=uri, family=family)
         finally:
             for process in family():
