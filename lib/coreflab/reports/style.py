@@ -84,5 +84,15 @@ def canvas(
         figure, axes = plt.subplots(rows, columns, figsize=size, layout="constrained", **options)
         try:
             yield figure, axes
+            _typeset_powers_of_ten(figure)
         finally:
             plt.close(figure)
+
+
+def _typeset_powers_of_ten(figure: Figure) -> None:
+    """Matplotlib writes the numbers of a logarithmic axis as math, which `canvas` turns off."""
+    for axes in figure.axes:
+        for axis in (axes.xaxis, axes.yaxis):
+            if axis.get_scale() == "log":
+                for label in axis.get_ticklabels(which="both"):
+                    label.set_parse_math(True)

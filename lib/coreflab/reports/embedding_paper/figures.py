@@ -134,7 +134,8 @@ def _score_against_size(study: Study) -> Plot:
             if (score := study.lemma.mean(f"{prefix}conll_f1")) is not None:
                 axes.axhline(100 * score, linestyle="--", label="lemma", **_LEMMA_LINE)
             axes.set(title=PLURALS[kind], xlabel="Parameters of one scorer")
-            if any(row.result.values(f"{prefix}conll_f1") for row in rows):
+            scored = [row.result for row in rows if row.result.values(f"{prefix}conll_f1")]
+            if any(result.mean("scorer_parameters") for result in scored):
                 axes.set_xscale("log")
         all_axes[0].set_ylabel("CoNLL F1 (%)")
         handles = _handles(all_axes)
