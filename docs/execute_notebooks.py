@@ -4,18 +4,30 @@
 alone, and then the others on the bundled sample.
 """
 
+import base64
+import io
 import os
 import sys
 import tempfile
 from pathlib import Path
 
 import nbformat
+from PIL import Image
 
 from coreflab.progress import tqdm
 from coreflab.sweeps.sweep import Sweep
 from coreflab.workspace import Workspace
 
 REPORT = "11_report"
+
+
+def with_palette(encoded_png: str) -> str:
+    """The same plot in 256 colours, which takes about a third of the space."""
+    plot = Image.open(io.BytesIO(base64.b64decode(encoded_png))).convert("RGB")
+    plot.quantize(method=Image.Quantize.MAXCOVERAGE).save(
+        file := io.BytesIO(), "PNG", optimize=True
+    )
+    return base64.b64encode(file.getvalue()).decode()
 
 
 def readable(path: Path) -> nbformat.NotebookNode:
@@ -29,6 +41,9 @@ def readable(path: Path) -> nbformat.NotebookNode:
             cell.source = cell.source.replace("](../docs/", "](../")
         else:
             cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
+            for output in cell.outputs:
+                if "image/png" in output.get("data", {}):
+                    output.data["image/png"] = with_palette(output.data["image/png"])
     return notebook
 
 
