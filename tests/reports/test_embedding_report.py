@@ -99,7 +99,7 @@ def test_seeds_are_averaged_and_other_settings_are_kept_apart():
 
 def test_the_papers_own_embeddings_test_its_claims():
     runs = list(study(REAL, "paper"))
-    assert verdicts(runs)[0] == ["holds"] * 8 + ["not tested"] * 2
+    assert verdicts(runs)[0] == ["holds"] * 8 + ["does not hold", "not tested"]
     strong = run(
         (0.9, 0.9), profile="paper", encoder="none", static=REAL["Word2Vec"], characters=False
     )
