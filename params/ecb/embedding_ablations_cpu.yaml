@@ -38,7 +38,12 @@ runs:
     static: null
     characters: false
 
-  # Not in the paper: what joint inference adds to the full model.
+  # Not in the paper: what joint inference adds to the full model. Barhom's Disjoint model has no
+  # roles in its input. With `joint: false` the roles stay, and each kind is merged only once.
+  - notebook: 07_embedding_ablations
+    encoder: google-bert/bert-base-uncased
+    static: en_core_web_lg-3.8.0
+    disjoint: true
   - notebook: 07_embedding_ablations
     encoder: google-bert/bert-base-uncased
     static: en_core_web_lg-3.8.0

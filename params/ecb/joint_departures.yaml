@@ -1,5 +1,6 @@
-# What each departure from Barhom et al. is worth: the full model of embedding_ablations_cpu.yaml
-# with one change at a time. All runs are scored on dev, and none on the test topics.
+# What each departure from Barhom et al. is worth: the model with all three families of embeddings,
+# with one change at a time and then with several. Every run is scored on dev, and none on the test
+# topics. The changes that help belong in the defaults of embedding_ablations_cpu.yaml.
 defaults:
   corpus: ecbplus
   profile: cpu
@@ -12,15 +13,28 @@ runs:
   - notebook: 07_embedding_ablations
     roles: parse
   - notebook: 07_embedding_ablations
-    disjoint: true
+    heads: parse
+  - notebook: 07_embedding_ablations
+    entity_start: resolver
   # The authors average ELMo's layers, where we take BERT's last.
   - notebook: 07_embedding_ablations
     encoder_layers: mean4
   - notebook: 07_embedding_ablations
-    heads: parse
-  - notebook: 07_embedding_ablations
-    entity_start: resolver
-  - notebook: 07_embedding_ablations
     epochs: 8
   - notebook: 07_embedding_ablations
     width: 484  # twice the narrow width
+  - notebook: 07_embedding_ablations
+    disjoint: true
+
+  # Training starts from the same kind of chains as dev.
+  - notebook: 07_embedding_ablations
+    entity_start: resolver
+    train_entity_start: resolver
+
+  # The three changes that bring us closest to the authors' inputs, with and without the roles.
+  - notebook: 07_embedding_ablations
+    roles: parse
+    heads: parse
+    entity_start: resolver
+    grid:
+      disjoint: [false, true]

@@ -30,6 +30,7 @@ from coreflab.models.joint.inference import choose_thresholds, pairs_across
 from coreflab.models.joint.inputs import start_chains
 from coreflab.models.joint.training import training_pairs
 from coreflab.models.weights import load_weights, save_weights
+from coreflab.reports.embedding_paper.published import ACROSS
 
 ORACLE = Path(__file__).parents[2] / "benchmarks" / "joint_direct.py"
 direct = SimpleNamespace(**runpy.run_path(str(ORACLE)))
@@ -94,6 +95,14 @@ def test_sizes_at_the_papers_dimensions(widths, characters, inputs, parameters):
             inputs,
             parameters,
         )
+
+
+def test_the_reports_sizes_are_those_of_the_networks():
+    for published in ACROSS.values():
+        widths = 1024 if published.contextual else 0, 300 if published.static else 0
+        with torch.device("meta"):
+            model = JointModel(*widths, characters=published.characters)
+        assert model.event.scorer_parameters == published.size
 
 
 @pytest.mark.parametrize("batch", [8, 40], ids=["small batch", "large batch"])

@@ -11,6 +11,7 @@ from gensim.test.utils import datapath
 from safetensors.numpy import load_file
 
 from browser_pages import conll_f1_of
+from coreflab.arrays import renumbered
 from coreflab.corpus import load_corpus
 from coreflab.errors import CoreflabError
 from coreflab.evaluation.responses.scoring import score_response
@@ -18,7 +19,14 @@ from coreflab.evaluation.unseen.scoring import Judge, lemma_chains, score_unseen
 from coreflab.features.contextual import mention_features
 from coreflab.features.embeddings.families import embed_mentions
 from coreflab.features.lexical import narrow_to_heads
-from coreflab.models.joint import JointModel, Schedule, joint_inputs, resolve, train_joint
+from coreflab.models.joint import (
+    JointModel,
+    Schedule,
+    joint_inputs,
+    resolve,
+    resolver_chains,
+    train_joint,
+)
 from coreflab.parameters import JointParameters
 from coreflab.reports import leaderboard
 from coreflab.reports.embedding_paper.published import GROUPS, Model, paper_name
@@ -27,6 +35,7 @@ from coreflab.sweeps.sweep import Sweep
 from coreflab.tracking import Store
 from tiny_encoders import WIDTH, save_encoder
 from toy_embeddings import write_elmo
+from written_parses import write_parser
 
 STUDIES = Path(__file__).parents[2] / "params" / "ecb"
 PAPER = read_study(STUDIES / "embedding_ablations_paper.yaml")
@@ -69,9 +78,14 @@ def test_the_studies_hold_the_papers_models():
         assert Schedule(**run.schedule()) == authors
         assert (run.train_entity_start, run.entity_start) == ("gold", "resolver")
         assert run.encoder_scale == (0.01 if as_published(run).contextual == "GPT-2" else None)
+    replications = read_study(STUDIES / "embedding_replications.yaml")
+    assert [run in SIXTEEN for run in replications] == [True, True]
     cpu = read_study(STUDIES / "embedding_ablations_cpu.yaml")
     with_bert = {m._replace(contextual="BERT") if m.contextual == "ELMo" else m for m in PUBLISHED}
-    ablations = Counter(as_published(run) for run in cpu if run.model == "joint" and run.joint)
+    joint = [run for run in cpu if run.model == "joint" and run.joint]
+    ablations = Counter(as_published(run) for run in joint if not run.disjoint)
+    assert [run.seed for run in joint if run.disjoint] == [0, 1, 2]
+    assert {run.score_on for run in read_study(STUDIES / "joint_departures.yaml")} == {"dev"}
     assert ablations == dict.fromkeys(with_bert, 3) and len(with_bert) == 14
 
 
@@ -165,3 +179,25 @@ def test_what_the_notebook_logs(workspace, toys):
     shown = [row for page in leaderboard.pages([joint, lemma]) for row in page.tables[0].rows]
     (row,) = (r for r in shown if r["Model"] == "joint news.vec + elmo:toy + characters, epochs=2")
     assert row["Events"] == f"{100 * metrics['conll_f1']:.1f}"
+
+
+def test_a_parse_and_the_resolvers_chains_reach_the_model(workspace):
+    parser = write_parser(workspace.root / "toy")
+    Path("study.yaml").write_text(
+        "defaults: {encoder: null, static: null, epochs: 1, topic_limit: 1, score_on: dev}\n"
+        f"runs: [{{notebook: 07_embedding_ablations, parser: '{parser}', roles: parse, "
+        "heads: parse, entity_start: resolver, disjoint: true, thresholds: [0.9999999]}]"
+    )
+    sweep = Sweep.plan(Path("study.yaml"), overrides={}, only={}, reference=False, force=True)
+    assert [failure.error for failure in sweep.run()] == []
+    (run,) = (sweep.done[job.key] for job in sweep.jobs)
+    assert run.params["parser"] == "en_toy-1.0" and "code" not in run.params
+    assert {"parser_revision", "resolver_revision"} <= run.params.keys()
+    assert run.metrics["scorer_parameters"] == (3 * 50 + 1) * 64 + 65 * 64 + 65
+
+    # Nothing merges at that threshold, so the entities' chains are those that they started from.
+    dev = JointParameters(topic_limit=1).split(load_corpus("sample")).dev
+    start = resolver_chains(dev.mentions, None, revision=run.params["resolver_revision"])
+    predicted = Store().predictions(run).views["entity"].response
+    assert np.array_equal(renumbered(predicted), renumbered(start[dev.of_kind("entity")]))
+    assert len(set(predicted)) < len(predicted)

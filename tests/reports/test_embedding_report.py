@@ -1,19 +1,27 @@
-import pytest
+from itertools import product
 
+import numpy as np
+import pytest
+from scipy.stats import ttest_ind
+
+from coreflab.evaluation.comparison import compare_seeds
+from coreflab.evaluation.predictions import Chains, Predictions
 from coreflab.features.embeddings.elmo_features import OFFICIAL_NAME
 from coreflab.parameters import JointParameters
 from coreflab.reports import embedding_paper, leaderboard, report_pages, write_report
 from coreflab.reports.embedding_paper.published import GROUPS
+from coreflab.reports.evidence import Comparer
 from made_runs import record
+from simulated_chains import simulate_key, simulate_response
 
 BERT, GPT2 = "google-bert/bert-base-uncased", "openai-community/gpt2"
 REAL = {
     None: "none",
     "GloVe": "glove-wiki-gigaword-300",
     "Word2Vec": "word2vec-google-news-300",
-    "FastText": "fasttext-wiki-news-subwords-300",
+    "FastText": "wiki-news-300d-1M.vec",
     "ELMo": OFFICIAL_NAME,
-    "BERT": BERT,
+    "BERT": "google-bert/bert-large-uncased",
     "GPT-2": GPT2,
 }
 STAND_INS = REAL | {
@@ -21,7 +29,10 @@ STAND_INS = REAL | {
     "Word2Vec": "word2vec-trained",
     "FastText": "en_core_web_lg-3.4.0",
     "ELMo": BERT,
+    "BERT": BERT,
 }
+FULL = {"encoder": BERT, "static": STAND_INS["GloVe"]}
+AS_THE_AUTHORS = {"roles": "parse", "heads": "parse", "entity_start": "resolver"}
 # Made-up scores, in the order that the paper found: (events, entities) of each embedding alone.
 ALONE = {
     None: (0.4, 0.4),
@@ -46,26 +57,42 @@ def run(scores, *, metrics=None, model="joint", profile="cpu", **params):
     return record(metrics=named | (metrics or {}), **values)
 
 
-def study(names, profile):
+def study(names, profile, seeds=(0, 1, 2), **settings):
     yield run((0.76, 0.69), model="lemma", profile=profile)
-    for model in dict.fromkeys(m for group in GROUPS.values() for m in group.values()):
-        count = sum(map(bool, model))
+    models = dict.fromkeys(m for group in GROUPS.values() for m in group.values())
+    for model, seed in product(models, seeds):
+        count = model.families
         parts = ALONE[model.static], ALONE[model.contextual], (0.69 * model.characters,) * 2
-        scores = [max(kind) + 0.01 * max(count - 1, 0) for kind in zip(*parts, strict=True)]
-        costs = dict.fromkeys(("epochs_to_converge", "train_seconds", "epoch_seconds"), 9 - count)
+        gain = 0.01 * max(count - 1, 0) + 0.001 * (seed - 1)
+        scores = [max(kind) + gain for kind in zip(*parts, strict=True)]
+        times = "epochs_to_converge", "train_seconds", "train_cpu_seconds", "epoch_seconds"
+        costs = dict.fromkeys(times, 9 - count)
         costs |= {"scorer_parameters": 10 ** (count + 3), "train_peak_ram_mb": 500 + count}
         costs |= {"lemma_difference": scores[0] - 0.76, "lemma_p_value": 0.0001}
-        embeddings = {"static": names[model.static], "encoder": names[model.contextual]}
-        yield run(scores, metrics=costs, profile=profile, characters=model.characters, **embeddings)
+        params = {"static": names[model.static], "encoder": names[model.contextual], **settings}
+        params |= {"characters": model.characters, "seed": seed}
+        if model.contextual == "GPT-2" and profile == "paper":
+            params["encoder_scale"] = 0.01
+        if not model.contextual:
+            params.pop("encoder_layers", None)
+        yield run(scores, metrics=costs, profile=profile, **params)
 
 
-def pages(records):
-    return {page.path.partition("/")[2]: page for page in embedding_paper.pages(list(records))}
+def pages(records, comparer=None):
+    found = embedding_paper.pages(list(records), comparer)
+    return {page.path.partition("/")[2]: page for page in found}
 
 
-def verdicts(records):
-    table, *paragraphs, _ = embedding_paper.findings(list(records))
+def verdicts(records, comparer=None):
+    table, *paragraphs, _ = embedding_paper.findings(list(records), comparer)
     return [row["Verdict"] for row in table.rows], [p.rpartition("**. ")[2] for p in paragraphs]
+
+
+@pytest.fixture(autouse=True)
+def _no_figures_unless_asked(request, monkeypatch):
+    if "figures" not in request.node.name:
+        for drawing in ("figures", "costs"):
+            monkeypatch.setattr(embedding_paper.figures, drawing, lambda *_, **__: [])
 
 
 def test_a_stand_in_never_fills_a_papers_row():
@@ -73,7 +100,7 @@ def test_a_stand_in_never_fills_a_papers_row():
     papers = [row for row in table.rows[1:] if "stand-in" not in row["Model"]]
     assert len(papers) == 20
     filled = [row["Model"] for row in papers if row["Events CoNLL"] != "not run"]
-    assert filled == ["Char", "No word embed", "Only BERT", "Only GPT-2"]
+    assert filled == ["Char", "No word embed", "Only GPT-2"]
     assert table.rows[2]["Embeddings"] == "en_core_web_lg-3.8.0 + bert-base-uncased + characters"
     assert len({row["Embeddings"] for row in table.rows[1:] if row["Seeds"] != "0"}) == 14
 
@@ -98,27 +125,104 @@ def test_seeds_are_averaged_and_other_settings_are_kept_apart():
 
 
 def test_the_papers_own_embeddings_test_its_claims():
-    runs = list(study(REAL, "paper"))
-    assert verdicts(runs)[0] == ["holds"] * 8 + ["does not hold", "not tested"]
-    strong = run(
-        (0.9, 0.9), profile="paper", encoder="none", static=REAL["Word2Vec"], characters=False
-    )
-    assert verdicts([*runs, strong])[0][3:5] == ["does not hold"] * 2
+    runs = list(study(REAL, "paper", **AS_THE_AUTHORS))
+    found, measured = verdicts(runs)
+    assert found == ["holds"] * 8 + ["mixed"] + ["not tested"] * 2
+    assert not any("rests on" in text for text in measured)
+    assert "678,301 of 54,481,147 weights, which is 1.2% (exact)" in measured[1]
+    alone = {"encoder": "none", "static": REAL["Word2Vec"], "characters": False, **AS_THE_AUTHORS}
+    strong = [run((0.9, 0.9), profile="paper", seed=seed, **alone) for seed in range(3)]
+    assert verdicts([*runs, *strong])[0][3:5] == ["does not hold", "mixed"]
 
 
-def test_stand_ins_and_narrow_layers_leave_claims_untested():
-    full = {"encoder": BERT, "static": STAND_INS["GloVe"]}
-    found, measured = verdicts([*study(STAND_INS, "cpu"), run((0.7, 0.7), joint=False, **full)])
-    assert found == ["not tested"] * 6 + ["holds", "holds", "does not hold", "holds"]
-    assert measured[1].startswith("With narrow layers and stand-in embeddings: 93%")  # 69 of 74
-    assert measured[5] == "Not run: ELMo."
-    assert verdicts([]) == (["not tested"] * 10, ["Not run."] * 10)
+def test_a_verdict_names_its_stand_ins_and_only_a_missing_run_leaves_a_claim_untested():
+    once = [run((0.7, 0.7), joint=False, seed=seed, **FULL) for seed in range(3)]
+    runs = [*study(STAND_INS, "cpu"), *once]
+    found, measured = verdicts(runs)
+    untested = {n: measured[n] for n, verdict in enumerate(found) if verdict == "not tested"}
+    assert untested == {5: "Not run: ELMo.", 9: "Not run: the Disjoint model."}
+    assert measured[3].endswith("This rests on: word2vec-trained for Word2Vec, narrow layers.")
+    assert "bert-base-uncased for BERT" in measured[6] and "uncased for ELMo" in measured[8]
+    assert next(embedding_paper.findings(runs)).rows[3]["Rests on"] == "stand-ins, narrow layers"
+    assert verdicts([]) == (["not tested"] * 11, ["Not run."] * 11)
+
+    low, high = ttest_ind([68.9, 69, 69.1], [51.9, 52, 52.1], equal_var=False).confidence_interval()
+    assert f"+17.0 ({low:+.1f} to {high:+.1f}, p \\< 0.001)‡" in measured[3]
+    found, measured = verdicts(study(STAND_INS, "cpu", seeds=[0]))
+    assert found[3] == "no clear difference" and "one seed, so no interval" in measured[3]
+
+
+def test_changes_on_dev_are_paired_with_the_unchanged_model():
+    rng = np.random.default_rng(0)
+    key, topics = simulate_key(rng)
+    changes = [({}, 0.2), ({"roles": "parse"}, 0.1), ({"disjoint": True}, 0.5)]
+    runs = [run((0.8, 0.7), score_on="dev", **FULL, **change) for change, _ in changes]
+    base, parsed, disjoint = chains = [
+        Chains(key, simulate_response(rng, key, error), topics) for _, error in changes
+    ]
+    kept = {
+        r.run_id: Predictions({"event": c, "entity": c}) for r, c in zip(runs, chains, strict=True)
+    }
+    comparer = Comparer(lambda record: kept.get(record.run_id))
+
+    def interval(first, second):
+        found = compare_seeds([first], [second])
+        return f"{100 * found.difference:+.1f} ({100 * found.low:+.1f} to {100 * found.high:+.1f})"
+
+    runs += study(STAND_INS, "cpu")
+    changed, against_disjoint = pages(runs, comparer)["embeddings_departures"].tables
+    shown = {row["Change"]: row["Events, change"] for row in changed.rows}
+    assert (shown["roles=parse"], shown["heads"]) == (interval(parsed, base), "not run")
+    leads = {row["Scored on"]: row["Lead, events"] for row in against_disjoint.rows}
+    assert leads == {"dev": interval(base, disjoint), "test": "not run"}
+    found, measured = verdicts(runs, comparer)
+    assert found[9] == "holds" and "dev topics only" in measured[9]
+
+
+def test_a_study_with_other_settings_leads_once_it_is_as_complete():
+    usual = list(study(STAND_INS, "cpu"))
+    for seeds, first, second in (([0], "", ", roles=parse"), ([0, 1, 2], ", roles=parse", "")):
+        found = pages([*usual, *study(STAND_INS, "cpu", seeds, roles="parse")])
+        for name, settings in (("embeddings_cpu", first), ("embeddings_cpu_2", second)):
+            assert f"profile cpu{settings}:" in found[name].title
+            assert found[name].tables[0].rows[0]["Events CoNLL"] == "76.0"  # the lemma rule
+
+
+def test_models_without_an_encoder_stay_in_a_study_that_sets_its_layers():
+    found = pages(study(STAND_INS, "cpu", roles="parse", encoder_layers="mean4"))
+    rows = {row["Model"]: row["Seeds"] for row in found["embeddings_cpu"].tables[0].rows}
+    assert (rows["Char"], rows["Original (2019), stand-in"], rows["lemma"]) == ("3", "3", "1")
+    assert "embeddings_cpu_2" not in found
+
+
+def test_a_replication_stands_beside_the_published_figures():
+    char = {"profile": "paper", "encoder": "none", "static": "none", **AS_THE_AUTHORS}
+    runs = [run((0.7, 0.6), metrics={"epochs_to_converge": 19}, **char)]
+    runs.append(run((0.9, 0.9), epochs=1, **char))
+    table, sizes = pages(runs)["embeddings_replication"].tables
+    assert [(row["Model"], row["Events"], row["Best epoch"]) for row in table.rows] == [
+        ("characters", "70.0", "19"),
+        ("characters, epochs=1", "90.0", "-"),
+        ("characters", "68.43", "24"),
+        ("no embedding", "not run", "not run"),
+    ]
+    for row in sizes.rows:
+        assert row["Published"] in ("-", f"{row['Share'].fields['share']:.1%}")
+
+
+def test_runs_on_a_few_topics_show_no_score():
+    few = run((0.794, 0.661), width="full", topic_limit=2, split_fingerprint="few", **FULL)
+    runs = [run((0.7, 0.6), **FULL), few]
+    shown = [
+        t.markdown() for p in (*leaderboard.pages(runs), *pages(runs).values()) for t in p.tables
+    ]
+    assert "topic_limit=2" in "".join(shown) and "79.4" not in "".join(shown)
 
 
 @pytest.mark.parametrize("kept", [slice(None), slice(1, 2)], ids=["all", "one run"])
 def test_the_report_has_figures_3_to_11(kept, tmp_path):
     few = run((0.1, 0.1), encoder="none", static="none", width="full", topic_limit=2, epochs=1)
-    write_report(report_pages([*list(study(STAND_INS, "cpu"))[kept], few]), tmp_path)
+    write_report(report_pages([*list(study(STAND_INS, "cpu", seeds=[0]))[kept], few]), tmp_path)
     drawn = {path.stem.removeprefix("embeddings_") for path in tmp_path.glob("*/*.png")}
     assert drawn == {f"cpu_figure{n}" for n in range(3, 12)} | {
         f"full_width_figure{n}" for n in (5, 6)

@@ -29,13 +29,16 @@ def report_pages(
             model = record.params.get("model", "no model")
             warn(f"Run {record.run_id} ({model}) is left out of the report: {cause}.")
     comparer = Comparer(predictions)
-    findings = [*graph_paper.findings(records, comparer), *embedding_paper.findings(records)]
+    findings = [
+        *graph_paper.findings(records, comparer),
+        *embedding_paper.findings(records, comparer),
+    ]
     return [
         Page("findings", "Findings: the papers' claims on ECB+", findings),
         *leaderboard.pages(records),
         *graph_paper.pages(records),
         *chain_gae.pages(records, comparer),
-        *embedding_paper.pages(records),
+        *embedding_paper.pages(records, comparer),
         *resolver.pages(records),
     ]
 

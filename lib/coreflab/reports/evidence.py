@@ -48,12 +48,16 @@ class Comparer:
 
         results = [result for _, family in families for result in family]
         try:
-            if all(view in self._kept(run) for result in results for run in result.runs):
+            if self.is_paired(results, view):
                 return paired_contrast(of_each_run(lambda run: self._kept(run)[view]))
             metric = results[0].logged_name(VIEWS[view])
             return unpaired_contrast(of_each_run(lambda run: run.metrics), metric)
         except CoreflabError as error:
             raise NotRun(str(error)) from error
+
+    def is_paired(self, results: Family, view: str) -> bool:
+        """Whether all the runs kept their predictions, of a view or of a kind of mention."""
+        return all(view in self._kept(run) for result in results for run in result.runs)
 
     def _kept(self, run: RunRecord) -> dict[str, Chains]:
         if run.run_id not in self._views:

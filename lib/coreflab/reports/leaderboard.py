@@ -38,7 +38,10 @@ def pages(records: Sequence[RunRecord]) -> Iterator[Page]:
         for folder, results in sorted(by_corpus.items()):
             name, (headline, *others) = f"leaderboard_{protocol}", by_split(results)
             tables = [_scores(name, headline), _costs(f"{name}_costs", headline)]
-            tables += [_scores(f"{name}_{split_id(split[0])}", split) for split in others]
+            for split in others:
+                # Runs on a few topics measure costs. Their scores would read like results.
+                table = _costs if "topic_limit" in split[0].params else _scores
+                tables.append(table(f"{name}_{split_id(split[0])}", split))
             title = f"Leaderboard: {headline[0].params['corpus']}, {protocol} protocol"
             yield Page(f"{folder}/{name}", title, [_INTRODUCTION, *tables])
 

@@ -3,7 +3,8 @@
 import hashlib
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -186,6 +187,18 @@ def _train_topic(
     return losses
 
 
+@contextmanager
+def _subnormals_as_zero() -> Iterator[None]:
+    """Adam's moments decay into subnormal numbers wherever a unit is idle. Those are too small to
+    move a weight, but some CPUs compute with them over ten times more slowly."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
+@_subnormals_as_zero()
 def train_pass(
     model: JointModel,
     optimizer: torch.optim.Optimizer,

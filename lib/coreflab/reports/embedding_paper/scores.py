@@ -12,8 +12,8 @@ _NOTE = (
     "has the scores without them, other settings, and the published figures."
 )
 _BARHOM_NOTE = (
-    "Barhom et al. use a role labeller, a parser and pretrained character vectors; we use "
-    "nearness, gold mention types and none. Their entities start without gold chains."
+    "Barhom et al. use a role labeller, a parser and pretrained character vectors. We use gold "
+    "mention types, and neither a role labeller nor such vectors."
 )
 
 
@@ -23,9 +23,9 @@ def tables(study: Study) -> list[Table]:
     placed = [study.lemma]
     for group, models in GROUPS.items():
         for row in study.rows(models):
-            if row.stands_in:
+            if row.stand_ins:
                 rows.append(_row(group, row.name, row.model.label, Result()))
-            name = f"{row.name}, stand-in" if row.stands_in else row.name
+            name = f"{row.name}, stand-in" if row.stand_ins else row.name
             rows.append(_row(group, name, row.label, row.result))
             placed.append(row.result)
     rows += [_row("Other", r.model, label(r), r) for r in study.results if r not in placed]
@@ -33,11 +33,12 @@ def tables(study: Study) -> list[Table]:
     notes = [_NOTE, *caveats(study.results)]
     if joint := next((r.params for r in study.results if r.model == "joint"), None):
         notes.append(
-            f"Topics: {joint.get('topics')}. Entities start from: {joint.get('entity_start')}."
+            f"Topics: {joint.get('topics')}. Entities start from: {joint.get('entity_start')}. "
+            f"Roles: {joint.get('roles', 'nearest')}. Heads: {joint.get('heads', 'last_word')}."
         )
     if study.cohort.corpus == "ecbplus":
         notes.append(_BARHOM_NOTE)
-    name, title = f"embeddings_{study.profile}", f"the embedding ablations, profile {study.profile}"
+    name, title = f"embeddings_{study.name}", f"the embedding ablations, {study.title}"
     ordered = sorted(study.results, key=label)
     sized = [({"Model": label(r), "Scorer size": _scorer_size(r)}, r) for r in ordered]
     return [
