@@ -55,10 +55,12 @@ def time_training(
         scorer = DirectScorer(direct, topic, chains, "event")
         train_on_pairs(scorer, slow, pairs.tolist(), targets)
 
-    return (
-        timed(train_directly)[0],
-        timed(lambda: train_pass(ours, fast, topic, chains, "event", key, schedule, rng))[0],
-    )
+    def train_ours() -> None:
+        examples = training_pairs(chains["event"], key[topic["event"].rows], schedule, rng)
+        roles = ours.roles(topic, chains, "event")
+        train_pass(ours, fast, topic, "event", roles, examples, schedule)
+
+    return timed(train_directly)[0], timed(train_ours)[0]
 
 
 def main() -> None:

@@ -243,6 +243,19 @@ def test_each_scorer_keeps_its_own_best_epoch(split):
         torch.testing.assert_close(model[kind].state_dict(), stopped[kind].state_dict())
 
 
+@pytest.mark.parametrize(
+    ("second_epoch", "final"),
+    [([0.6, 0.7], [0.6, 0.7]), ([0.1, 0.2], [0.4, 0.5]), ([0.1, 0.7], [0.8, 0.9])],
+    ids=["both improve", "neither improves", "one improves"],
+)
+def test_dev_is_resolved_again_only_for_scorers_of_different_epochs(split, second_epoch, final):
+    script = iter([0.4, 0.5, *second_epoch, 0.8, 0.9])  # entities, and then events
+    schedule = replace(QUICK, epochs=2, thresholds=(0.5,), negatives_per_mention=1)
+    options = {"schedule": schedule, "disjoint": True, "characters": False}
+    _, history = train(split, judge=lambda *_: next(script), **options)
+    assert [history.final_dev_scores[kind] for kind in ("entity", "event")] == final
+
+
 def test_the_seed_alone_decides_a_run(split):
     options = {"schedule": replace(QUICK, epochs=1), "characters": False}
     first, again, other = (train(split, seed=seed, **options)[1].losses for seed in (0, 0, 1))

@@ -15,6 +15,7 @@ from coreflab.errors import CoreflabError
 
 # Codes beyond the 256 bytes, which index the character table directly.
 _BEGIN_SENTENCE, _END_SENTENCE, _BEGIN_WORD, _END_WORD, _PADDING = range(256, 261)
+_FORWARD, _BACKWARD = 0, 1  # as the weights file numbers the directions
 _WORDS_AT_ONCE = 512
 
 State = tuple[Tensor, Tensor]
@@ -31,9 +32,10 @@ class CharacterEncoder(nn.Module):
 
     def __init__(self, options: dict, weights: h5py.File) -> None:
         super().__init__()
-        self.slots = options["max_characters_per_token"]
+        self.codes_per_word = options["max_characters_per_token"]
         self.activation = {"relu": torch.relu, "tanh": torch.tanh}[options["activation"]]
-        self.ends = _frozen(weights, "char_embed", "CNN_proj/W_proj", "CNN_proj/b_proj")
+        self.embedding = _frozen(weights, "char_embed")
+        self.projection = _frozen(weights["CNN_proj"], "W_proj", "b_proj")
         self.convolutions = nn.ModuleList(
             _frozen(weights["CNN"], f"W_cnn_{i}", f"b_cnn_{i}")
             for i in range(len(options["filters"]))
@@ -45,9 +47,10 @@ class CharacterEncoder(nn.Module):
 
     def forward(self, words: Sequence[Sequence[int]]) -> Tensor:
         """(words, projection), given each word's codes."""
-        table, w_projection, b_projection = self.ends
-        marked = ([_BEGIN_WORD, *word[: self.slots - 2], _END_WORD] for word in words)
-        codes = [word + [_PADDING] * (self.slots - len(word)) for word in marked]
+        (table,) = self.embedding
+        w_projection, b_projection = self.projection
+        marked = ([_BEGIN_WORD, *word[: self.codes_per_word - 2], _END_WORD] for word in words)
+        codes = [word + [_PADDING] * (self.codes_per_word - len(word)) for word in marked]
         characters = table[torch.tensor(codes, device=table.device)].transpose(1, 2)
         # A kernel is stored as (1, width, in, out).
         pooled = [
@@ -103,7 +106,7 @@ class Elmo(nn.Module):
                 self.characters = CharacterEncoder(options["char_cnn"], weights)
                 self.lstms = nn.ModuleList(
                     ClippedLSTM(lstm, weights[f"RNN_{way}/RNN/MultiRNNCell/Cell{layer}/LSTMCell"])
-                    for way in range(2)
+                    for way in (_FORWARD, _BACKWARD)
                     for layer in range(self.layers)
                 )
             self([["fit"]])  # options and weights of different models fail here, not later
@@ -122,31 +125,46 @@ class Elmo(nn.Module):
         Passing those states on continues each row's text, as AllenNLP does. Without them a
         sentence's vectors depend on that sentence alone.
         """
-        distinct: dict[tuple[int, ...], int] = {(_BEGIN_SENTENCE,): 0, (_END_SENTENCE,): 1}
+        # Each distinct word is encoded once. A sentence becomes the numbers of its words.
+        numbers: dict[tuple[int, ...], int] = {}
         numbered = [
-            [0, *(distinct.setdefault(_codes(word), len(distinct)) for word in words), 1]
+            [numbers.setdefault(word, len(numbers)) for word in _with_markers(words)]
             for words in sentences
         ]
-        codes = list(distinct)
+        codes = list(numbers)
         batches = (codes[i : i + _WORDS_AT_ONCE] for i in range(0, len(codes), _WORDS_AT_ONCE))
         encoded = torch.cat([self.characters(batch) for batch in batches])
-        lengths = torch.tensor([len(row) for row in numbered], device=encoded.device)
 
-        directions, last_states = [], []
-        for way, step in enumerate((1, -1)):
-            layers = [pad_sequence([encoded[row[::step]] for row in numbered], batch_first=True)]
-            for layer in range(self.layers):
-                index = way * self.layers + layer
-                output, state = self.lstms[index](layers[-1], lengths, states and states[index])
-                layers.append(output + layers[-1] if layer and self.skip_connections else output)
-                last_states.append(state)
-            directions.append(torch.stack(layers, dim=1))  # (batch, 1 + layers, steps, projection)
-        vectors = [
-            torch.cat([forward[:, 1 : len(row) - 1], backward[:, 1 : len(row) - 1].flip(1)], dim=2)
-            for forward, backward, row in zip(*directions, numbered, strict=True)
-        ]
-        return vectors, last_states
+        starts: Sequence[State | None] = states or [None] * len(self.lstms)
+        forward, forward_states = self._read(
+            [encoded[row] for row in numbered], range(self.layers), starts
+        )
+        backward, backward_states = self._read(
+            [encoded[row[::-1]] for row in numbered], range(self.layers, len(self.lstms)), starts
+        )
+        vectors = []
+        for row, words in enumerate(sentences):
+            between_markers = slice(1, 1 + len(words))
+            halves = forward[row, :, between_markers], backward[row, :, between_markers].flip(1)
+            vectors.append(torch.cat(halves, dim=2))
+        return vectors, forward_states + backward_states
+
+    def _read(
+        self, sentences: list[Tensor], lstms: range, starts: Sequence[State | None]
+    ) -> tuple[Tensor, list[State]]:
+        """One direction's (batch, 1 + layers, steps, projection) vectors, and its last states."""
+        layers, last_states = [pad_sequence(sentences, batch_first=True)], []
+        lengths = torch.tensor([len(words) for words in sentences], device=layers[0].device)
+        for index in lstms:
+            output, state = self.lstms[index](layers[-1], lengths, starts[index])
+            if self.skip_connections and index != lstms.start:
+                output = output + layers[-1]
+            layers.append(output)
+            last_states.append(state)
+        return torch.stack(layers, dim=1), last_states
 
 
-def _codes(word: str) -> tuple[int, ...]:
-    return tuple(word.encode(errors="ignore"))
+def _with_markers(words: Sequence[str]) -> list[tuple[int, ...]]:
+    """Each word's codes, between the two words that mark a sentence's beginning and end."""
+    codes = [tuple(word.encode(errors="ignore")) for word in words]
+    return [(_BEGIN_SENTENCE,), *codes, (_END_SENTENCE,)]

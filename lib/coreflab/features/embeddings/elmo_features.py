@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,8 +30,12 @@ OFFICIAL_URL = "https://allennlp.s3.amazonaws.com/models/elmo/2x4096_512_2048cnn
 _ENDINGS = ("options.json", "weights.hdf5")
 _SENTENCES_AT_ONCE = 32
 
-Place = tuple[tuple[str, ...], tuple[int, ...]]
-"""A sentence's words, and the positions of a mention's among them."""
+
+class Place(NamedTuple):
+    """A sentence's words, and the positions of a mention's among them."""
+
+    words: tuple[str, ...]
+    positions: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -80,9 +85,11 @@ def _place(item: MentionInContext) -> Place:
         for position, (left, right) in enumerate(tokens)
         if any(left < end and start < right for start, end in item.mention.spans)
     ]
-    # A mention of white space alone takes the word before it.
-    before = max(sum(left < item.mention.start for left, _ in tokens) - 1, 0)
-    return tuple(item.document.text[left:right] for left, right in tokens), (*(inside or [before]),)
+    if not inside:  # a mention of white space alone takes the word before it
+        words_before = sum(left < item.mention.start for left, _ in tokens)
+        inside = [max(words_before - 1, 0)]
+    words = tuple(item.document.text[left:right] for left, right in tokens)
+    return Place(words, tuple(inside))
 
 
 def _encode(rows: dict[Place, int], files: Sequence[Path]) -> Arrays:
@@ -90,17 +97,18 @@ def _encode(rows: dict[Place, int], files: Sequence[Path]) -> Arrays:
     from coreflab.features.embeddings.elmo import Elmo
 
     elmo = Elmo(*files).to(default_device())
-    wanted = defaultdict(list)
-    for (words, positions), row in rows.items():
-        wanted[words].append((row, list(positions)))
-    sentences = sorted(wanted, key=len)
+    places_in = defaultdict(list)
+    for place in rows:
+        places_in[place.words].append(place)
+    sentences = sorted(places_in, key=len)
     vectors = np.zeros((len(rows), elmo.width), np.float32)
     for start in trange(0, len(sentences), _SENTENCES_AT_ONCE, desc="ELMo", leave=False, delay=2):
         batch = sentences[start : start + _SENTENCES_AT_ONCE]
-        for words, layers in zip(batch, elmo(batch)[0], strict=True):
+        layers_by_sentence, _ = elmo(batch)
+        for words, layers in zip(batch, layers_by_sentence, strict=True):
             by_word = layers.mean(dim=0).cpu().numpy()
-            for row, chosen in wanted[words]:
-                vectors[row] = by_word[chosen].mean(axis=0)
+            for place in places_in[words]:
+                vectors[rows[place]] = by_word[list(place.positions)].mean(axis=0)
     return {"vectors": vectors}
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Literal, Self
 
 import numpy as np
@@ -81,7 +82,7 @@ def embed_mentions(
     vectors = MentionVectors(nothing, nothing, strings)
     if static is not None:
         words = [_static_words(item, language) for item in mentions]
-        table = load_static(static, (w for row in words for w in row), documents=training_documents)
+        table = load_static(static, chain.from_iterable(words), documents=training_documents)
         if table.coverage < _LOW_COVERAGE:
             warn(f"{table.name} lists only {table.coverage:.0%} of the mentions' distinct words.")
         means = np.array([table.mean(row) for row in words], np.float32)
@@ -106,7 +107,8 @@ def _contextual_vectors(
         return elmo_features(heads, source)
     if layers == "last":
         return mention_features(heads, source)
-    return mention_features(heads, source, layers="last4").reshape(len(heads), 4, -1).mean(axis=1)
+    concatenated = mention_features(heads, source, layers="last4")
+    return concatenated.reshape(len(heads), 4, -1).mean(axis=1)
 
 
 def _static_words(item: MentionInContext, language: str) -> list[str]:
@@ -123,4 +125,5 @@ def _standardised(vectors: Vectors, train: slice) -> Vectors:
     sample = vectors[train][known[train]]
     if len(sample) > 1:
         vectors = (vectors - sample.mean(axis=0)) / sample.std(axis=0).clip(min=1e-6)
-    return known[:, None] * vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-12)
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-12)
+    return np.where(known[:, None], vectors / lengths, 0)

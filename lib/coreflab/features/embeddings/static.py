@@ -58,7 +58,8 @@ class StaticVectors:
     def mean(self, words: Iterable[str]) -> NDArray[np.float32]:
         """The mean vector of those words that have one, or zeros."""
         vectors = self.vectors[[self.rows[word] for word in words]]
-        return vectors.sum(axis=0) / max(int(vectors.any(axis=1).sum()), 1)
+        known = int(vectors.any(axis=1).sum())
+        return vectors.sum(axis=0) / max(known, 1)
 
 
 def locate_static(source: str) -> StaticSource:
@@ -118,9 +119,11 @@ def load_static(
     row_of = {form: row for row, form in enumerate(forms)}
     exact = np.array([row_of[word] for word in distinct], np.int64)
     lower = np.array([row_of[word.lower()] for word in distinct], np.int64)
-    # What we train is all in lower case, its subwords too.
-    use_lower = (found.listed[lower] & ~found.listed[exact]) | bool(table.algorithm)
-    chosen = np.where(use_lower, lower, exact)
+    if table.algorithm:  # what we train is all in lower case, its subwords too
+        chosen = lower
+    else:
+        only_in_lower_case = found.listed[lower] & ~found.listed[exact]
+        chosen = np.where(only_in_lower_case, lower, exact)
     rows = {word: row for row, word in enumerate(distinct)}
     return StaticVectors(table.name, rows, found.vectors[chosen], found.listed[chosen])
 

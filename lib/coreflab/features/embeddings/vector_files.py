@@ -18,6 +18,10 @@ from coreflab.errors import CoreflabError
 from coreflab.progress import tqdm
 
 _FACEBOOK_MAGIC = struct.pack("<i", 793712314)
+_PICKLE_MAGIC, _ZIP_MAGIC = b"\x80", b"PK\x03\x04"
+_OPENING_BYTES = 65_536
+_CHUNK_BYTES = 1_048_576
+_BYTES_PER_NUMBER = 4
 _HEADER = re.compile(rb"\s*(\d+) +(\d+)\s*")
 _FORMATS = (
     "Give word2vec or GloVe vectors as text or binary, a Facebook fastText .bin, any of them "
@@ -34,6 +38,16 @@ class Rows:
 
     vectors: NDArray[np.float32]
     listed: NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class _Layout:
+    """How a file in word2vec's or GloVe's format is laid out."""
+
+    width: int
+    start: int  # the offset of the first word
+    count: int | None = None  # of the words, if a header gives it
+    is_binary: bool = False
 
 
 def spacy_vocab(folder: Path) -> Path:
@@ -95,38 +109,55 @@ def _file_rows(path: Path, words: Sequence[str]) -> Rows:
     from gensim.models.fasttext import load_facebook_vectors
 
     with utils.open(str(path), "rb") as file:
-        opening = file.read(1 << 16)
+        opening = file.read(_OPENING_BYTES)
         if opening.startswith(_FACEBOOK_MAGIC):
             return gensim_rows(load_facebook_vectors(str(path)), words)
-        if opening.startswith((b"\x80", b"PK\x03\x04")):
-            raise ValueError("it is a zip or a pickle; unpack it, or use save_word2vec_format")
-        skipped = len(codecs.BOM_UTF8) if opening.startswith(codecs.BOM_UTF8) else 0
-        first, _, rest = opening[skipped:].partition(b"\n")
-        header = _HEADER.fullmatch(first)
-        count, width = (int(header[1]), int(header[2])) if header else (None, _numbers(first))
-        if not width:
-            raise ValueError("line 1 is neither a header nor a word with its vector")
-        file.seek(skipped + (len(first) + 1 if header else 0))
-        binary = header is not None and not _numbers(rest.partition(b"\n")[0], at_least=width)
-        entries = _binary_entries(file, width) if binary else _text_entries(file, width)
+        return _scan(file, _layout(opening), words, path.name)
 
-        wanted = {word.encode(errors="replace"): row for row, word in enumerate(words)}
-        rows = Rows(np.zeros((len(words), width), np.float32), np.zeros(len(words), bool))
-        seen = 0
-        for word, values in tqdm(entries, path.name, count, unit="word", leave=False, delay=2):
-            seen += 1
-            if (row := wanted.pop(word, None)) is not None:
-                if not binary and _numbers(b"word " + values) < width:
-                    raise ValueError(f"the vector of {words[row]!r} is not {width} numbers")
-                rows.vectors[row] = np.frombuffer(values, "<f4") if binary else values.split()
-                rows.listed[row] = True
-    if count is not None and seen < count:
-        raise ValueError(f"it ends after {seen} of its {count} words")
+
+def _layout(opening: bytes) -> _Layout:
+    """Tell the layout from a file's first bytes. word2vec has a header, and GloVe has none."""
+    if opening.startswith((_PICKLE_MAGIC, _ZIP_MAGIC)):
+        raise ValueError("it is a zip or a pickle; unpack it, or use save_word2vec_format")
+    start = len(codecs.BOM_UTF8) if opening.startswith(codecs.BOM_UTF8) else 0
+    first_line, _, rest = opening[start:].partition(b"\n")
+    if header := _HEADER.fullmatch(first_line):
+        count, width = map(int, header.groups())
+        second_line, _, _ = rest.partition(b"\n")
+        is_binary = _count_numbers(second_line) < width
+        layout = _Layout(width, start + len(first_line) + 1, count, is_binary)
+    else:
+        layout = _Layout(_count_numbers(first_line), start)
+    if not layout.width:
+        raise ValueError("line 1 is neither a header nor a word with its vector")
+    return layout
+
+
+def _scan(file: IO[bytes], layout: _Layout, words: Sequence[str], name: str) -> Rows:
+    """Read the file once, and decode only the vectors of `words`."""
+    file.seek(layout.start)
+    entries = _binary_entries(file, layout) if layout.is_binary else _text_entries(file, layout)
+    wanted = {word.encode(errors="replace"): row for row, word in enumerate(words)}
+    rows = Rows(np.zeros((len(words), layout.width), np.float32), np.zeros(len(words), bool))
+    seen = 0
+    for word, values in tqdm(entries, name, layout.count, unit="word", leave=False, delay=2):
+        seen += 1
+        if (row := wanted.pop(word, None)) is None:
+            continue
+        if layout.is_binary:
+            rows.vectors[row] = np.frombuffer(values, "<f4")
+        elif _count_numbers(b"word " + values) < layout.width:
+            raise ValueError(f"the vector of {words[row]!r} is not {layout.width} numbers")
+        else:
+            rows.vectors[row] = values.split()
+        rows.listed[row] = True
+    if layout.count is not None and seen < layout.count:
+        raise ValueError(f"it ends after {seen} of its {layout.count} words")
     return rows
 
 
-def _numbers(line: bytes, *, at_least: int = 1) -> int:
-    """How many numbers end a line, after its word; 0 if there are fewer than `at_least`."""
+def _count_numbers(line: bytes) -> int:
+    """How many numbers end a line, after its word."""
     count = 0
     for cell in reversed(line.split()[1:]):
         try:
@@ -134,11 +165,13 @@ def _numbers(line: bytes, *, at_least: int = 1) -> int:
         except ValueError:
             break
         count += 1
-    return count if count >= at_least else 0
+    return count
 
 
-def _text_entries(file: IO[bytes], width: int) -> Iterator[tuple[bytes, bytes]]:
-    first_line = 2 if file.tell() > len(codecs.BOM_UTF8) else 1
+def _text_entries(file: IO[bytes], layout: _Layout) -> Iterator[tuple[bytes, bytes]]:
+    """Each word, and its numbers as text. Some of GloVe's words contain spaces."""
+    width = layout.width
+    first_line = 1 if layout.count is None else 2
     for number, raw in enumerate(file, start=first_line):
         if line := raw.rstrip().replace(b"\t", b" "):
             spaces_in_word = line.count(b" ") - width
@@ -148,11 +181,15 @@ def _text_entries(file: IO[bytes], width: int) -> Iterator[tuple[bytes, bytes]]:
             yield b" ".join(word), values
 
 
-def _binary_entries(file: IO[bytes], width: int) -> Iterator[tuple[bytes, bytes]]:
-    buffer, size = b"", 4 * width
-    while chunk := file.read(1 << 20):
+def _binary_entries(file: IO[bytes], layout: _Layout) -> Iterator[tuple[bytes, bytes]]:
+    """Each word, and its numbers as bytes. A space ends a word, and a newline may precede it."""
+    buffer, size = b"", _BYTES_PER_NUMBER * layout.width
+    while chunk := file.read(_CHUNK_BYTES):
         buffer, start = buffer + chunk, 0
-        while 0 <= (space := buffer.find(b" ", start)) < len(buffer) - size:
-            yield buffer[start:space].lstrip(b"\n"), buffer[space + 1 : space + 1 + size]
-            start = space + 1 + size
+        while (space := buffer.find(b" ", start)) >= 0:
+            end = space + 1 + size
+            if end > len(buffer):  # the rest of this vector is in the next chunk
+                break
+            yield buffer[start:space].lstrip(b"\n"), buffer[space + 1 : end]
+            start = end
         buffer = buffer[start:]

@@ -9,7 +9,9 @@ from torch import Tensor, nn
 
 WIDTH = 50
 _EMBEDDING_WIDTH = 300
+_BYTE_VALUES = 256
 _MAX_BYTES = 256
+_SHORT_STRING = 12  # bytes
 _FEW_STRINGS = 32  # so few are read faster in one padded batch than in several
 
 
@@ -22,7 +24,7 @@ class CharacterLSTM(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.embedding = nn.Embedding(256, _EMBEDDING_WIDTH)
+        self.embedding = nn.Embedding(_BYTE_VALUES, _EMBEDDING_WIDTH)
         self.lstm = nn.LSTM(_EMBEDDING_WIDTH, WIDTH, batch_first=True)
 
     def forward(self, strings: Sequence[str]) -> Tensor:
@@ -42,14 +44,15 @@ class CharacterLSTM(nn.Module):
 
     def _last_states(self, batch: list[bytes]) -> Tensor:
         """(batch, 50) for strings of which the last is the longest."""
-        padded = b"".join(string.ljust(len(batch[-1])) for string in batch)
-        codes = np.frombuffer(padded, np.uint8).reshape(len(batch), -1).astype(np.int64)
-        outputs, _ = self.lstm(
-            self.embedding(torch.from_numpy(codes).to(self.embedding.weight.device))
-        )
-        return outputs[range(len(batch)), [len(string) - 1 for string in batch]]
+        longest = len(batch[-1])
+        padded = b"".join(string.ljust(longest) for string in batch)
+        codes = np.frombuffer(padded, np.uint8).reshape(len(batch), longest).astype(np.int64)
+        embedded = self.embedding(torch.from_numpy(codes).to(self.embedding.weight.device))
+        states, _ = self.lstm(embedded)  # (batch, longest, 50)
+        last_bytes = [len(string) - 1 for string in batch]
+        return states[range(len(batch)), last_bytes]
 
 
 def _length_class(string: bytes) -> int:
     """0 below 12 bytes, 1 below 24, 2 below 48, and so on."""
-    return (len(string) // 12).bit_length()
+    return (len(string) // _SHORT_STRING).bit_length()

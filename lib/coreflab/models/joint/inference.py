@@ -8,7 +8,7 @@ import torch
 from coreflab.arrays import Floats, Indices, groups
 from coreflab.clustering.chains import AverageLink
 from coreflab.corpus.documents import Kind
-from coreflab.models.joint.inputs import Chains, Inputs, start_chains
+from coreflab.models.joint.inputs import Chains, Inputs, renumbered_in_order, start_chains
 from coreflab.models.joint.network import JointModel, Roles
 
 Judge = Callable[[Indices, Indices], float]
@@ -22,7 +22,8 @@ def resolve(model: JointModel, inputs: Inputs, thresholds: Sequence[float]) -> I
     """A chain number for every mention of both kinds, given a threshold for each pass."""
     chains = start_chains(inputs)
     for kind, threshold in zip(model.passes, thresholds, strict=True):
-        chains[kind] = merge_tree(model, inputs, chains, kind).cut(threshold)
+        roles = model.roles(inputs, chains, kind)
+        chains[kind] = merge_tree(model, inputs, chains, kind, roles).cut(threshold)
     response = np.zeros(sum(map(len, inputs.values())), np.int64)
     response[inputs["event"].rows] = chains["event"]
     response[inputs["entity"].rows] = chains["entity"] + len(inputs["event"])
@@ -39,32 +40,33 @@ def choose_thresholds(
     """
     chains, thresholds, scores = start_chains(inputs), [], {}
     for kind in model.passes:
-        tree, rows = merge_tree(model, inputs, chains, kind), inputs[kind].rows
+        tree = merge_tree(model, inputs, chains, kind, model.roles(inputs, chains, kind))
         best = sorted(candidates)
-        if len(rows):
-            judged = {threshold: judge(rows, tree.cut(threshold)) for threshold in best}
-            scores[kind] = max(judged.values())
-            best = [threshold for threshold in best if judged[threshold] == scores[kind]]
+        if len(inputs[kind]):
+            score_at = {cut: judge(inputs[kind].rows, tree.cut(cut)) for cut in best}
+            scores[kind] = max(score_at.values())
+            best = [cut for cut in best if score_at[cut] == scores[kind]]
         thresholds.append(best[len(best) // 2])
         chains[kind] = tree.cut(thresholds[-1])
     return thresholds, scores
 
 
-def merge_tree(model: JointModel, inputs: Inputs, chains: Chains, kind: Kind) -> AverageLink:
-    """Average link from one kind's current chains.
+def merge_tree(
+    model: JointModel, inputs: Inputs, chains: Chains, kind: Kind, roles: Roles
+) -> AverageLink:
+    """Average link from one kind's current chains, given its current `roles`.
 
     The other kind stands still meanwhile, so each pair is scored once however many merges follow.
     """
-    roles = model.roles(inputs, chains, kind)
 
-    def block(members: Indices) -> Floats:
+    def topic_scores(members: Indices) -> Floats:
         i, j = pairs_across(chains[kind][members]).T
         square = np.full((len(members), len(members)), _ALREADY_MERGED, np.float32)
         pairs = np.column_stack([members[i], members[j]])
         square[i, j] = square[j, i] = _probabilities(model, inputs, roles, kind, pairs)
         return square
 
-    return AverageLink(block, inputs[kind].topics)
+    return AverageLink(topic_scores, inputs[kind].topics)
 
 
 def pair_scores(
@@ -74,10 +76,11 @@ def pair_scores(
 
     Mentions are numbered as in `response`, which is what `resolve` returns.
     """
-    chains = {k: np.unique(response[m.rows], return_inverse=True)[1] for k, m in inputs.items()}
+    chains = {each: renumbered_in_order(response[inputs[each].rows]) for each in inputs}
     roles = model.roles(inputs, chains, kind)
     pairs, scores = [np.zeros((0, 2), np.int64)], [np.zeros(0, np.float32)]
     for members in groups(inputs[kind].topics):
+        # The members are all different, so as chains they give every pair.
         pairs.append(members[pairs_across(members)])
         scores.append(_probabilities(model, inputs, roles, kind, pairs[-1]))
     return inputs[kind].rows[np.concatenate(pairs)], np.concatenate(scores)
@@ -97,5 +100,6 @@ def _probabilities(
     # Both orders, so that the chains do not depend on the order of the documents.
     scores = model[kind](inputs[kind], roles, pairs, both_orders=True).sigmoid().cpu().numpy()
     if kind == "event" and not model.link_in_sentence:
-        scores[np.equal(*inputs[kind].sentences[pairs].T)] = 0
+        left_sentences, right_sentences = inputs[kind].sentences[pairs].T
+        scores[left_sentences == right_sentences] = 0
     return scores

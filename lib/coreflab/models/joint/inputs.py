@@ -82,6 +82,12 @@ def start_chains(inputs: Inputs) -> Chains:
     return {kind: mentions.start for kind, mentions in inputs.items()}
 
 
+def renumbered_in_order(chains: Indices) -> Indices:
+    """The same chains numbered from 0 without gaps, the lowest number staying the lowest."""
+    _, numbers = np.unique(chains, return_inverse=True)
+    return numbers
+
+
 def _take(mentions: Mentions, rows: Indices, other_rows: Indices) -> Mentions:
     """Some of the mentions, whose fillers all lie in the sorted `other_rows`."""
     fillers = mentions.fillers[rows]
@@ -89,7 +95,7 @@ def _take(mentions: Mentions, rows: Indices, other_rows: Indices) -> Mentions:
         rows=mentions.rows[rows],
         topics=mentions.topics[rows],
         sentences=mentions.sentences[rows],
-        start=np.unique(mentions.start[rows], return_inverse=True)[1],
+        start=renumbered_in_order(mentions.start[rows]),
         fillers=np.where(fillers == EMPTY, EMPTY, np.searchsorted(other_rows, fillers)),
         strings=[mentions.strings[row] for row in rows],
         contextual=mentions.contextual[rows],

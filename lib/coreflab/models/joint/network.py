@@ -12,7 +12,7 @@ from torch.nn import functional as F
 from coreflab.arrays import Indices
 from coreflab.corpus.documents import KINDS, Kind
 from coreflab.errors import CoreflabError
-from coreflab.features.roles import ROLES
+from coreflab.features.roles import EMPTY, ROLES
 from coreflab.models.joint import characters as character_lstm
 from coreflab.models.joint.inputs import OTHER, Chains, Inputs, Mentions
 
@@ -20,6 +20,8 @@ Width = Literal["full", "narrow"] | int
 
 PASSES: tuple[Kind, ...] = ("entity", "event", "entity", "event")
 AGREEMENT_WIDTH = 50
+_NARROW_DIVISOR = 32
+_NARROWEST = 64
 _PAIRS_AT_ONCE = 2048
 _FEW_PAIRS = 32  # so few pairs share too little to repay the bookkeeping
 # At full scale, the columns for v_i and v_j learn far faster than those for their product, and
@@ -39,9 +41,9 @@ class Roles:
 class _Columns:
     """The first layer's weights, split by the part of a mention's vector that they read."""
 
-    left: tuple[Tensor, ...]  # for v_i
-    right: tuple[Tensor, ...]  # for v_j
-    product: tuple[Tensor, ...]  # for v_i * v_j
+    left: list[Tensor]  # for v_i
+    right: list[Tensor]  # for v_j
+    product: list[Tensor]  # for v_i * v_j
     agreement: Tensor
 
 
@@ -68,17 +70,19 @@ class PairNetwork(nn.Module):
         self.cosine = cosine
         self.own_scale = _OWN_SCALE[kind] if cosine else 1.0
         self.characters = character_lstm.CharacterLSTM() if characters else None
-        span = [static, character_lstm.WIDTH if characters else 0]
+        span_widths = [static, character_lstm.WIDTH if characters else 0]
         role_count = 0 if disjoint else len(ROLES)
-        self._blocks = [contextual, *span * (1 + role_count)]
-        inputs = 3 * sum(self._blocks) + role_count * AGREEMENT_WIDTH
+        # The width of each embedding in v: first the mention's own, and then those of its roles.
+        self._own_widths = [contextual, *span_widths]
+        self._widths = self._own_widths + span_widths * role_count
+        inputs = 3 * sum(self._widths) + role_count * AGREEMENT_WIDTH
         if not inputs:
             raise CoreflabError(
                 "A disjoint model without any embedding has no input. Give it an `encoder`, "
                 "`static` vectors or `characters`."
             )
         if not isinstance(width, int):
-            width = inputs // 2 if width == "full" else max(64, inputs // 32)
+            width = inputs // 2 if width == "full" else max(_NARROWEST, inputs // _NARROW_DIVISOR)
         self.agreement = None if disjoint else nn.Embedding(2, AGREEMENT_WIDTH)
         self.first = nn.Linear(inputs, width)
         self.second = nn.Linear(width, width)
@@ -121,7 +125,9 @@ class PairNetwork(nn.Module):
         left, right = torch.cat(parts, dim=1).chunk(2)
         inputs = [self.own_scale * left, self.own_scale * right, left * right]
         if self.agreement is not None:
-            inputs.append(self.agreement(_corefer(*fillers.chunk(2)).long()).flatten(1))
+            left_fillers, right_fillers = fillers.chunk(2)
+            agree = _corefer(left_fillers, right_fillers).long()
+            inputs.append(self.agreement(agree).flatten(1))
         return torch.cat(inputs, dim=1)
 
     def _shared_logits(
@@ -132,22 +138,23 @@ class PairNetwork(nn.Module):
         The first layer is linear in its parts, so its columns for v_i and v_j are applied once per
         mention, and those for the product of two role vectors once per pair of chains.
         """
-        rows, local = np.unique(pairs, return_inverse=True)
+        rows, local = np.unique(pairs, return_inverse=True)  # `local` numbers them among `rows`
         # Apart from the trained columns, so that no gradient is computed for the frozen ones.
         frozen = torch.cat([mentions.contextual[rows], mentions.static[rows]], dim=1)
         trained = self.character_vectors(mentions, rows)
         fillers = roles.fillers[rows]
         parts = [frozen, trained, *(roles.vectors[chains] for chains in fillers.T)]
         columns = self._columns([part.shape[1] for part in parts])
-        as_left = self.own_scale * reduce(torch.add, map(F.linear, parts, columns.left))
-        as_right = self.own_scale * reduce(torch.add, map(F.linear, parts, columns.right))
+        as_left = self.own_scale * _linear_of_parts(parts, columns.left)
+        as_right = self.own_scale * _linear_of_parts(parts, columns.right)
         frozen_weight, trained_weight, *role_weights = columns.product
         apart, together = self._agreement_terms(columns.agreement)
 
         logits = []
         local_pairs = torch.as_tensor(local.reshape(-1, 2), device=frozen.device)
-        for i, j in (chunk.T for chunk in local_pairs.split(_PAIRS_AT_ONCE)):
-            agree = _corefer(fillers[i], fillers[j]).to(apart)
+        for chunk in local_pairs.split(_PAIRS_AT_ONCE):
+            i, j = chunk.T
+            agree = _corefer(fillers[i], fillers[j]).to(apart)  # (pairs, roles) of 0 and 1
             # All that does not depend on the order of the two mentions.
             shared = torch.addmm(self.first.bias + apart.sum(0), agree, together - apart)
             for part, weight in ((frozen, frozen_weight), (trained, trained_weight)):
@@ -163,13 +170,17 @@ class PairNetwork(nn.Module):
         return torch.cat(logits)
 
     def _columns(self, widths: list[int]) -> _Columns:
-        rest = self.first.in_features - 3 * sum(widths)
-        blocks, count = self.first.weight.split([*widths * 3, rest], dim=1), len(widths)
+        """`widths` are those of the parts of v."""
+        mention = sum(widths)
+        agreements = self.first.in_features - 3 * mention
+        # One split, because each further one would copy the gradient once more.
+        *blocks, agreement = self.first.weight.split([*widths, *widths, *widths, agreements], dim=1)
+        count = len(widths)
         return _Columns(
             left=blocks[:count],
             right=blocks[count : 2 * count],
-            product=blocks[2 * count : 3 * count],
-            agreement=blocks[-1],
+            product=blocks[2 * count :],
+            agreement=agreement,
         )
 
     def _agreement_terms(self, weight: Tensor) -> Tensor:
@@ -180,6 +191,7 @@ class PairNetwork(nn.Module):
         return torch.einsum("af,hrf->arh", self.agreement.weight, by_role)
 
     def _head(self, first: Tensor) -> Tensor:
+        """The logits, given the first layer's output before its ReLU."""
         return self.output(self.second(first.relu_()).relu_()).squeeze(1)
 
     @torch.no_grad()
@@ -189,20 +201,27 @@ class PairNetwork(nn.Module):
         The product of two unit vectors sums to their cosine, so a unit that weighs all of a block
         alike reads it. Cosines carry over to new topics, where single dimensions mostly do not.
         """
-        mention, weight = sum(self._blocks), self.first.weight
-        mix = torch.randn(len(weight), len(self._blocks))
-        own, roles = mix[:, :3], mix[:, 3:]
-        roles /= 2
-        weight[:, : 2 * mention] = 0
-        weight[:, 2 * mention : 3 * mention] = mix.repeat_interleave(torch.tensor(self._blocks), 1)
+        mention, weight = sum(self._widths), self.first.weight
+        vectors, product, agreements = weight.tensor_split([2 * mention, 3 * mention], dim=1)
+        mix = torch.randn(len(weight), len(self._widths))  # (units, embeddings)
+        own, of_roles = mix.tensor_split([len(self._own_widths)], dim=1)
+        of_roles /= 2
+        vectors.zero_()
+        product.copy_(mix.repeat_interleave(torch.tensor(self._widths), dim=1))
         if self.agreement is not None:  # each agreement weighs about as much as a role's cosine
-            weight[:, 3 * mention :].normal_(std=0.2)
+            agreements.normal_(std=0.2)
             self.agreement.weight.mul_(0.15)
+        # A unit's threshold lies at random cosines between 0 and 1.
         self.first.bias.copy_(-(own * torch.rand_like(own)).sum(dim=1))
         if self.characters is not None:
             # Open the forget gates, or the last state would tell only of a word's ending.
             _, forget_gates, _, _ = self.characters.lstm.get_parameter("bias_hh_l0").chunk(4)
             forget_gates.fill_(2)
+
+
+def _linear_of_parts(parts: list[Tensor], weights: list[Tensor]) -> Tensor:
+    """A linear layer without bias on the concatenated `parts`, each with its own columns."""
+    return reduce(torch.add, map(F.linear, parts, weights))
 
 
 def _corefer(left: Tensor, right: Tensor) -> Tensor:
@@ -215,10 +234,11 @@ def _add_role_products(
 ) -> None:
     """Add weight @ (vectors[left] * vectors[right]) to `total`, skipping zeros and repeats."""
     low, high = torch.minimum(left, right), torch.maximum(left, right)
-    filled = low.nonzero().squeeze(1)
-    codes, repeats = (low * len(vectors) + high)[filled].unique(return_inverse=True)
-    products = vectors[codes // len(vectors)] * vectors[codes % len(vectors)]
-    total.index_add_(0, filled, F.linear(products, weight).index_select(0, repeats))
+    both_filled = low.nonzero().squeeze(1)
+    pair_numbers = low * len(vectors) + high  # one number for each unordered pair of chains
+    distinct, which = pair_numbers[both_filled].unique(return_inverse=True)
+    products = vectors[distinct // len(vectors)] * vectors[distinct % len(vectors)]
+    total.index_add_(0, both_filled, F.linear(products, weight).index_select(0, which))
 
 
 class JointModel(nn.Module):
@@ -285,11 +305,14 @@ class JointModel(nn.Module):
             no_roles = inputs[kind].static.new_zeros(len(inputs[kind]), 0)
             return Roles(no_roles[:1], no_roles.long())
         other = inputs[OTHER[kind]]
-        labels = 1 + (chains[OTHER[kind]] if self.joint else other.start)
+        other_chains = chains[OTHER[kind]] if self.joint else other.start
+        chain_rows = 1 + other_chains  # row 0 is for an empty role
         trained = self[OTHER[kind]].character_vectors(other, np.arange(len(other)))
         spans = torch.cat([other.static, trained], dim=1)
-        members = torch.as_tensor(labels, device=spans.device)
+        members = torch.as_tensor(chain_rows, device=spans.device)
         sizes = members.bincount(minlength=1)
         sums = spans.new_zeros(len(sizes), spans.shape[1]).index_add_(0, members, spans)
-        fillers = np.append(labels, 0)[inputs[kind].fillers]  # EMPTY indexes the last
+        filled = inputs[kind].fillers != EMPTY
+        fillers = np.zeros_like(inputs[kind].fillers)
+        fillers[filled] = chain_rows[inputs[kind].fillers[filled]]
         return Roles(sums / sizes.clamp(min=1)[:, None], torch.as_tensor(fillers).to(members))

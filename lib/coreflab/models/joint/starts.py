@@ -44,9 +44,8 @@ def starting_chains(
     start = np.zeros(len(mentions), np.int64)
     for row, (item, label) in enumerate(zip(mentions, labels, strict=True)):
         is_alone = item.mention.kind == "event" or label is None
-        start[row] = numbers.setdefault(
-            row if is_alone else (item.document.id, label), len(numbers)
-        )
+        chain = row if is_alone else (item.document.id, label)
+        start[row] = numbers.setdefault(chain, len(numbers))
     return start
 
 
@@ -71,7 +70,7 @@ def resolver_chains(
     chains = np.arange(len(mentions))
     if entity_rows := [row for rows in rows_by_document.values() for row in rows]:
         found = cached_arrays("entity_starts", [revision, corpus.fingerprint], compute)["chains"]
-        chains[entity_rows] = len(mentions) + found
+        chains[entity_rows] = len(mentions) + found  # numbers that no event has
     return chains
 
 

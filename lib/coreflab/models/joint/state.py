@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from coreflab.corpus.documents import Kind
+from coreflab.corpus.documents import KINDS, Kind
 from coreflab.models.checkpoints import Checkpoint, Groups
 from coreflab.models.joint.network import JointModel
 
@@ -99,16 +99,26 @@ class TrainingState:
             for mean, weights in pairs:
                 mean.data.lerp_(weights.data, step)
 
-    def end_epoch(self, dev_scores: dict[Kind, float]) -> None:
-        """Note the epoch in the history, and keep the weights of each scorer that improved."""
+    def end_epoch(self, thresholds: list[float], dev_scores: dict[Kind, float]) -> None:
+        """Note the epoch in the history, and keep the weights of each scorer that improved.
+
+        The history has thresholds only while both scorers' best weights come from one epoch.
+        Otherwise that pair of scorers has not been judged together yet.
+        """
         history = self.history
         history.losses.append(self.epoch.summed_loss / self.epoch.batches)
         history.seconds.append(self.epoch.seconds)
+        improved = []
         for kind, score in dev_scores.items():
             if score > max(history.dev_scores[kind], default=-math.inf):
+                improved.append(kind)
                 history.best_epochs[kind] = len(history.losses)
                 self.best[kind] = copy.deepcopy(self.judged[kind].state_dict())
             history.dev_scores[kind].append(score)
+        if len(improved) == len(KINDS):
+            history.thresholds, history.final_dev_scores = thresholds, dev_scores
+        elif improved:
+            history.thresholds, history.final_dev_scores = [], {}
         self.epoch = Epoch()
 
     def save(self, checkpoint: Checkpoint, *, seconds: float, cpu_seconds: float) -> None:
@@ -129,6 +139,8 @@ class TrainingState:
                 "seconds": history.seconds,
                 "dev_scores": history.dev_scores,
                 "best_epochs": history.best_epochs,
+                "thresholds": history.thresholds,
+                "final_dev_scores": history.final_dev_scores,
                 "earlier_seconds": history.earlier_seconds + seconds,
                 "earlier_cpu_seconds": history.earlier_cpu_seconds + cpu_seconds,
             },

@@ -20,8 +20,8 @@ from coreflab.errors import CoreflabError, warn
 from coreflab.features.roles import EMPTY, ROLES
 from coreflab.models.checkpoints import Checkpoint
 from coreflab.models.joint.inference import Judge, choose_thresholds, merge_tree, pairs_across
-from coreflab.models.joint.inputs import Chains, Inputs, by_topic, start_chains
-from coreflab.models.joint.network import PASSES, JointModel
+from coreflab.models.joint.inputs import Inputs, by_topic, start_chains
+from coreflab.models.joint.network import PASSES, JointModel, Roles
 from coreflab.models.joint.state import History, TrainingState
 from coreflab.progress import tqdm
 
@@ -120,9 +120,10 @@ def train_joint(
     state.optimizer.zero_grad()
     for kind, weights in state.best.items():
         model[kind].load_state_dict(weights)
-    history.thresholds, history.final_dev_scores = choose_thresholds(
-        model, dev, judge, schedule.thresholds
-    )
+    if not history.thresholds:
+        history.thresholds, history.final_dev_scores = choose_thresholds(
+            model, dev, judge, schedule.thresholds
+        )
     history.checkpoint = checkpoint
     return history
 
@@ -151,9 +152,9 @@ def _judge_epoch(state: TrainingState, dev: Inputs, judge: Judge, schedule: Sche
             "the training documents."
         )
     began = time.perf_counter()
-    _, scores = choose_thresholds(state.judged, dev, judge, schedule.thresholds)
+    thresholds, scores = choose_thresholds(state.judged, dev, judge, schedule.thresholds)
     state.epoch.seconds += time.perf_counter() - began
-    state.end_epoch(scores)
+    state.end_epoch(thresholds, scores)
 
 
 def _digest(model: JointModel, train: Inputs, key: Indices, dev: Inputs, judge: Judge) -> str:
@@ -181,9 +182,13 @@ def _train_topic(
     chains, losses = start_chains(topic), []
     # Always four passes, so that an ablation of joint inference gets as much training.
     for done, kind in enumerate(PASSES, start=1):
-        losses += train_pass(model, optimizer, topic, chains, kind, key, schedule, rng)
+        pairs = training_pairs(chains[kind], key[topic[kind].rows], schedule, rng)
+        # They come from the other scorer, which this pass leaves as it is.
+        roles = model.roles(topic, chains, kind)
+        losses += train_pass(model, optimizer, topic, kind, roles, pairs, schedule)
         if done < len(PASSES):  # nothing would use the last pass's chains
-            chains[kind] = merge_tree(model, topic, chains, kind).cut(schedule.merge_threshold)
+            tree = merge_tree(model, topic, chains, kind, roles)
+            chains[kind] = tree.cut(schedule.merge_threshold)
     return losses
 
 
@@ -203,23 +208,20 @@ def train_pass(
     model: JointModel,
     optimizer: torch.optim.Optimizer,
     topic: Inputs,
-    chains: Chains,
     kind: Kind,
-    key: Indices,
+    roles: Roles,
+    examples: TrainingPairs,
     schedule: Schedule,
-    rng: np.random.Generator,
 ) -> list[float]:
     """One pass of binary cross-entropy over one kind's pairs; returns each batch's loss."""
-    mentions = topic[kind]
-    pairs, linked, weights = training_pairs(chains[kind], key[mentions.rows], schedule, rng)
-    if not len(pairs):
+    if not len(examples.pairs):
         return []
-    roles, losses = model.roles(topic, chains, kind), []
-    batches = math.ceil(len(pairs) / schedule.batch_size)
+    mentions, losses = topic[kind], []
+    batches = math.ceil(len(examples.pairs) / schedule.batch_size)
     for batch_pairs, targets, batch_weights in zip(
-        np.array_split(pairs, batches),
-        torch.tensor(linked).to(mentions.static).tensor_split(batches),
-        torch.tensor(weights).to(mentions.static).tensor_split(batches),
+        np.array_split(examples.pairs, batches),
+        torch.tensor(examples.linked).to(mentions.static).tensor_split(batches),
+        torch.tensor(examples.weights).to(mentions.static).tensor_split(batches),
         strict=True,
     ):
         logits = model[kind](mentions, roles, batch_pairs)
@@ -243,9 +245,10 @@ def training_pairs(
     pairs = pairs_across(chains)
     linked = gold[pairs[:, 0]] == gold[pairs[:, 1]]
     non_links = rng.permutation(np.flatnonzero(~linked))
-    kept = [np.flatnonzero(linked), non_links[: schedule.negatives_per_mention * len(chains)]]
-    order = rng.permutation(np.concatenate(kept))
-    pairs, linked = rng.permuted(pairs[order], axis=1), linked[order]
+    most_non_links = schedule.negatives_per_mention * len(chains)
+    order = rng.permutation(np.concatenate([np.flatnonzero(linked), non_links[:most_non_links]]))
+    pairs, linked = pairs[order], linked[order]
+    pairs = rng.permuted(pairs, axis=1)  # either mention may come first
     # Links grow with the square of a chain's size, while CEAF-e counts each chain once.
     sizes = np.bincount(gold)[gold[pairs[:, 0]]]
     weights = np.where(linked, (_TYPICAL_CHAIN / sizes) ** schedule.link_weighting, 1)
@@ -260,7 +263,8 @@ def _warn_of_gaps(train: Inputs, dev: Inputs) -> None:
         elif not len(dev[kind]):
             warn(f"Dev has no {plural}, so their epoch and thresholds are not tuned.")
     typed_roles = train["event"].fillers[:, [ROLES.index("location"), ROLES.index("time")]]
-    if all(map(len, train.values())) and (typed_roles == EMPTY).all():
+    has_both_kinds = all(len(mentions) for mentions in train.values())
+    if has_both_kinds and (typed_roles == EMPTY).all():
         warn(
             "No entity's `type` marks it as a location (LOC...) or a time (TIME...), so those two "
             "roles stay empty and every entity can be an Arg0 or Arg1."
