@@ -32,9 +32,16 @@ def read_tensors(path: Path, what: str) -> tuple[dict[str, Tensor], dict[str, st
         with safe_open(path, "pt") as file:
             # Copies, as the file is mapped into memory and may be replaced.
             tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
-            return tensors, file.metadata() or {}
+            metadata = file.metadata() or {}
     except (OSError, SafetensorError) as error:
         raise CoreflabError(f"Cannot read {what} in {path}: {error}") from error
+    for name, tensor in tensors.items():
+        if not tensor.isfinite().all():
+            raise CoreflabError(
+                f"{path} is damaged: {name} holds numbers that are not finite. Fetch or train "
+                f"{what} again."
+            )
+    return tensors, metadata
 
 
 def save_weights(model: nn.Module, path: Path) -> None:
