@@ -1,5 +1,6 @@
 """Where tensors live, and with what precision and random state."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -48,3 +49,14 @@ def torch_seed(seed: int) -> Iterator[None]:
     with torch.random.fork_rng(devices=range(usable_gpus)):
         torch.manual_seed(seed)
         yield
+
+
+def cpu_has_bfloat16() -> bool:
+    """Whether work runs on a processor that multiplies bfloat16 numbers in hardware.
+
+    Those do it several times as fast as with 32 bits. Others emulate it, which is slower. Setting
+    `COREFLAB_FLOAT32` gives the same numbers as on those others.
+    """
+    if os.environ.get("COREFLAB_FLOAT32") or default_device().type != "cpu":
+        return False
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))

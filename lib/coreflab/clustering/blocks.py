@@ -1,4 +1,8 @@
-"""Average link when pairs were scored only inside blocks, and some chains are given."""
+"""Average link when pairs were scored only inside blocks, and some chains are given.
+
+A blocking constraint keeps chains apart. Constraints are the columns of a sparse matrix with a row
+for each mention or chain, and two chains whose rows share a column never merge.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -27,7 +31,10 @@ class BlockScores:
 
     @classmethod
     def of(cls, size: int, scored: Iterable[tuple[Indices, Floats]]) -> Self:
-        """From each block's mentions and their square of scores. Every mention is in a block."""
+        """From each block's mentions and their square of scores, whose upper triangle is read.
+
+        Every mention is in a block.
+        """
         nothing = np.zeros(0, np.int32)
         left, right, scores, members = [nothing], [nothing], [np.zeros(0, np.float32)], []
         for rows, square in scored:
@@ -46,8 +53,9 @@ class BlockScores:
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
         """The parts' mentions, one part after another."""
-        totals, blocks = zip(*((part.totals, part.blocks) for part in parts), strict=True)
-        return cls(csr_array(block_diag(totals)), csr_array(block_diag(blocks)))
+        totals = block_diag([part.totals for part in parts])
+        blocks = block_diag([part.blocks for part in parts])
+        return cls(csr_array(totals), csr_array(blocks))
 
     def __len__(self) -> int:
         return int(self.totals.shape[0])
@@ -71,27 +79,43 @@ class BlockScores:
         if not len(self):
             return np.zeros(0, np.int64)
         known = np.full(len(self), UNKNOWN) if given is None else given
+        chains = self._cluster_first_blocks(thresholds, known, merge_given)
+        chains = join_given(chains, known)
+        kept_apart = np.zeros(0, np.int64) if merge_given else np.flatnonzero(known != UNKNOWN)
+        scope = np.zeros_like(kept_apart) if scopes is None else scopes[kept_apart]
+        shape = len(self), scope.max(initial=0) + 1
+        constraints = coo_array((np.ones(len(kept_apart)), (kept_apart, scope)), shape).tocsr()
+        return self.merged(chains, thresholds, constraints)
 
-        def square(members: Indices) -> Floats:
-            scores = self._square(members) / thresholds[members[0]]
-            labels, together = known[members], scores.max() + 1
-            both = (labels != UNKNOWN) & (labels != UNKNOWN)[:, None]
-            if not merge_given:
-                scores[both] = _APART
-            scores[both & (labels == labels[:, None])] = together
-            return scores
+    def merged(self, chains: Indices, thresholds: Floats, constraints: csr_array) -> Indices:
+        """Go on with average link from these `chains`, under the mentions' blocking constraints.
 
-        first = self.blocks.indices[self.blocks.indptr[:-1]].astype(np.int64)
-        chains = AverageLink(square, first).cut(1)
-        labelled = np.flatnonzero(known != UNKNOWN)
-        _, earliest, same = np.unique(known[labelled], return_index=True, return_inverse=True)
-        ties = chains[np.column_stack([labelled, labelled[earliest][same]])]
-        chains = components(ties, chains.max() + 1)[chains]
-        held = labelled[:0] if merge_given else labelled
-        scope = np.zeros_like(held) if scopes is None else scopes[held]
-        shape = chains.max() + 1, scope.max(initial=0) + 1
-        locks = coo_array((np.ones(len(held)), (chains[held], scope)), shape).tocsr()
-        return self._merge_across_blocks(chains, thresholds, locks)
+        In each round, all pairs of chains that are each other's nearest merge at once.
+        """
+        scores, rng = self._contracted(chains), np.random.default_rng(0)
+        constraints = (_membership(chains).T @ constraints).tocsr()
+        # One mention stands for each chain that may still merge.
+        delegates = np.unique(chains, return_index=True)[1]
+        links = [np.column_stack([np.arange(len(chains)), delegates[chains]])]
+        while True:
+            pairs, means = scores._means()
+            may_merge = means >= thresholds[delegates[pairs[:, 0]]]
+            may_merge[may_merge] = _inner(constraints, constraints, *pairs[may_merge].T) == 0
+            if not may_merge.any():
+                return components(np.concatenate(links), len(chains))
+            # Ties are broken at random, or a set of equal mentions would take a round for each.
+            best_first = np.lexsort((rng.random(may_merge.sum()), -means[may_merge]))
+            pairs = pairs[may_merge][best_first]
+            active, first_places = np.unique(pairs, return_index=True)
+            is_best_for_both = np.bincount(first_places // 2, minlength=len(pairs)) == 2
+            merging = pairs[is_best_for_both]
+            links.append(delegates[merging])
+            # A mean over a merged chain lies between the old two, so the others are done for good.
+            new_numbers = components(np.searchsorted(active, merging), len(active))
+            still_active = BlockScores(scores.totals[active][:, active], scores.blocks[active])
+            scores = still_active._contracted(new_numbers)
+            constraints = (_membership(new_numbers).T @ constraints[active]).tocsr()
+            delegates = delegates[active][np.unique(new_numbers, return_index=True)[1]]
 
     def between(self, chains: Indices) -> tuple[Indices, Floats]:
         """The (n, 2) pairs of chains that have a score, and the mean of their scored pairs."""
@@ -103,24 +127,35 @@ class BlockScores:
         Either is 0 where no such pair was scored.
         """
         membership = _membership(chains)
-        sums = (self.totals @ membership).tocoo()
-        mentions, own = sums.row, chains[sums.row] == sums.col
-        counts = _shared(self.blocks, (membership.T @ self.blocks).tocsr(), mentions, sums.col)
-        means = sums.data / (counts - own * np.diff(self.blocks.indptr)[mentions])
+        sums = (self.totals @ membership).tocoo()  # (mentions, chains)
+        mentions, is_own = sums.row, chains[sums.row] == sums.col
+        chain_blocks = (membership.T @ self.blocks).tocsr()
+        scored_pairs = _inner(self.blocks, chain_blocks, mentions, sums.col)
+        pairs_with_itself = np.where(is_own, np.diff(self.blocks.indptr)[mentions], 0)
+        means = sums.data / (scored_pairs - pairs_with_itself)
         inside, outside = np.zeros(len(self)), np.zeros(len(self))
-        inside[mentions[own]] = means[own]
-        np.maximum.at(outside, mentions[~own], means[~own])
+        inside[mentions[is_own]] = means[is_own]
+        np.maximum.at(outside, mentions[~is_own], means[~is_own])
         return inside, outside
+
+    def _cluster_first_blocks(self, thresholds: Floats, given: Indices, merge: bool) -> Indices:
+        def square(members: Indices) -> Floats:
+            scores = self._square(members) / thresholds[members[0]]
+            return with_given(scores, given[members], merge=merge)
+
+        first_blocks = self.blocks.indices[self.blocks.indptr[:-1]].astype(np.int64)
+        return AverageLink(square, first_blocks).cut(1)
 
     def _square(self, members: Indices) -> Floats:
         # Not totals[members][:, members], which takes time in proportion to all the mentions.
         entries, blocks = self.totals[members].tocoo(), self.blocks[members]
         columns = np.searchsorted(members, entries.col).clip(max=len(members) - 1)
         inside = members[columns] == entries.col
-        square = np.zeros((len(members), len(members)))
-        square[entries.row[inside], columns[inside]] = entries.data[inside]
+        sums = np.zeros((len(members), len(members)))
+        sums[entries.row[inside], columns[inside]] = entries.data[inside]
         used = blocks[:, np.unique(blocks.indices)].toarray()
-        return square / (used @ used.T)
+        shared_blocks = used @ used.T
+        return sums / shared_blocks
 
     def _contracted(self, chains: Indices) -> "BlockScores":
         """With a row for each chain in place of its mentions'."""
@@ -130,39 +165,29 @@ class BlockScores:
 
     def _means(self) -> tuple[Indices, Floats]:
         sums = triu(self.totals, 1, "coo")
-        counts = _shared(self.blocks, self.blocks, sums.row, sums.col)
-        return np.column_stack([sums.row, sums.col]).astype(np.int64), sums.data / counts
+        scored_pairs = _inner(self.blocks, self.blocks, sums.row, sums.col)
+        return np.column_stack([sums.row, sums.col]).astype(np.int64), sums.data / scored_pairs
 
-    def _merge_across_blocks(
-        self, chains: Indices, thresholds: Floats, locks: csr_array
-    ) -> Indices:
-        """Merge all chains that are each other's nearest, in rounds. That is average link.
 
-        Two chains never merge if their rows of `locks` share a column.
-        """
-        scores, rng = self._contracted(chains), np.random.default_rng(0)
-        # A mention stands for each chain that is still open.
-        open_ = np.unique(chains, return_index=True)[1]
-        links = [np.column_stack([np.arange(len(chains)), open_[chains]])]
-        while True:
-            pairs, means = scores._means()
-            ready = means >= thresholds[open_[pairs[:, 0]]]
-            ready[ready] = _shared(locks, locks, *pairs[ready].T) == 0
-            if not ready.any():
-                return components(np.concatenate(links), len(chains))
-            # Ties are broken at random, or a set of equal mentions would take a round for each.
-            pairs = pairs[ready][np.lexsort((rng.random(ready.sum()), -means[ready]))]
-            active, first = np.unique(pairs, return_index=True)
-            merging = pairs[np.bincount(first // 2, minlength=len(pairs)) == 2]
-            links.append(open_[merging])
-            # A mean over a merged chain lies between the old two, so the others are done for good.
-            merged = components(np.searchsorted(active, merging), len(active))
-            kept = BlockScores(scores.totals[active][:, active], scores.blocks[active])
-            scores, locks = (
-                kept._contracted(merged),
-                (_membership(merged).T @ locks[active]).tocsr(),
-            )
-            open_ = open_[active][np.unique(merged, return_index=True)[1]]
+def with_given(scores: Floats, given: Indices, *, merge: bool) -> Floats:
+    """A square of scores, changed in place so that average link first makes the given chains.
+
+    Unless `merge`, it will never join two of them.
+    """
+    above_all = scores.max() + 1
+    both_given = (given != UNKNOWN) & (given != UNKNOWN)[:, None]
+    if not merge:
+        scores[both_given] = _APART
+    scores[both_given & (given == given[:, None])] = above_all
+    return scores
+
+
+def join_given(chains: Indices, given: Indices) -> Indices:
+    """The chains, with those joined that hold mentions of one given chain."""
+    labelled = np.flatnonzero(given != UNKNOWN)
+    _, earliest, same = np.unique(given[labelled], return_index=True, return_inverse=True)
+    ties = chains[np.column_stack([labelled, labelled[earliest][same]])]
+    return components(ties, chains.max(initial=-1) + 1)[chains]
 
 
 def _membership(chains: Indices) -> csr_array:
@@ -171,7 +196,7 @@ def _membership(chains: Indices) -> csr_array:
     return csr_array(layout, (len(chains), chains.max(initial=-1) + 1))
 
 
-def _shared(left: csr_array, right: csr_array, i: Indices, j: Indices) -> Floats:
+def _inner(left: csr_array, right: csr_array, i: Indices, j: Indices) -> Floats:
     """The inner products of the rows `i` of `left` and `j` of `right`."""
     chunks = (slice(start, start + _PAIRS_AT_ONCE) for start in range(0, len(i), _PAIRS_AT_ONCE))
     return np.concatenate([np.zeros(0), *((left[i[c]] * right[j[c]]).sum(axis=1) for c in chunks)])

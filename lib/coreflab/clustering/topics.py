@@ -52,20 +52,32 @@ def predict_topics(
     in each document's lead. A document without words stands alone.
     """
     check_language(language)
-    terms = [_lead_terms(document.text, language) for document in documents]
+    terms = [lead_terms(document.text, language) for document in documents]
     if not any(terms):
         return np.arange(len(documents))
+    vectors = term_vectors(terms)
+    parts = comparable_parts(vectors)
+    tree = AverageLink(lambda rows: (vectors[rows] @ vectors[rows].T).toarray(), parts)
+    return renumbered(tree.cut(threshold))
+
+
+def term_vectors(terms: Sequence[list[str]]) -> csr_matrix:
+    """A TF-IDF vector of unit length for each document's terms."""
+    if not any(terms):
+        return csr_matrix((len(terms), 1), dtype=np.float32)
     weights = CountVectorizer(analyzer=list, dtype=np.float32).fit_transform(terms)
     frequency = np.bincount(weights.indices)
     rarity = 1 + np.log((max(len(terms), _SMALLEST_COLLECTION) + 1) / (frequency + 1))
     rarity[frequency == 1] *= max(_UNSHARED_WEIGHT, len(terms) ** -0.5)
     weights.data = (1 + np.log(weights.data)) * rarity[weights.indices].astype(np.float32)
-    vectors: csr_matrix = normalize(weights)
-    parts = np.zeros(len(documents), np.int64)
-    if len(documents) > ALL_PAIRS_DOCUMENTS:
-        parts = neighbourhoods(vectors, ALL_PAIRS_DOCUMENTS)
-    tree = AverageLink(lambda rows: (vectors[rows] @ vectors[rows].T).toarray(), parts)
-    return renumbered(tree.cut(threshold))
+    return normalize(weights)
+
+
+def comparable_parts(vectors: csr_matrix) -> NDArray[np.int64]:
+    """A label for each document. Only those with one label are compared."""
+    if vectors.shape[0] > ALL_PAIRS_DOCUMENTS:
+        return neighbourhoods(vectors, ALL_PAIRS_DOCUMENTS)
+    return np.zeros(vectors.shape[0], np.int64)
 
 
 def kmeans_topics(
@@ -96,7 +108,8 @@ def kmeans_topics(
     return renumbered(KMeans(count, n_init=100, random_state=0).fit_predict(vectors))
 
 
-def _lead_terms(text: str, language: str) -> list[str]:
+def lead_terms(text: str, language: str) -> list[str]:
+    """The content words at the top of a text, and each pair of neighbours among them."""
     lead = [match.group().lower() for match in islice(_WORD.finditer(text), _LEAD_WORDS)]
     if language in _STOP_WORDS:
         words = [word for word in lead if word not in _STOP_WORDS[language]]

@@ -1,7 +1,7 @@
-"""Fetching ECB+ from its authors' repository, at a fixed commit."""
+"""Fetching a corpus from its authors' repository, at a fixed commit."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from urllib.parse import quote
 
@@ -29,30 +29,40 @@ def _matches(path: Path, known: str) -> bool:
     return path.is_file() and _HASHES[algorithm](path.read_bytes()) == digest
 
 
-def download_ecbplus(folder: Path) -> Path:
-    """Put ECB+'s two files in `folder`, unless they are there; a file that fails is not kept."""
+def download_files(title: str, url: str, files: Mapping[str, str], folder: Path) -> Path:
+    """Put the files, given with their checksums, in `folder`, unless they are there.
+
+    A file that fails is not kept.
+    """
+    names = list(files)
+    listed = " and ".join(names) if len(names) <= 2 else f"{names[0]} and the others like it"
     by_hand = (
-        f"Get {' and '.join(ECBPLUS_FILES)} from {ECBPLUS_URL}, put both in a folder named "
-        "ecbplus, and set COREFLAB_DATA to the folder above it."
+        f"Get {listed} from {url}, put them in a folder named {folder.name}, and set "
+        "COREFLAB_DATA to the folder above it."
     )
-    for name, known in ECBPLUS_FILES.items():
+    for name, known in files.items():
         if _matches(folder / name, known):
             continue
         import pooch
 
-        url = ECBPLUS_URL + quote(name)
+        address = url + quote(name)
         with atomic_path(folder / name) as temporary:
             try:
                 download = pooch.HTTPDownloader(progressbar=download_bar(name), timeout=30)
-                download(url, str(temporary), None)
+                download(address, str(temporary), None)
             except OSError as error:  # which all of requests' errors are
                 raise CoreflabError(
-                    f"ECB+ is not under COREFLAB_DATA, and {url} could not be downloaded "
+                    f"{title} is not under COREFLAB_DATA, and {address} could not be downloaded "
                     f"({type(error).__name__}). {by_hand}"
                 ) from error
             if not _matches(temporary, known):
                 raise CoreflabError(
-                    f"What came from {url} is cut short or is another file: its checksum is not "
-                    f"{known}. Try again, or do it by hand. {by_hand}"
+                    f"What came from {address} is cut short or is another file: its checksum is "
+                    f"not {known}. Try again, or do it by hand. {by_hand}"
                 )
     return folder
+
+
+def download_ecbplus(folder: Path) -> Path:
+    """Put ECB+'s two files in `folder`, unless they are there."""
+    return download_files("ECB+", ECBPLUS_URL, ECBPLUS_FILES, folder)

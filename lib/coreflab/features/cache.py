@@ -31,8 +31,7 @@ def cached_arrays(kind: str, inputs: object, compute: Callable[[], Arrays]) -> A
     A process that needs an entry while another computes it waits for that one. An entry that
     was cut short or altered fails its checksum, and is computed again with a warning.
     """
-    key = hashlib.sha256(json.dumps([FORMAT_VERSION, inputs]).encode()).hexdigest()[:32]
-    path = Workspace.find().cache / "features" / kind / f"{key}.npz"
+    path = _entry(kind, inputs)
     if (arrays := _read(path)) is not None:  # without the lock, so a read-only cache serves too
         return arrays
     with _locked(path.with_suffix(".lock")):
@@ -47,6 +46,16 @@ def cached_arrays(kind: str, inputs: object, compute: Callable[[], Arrays]) -> A
         except CoreflabError as error:  # they may have taken hours, and are good without a file
             warn(f"{error} The features are used, and will be computed again next time.")
     return arrays
+
+
+def stored_arrays(kind: str, inputs: object) -> Arrays | None:
+    """What `cached_arrays` holds for these inputs, if anything."""
+    return _read(_entry(kind, inputs))
+
+
+def _entry(kind: str, inputs: object) -> Path:
+    key = hashlib.sha256(json.dumps([FORMAT_VERSION, inputs]).encode()).hexdigest()[:32]
+    return Workspace.find().cache / "features" / kind / f"{key}.npz"
 
 
 def file_digests(files: Sequence[Path]) -> list[str]:

@@ -87,6 +87,12 @@ def weekday(text: str, *, language: str = "en") -> int | None:
     return next((names.index(word) for word in _WORD.findall(text.lower()) if word in names), None)
 
 
+def is_calendar_word(word: str, language: str) -> bool:
+    """Whether a word is the name of a month or of a weekday."""
+    listed = f"{_MONTHS.get(language, '')} {_WEEKDAYS.get(language, '')}"
+    return word.lower().rstrip(".") in listed.split()
+
+
 @lru_cache(maxsize=10_000)
 def _parse(text: str, written_on: date | None, language: str) -> Period | None:
     found = _parser(written_on, language).get_date_data(text)

@@ -45,6 +45,7 @@ _TITLE_WORDS = """the a an this that these those his her its their our my some a
     congresswoman governor gov mayor judge chief executive ceo chairman chairwoman spokesman
     spokeswoman gen lt sgt col capt officer detective deputy sheriff coach former"""
 _TITLES = frozenset(_TITLE_WORDS.split())
+LEGAL_FORMS = frozenset({"inc", "corp", "corporation", "co", "company", "ltd", "plc", "group"})
 _PARTICLES = frozenset({"-", "&", "van", "von", "de", "der", "den", "da", "del", "bin", "al"})
 _CONNECTORS = frozenset({"of", "for", "the"})  # as in "Bank of England"
 _WORD = re.compile(r"\w+")
@@ -69,18 +70,18 @@ def proper_name(item: MentionInContext, *, language: str = "en") -> str | None:
         return None
     head_end = head_span(item, language=language)[1]
     head = max(bisect_right(spans, head_end - 1, key=lambda span: span[0]) - 1, 0)
-    if not _is_capitalised(words[head]) or pronoun(words[head], language):
+    if not is_capitalised(words[head]) or pronoun(words[head], language):
         return None
     first = head - _name_length(words[:head][::-1], _PARTICLES)
     is_person = item.mention.type == "person"
     joiners = _PARTICLES if is_person else _PARTICLES | _CONNECTORS
     last = head + _name_length(words[head + 1 :], joiners)
-    titles = [n for n in range(first, last + 1) if words[n].lower().rstrip(".") in _TITLES]
+    titles = [n for n in range(first, last + 1) if is_title(words[n])]
     if is_person and titles:  # what comes before a title is an office: "US President Trump"
         first = titles[-1] + 1
     while first in titles:
         first += 1
-    if first > last or not _is_capitalised(words[first]):
+    if first > last or not is_capitalised(words[first]):
         return None
     name = " ".join(text[spans[first][0] : spans[last][1]].split())
     opens_sentence = not _WORD.search(text, item.sentence_span[0], spans[first][0])
@@ -96,23 +97,29 @@ def name_words(name: str) -> tuple[str, ...]:
 
 
 def chain_label(chain: Sequence[MentionInContext], *, language: str = "en") -> str:
-    """A chain's fullest name, or else its commonest wording that is no pronoun.
-
-    Of the names, only those that hold the commonest one compete, so that one stray mention does
-    not name the chain.
-    """
+    """A chain's fullest name, or else its commonest wording that is no pronoun."""
     entities = (item for item in chain if item.mention.kind == "entity")
     names = Counter(name for item in entities if (name := proper_name(item, language=language)))
     if names:
-        commonest = set(name_words(min(names, key=lambda name: (-names[name], name))))
-        fuller = [name for name in names if commonest <= set(name_words(name))]
-        repeated = [name for name in fuller if names[name] > 1 and len(name_words(name)) > 1]
-        return min(repeated or fuller, key=lambda name: (-len(name_words(name)), name))
+        return fullest_name(names)
     wordings = Counter(" ".join(item.text.split()) for item in chain)
     return min(wordings, key=lambda w: (bool(pronoun(w, language)), -wordings[w], len(w), w))
 
 
-def _is_capitalised(word: str) -> bool:
+def fullest_name(names: Counter[str]) -> str:
+    """Only the names that hold the commonest one compete, so that a stray mention does not win."""
+    commonest = set(name_words(min(names, key=lambda name: (-names[name], name))))
+    fuller = [name for name in names if commonest <= set(name_words(name))]
+    repeated = [name for name in fuller if names[name] > 1 and len(name_words(name)) > 1]
+    return min(repeated or fuller, key=lambda name: (-len(name_words(name)), name))
+
+
+def is_title(word: str) -> bool:
+    """Whether a word may have a capital before a name without being part of it."""
+    return word.lower().rstrip(".") in _TITLES
+
+
+def is_capitalised(word: str) -> bool:
     return word[:1].isalpha() and any(map(str.isupper, word[:4]))  # "iPhone" and "al-Assad" too
 
 
@@ -120,7 +127,7 @@ def _name_length(words: Sequence[str], joiners: frozenset[str]) -> int:
     """How many of these words go on with a name. It ends in a capitalised one."""
     length = 0
     for count, word in enumerate(words, start=1):
-        if _is_capitalised(word):
+        if is_capitalised(word):
             length = count
         elif word not in joiners:
             break

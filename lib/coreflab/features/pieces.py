@@ -79,19 +79,31 @@ def batches_by_length(lengths: Sequence[int], device: torch.device) -> Iterator[
 class PieceEncoder:
     """A frozen encoder, loaded on the default device.
 
-    `window` may narrow the model's own, and `depth` drops the layers above that one.
+    `window` may narrow the model's own, and `depth` drops the layers above that one. A caller that
+    shows its own `progress` turns this one off. With `bfloat16`, matrix products are made in that
+    type, and the sums between the layers stay in 32 bits.
     """
 
     def __init__(
-        self, encoder: Encoder, *, window: int | None = None, depth: int | None = None
+        self,
+        encoder: Encoder,
+        *,
+        window: int | None = None,
+        depth: int | None = None,
+        progress: bool = True,
+        bfloat16: bool = False,
     ) -> None:
-        self.name = encoder.name
+        self.name, self._progress, self._bfloat16 = encoder.name, progress, bfloat16
         self.tokenizer = encoder.load_tokenizer()
         self.device = default_device()
         self.model = encoder.load_model()
         if depth is not None:
             _drop_top_layers(self.model, depth)
         self.model.to(self.device)
+        if bfloat16:  # once, or autocast would convert these weights for every text
+            for module in self.model.modules():
+                if isinstance(module, nn.Linear):
+                    module.bfloat16()
         probe = self.tokenizer("a")
         ids, text = probe["input_ids"], [i for i, s in enumerate(probe.sequence_ids()) if s == 0]
         self._before, self._after = ids[: text[0]], ids[text[-1] + 1 :]
@@ -140,7 +152,7 @@ class PieceEncoder:
         inputs = [self._before + ids + self._after for ids in sequences]
         lengths = [len(ids) for ids in inputs]
         options: dict[str, Any] = {"unit": "piece", "delay": 1, "mininterval": 1, "leave": False}
-        with tqdm(total=sum(lengths), desc=self.name, **options) as bar:
+        with tqdm(total=sum(lengths), desc=self.name, disable=not self._progress, **options) as bar:
             for batch in batches_by_length(lengths, self.device):
                 states = self._run([inputs[number] for number in batch], layers)
                 for number, rows in zip(batch, states, strict=True):
@@ -152,11 +164,12 @@ class PieceEncoder:
         width, padding = max(map(len, batch)), self.tokenizer.pad_token_id or 0
         ids = torch.tensor([row + [padding] * (width - len(row)) for row in batch])
         mask = torch.arange(width) < torch.tensor([len(row) for row in batch])[:, None]
-        output = self.model(
-            input_ids=ids.to(self.device),
-            attention_mask=mask.long().to(self.device),
-            output_hidden_states=True,
-        )
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self._bfloat16):
+            output = self.model(
+                input_ids=ids.to(self.device),
+                attention_mask=mask.long().to(self.device),
+                output_hidden_states=True,
+            )
         # The first state is the embedding table's, which is not a layer.
         states = torch.stack([*output.hidden_states[1:-1], output.last_hidden_state][-layers:], 2)
         if not states.isfinite().all():
@@ -164,7 +177,7 @@ class PieceEncoder:
                 f"The encoder {self.name} gives numbers that are not finite, so its weights are "
                 "damaged. Fetch or save it again."
             )
-        return states.cpu().numpy()
+        return states.float().cpu().numpy()
 
 
 def _drop_top_layers(model: "PreTrainedModel", depth: int) -> None:

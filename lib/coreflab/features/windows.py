@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from coreflab.corpus.documents import Document
+from coreflab.device import cpu_has_bfloat16
 from coreflab.errors import CoreflabError
 from coreflab.features.cache import cached_arrays
 from coreflab.features.encoders import Encoder
@@ -63,6 +64,8 @@ class WindowEncoder:
 
     With `cache`, each window's vectors are kept on disk. That is about 5 kB a word for a base-size
     encoder, which suits training corpora and not a pile of articles.
+
+    A processor with instructions for bfloat16 uses them, which moves the vectors by less than 1%.
     """
 
     def __init__(self, encoder: Encoder, depth: int | None = None, *, cache: bool = False) -> None:
@@ -73,11 +76,17 @@ class WindowEncoder:
         self.encoder, self.depth = encoder, depth or layers
         self._cache = cache
 
+    def __getstate__(self) -> dict[str, object]:
+        """A copy on another machine loads the encoder anew."""
+        return {name: value for name, value in vars(self).items() if name != "_reader"}
+
     @cached_property
     def _reader(self) -> "PieceEncoder":
         from coreflab.features.pieces import PieceEncoder
 
-        return PieceEncoder(self.encoder, depth=self.depth)
+        return PieceEncoder(
+            self.encoder, depth=self.depth, progress=False, bfloat16=cpu_has_bfloat16()
+        )
 
     @cached_property
     def width(self) -> int:
@@ -106,7 +115,7 @@ class WindowEncoder:
 
         if not self._cache:
             return compute()["vectors"]
-        key = [VERSION, self.encoder.revision, self.depth, text, spans]
+        key = [VERSION, self.encoder.revision, self.depth, cpu_has_bfloat16(), text, spans]
         return cached_arrays("windows", key, compute)["vectors"]
 
 

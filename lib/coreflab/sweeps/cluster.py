@@ -16,6 +16,7 @@ from typing import Any
 from distributed import Client, KilledWorker, WorkerPlugin, as_completed, get_client, get_worker
 from distributed.comm import get_address_host
 
+from coreflab.dask_client import connect
 from coreflab.errors import CoreflabError, warn
 from coreflab.sweeps.executor import Outcome, run_job
 from coreflab.sweeps.jobs import Job
@@ -24,7 +25,6 @@ from coreflab.tracking import Store
 from coreflab.tracking.records import JOB
 from coreflab.workspace import Workspace
 
-_CONNECT_SECONDS = 10
 _INHERITED = ("COREFLAB_DATA", "COREFLAB_HOME")
 
 
@@ -35,13 +35,7 @@ def execute(
 
     However the iteration ends, the jobs that are left are withdrawn and their kernels killed.
     """
-    try:
-        client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise CoreflabError(
-            f"Cannot reach a Dask scheduler at {scheduler}: {str(error).rstrip('.')}. Give the "
-            "address that `dask scheduler` prints, such as tcp://127.0.0.1:8786."
-        ) from error
+    client = connect(scheduler)
     sweep = _WorkerSweep(store, tags)
     with client:
         _register_with_workers(client, sweep)

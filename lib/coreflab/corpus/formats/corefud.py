@@ -190,6 +190,14 @@ def _join_parts(
     return mentions
 
 
+def _minspan_head(minspan: str) -> str:
+    """GUM lists the head and all names in a mention. The first unbroken run ends in the head."""
+    head, *others = minspan.split(",")
+    while head.isdecimal() and str(int(head) + 1) in others:
+        head = str(int(head) + 1)
+    return head
+
+
 def _mention(
     draft: _Draft, entity: str, runs: Sequence[Bracketed], layout: Layout, reading: Reading
 ) -> tuple[Mention, bool]:
@@ -201,6 +209,8 @@ def _mention(
     }
     chain = other.get("coreflab.chain", entity)
     head = None
+    if reading.minspan_heads:
+        values["head"] = _minspan_head(values.get("minspan", ""))
     if re.fullmatch(r"[1-9][0-9]{0,8}", values.get("head", "")) and "coreflab.nohead" not in other:
         indices = (index for run in runs for index in range(run.first, run.last + 1))
         head = next(islice(indices, int(values["head"]) - 1, None), None)

@@ -39,7 +39,7 @@ class Reading:
     reader that needs a companion file. `remarks` tell what a corpus's own conventions leave out;
     unlike warnings, they ask nothing of the user. `splits` has the split that each file is named
     for, by label, and `file_split` that of the file being read. `predicted` chooses a system's
-    chains where a file holds the gold ones too.
+    chains where a file holds the gold ones too. `minspan_heads` takes heads from GUM's field.
     """
 
     path: Path
@@ -54,6 +54,7 @@ class Reading:
     predicted: bool = False
     columns: Mapping[str, str] = field(default_factory=dict)
     dayfirst: bool | None = None
+    minspan_heads: bool = False
     documents: list[Document] = field(default_factory=list)
     remarks: Counter[str] = field(default_factory=Counter)
     _places: dict[str, str] = field(default_factory=dict)
