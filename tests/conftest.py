@@ -80,3 +80,11 @@ def workspace(tmp_path, monkeypatch):
     monkeypatch.chdir(root)
     monkeypatch.delenv("COREFLAB_HOME")
     return Workspace(root)
+
+
+@pytest.fixture(scope="session")
+def small_resolver():
+    """The model behind `coreflab resolve --fast`."""
+    from coreflab.resolve.choosing import choose_resolver
+
+    return choose_resolver(None, fast=True)

@@ -18,11 +18,16 @@ import pytest
 from distributed import Client
 
 from blank_store import write_blank_store
-from coreflab.corpus.loading import SAMPLE
+from coreflab.corpus.loading import SAMPLE, load_corpus
+from coreflab.dask_client import connect
 from coreflab.errors import CoreflabError
-from coreflab.sweeps import cluster as cluster_module
+from coreflab.evaluation.unseen.plain_text import text_only
+from coreflab.resolve import resolve
+from coreflab.resolve.stages.analyse import Analyser
+from coreflab.resolve.stages.analyses import Analyses
 from coreflab.tracking import Store
 from coreflab.tracking.records import PARENT, read_records
+from resolved import places
 from sweeps.faults import (
     hung_kernel,
     is_gone,
@@ -203,10 +208,32 @@ def test_what_is_missing_is_named(cluster, workspace, monkeypatch):
         plan(scheduler=cluster.address)
 
     monkeypatch.setenv("MLFLOW_TRACKING_URI", cluster.uri)
-    monkeypatch.setattr(cluster_module, "_CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("coreflab.dask_client._CONNECT_SECONDS", 0.2)
     with pytest.raises(CoreflabError, match="Cannot reach a Dask scheduler at tcp"):
         plan(scheduler=f"tcp://{LOOPBACK}:{free_ports(1)[0]}", seed=[7]).run()
 
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(CoreflabError, match="extra `dask`"):
         plan(scheduler=cluster.address)
+
+
+def test_articles_resolve_as_on_one_machine_though_a_worker_dies(
+    cluster, small_resolver, monkeypatch
+):
+    articles = text_only(load_corpus("sample").documents[:24])
+    keep, killed = Analyses._keep, []
+
+    def killing(self, number, arrays):
+        if not killed:
+            with connect(cluster.address) as client:
+                killed.append(min(client.run(os.getpid).values()))
+            assert psutil.Process(killed[0]) in cluster.family()
+            os.kill(killed[0], signal.SIGKILL)
+        keep(self, number, arrays)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Analyses, "_keep", killing)
+        patch.setattr(Analyser, "__call__", None)  # so nothing can be read in this process
+        remote = resolve(articles, model=small_resolver, scheduler=cluster.address, cache=False)
+    local = resolve(articles, model=small_resolver, cache=False)
+    assert killed and places(remote.corpus) == places(local.corpus)

@@ -55,9 +55,23 @@ def resolve(
     suggest: Annotated[
         Path | None, typer.Option(help="A CSV file of the likeliest links that INPUT lacks.")
     ] = None,
+    corrections: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A --suggest file with rows marked same or different."),
+    ] = None,
+    add_to: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="An earlier output, to which INPUT's articles are added."
+        ),
+    ] = None,
+    language: Annotated[
+        str | None, typer.Option(help="The articles' language: en, the default, or nl.")
+    ] = None,
     fast: Annotated[bool, typer.Option("--fast", help="Use the small encoder.")] = False,
     model: Annotated[
-        str | None, typer.Option(help="A run of 10_resolve: its id, or its weights file.")
+        str | None,
+        typer.Option(help="A training run's id or weights file, version1 or version1-fast."),
     ] = None,
     encoder: Annotated[
         str | None, typer.Option(metavar="FOLDER", help="A copy of the model's encoder.")
@@ -75,6 +89,15 @@ def resolve(
     detect: Annotated[
         bool, typer.Option(help="Find the mentions of documents that have none.")
     ] = True,
+    link_names: Annotated[
+        bool, typer.Option(help="Join named people, organisations and places across stories.")
+    ] = True,
+    cache: Annotated[
+        bool, typer.Option(help="Keep what was read of each article, to resume or to add to.")
+    ] = True,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="A Dask cluster that reads the articles.")
+    ] = None,
     format: FormatOption = None,
     kind: KindOption = None,
     chain_scope: ScopeOption = None,
@@ -93,6 +116,8 @@ def resolve(
     targets = [path for path in (output, html, suggest) if path]
     targets += table_paths(tables) if tables else []
     _check_targets(targets)
+    _protect([target for target in targets if target != output], add_to, "--add-to")
+    _protect([target for target in targets if target != suggest], corrections, "--corrections")
     if output:
         output_format(output, None)
     columns = named_columns(
@@ -106,9 +131,26 @@ def resolve(
 
     from coreflab.reports.browser import write_browser
     from coreflab.resolve import resolve
+    from coreflab.resolve.corrections import read_corrections
+    from coreflab.resolve.suggestions import check_no_decision_is_lost
 
-    options = {"model": model, "fast": fast, "given": given.value, "topics": topics.value}
-    result = resolve(found.corpus, detect=detect, encoder=encoder, **options)  # type: ignore[arg-type]
+    if suggest:
+        check_no_decision_is_lost(suggest, read_corrections(corrections) if corrections else ())
+    result = resolve(
+        found.corpus,
+        model=model,
+        fast=fast,
+        language=language,
+        encoder=encoder,
+        given=given.value,
+        topics=topics.value,
+        detect=detect,
+        link_names=link_names,
+        add_to=add_to,
+        corrections=corrections,
+        cache=cache,
+        scheduler=scheduler,
+    )
     if output:
         write_corpus(result.corpus, output)
     if html:
@@ -139,9 +181,17 @@ def _check_targets(targets: list[Path]) -> None:
             raise CoreflabError(f"Cannot write {path}: it is a folder. Name a file.")
 
 
+def _protect(targets: list[Path], source: Path | None, option: str) -> None:
+    if source and os.path.realpath(source.expanduser()) in map(os.path.realpath, targets):
+        raise CoreflabError(f"An output would replace {source}, the file of {option}. Rename it.")
+
+
 def _summary(result: "Resolution") -> str:
     documents = result.corpus.documents
-    lines = [f"{len(documents):,} document(s)"]
+    stories = {document.topic for document in documents} - {None}
+    lines = [
+        f"{len(documents):,} document(s)" + (f" on {len(stories):,} topic(s)" if stories else "")
+    ]
     for kind in ("event", "entity"):
         chains = result.chains(kind)
         spread = [(len({item.document.id for item in chain}), chain) for chain in chains]

@@ -15,6 +15,11 @@ def with_odds(probabilities: Floats, factor: Floats | float) -> Floats:
     return raised / (raised + 1 - probabilities)
 
 
+def scaled(scores: Floats, thresholds: Floats) -> Floats:
+    """The scores with their odds shifted, so that the threshold falls on 0.5."""
+    return with_odds(scores.clip(0, 1), (1 - thresholds) / thresholds)
+
+
 def merged_chains(scores: BlockScores, thresholds: Floats, given: Indices) -> Indices:
     """Chains that hold each `given` one whole, and may hold several.
 

@@ -1,4 +1,4 @@
-"""A trained resolver: what it does to documents, and the file that holds it."""
+"""The resolver of format version 1: what it does to documents, and the file that holds it."""
 
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -6,21 +6,20 @@ from typing import Annotated, Literal, Self
 
 import numpy as np
 import torch
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 from torch import Tensor, nn
 
 from coreflab.arrays import Floats, Indices, groups
 from coreflab.clustering.blocks import BlockScores
 from coreflab.corpus.documents import Document, Kind, MentionInContext
 from coreflab.device import default_device
-from coreflab.errors import CoreflabError
-from coreflab.features.encoders import locate_encoder
 from coreflab.features.words import WordEncoder
-from coreflab.models.weights import read_tensors, write_tensors
+from coreflab.models.weights import write_tensors
 from coreflab.progress import tqdm
 from coreflab.resolve import graphs
 from coreflab.resolve.blocking import ALL_PAIRS_MENTIONS, topic_blocks
 from coreflab.resolve.detector import Detector
+from coreflab.resolve.files import PROBE, SavedResolver
 from coreflab.resolve.scorer import LinkScorer
 from coreflab.resolve.table import VIEWS, WORDS_AT_ONCE, MentionTable
 from coreflab.resolve.wording import RARITY_BUCKETS
@@ -30,9 +29,6 @@ FORMAT_VERSION = "1"
 this one must still load."""
 
 Pipeline = Literal["pairs", "exact_gae", "confident_gae"]
-
-# An encoder is recognised by its vector for this. A hub revision also changes with a README.
-PROBE = "Rescuers searched the harbour on Monday"
 
 
 class Settings(BaseModel):
@@ -156,38 +152,14 @@ class Resolver(nn.Module):
 
         `encoder` says where that is, if not under the name that the file has.
         """
-        tensors, metadata = read_tensors(path, "the resolver")
-        if "resolver" not in metadata:
-            raise CoreflabError(
-                f"{path} holds some other model's weights. Give those of a run of 10_resolve."
-            )
-        if metadata.get("format_version") != FORMAT_VERSION:
-            raise CoreflabError(
-                f"{path} has format version {metadata.get('format_version')}, and this release "
-                f"reads {FORMAT_VERSION}. Upgrade coreflab."
-            )
-        try:
-            settings = Settings.model_validate_json(metadata["resolver"])
-        except ValidationError as error:
-            raise CoreflabError(f"Cannot read the resolver in {path}: {error}") from error
-        if encoder and (folder := Path(encoder).expanduser()).is_dir():
-            encoder = folder.absolute()  # like the input, it is found from the working directory
-        try:
-            located = locate_encoder(encoder or settings.encoder)
-        except CoreflabError as error:
-            raise CoreflabError(f"{error} `--encoder FOLDER` says where it is.") from error
+        return cls.from_saved(SavedResolver.read(path, [FORMAT_VERSION]), encoder)
+
+    @classmethod
+    def from_saved(cls, saved: SavedResolver, encoder: str | Path | None) -> Self:
+        settings = saved.settings(Settings)
+        located = saved.locate_encoder(settings.encoder, encoder)
         resolver = cls(settings, WordEncoder(located))
-        found, trained_on = resolver.probe.cpu(), tensors.get("probe", torch.zeros(0))
-        if found.shape != trained_on.shape or (found - trained_on).norm() > 0.05 * found.norm():
-            raise CoreflabError(
-                f"The encoder {located.name} is not the one that {path} was trained on. Download "
-                f"{settings.encoder} at the `encoder_revision` that its run logged, and give that "
-                "folder as `--encoder`."
-            )
-        try:
-            resolver.load_state_dict(tensors)
-        except RuntimeError as error:
-            raise CoreflabError(f"{path} is damaged: its tensors are not a resolver's.") from error
+        saved.fill(resolver, resolver.probe, located.name, settings.encoder)
         return resolver
 
 

@@ -124,6 +124,13 @@ def learn_links(
 
 
 def choose_thresholds(scores: BlockScores, is_event: np.ndarray, judge: Judge) -> Choice:
+    """See `best_thresholds`."""
+    return best_thresholds(lambda cut: scores.chains(np.full(len(scores), cut)), is_event, judge)
+
+
+def best_thresholds(
+    cluster: Callable[[float], Indices], is_event: np.ndarray, judge: Judge
+) -> Choice:
     """The curve over thresholds is flat and rough, so it is smoothed before its top is taken.
 
     A kind that dev lacks takes the other's threshold.
@@ -131,7 +138,7 @@ def choose_thresholds(scores: BlockScores, is_event: np.ndarray, judge: Judge) -
     rows = {kind: np.flatnonzero(is_event == (kind == "event")) for kind in KINDS}
     curves: dict[Kind, dict[float, float]] = {kind: {} for kind in KINDS if len(rows[kind])}
     for threshold in _CANDIDATES.tolist():
-        chains = scores.chains(np.full(len(scores), threshold))
+        chains = cluster(threshold)
         for kind, curve in curves.items():
             curve[threshold] = judge(rows[kind], chains[rows[kind]])
     best = {}

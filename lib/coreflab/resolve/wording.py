@@ -36,7 +36,7 @@ def _lemmas(text: str, language: str) -> list[str]:
     return [_lemma(word, language) for word in words]
 
 
-def _bucket(term: str) -> int:
+def rarity_bucket(term: str) -> int:
     return zlib.crc32(term.encode()) % RARITY_BUCKETS
 
 
@@ -47,7 +47,7 @@ def word_rarity(documents: Sequence[Document], language: str) -> NDArray[np.floa
     """
     counts = np.zeros(RARITY_BUCKETS)
     for document in documents:
-        counts[list(set(map(_bucket, _lemmas(document.text, language))))] += 1
+        counts[list(set(map(rarity_bucket, _lemmas(document.text, language))))] += 1
     return (1 + np.log((len(documents) + 1) / (counts + 1))).astype(np.float32)
 
 
@@ -76,7 +76,7 @@ class Wording:
     ) -> Self:
         @cache
         def weight(lemma: str) -> float:
-            return float(rarity[_bucket(lemma)])
+            return float(rarity[rarity_bucket(lemma)])
 
         def content(text: str) -> list[str]:
             return [lemma for lemma in _lemmas(text, language) if weight(lemma) > _COMMON]

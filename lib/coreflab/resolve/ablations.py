@@ -1,0 +1,68 @@
+"""A trained resolver, with one idea at a time taken out and the part that held it trained again."""
+
+from collections.abc import Mapping
+from copy import deepcopy
+from dataclasses import dataclass, replace
+
+from coreflab.corpus.documents import Kind
+from coreflab.resolve import pipeline_training as training
+from coreflab.resolve.linker.examples import Examples
+from coreflab.resolve.pipeline import ArticleResolver
+
+# Words in the names of the linker's features, and the forms of its examples.
+_LEFT_OUT_OF_THE_LINKER = {
+    "conflicts": ["conflict_"],
+    "participants": ["role_"],
+    "dates": ["_date", "_weekday"],
+    "neighbours": ["alike_", "matched_"],
+    "rivals": ["rival_"],
+    "look_alikes": ["predicted", "twins"],
+    "renamed_stories": ["renamed"],
+    "small_stories": ["few"],
+    "detected_context": ["detected"],
+    "sparse_events": ["thinned"],
+    "whole_texts": ["whole"],
+}
+IN_THE_LINKER = frozenset([*_LEFT_OUT_OF_THE_LINKER, "namesakes"])
+"""The ideas without which the articles are read and grouped as before."""
+
+
+@dataclass(frozen=True)
+class Ablator:
+    """`data`, `examples`, the epochs and the seed are those that trained the `resolver`."""
+
+    resolver: ArticleResolver
+    data: training.TrainingData
+    examples: Mapping[training.Form, Mapping[Kind, Examples]]
+    detector_epochs: int
+    ranker_epochs: int
+    seed: int
+
+    def without(self, idea: str) -> ArticleResolver:
+        """A copy that lacks one of the ideas in `parameters.resolver.ABLATIONS`."""
+        copy = deepcopy(self.resolver, {id(self.resolver.encoder): self.resolver.encoder})
+        settings = copy.settings
+        if idea in _LEFT_OUT_OF_THE_LINKER:
+            settings.date_rule = idea != "dates"
+            left_out = _LEFT_OUT_OF_THE_LINKER[idea]
+            training.learn_links(copy, self.examples, seed=self.seed, without=left_out)
+        elif idea == "namesakes":
+            settings.namesake_rule = False
+        elif idea == "story_names":
+            settings.grouping = replace(settings.grouping, names=0)
+        elif idea == "story_dates":
+            settings.grouping = replace(settings.grouping, dates=0)
+        elif idea == "phrase_texts":
+            self._train_ranker(copy, replace(self.data, phrases=[]))
+        elif idea == "context_layers":
+            settings.article = copy.article.settings = replace(settings.article, context_layers=0)
+            training.learn_mentions(copy, self.data, epochs=self.detector_epochs, seed=self.seed)
+            self._train_ranker(copy, self.data)
+        else:
+            settings.article = copy.article.settings = replace(settings.article, **{idea: False})
+            if idea != "refuse_conflicts":  # that rule plays no part in training
+                self._train_ranker(copy, self.data)
+        return copy
+
+    def _train_ranker(self, resolver: ArticleResolver, data: training.TrainingData) -> None:
+        training.learn_antecedents(resolver, data, epochs=self.ranker_epochs, seed=self.seed)

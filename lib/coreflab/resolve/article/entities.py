@@ -1,0 +1,133 @@
+"""What the antecedent ranker knows of each entity mention on its own."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from coreflab.arrays import Indices
+from coreflab.corpus.documents import Mention, MentionInContext
+from coreflab.features.lexical import head_span, word_lemma
+from coreflab.features.names import PRONOUNS, name_words, pronoun, proper_name
+from coreflab.resolve.article.entity_types import ENTITY_TYPES, is_number
+from coreflab.resolve.article.words import Words
+
+_DETERMINERS = {
+    "definite": "the de het den",
+    "indefinite": "a an some any no another other each every many several een geen enkele andere",
+    "demonstrative": "this that these those such dit dat deze die",
+}
+_DETERMINER_OF = {word: name for name, words in _DETERMINERS.items() for word in words.split()}
+_GENDERED = {
+    "he": """mr sir lord king prince man boy father son brother husband spokesman chairman
+        businessman meneer mijnheer heer koning jongen vader zoon broer""",
+    "she": """mrs ms miss dame lady queen princess woman girl mother daughter sister wife
+        spokeswoman chairwoman actress mevrouw juffrouw koningin vrouw meisje moeder dochter zus""",
+}
+_GENDER_OF = {word: gender for gender, words in _GENDERED.items() for word in words.split()}
+_MOST_WORDS = 40  # of a mention that are compared with another's
+
+
+@dataclass(frozen=True, slots=True)
+class Entity:
+    """One entity mention. Words are in lower case, and `first`, `head` and `last` number them."""
+
+    first: int
+    head: int
+    last: int
+    type: str
+    text: str  # without a determiner or a possessive ending
+    lemma: str  # of the head
+    is_plural: bool
+    pronoun: str | None
+    determiner: str | None
+    gender: str | None  # "he" or "she", where a word gives it away
+    name: tuple[str, ...]
+    content: frozenset[str]
+    modifiers: frozenset[str]  # the content words before the head
+    capitalised: frozenset[str]
+    numbers: frozenset[str]
+
+    @classmethod
+    def of(cls, mention: Mention, words: Words) -> "Entity":
+        item, language = MentionInContext(words.document, mention), words.language
+        numbers = words.covered(mention.spans)
+        head = words.covered([head_span(item, language=language)])[-1]
+        lower = {n: words.strings[n].lower().rstrip(".") for n in [*numbers[:_MOST_WORDS], head]}
+        content = [n for n in lower if words.is_content[n] and lower[n] not in _DETERMINER_OF]
+        its_pronoun = pronoun(words.strings[head], language) if len(numbers) <= 2 else None
+        name = None if its_pronoun else proper_name(item, language=language)
+        lemma = word_lemma(lower[head], language) if not (name or its_pronoun) else lower[head]
+        # A title stands before the head: "Mrs Whitlock", but not "the man's dog".
+        titles = [lower[n] for n in lower if n == head or (name and head - 3 <= n < head)]
+        genders = (_GENDER_OF[word] for word in titles if word in _GENDER_OF)
+        gender = next(genders, None) if mention.type == "person" else None
+        return cls(
+            first=numbers[0],
+            head=head,
+            last=numbers[-1],
+            type=mention.type or "other",
+            text=" ".join(lower[n] for n in content) or lower[head],
+            lemma=lemma,
+            is_plural=its_pronoun in ("we", "they") or lemma != lower[head],
+            pronoun=its_pronoun,
+            determiner=_DETERMINER_OF.get(lower[numbers[0]]),
+            gender=its_pronoun if its_pronoun in _GENDERED else gender,
+            name=name_words(name) if name else (),
+            content=frozenset(lower[n] for n in content),
+            modifiers=frozenset(lower[n] for n in content if n < head),
+            capitalised=frozenset(lower[n] for n in content if words.strings[n][0].isupper()),
+            numbers=frozenset(lower[n] for n in lower if is_number(words.strings[n])),
+        )
+
+
+def codes(values: Iterable[Hashable]) -> Indices:
+    """Equal numbers for equal values, from 1; and 0 for what is None or empty."""
+    numbers: dict[Hashable, int] = {}
+    coded = [numbers.setdefault(value, len(numbers) + 1) if value else 0 for value in values]
+    return np.array(coded, np.int64)
+
+
+def mention_features(entities: Sequence[Entity], words: Words) -> dict[str, ArrayLike]:
+    """Named columns with a value for each mention, or one value for all. Mentions are in order."""
+    first, head, last = np.array([(e.first, e.head, e.last) for e in entities]).T
+    length = last - first + 1
+    sentence = words.sentence_of[head]
+    sentence_start = np.array([s.start for s in words.sentences])[sentence]
+    is_nested: NDArray[np.bool_] = np.r_[-1, np.maximum.accumulate(last)[:-1]] >= last
+    lemma_counts = Counter(e.lemma for e in entities)
+    next_words = [" ".join(words.strings[e.last + 1 : e.last + 2]) for e in entities]
+    has_determiner = np.array([e.determiner is not None for e in entities])
+    return {
+        **{f"type_{name}": [e.type == name for e in entities] for name in ENTITY_TYPES},
+        **{f"pronoun_{name}": [e.pronoun == name for e in entities] for name in PRONOUNS},
+        **{name: [e.determiner == name for e in entities] for name in _DETERMINERS},
+        **{f"gender_{name}": [e.gender == name for e in entities] for name in _GENDERED},
+        "pronoun": [e.pronoun is not None for e in entities],
+        "name": [bool(e.name) for e in entities],
+        "full_name": [len(e.name) > 1 for e in entities],
+        "plural": [e.is_plural for e in entities],
+        "has_number": [bool(e.numbers) for e in entities],
+        "has_modifiers": [bool(e.modifiers) for e in entities],
+        "coordination": [not e.content.isdisjoint(("and", "or", "en")) for e in entities],
+        "one_word": length == 1,
+        "length": np.log(length) / 2,
+        "words_after_head": np.log1p(np.maximum(last - head, 0)) / 2,
+        "nested": is_nested,
+        "before_word": [word.isalpha() for word in next_words],
+        "before_comma": [word == "," for word in next_words],
+        "opens_sentence": first == sentence_start,
+        "place_in_sentence": np.log1p(np.maximum(first - sentence_start, 0)) / 3,
+        "first_sentence": sentence == 0,
+        "place_in_article": np.log1p(np.minimum(sentence, 30)) / 3,
+        "quoted": words.quotation_of[head] > 0,
+        "head_frequency": np.log([min(lemma_counts[e.lemma], 20) for e in entities]) / 2,
+        # Corpora that mark spans differently also link them differently, appositions for one.
+        "share_nested": min(3 * is_nested.mean(), 1),
+        "share_with_determiner": min(4 * has_determiner.mean(), 1),
+    }
+
+
+MENTION_FEATURES = len(ENTITY_TYPES) + len(PRONOUNS) + len(_DETERMINERS) + len(_GENDERED) + 21

@@ -1,0 +1,37 @@
+"""New articles beside those of an earlier result."""
+
+from dataclasses import replace
+from itertools import count
+
+from coreflab.corpus.documents import Corpus
+from coreflab.corpus.io.cells import tidy
+from coreflab.errors import CoreflabError, warn
+
+
+def added_to(earlier: Corpus, new: Corpus) -> Corpus:
+    """The earlier documents, and then the new ones whose text is not among them.
+
+    A new document whose id is taken gets a number after it.
+    """
+    if earlier.documents and not any(item.mention.chain for item in earlier.mentions()):
+        raise CoreflabError(
+            f"{earlier.name} has no chains, so it is no earlier result. Give `--add-to` a file "
+            "that `coreflab resolve -o` wrote."
+        )
+    texts = {tidy(document.text) for document in earlier.documents}
+    fresh = [document for document in new.documents if tidy(document.text) not in texts]
+    if repeated := len(new.documents) - len(fresh):
+        warn(f"{repeated:,} article(s) are in {earlier.name} already, and are not added again.")
+    earlier_ids = {document.id for document in earlier.documents}
+    taken = earlier_ids | {document.id for document in fresh}
+    added, renamed = [], []
+    for document in fresh:
+        if document.id in earlier_ids:
+            name = next(name for n in count(2) if (name := f"{document.id}-{n}") not in taken)
+            taken.add(name)
+            renamed.append(f"{document.id!r} is now {name!r}")
+            document = replace(document, id=name)
+        added.append(document)
+    if renamed:
+        warn(f"{len(renamed):,} new article(s) had the id of another text: {renamed[0]}.")
+    return Corpus(earlier.name, (*earlier.documents, *added))

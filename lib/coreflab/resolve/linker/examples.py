@@ -1,0 +1,165 @@
+"""Labelled documents into the stories and the pairs that the linker learns from.
+
+ECB+ labels a few mentions in each article, and a user's articles have all of theirs detected. So
+each story is shown in several forms, and whole labelled texts are added to them.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from coreflab.arrays import Floats, Indices, groups
+from coreflab.corpus.documents import Document, Kind, Mention
+from coreflab.features.windows import window_ranges
+from coreflab.resolve.linker.candidates import Candidates
+from coreflab.resolve.linker.features import Pairs
+from coreflab.resolve.linker.mentions import NONE, indicator, scale_rows
+from coreflab.resolve.linker.network import profiles
+from coreflab.resolve.stages.analyse import Analysis
+
+_ALIKE = 0.3  # the cosine from which a non-link is a hard one
+_EASY_SHARE = 0.15  # of the other non-links, the share that an epoch sees
+
+
+@dataclass(frozen=True)
+class LabelledArticle:
+    """An analysis with the gold chain of each wanted mention, or None where that is unknown."""
+
+    analysis: Analysis
+    chains: tuple[str | None, ...]
+
+    @classmethod
+    def marked(cls, analysis: Analysis) -> Self:
+        return cls(analysis, tuple(mention.chain for mention in analysis.document.mentions))
+
+    def detected(self) -> Self:
+        """The found mentions in place of the marked ones, labelled where their heads agree."""
+        marked = zip(self.analysis.wanted.mentions, self.chains, strict=True)
+        chain_at = {(mention.kind, mention.head): chain for mention, chain in marked}
+        found = self.analysis.found
+        chains = tuple(chain_at.get((mention.kind, mention.head)) for mention in found.mentions)
+        return type(self)(replace(self.analysis, wanted=found), chains)
+
+    def without_entity_labels(self) -> Self:
+        marked = zip(self.analysis.wanted.mentions, self.chains, strict=True)
+        return replace(self, chains=tuple(c if m.kind == "event" else None for m, c in marked))
+
+    def thinned(self, rng: np.random.Generator) -> Self:
+        """Only a few of the events, as in a corpus that marks one event in each passage."""
+        events = [n for n, m in enumerate(self.analysis.wanted.mentions) if m.kind == "event"]
+        kept = sorted(rng.permutation(events)[: rng.geometric(0.5)].tolist())
+        analysis = replace(self.analysis, wanted=self.analysis.wanted.subset(kept))
+        return type(self)(analysis, tuple(self.chains[number] for number in kept))
+
+
+Story = list[LabelledArticle]
+
+
+def in_stories(articles: Sequence[LabelledArticle], labels: Indices) -> list[Story]:
+    return [[articles[number] for number in members] for members in groups(labels)]
+
+
+def a_few_at_a_time(
+    stories: Sequence[Story], mean_size: float, rng: np.random.Generator
+) -> Iterator[Story]:
+    """Each story in small random parts, since a user may have no more reports of it."""
+    for story in stories:
+        cuts = 1 + np.flatnonzero(rng.random(len(story) - 1) < 1 / mean_size)
+        for numbers in np.split(rng.permutation(len(story)), cuts):
+            yield [story[number] for number in numbers]
+
+
+def as_separate_articles(document: Document) -> list[Document]:
+    """A long labelled text cut into its windows, which then are like the reports of one story."""
+    parts = []
+    for number, window in enumerate(window_ranges(document)):
+        start, end = document.tokens[window.start][0], document.tokens[window.stop - 1][1]
+
+        def shifted(spans: Sequence[tuple[int, int]], start: int = start, end: int = end) -> tuple:
+            return tuple((a - start, b - start) for a, b in spans if start <= a and b <= end)
+
+        mentions = tuple(
+            Mention(shifted(mention.spans), mention.kind, mention.chain)
+            for mention in document.mentions
+            if start <= mention.start and mention.end <= end
+        )
+        tokens, sentences = shifted(document.tokens), shifted(document.sentences)
+        name, text = f"{document.id} {number}", document.text[start:end]
+        parts.append(Document(name, text, mentions, tokens=tokens, sentences=sentences))
+    return parts
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Pairs of one kind. `pairs` are rows of `profiles`."""
+
+    names: list[str]
+    features: NDArray[np.float16]  # (pairs, names)
+    profiles: Floats
+    pairs: Indices
+    targets: Floats  # the share of the two candidates' labelled mention pairs that corefer
+    weights: Floats
+    seen: NDArray[np.bool_]  # (pairs, epochs)
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        offsets = np.cumsum([0, *(len(part.profiles) for part in parts)])
+        return cls(
+            parts[0].names,
+            features=np.concatenate([part.features for part in parts]),
+            profiles=np.concatenate([part.profiles for part in parts]),
+            pairs=np.concatenate([p.pairs + at for p, at in zip(parts, offsets, strict=False)]),
+            targets=np.concatenate([part.targets for part in parts]),
+            weights=np.concatenate([part.weights for part in parts]),
+            seen=np.concatenate([part.seen for part in parts]),
+        )
+
+
+def gold_shares(story: Story, candidate_of: Indices) -> csr_array:
+    """(candidates, gold chains): the share of its labelled mentions that each chain has."""
+    numbers: dict[str, int] = {}
+    chains = (chain for article in story for chain in article.chains)
+    key = np.array([NONE if c is None else numbers.setdefault(c, len(numbers)) for c in chains])
+    counts = indicator(candidate_of, candidate_of.max() + 1).T @ indicator(key, len(numbers) + 1)
+    return scale_rows(csr_array(counts), 1 / counts.sum(axis=1).clip(min=1))
+
+
+def block_examples(
+    candidates: Candidates,
+    block: Indices,
+    gold: csr_array,
+    kind: Kind,
+    *,
+    epochs: int,
+    rng: np.random.Generator,
+) -> Examples | None:
+    """A sample of a block's labelled pairs of one kind: more of the links and hard non-links."""
+    is_labelled = np.diff(gold.indptr) > 0
+    rows = block[is_labelled[block] & (candidates.is_event[block] == (kind == "event"))]
+    if len(rows) < 2:
+        return None
+    pairs = Pairs(candidates, block, rows)
+    agreement = (gold[rows] @ gold[rows].T).toarray()
+    targets = agreement[pairs.left, pairs.right]
+    is_link = targets >= 0.5
+    # Links grow with the square of a chain's size, while CEAF-e counts each chain once.
+    weights = np.where(is_link, (agreement.sum(axis=1)[pairs.left].clip(min=2) / 2) ** -0.5, 1)
+    non_link_shares = np.where(pairs.likeness > _ALIKE, 1, _EASY_SHARE)
+    shares = np.where(is_link, (1.5 * weights).clip(max=1), non_link_shares)
+    seen = rng.random((len(targets), epochs)) < shares[:, None]
+    kept = seen.sum(axis=1) > 0
+    pairs.keep(kept)
+    features = pairs.features()
+    return Examples(
+        list(features),
+        features=np.array(list(features.values()), np.float32).T.astype(np.float16),
+        profiles=profiles(candidates, rows),
+        pairs=np.column_stack([pairs.left, pairs.right]),
+        targets=targets[kept].astype(np.float32),
+        weights=(weights / shares)[kept].astype(np.float32),
+        seen=seen[kept],
+    )

@@ -1,0 +1,1 @@
+"""The stages of the resolver for whole articles: analyse, group, link and link_names."""

@@ -1,0 +1,98 @@
+"""The analyses of a collection, each kept on disk under a hash of the article and the model.
+
+So an interrupted run resumes, added articles cost only their own time, a cluster can share the
+work, and only one story's vectors need be in memory.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from coreflab.corpus.documents import Document
+from coreflab.errors import CoreflabError, warn
+from coreflab.features.cache import Arrays, cached_arrays, stored_arrays
+from coreflab.progress import tqdm
+from coreflab.resolve.stages.analyse import Analyser, Analysis, ArticleChains
+
+_KIND = "analyses"
+
+
+class Analyses:
+    """Of tokenised `documents`, by their numbers. Without `cache`, all stay in memory."""
+
+    def __init__(self, analyser: Analyser, documents: Sequence[Document], *, cache: bool) -> None:
+        self.documents, self._analyser, self._cache = documents, analyser, cache
+        self._in_memory: dict[int, Analysis] = {}
+        self._chains: dict[int, ArticleChains] = {}
+
+    def compute(self, numbers: Sequence[int], *, scheduler: str | None = None) -> None:
+        """Analyse those of these documents that the cache lacks, here or on a Dask cluster."""
+        missing = []
+        for number in numbers:
+            if analysis := self._stored(number):
+                self._chains[number] = analysis.wanted
+            else:
+                missing.append(number)
+        words = sum(len(self.documents[number].tokens) for number in missing)
+        title = f"Reading {len(missing):,} article(s)"
+        with tqdm(total=words, desc=title, unit="word", delay=3, smoothing=0) as bar:
+            for number, arrays in self._computed(missing, scheduler):
+                self._keep(number, arrays)
+                bar.update(len(self.documents[number].tokens))
+
+    def chains(self, number: int) -> ArticleChains:
+        """The mentions to resolve. A document that was not analysed has its own, with no links."""
+        return self._chains.get(number) or ArticleChains.unlinked(self.documents[number].mentions)
+
+    def __contains__(self, number: int) -> bool:
+        return number in self._chains
+
+    def __getitem__(self, number: int) -> Analysis:
+        # The last happens when the disk was full, or the cache was emptied meanwhile.
+        return self._stored(number) or self._analyser(self.documents[number])
+
+    def _computed(self, numbers: list[int], scheduler: str | None) -> Iterator[tuple[int, Arrays]]:
+        documents = {number: self.documents[number] for number in numbers}
+        if scheduler:
+            from coreflab.resolve.stages.cluster import analyse_on_cluster  # Dask is an extra
+
+            return analyse_on_cluster(self._analyser, documents, scheduler)
+        return ((n, self._arrays(document)) for n, document in documents.items())
+
+    def _arrays(self, document: Document) -> Arrays:
+        """An exact copy of an earlier article is in the cache by now."""
+        key = self._analyser.cache_key(document)
+        stored = stored_arrays(_KIND, key) if self._cache else None
+        return stored or self._analyser(document).arrays()
+
+    def _keep(self, number: int, arrays: Arrays) -> None:
+        analysis = Analysis.from_arrays(self.documents[number], arrays)
+        self._chains[number] = analysis.wanted
+        if self._cache:
+            try:
+                cached_arrays(_KIND, self._analyser.cache_key(analysis.document), lambda: arrays)
+                return
+            except CoreflabError as error:
+                warn(f"{error} This run goes on, but cannot be resumed.")
+                self._cache = False
+        self._in_memory[number] = analysis
+
+    def _stored(self, number: int) -> Analysis | None:
+        if number in self._in_memory or not self._cache:
+            return self._in_memory.get(number)
+        document = self.documents[number]
+        if document.mentions and (analysis := self._stored_as_plain_text(document)):
+            return analysis
+        arrays = stored_arrays(_KIND, self._analyser.cache_key(document))
+        return Analysis.from_arrays(document, arrays) if arrays else None
+
+    def _stored_as_plain_text(self, document: Document) -> Analysis | None:
+        """An earlier result has just the mentions that were found in its text then."""
+        arrays = stored_arrays(_KIND, self._analyser.cache_key(replace(document, mentions=())))
+        if arrays is None:
+            return None
+        analysis = Analysis.from_arrays(document, arrays)
+        found, marked = (
+            [(mention.spans, mention.kind) for mention in mentions]
+            for mentions in (analysis.found.mentions, document.mentions)
+        )
+        return analysis if found == marked else None

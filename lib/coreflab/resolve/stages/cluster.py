@@ -1,0 +1,85 @@
+"""Stage 1 on a Dask cluster. Workers need coreflab and the encoder, but no shared folder.
+
+Dask hands a dead worker's articles to another, and each result is cached as it arrives.
+"""
+
+import uuid
+from collections.abc import Iterator, Mapping
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from itertools import islice
+from threading import Lock
+
+from coreflab.corpus.documents import Document
+from coreflab.dask_client import connect
+from coreflab.errors import CoreflabError, warn
+from coreflab.features.cache import Arrays
+from coreflab.resolve.stages.analyse import Analyser
+
+try:
+    from distributed import KilledWorker, WorkerPlugin, as_completed, get_worker
+except ImportError as error:
+    raise CoreflabError("`--scheduler` needs Dask: pip install 'coreflab[dask]'.") from error
+
+_IN_FLIGHT = 256  # articles, which bounds the memory that results take on the workers
+
+
+class _WorkerAnalyser(WorkerPlugin):
+    """Brings the model to each worker once, also to one that joins later."""
+
+    def __init__(self, analyser: Analyser) -> None:
+        self.name, self._analyser = f"coreflab-{uuid.uuid4().hex}", analyser
+
+    def setup(self, worker: object) -> None:
+        self._lock = Lock()
+
+    def analyse(self, document: Document) -> Arrays:
+        with self._lock:  # a tokenizer serves one thread at a time, and torch uses all cores
+            return self._analyser(document).arrays()
+
+
+def _analyse(plugin: str, number: int, document: Document) -> tuple[int, Arrays]:
+    return number, get_worker().plugins[plugin].analyse(document)
+
+
+def analyse_on_cluster(
+    analyser: Analyser, documents: Mapping[int, Document], scheduler: str
+) -> Iterator[tuple[int, Arrays]]:
+    """Each document's number and analysis, in the order in which they are finished."""
+    plugin, waiting = _WorkerAnalyser(analyser), iter(documents.items())
+    with connect(scheduler) as client:
+        try:
+            client.register_plugin(plugin)
+            if not client.nthreads():
+                warn("The cluster has no workers yet. The articles wait for them.")
+            running = as_completed(loop=client.loop)
+
+            def submit(count: int) -> None:
+                for number, document in islice(waiting, count):
+                    key = f"{plugin.name}-{number}"
+                    running.add(client.submit(_analyse, plugin.name, number, document, key=key))
+
+            submit(_IN_FLIGHT)
+            for future in running:
+                yield future.result()
+                future.release()
+                submit(1)
+        except ImportError as error:
+            raise CoreflabError(
+                f"The cluster cannot load coreflab: {error}. Start the scheduler and the workers "
+                "in an environment that has it."
+            ) from error
+        except KilledWorker as error:
+            raise CoreflabError(
+                "Every worker that took one of the articles died. Check their memory. The same "
+                "command reads the articles that are left."
+            ) from error
+        except (CancelledError, OSError) as error:
+            raise CoreflabError(
+                f"The Dask scheduler at {scheduler} has gone. The same command reads the "
+                "articles that are left."
+            ) from error
+        finally:
+            if client.status == "running":
+                with suppress(OSError, ValueError):
+                    client.unregister_worker_plugin(plugin.name)

@@ -1,0 +1,178 @@
+"""Stage 3: each story's events and entity chains, linked across its articles.
+
+The linker scores pairs of candidates. A candidate is an event mention, or those mentions of one
+article that are known to be one entity.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from statistics import fmean
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from coreflab.arrays import Floats, Indices, groups, renumbered
+from coreflab.clustering.blocks import BlockScores
+from coreflab.clustering.partition import Partition
+from coreflab.corpus.documents import Kind, MentionInContext
+from coreflab.features.names import pronoun
+from coreflab.progress import tqdm
+from coreflab.resolve.linker.mentions import indicator, nearest
+from coreflab.resolve.stages.analyse import Analysis
+from coreflab.resolve.stages.analyses import Analyses
+
+ScoreStory = Callable[[Sequence[Analysis], Indices], BlockScores]
+"""Scores a story's candidates, given its analyses and the candidate of each wanted mention."""
+
+
+@dataclass(frozen=True)
+class Links:
+    """The scored candidates of a collection. Rows are `mentions` unless said otherwise."""
+
+    mentions: list[MentionInContext]  # with the model's heads and types, and the given chains
+    probabilities: Floats  # of each one's choice of antecedent inside its article
+    candidate_of: Indices
+    scores: BlockScores  # a row for each candidate
+    known_chains: Indices  # of each candidate, before any score is looked at
+    constraints: csr_array  # (mentions, reasons to keep chains apart)
+    in_whole_text: NDArray[np.bool_]  # whether each candidate's story wants all its entity phrases
+
+    @cached_property
+    def representatives(self) -> Indices:
+        """For each candidate, its first mention that is no pronoun, or else its first."""
+        rows = np.arange(len(self.mentions))
+        is_pronoun = np.array([pronoun(item.text) is not None for item in self.mentions], bool)
+        return nearest(self.candidate_of, rows, is_pronoun.astype(float), len(self.scores))
+
+    def thresholds(self, by_kind: Mapping[Kind, float], whole_text: float | None) -> Floats:
+        """Each candidate's. `whole_text` is for the entities of stories that want every phrase."""
+        kinds = [self.mentions[row].mention.kind for row in self.representatives]
+        thresholds = np.array([by_kind[kind] for kind in kinds])
+        if whole_text is not None and kinds:
+            thresholds[self.in_whole_text & (np.array(kinds) == "entity")] = whole_text
+        return thresholds
+
+    def chains(self, thresholds: Floats) -> Indices:
+        """A chain number for each mention, by average link down to its candidate's threshold."""
+        if not self.mentions:
+            return np.zeros(0, np.int64)
+        constraints = csr_array(indicator(self.candidate_of, len(self.scores)).T @ self.constraints)
+        merged = self.scores.merged(self.known_chains, thresholds, constraints)
+        return merged[self.candidate_of]
+
+
+def wanted_mentions(analyses: Analyses) -> list[list[MentionInContext]]:
+    """Each document's mentions as stage 1 described them. Marked ones keep their given chains."""
+    found = []
+    for number, document in enumerate(analyses.documents):
+        mentions = analyses.chains(number).mentions
+        if document.mentions:
+            pairs = zip(mentions, document.mentions, strict=True)
+            mentions = tuple(replace(mention, chain=marked.chain) for mention, marked in pairs)
+        found.append([MentionInContext(document, mention) for mention in mentions])
+    return found
+
+
+def link_stories(
+    analyses: Analyses,
+    mentions: Sequence[Sequence[MentionInContext]],
+    partition: Partition,
+    *,
+    stories: Indices,
+    originals: Indices,
+    score: ScoreStory,
+) -> Links:
+    """`mentions` are each document's, and `partition` holds what a person has said of them all.
+
+    A copy's mentions follow those of its original, and are left out of the scoring. A story whose
+    documents were not analysed keeps its given chains, and gets no scores.
+    """
+    ends = np.cumsum([len(own) for own in mentions], dtype=np.int64)
+    rows = [np.arange(end - len(own), end) for own, end in zip(mentions, ends, strict=True)]
+    flat = [item for own in mentions for item in own]
+    follows = np.arange(len(flat))
+    for number, original in enumerate(originals.tolist()):
+        if original != number and stories[original] == stories[number] and number in analyses:
+            for row, twin in _twins(flat, rows[number], rows[original]):
+                if partition.join(row, twin):
+                    follows[row] = twin
+    is_scored = follows == np.arange(len(flat))
+    for number, own in enumerate(rows):
+        for row, antecedent in own[analyses.chains(number).links()].tolist():
+            if is_scored[row]:
+                partition.join(row, antecedent)
+    known = partition.chains()
+
+    candidate_of = np.zeros(len(flat), np.int64)
+    parts, candidates_so_far = [BlockScores.of(0, [])], 0
+    in_whole_text: list[bool] = []
+    with tqdm(total=len(rows), desc="Linking", unit="article", delay=3, smoothing=0) as bar:
+        for story in groups(stories):
+            scored = {n: rows[n][is_scored[rows[n]]] for n in story.tolist()}
+            scored = {number: own for number, own in scored.items() if len(own)}
+            if scored:
+                story_rows = np.concatenate(list(scored.values()))
+                local = candidate_numbers([flat[row] for row in story_rows], known[story_rows])
+                if all(number in analyses for number in scored):
+                    read = {number: analyses[number] for number in scored}
+                    is_whole = fmean(each.wants_whole_text for each in read.values()) >= 0.5
+                    kept = [_only(read[n], own - rows[n][0]) for n, own in scored.items()]
+                    parts.append(score(kept, local))
+                else:
+                    is_whole = True
+                    parts.append(BlockScores.of(local.max() + 1, []))
+                in_whole_text += [is_whole] * len(parts[-1])
+                candidate_of[story_rows] = candidates_so_far + local
+                candidates_so_far += len(parts[-1])
+            bar.update(len(story))
+    candidate_of = candidate_of[follows]
+    known_chains = np.zeros(candidates_so_far, np.int64)
+    known_chains[candidate_of] = known
+    probabilities = [analyses.chains(number).probabilities for number in range(len(rows))]
+    return Links(
+        flat,
+        probabilities=np.concatenate([np.zeros(0), *probabilities]),
+        candidate_of=candidate_of,
+        scores=BlockScores.joined(parts),
+        known_chains=known_chains,
+        constraints=partition.constraints(),
+        in_whole_text=np.array(in_whole_text, bool),
+    )
+
+
+def candidate_numbers(mentions: Sequence[MentionInContext], chains: Indices) -> Indices:
+    """One number for each event, and one for the entities of each document and chain."""
+    articles = renumbered([item.document.id for item in mentions])
+    is_event = np.array([item.mention.kind == "event" for item in mentions])
+    rows = np.arange(len(mentions))
+    return renumbered(np.where(is_event, -1 - rows, chains * (articles.max() + 1) + articles))
+
+
+def _only(analysis: Analysis, numbers: Indices) -> Analysis:
+    if len(numbers) == len(analysis.wanted.mentions):
+        return analysis
+    return replace(analysis, wanted=analysis.wanted.subset(numbers.tolist()))
+
+
+def _twins(
+    mentions: Sequence[MentionInContext], copy: Indices, original: Indices
+) -> Iterator[tuple[int, int]]:
+    """The pairs of rows that stand at the same place in the same sentence."""
+
+    def by_place(rows: Indices) -> dict[object, int]:
+        seen: Counter[object] = Counter()
+        places: dict[object, int] = {}
+        for row in rows.tolist():
+            item, offset = mentions[row], mentions[row].sentence_span[0]
+            place = item.sentence, item.mention.start - offset, item.text, item.mention.kind
+            seen[place] += 1
+            places[place, seen[place]] = row
+        return places
+
+    in_original = by_place(original)
+    for place, row in by_place(copy).items():
+        if place in in_original:
+            yield row, in_original[place]

@@ -1,0 +1,143 @@
+"""The stages that need no encoder."""
+
+import re
+from datetime import date
+
+import numpy as np
+import pytest
+from scipy.sparse import csr_array
+
+from coreflab.clustering.blocks import UNKNOWN
+from coreflab.clustering.partition import Partition
+from coreflab.corpus import Document, Mention
+from coreflab.corpus.documents import MentionInContext
+from coreflab.corpus.tokens import tokenise
+from coreflab.evaluation.metrics import score_labels
+from coreflab.evaluation.reliability import reliability
+from coreflab.features.dates import Period, read_date
+from coreflab.resolve.confidence import EVIDENCE_COLUMNS, calibrate, correctness
+from coreflab.resolve.stages.group import Grouping, Outline, find_originals, group_stories
+from coreflab.resolve.stages.link_names import link_names
+
+
+def joined(*chains, apart=()):
+    """Whether stage 4 joins the first two chains. Each is written "type: name; name"."""
+    mentions, numbers = [], []
+    for number, chain in enumerate(chains):
+        entity_type, names = chain.split(": ")
+        for name in names.split("; "):
+            text = f"They saw {name} there."
+            mention = Mention(((9, 9 + len(name)),), type=entity_type)
+            document = tokenise(Document(str(len(mentions)), text, (mention,)))
+            mentions.append(MentionInContext(document, mention))
+            numbers.append(number)
+    constraints = csr_array(np.isin(numbers, apart)[:, None].astype(float))
+    linked = link_names(mentions, np.array(numbers), constraints, language="en")
+    return linked[numbers.index(0)] == linked[numbers.index(1)]
+
+
+@pytest.mark.parametrize(
+    ("chains", "expected"),
+    [
+        (["person: Helen Marsh; Marsh; she", "person: Mayor Helen Marsh"], True),
+        (["person: José Núñez", "person: Jose Nunez"], True),
+        (["person: Helen Marsh; Marsh", "person: Marsh"], False),
+        (["person: Marsh", "person: Marsh"], False),
+        (["person: Helen Marsh", "person: Peter Marsh"], False),
+        (["person: Helen J. Marsh", "person: Helen Marsh"], True),
+        (["person: Tom W. Reyes", "person: Tom H. W. Reyes"], False),
+        (["person: Port Ellery", "place: Port Ellery"], False),
+        (["organisation: Veldt Steel Ltd", "organisation: Veldt Steel"], True),
+        (["organisation: the Supreme Court", "organisation: the Supreme Court"], False),
+        (["organisation: World Tide Office; WTO", "organisation: WTO"], True),
+        (["organisation: World Tide Office", "organisation: WTO"], False),
+        (["place: Wet Tea Oasis; WTO", "place: WTO", "place: World Tide Office; WTO"], False),
+        (["organisation: Veldt Steel", "other: Veldt Steel"], True),
+        (["other: Gold Cup", "other: Gold Cup"], False),
+        (["time: Easter", "time: Easter"], False),
+    ],
+)
+def test_which_names_link_across_stories(chains, expected):
+    assert joined(*chains) == expected
+
+
+def test_names_obey_constraints():
+    chains = "person: Helen Marsh", "person: Helen Marsh"
+    assert joined(*chains, apart=[0]) and not joined(*chains, apart=[0, 1])
+
+
+def test_a_partition_never_joins_what_is_kept_apart_and_joins_all_else():
+    rng = np.random.default_rng(0)
+    for _ in range(50):
+        partition, labels = Partition(12), np.arange(12)
+        apart = [rng.choice(12, 2, replace=False) for _ in range(3)]
+        for reason, pair in enumerate(apart):
+            for item in pair:
+                partition.keep_apart(int(item), reason)
+        for one, other in rng.integers(12, size=(15, 2)).tolist():
+            tried = np.where(labels == labels[one], labels[other], labels)
+            is_allowed = all(tried[a] != tried[b] for a, b in apart)
+            assert partition.join(one, other) == is_allowed
+            labels = tried if is_allowed else labels
+        chains = partition.chains()
+        assert ((chains == chains[:, None]) == (labels == labels[:, None])).all()
+
+
+def outlines(*texts):
+    return [Outline.of(tokenise(Document(str(n), text)), "en") for n, text in enumerate(texts)]
+
+
+FLOOD = "The river Wend flooded the town of Harlow, and hundreds of families left their homes."
+FLOOD_AGAIN = "Hundreds of families in Harlow left home as the Wend flooded its banks overnight."
+CHESS = "Ivan Petrov won the chess title in Dunmore after a queen sacrifice in the last game."
+
+
+def test_given_stories_stay_whole_and_apart_and_take_new_articles():
+    found = outlines(FLOOD, FLOOD_AGAIN, CHESS, FLOOD + " More rain is due, and more will leave.")
+    each_once = np.arange(4)
+    assert group_stories(found, each_once, Grouping()).tolist() in ([0, 0, 1, 0], [1, 1, 0, 1])
+    stories = group_stories(found, each_once, Grouping(), np.array([0, 1, 1, UNKNOWN]))
+    assert stories[0] == stories[3] != stories[1] == stories[2]
+
+
+def test_copies_are_found_whatever_their_case_and_spacing():
+    long = f"{FLOOD} {FLOOD_AGAIN}"
+    found = outlines(CHESS, long, re.sub(" ", "  ", long.upper()) + " (AP)", FLOOD, "", "")
+    assert find_originals(found).tolist() == [0, 1, 1, 3, 4, 5]
+
+
+@pytest.mark.parametrize(
+    ("text", "first", "last"),
+    [
+        ("late on Tuesday", "2021-03-02", "2021-03-02"),
+        ("Thursday", "2021-03-04", "2021-03-04"),
+        ("yesterday", "2021-03-03", "2021-03-03"),
+        ("February 2020", "2020-02-01", "2020-02-29"),
+        ("1931", "1931-01-01", "1931-12-31"),
+    ],
+)
+def test_times_are_read_against_the_day_of_writing(text, first, last):
+    expected = Period(date.fromisoformat(first), date.fromisoformat(last))
+    assert read_date(text, date(2021, 3, 4)) == expected
+
+
+def test_correctness_is_b_cubed_precision_without_the_mention_itself():
+    rng = np.random.default_rng(0)
+    key, chains = rng.integers(5, size=60), rng.integers(6, size=60)
+    sizes = np.bincount(chains)[chains]
+    with_itself = (correctness(key, chains) * (sizes - 1) + 1) / sizes
+    assert with_itself.mean() == pytest.approx(score_labels(key, chains).bcub.precision)
+    assert correctness(np.array([0, 0, 1]), np.arange(3)).tolist() == [0, 0, 1]
+
+
+def test_calibration_recovers_the_rule_that_made_the_labels():
+    rng = np.random.default_rng(0)
+    columns, weights = rng.normal(size=(8000, EVIDENCE_COLUMNS)), rng.normal(size=EVIDENCE_COLUMNS)
+    truth = 1 / (1 + np.exp(-columns @ weights))
+    labels = (rng.random(8000) < truth).astype(float)
+    fitted = calibrate(columns, labels, ["event"] * 8000)
+    assert fitted["event"] == fitted["entity"] == pytest.approx(weights, abs=0.2)
+    assert reliability(truth, labels)["calibration_error"] < 0.02
+    assert reliability(np.ones(8000), labels)["calibration_error"] == pytest.approx(
+        1 - labels.mean()
+    )
