@@ -13,7 +13,7 @@ from coreflab.parameters.joint import JointParameters
 from coreflab.parameters.masked import BaselineParameters, GaeParameters, VgaeParameters
 from coreflab.parameters.mention_pair import MentionPairParameters
 from coreflab.parameters.own import MaskedModelParameters, UnseenModelParameters
-from coreflab.parameters.resolver import ResolverParameters
+from coreflab.parameters.resolver import ArticleResolverParameters, ResolverParameters
 from coreflab.provenance.kernel import current_kernel
 
 current_kernel()  # a notebook imports this in its first cell, so all its cells are seen to run
@@ -33,6 +33,7 @@ NOTEBOOKS: dict[str, type[Parameters]] = {
         ResolverParameters,
         ReportParameters,
         ChainGaeParameters,
+        ArticleResolverParameters,
     )
 }
 
@@ -44,6 +45,7 @@ OWN_MODELS: dict[str, type[Parameters]] = {
 
 __all__ = [
     "AnalysisParameters",
+    "ArticleResolverParameters",
     "BaselineParameters",
     "ChainGaeParameters",
     "CorpusParameters",

@@ -1,14 +1,48 @@
-"""Parameters of the resolver's training run."""
+"""Parameters of the resolvers' training runs."""
 
+from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field, PositiveInt, field_validator
 
-from coreflab.corpus import Corpus, load_corpus
+from coreflab.corpus import Corpus, Document, load_corpus
+from coreflab.corpus.whole_texts import RELEASES
+from coreflab.errors import suggestion
 from coreflab.parameters.masked import SMALL_ENCODER
 from coreflab.parameters.unseen import UnseenParameters
 
 Share = Annotated[float, Field(gt=0, lt=1)]
+
+ARTICLE_ABLATIONS = {
+    "context_layers": "the LSTM that reads the sentence for mention detection",
+    "pair_features": "the ranker's features of words, names and gender",
+    "far_candidates": "distant antecedents with the same words",
+    "refuse_conflicts": "the rule of one gender, full name and year in a chain",
+    "phrase_texts": "training on the chains of `phrase_texts`",
+}
+ABLATIONS = ARTICLE_ABLATIONS | {
+    "story_names": "names in grouping stories",
+    "story_dates": "dates in grouping stories",
+    "conflicts": "features of conflicting names, numbers and dates",
+    "participants": "features of an event's participants",
+    "dates": "features of dates, and the rule on different dates",
+    "namesakes": "the rule that keeps people of one surname apart",
+    "neighbours": "features of the neighbouring mentions",
+    "rivals": "features of a better match nearby",
+    "look_alikes": "training on stories that are mixed with their look-alikes",
+    "renamed_stories": "training on reports whose names were changed",
+    "small_stories": "training on a few articles at a time",
+    "detected_context": "training among detected mentions",
+    "sparse_events": "training on a few events of each article",
+    "whole_texts": "training the linker on parts of `whole_texts`",
+}
+"""What each name in the parameter `ablations` takes out of the resolver."""
+
+
+def _as_list(value: Any) -> Any:
+    if str(value).strip().lower() in ("none", "null", ""):
+        return []
+    return value if isinstance(value, list) else [value]
 
 
 class ResolverParameters(UnseenParameters):
@@ -28,12 +62,7 @@ class ResolverParameters(UnseenParameters):
     plain_text: bool = True
     transfer: list[str] = Field([])
 
-    @field_validator("known_links", "transfer", mode="before")
-    @classmethod
-    def _one_is_a_list(cls, value: Any) -> Any:
-        if str(value).strip().lower() in ("none", "null", ""):
-            return []
-        return value if isinstance(value, list) else [value]
+    _lists = field_validator("known_links", "transfer", mode="before")(_as_list)
 
     def other_corpora(self) -> list[Corpus]:
         """Those that `transfer` names. They are test data, so the trial of a search gets none."""
@@ -44,8 +73,92 @@ class ResolverParameters(UnseenParameters):
         return [load_corpus(source, language=language, kind=kind) for source in self.transfer]
 
     def logged(self) -> dict[str, Any]:
-        others = self._transfer_corpora()
-        return super().logged() | {
-            "transfer": [corpus.name for corpus in others],
-            "transfer_fingerprints": [corpus.fingerprint for corpus in others],
-        }
+        return super().logged() | _logged("transfer", self._transfer_corpora())
+
+
+@dataclass(frozen=True)
+class TextCorpus:
+    """A corpus with chains inside its texts. One that has no split is all for training."""
+
+    corpus: Corpus
+    language: str
+    train: list[Document]
+    dev: list[Document]
+
+
+class ArticleResolverParameters(UnseenParameters):
+    notebook = "13_article_resolver"
+    constants: ClassVar = {
+        "protocol": "unseen",
+        "model": "article_resolver",
+        "profile": "full",
+        "model_version": 1,
+    }
+
+    encoder: str = SMALL_ENCODER
+    depth: PositiveInt | None = None
+    whole_texts: list[str] = Field([])
+    phrase_texts: list[str] = Field([])
+    phrase_limit: PositiveInt = 1000
+    resolver_language: str | None = None
+    detector_epochs: PositiveInt = 8
+    ranker_epochs: PositiveInt = 8
+    linker_epochs: PositiveInt = 3
+    plain_text: bool = True
+    transfer: list[str] = Field([])
+    ablations: list[str] = Field([])
+
+    _lists = field_validator("whole_texts", "phrase_texts", "transfer", "ablations", mode="before")(
+        _as_list
+    )
+
+    @field_validator("ablations")
+    @classmethod
+    def _known_ablations(cls, names: list[str]) -> list[str]:
+        if names == ["all"]:
+            return list(ABLATIONS)
+        for name in names:
+            if name not in ABLATIONS:
+                raise ValueError(f"there is no ablation {name!r}. {suggestion(name, ABLATIONS)}")
+        return names
+
+    @property
+    def target_language(self) -> str:
+        return self.resolver_language or self.language
+
+    def whole_corpora(self) -> list[TextCorpus]:
+        return [self._text_corpus(source, None) for source in self.whole_texts]
+
+    def phrase_corpora(self) -> list[TextCorpus]:
+        return [self._text_corpus(source, self.phrase_limit) for source in self.phrase_texts]
+
+    def other_corpora(self) -> list[Corpus]:
+        """Those that `transfer` names. They are test data, so the trial of a search gets none."""
+        return [] if self.search else self._transfer_corpora()
+
+    def _text_corpus(self, source: str, limit: int | None) -> TextCorpus:
+        language = RELEASES[source].language if source in RELEASES else self.target_language
+        corpus = load_corpus(source, language=language)
+        has_split = any(document.split for document in corpus.documents)
+        train = [d for d in corpus.documents if d.split == "train" or not has_split]
+        dev = [d for d in corpus.documents if d.split == "dev"]
+        return TextCorpus(corpus, language, train[:limit], dev)
+
+    def _transfer_corpora(self) -> list[Corpus]:
+        language, kind = self.target_language, self.default_kind
+        return [load_corpus(source, language=language, kind=kind) for source in self.transfer]
+
+    def logged(self) -> dict[str, Any]:
+        return (
+            super().logged()
+            | _logged("whole_texts", [texts.corpus for texts in self.whole_corpora()])
+            | _logged("phrase_texts", [texts.corpus for texts in self.phrase_corpora()])
+            | _logged("transfer", self._transfer_corpora())
+        )
+
+
+def _logged(name: str, corpora: list[Corpus]) -> dict[str, list[str]]:
+    return {
+        name: [corpus.name for corpus in corpora],
+        f"{name}_fingerprints": [corpus.fingerprint for corpus in corpora],
+    }

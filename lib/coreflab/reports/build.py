@@ -5,7 +5,7 @@ from pathlib import Path
 
 from coreflab.atomic import write_text
 from coreflab.errors import CoreflabError, warn
-from coreflab.reports import embedding_paper, graph_paper, leaderboard, resolver
+from coreflab.reports import article_resolver, embedding_paper, graph_paper, leaderboard, resolver
 from coreflab.reports.evidence import Comparer, LoadPredictions
 from coreflab.reports.graph_paper import chain_gae
 from coreflab.reports.pages import Page
@@ -39,6 +39,7 @@ def report_pages(
         *graph_paper.pages(records),
         *chain_gae.pages(records, comparer),
         *embedding_paper.pages(records, comparer),
+        *article_resolver.pages(records),
         *resolver.pages(records),
     ]
 

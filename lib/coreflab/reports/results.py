@@ -27,7 +27,16 @@ CONTROLS = (
     "pooled",
     "random_gcn",
 )
-MODELS = (*CONTROLS, "mention_pair", "gae", "vgae", "chain_gae", "joint", "resolver")
+MODELS = (
+    *CONTROLS,
+    "mention_pair",
+    "gae",
+    "vgae",
+    "chain_gae",
+    "joint",
+    "resolver",
+    "article_resolver",
+)
 PERCENT = "%"
 """The form of a score or a rate. Any other form is one of Python's format specifications."""
 
@@ -44,7 +53,7 @@ _USUAL_SPLIT = {
     "entity_start": ("string_match", "resolver"),
 }
 _NOT_SETTINGS = {"corpus", "corpus_format", "chain_scope", "kind", "language", "train_fraction"}
-_NOT_SETTINGS |= {"seed", "profile", "transfer"}
+_NOT_SETTINGS |= {"seed", "profile", "transfer", "ablations"}
 _NOT_SETTINGS |= {"model", "variant", "encoder", "layers", "static", "characters"}  # in the name
 _IN_CSV = ("corpus", "protocol", "profile", "train_fraction", "topics", "split_fingerprint")
 

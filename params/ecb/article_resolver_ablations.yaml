@@ -1,0 +1,11 @@
+# What each idea gives the default model, on dev alone.
+runs:
+  - notebook: 13_article_resolver
+    corpus: ecbplus
+    score_on: dev
+    encoder: sentence-transformers/all-mpnet-base-v2
+    depth: 8
+    whole_texts: [gum]
+    phrase_texts: [tne]
+    plain_text: false
+    ablations: all
