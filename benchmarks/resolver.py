@@ -1,119 +1,164 @@
-"""The resolver's speed: on ECB+ with its encoders, and on synthetic documents without one.
+"""The resolver's speed and memory on whole articles of ECB+, as plain text.
 
-`python benchmarks/resolver.py encoders` or `scale` runs one half. Each case has its own process.
-The synthetic documents are random words, and a word's vector is a row of a random table.
+`python benchmarks/resolver.py models`, `growth` or `adding` runs one part. Each case has its own
+process and starts with an empty cache. Loading the model is not timed.
 """
 
+import os
+import random
+import string
 import sys
+import tempfile
+import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, replace
 from multiprocessing import get_context
-from zlib import crc32
+from typing import TypeVar
 
-import numpy as np
 import torch
 
-from coreflab.corpus import Corpus, Document, Mention, load_corpus
-from coreflab.corpus.documents import KINDS, Span
+from coreflab.corpus import Corpus, Document, load_corpus
+from coreflab.corpus.documents import Span
+from coreflab.corpus.tokens import tokenise
+from coreflab.device import cpu_has_bfloat16
 from coreflab.evaluation.unseen.plain_text import text_only
+from coreflab.features.windows import WindowEncoder
+from coreflab.features.words import States
 from coreflab.resolve import resolve
-from coreflab.resolve.api import WEIGHTS
-from coreflab.resolve.model import Resolver
+from coreflab.resolve.choosing import choose_resolver
+from coreflab.resolve.pipeline import ArticleResolver
 from coreflab.tracking.resources import Usage, measure
 
-ARTICLES = 12
-WORDS, MENTIONS, STORY = 60, 16, 10  # words and mentions in a document, and documents in a story
+MODELS = {"version 1": {"model": "version1"}, "default": {}, "`--fast`": {"fast": True}}
+TIMED_ARTICLES = 30
+ENCODED_ARTICLES = 60  # the larger collections are disguised copies of these
 LIMIT_GB = 4
+WARM_UP = ["A strong earthquake struck Chile on Tuesday.", "A quake hit Chile on Tuesday."]
+
+T = TypeVar("T")
 
 
-class RandomEncoder:
-    """Equal words get equal vectors, which lie where the shipped scorer expects an encoder's."""
+@dataclass(frozen=True)
+class Timing:
+    words: int
+    usage: Usage
 
-    def __init__(self, resolver: Resolver) -> None:
-        mean, scale = (
-            part[1].cpu().numpy() for part in (resolver.scorer.mean, resolver.scorer.scale)
-        )
-        noise = np.random.default_rng(0).standard_normal((8192, len(mean)))
-        self.table = (mean + scale * noise).astype(np.float16)
-
-    def phrases(self, phrases: Sequence[str]) -> np.ndarray:
-        return self.table[[crc32(phrase.encode()) % len(self.table) for phrase in phrases]]
-
-    def words(self, sentences: Sequence[tuple[str, tuple[Span, ...]]]) -> list[np.ndarray]:
-        rows = (self.phrases([text[a:b] for a, b in words]) for text, words in sentences)
-        return [np.repeat(vectors[:, None], 3, axis=1) for vectors in rows]
+    @property
+    def words_a_second(self) -> float:
+        return self.words / self.usage.seconds
 
 
-def synthetic(documents: int, story: int) -> Corpus:
-    """Half of a document's words are its story's, by Zipf's law, and the rest anyone's."""
-    rng, made = np.random.default_rng(0), []
-    tokens = tuple((10 * n, 10 * n + 9) for n in range(WORDS))
-    sentences = tuple((tokens[n][0], tokens[n + 29][1]) for n in range(0, WORDS, 30))
-    for number in range(documents):
-        own = 10_000 * (1 + number // story) + rng.zipf(1.3, WORDS) % 10_000
-        words = np.where(rng.random(WORDS) < 0.5, own, rng.integers(10_000, size=WORDS))
-        places = np.sort(rng.choice(WORDS, MENTIONS, replace=False))
-        mentions = tuple(Mention((tokens[n],), KINDS[words[n] % 2]) for n in places)
-        text = " ".join(f"w{word:08}" for word in words)
-        made.append(Document(str(number), text, mentions, tokens=tokens, sentences=sentences))
-    return Corpus("synthetic", tuple(made))
+def articles(count: int) -> Corpus:
+    """The first ones of the training topics, which have about ten reports of each story."""
+    return text_only([d for d in load_corpus("ecbplus").documents if d.split == "train"][:count])
 
 
-def without_encoder(documents: int, one_topic: bool) -> tuple[int, int, Usage]:
-    resolver = Resolver.load(WEIGHTS / "best.safetensors")
-    resolver.encoder = RandomEncoder(resolver)
-    resolve(synthetic(STORY, STORY), model=resolver)
-    corpus = synthetic(documents, documents if one_topic else STORY)
+def timed(corpus: Corpus, **options: object) -> tuple[Corpus, Timing]:
     with measure() as usage:
-        chains = resolve(corpus, model=resolver, topics="none" if one_topic else "auto").chains()
-    return len(chains), len(chains[0]), usage
+        result = resolve(corpus, **options)
+    words = sum(any(map(str.isalnum, w)) for d in corpus.documents for w in d.text.split())
+    return result.corpus, Timing(words, usage)
 
 
-def with_encoder(fast: bool) -> tuple[int, Usage, int, Usage]:
-    test = tuple(d for d in load_corpus("ecbplus").documents if d.split == "test")
-    articles = text_only(test[:ARTICLES])
-    with measure() as marked:
-        resolve(Corpus("test", test), fast=fast, given="ignore", topics="predicted")
-    resolver = Resolver.load(WEIGHTS / f"{'fast' if fast else 'best'}.safetensors")
-    with measure() as plain:
-        resolve(articles, model=resolver)
-    words = sum(any(map(str.isalnum, w)) for d in articles.documents for w in d.text.split())
-    return len(test), marked, words, plain
+def time_model(choice: dict) -> Timing:
+    resolver = choose_resolver(choice.get("model"), fast=choice.get("fast", False))
+    resolve(WARM_UP, model=resolver)
+    return timed(articles(TIMED_ARTICLES), model=resolver)[1]
 
 
-def alone(function: Callable, *arguments: object) -> tuple:
+class RememberingEncoder(WindowEncoder):
+    """A window whose words lie where an earlier one's did gets that one's vectors."""
+
+    def __init__(self, real: WindowEncoder) -> None:
+        super().__init__(real.encoder, real.depth)
+        self._known: dict[tuple[Span, ...], States] = {}
+
+    def words(self, text: str, spans: list[Span]) -> States:
+        if tuple(spans) not in self._known:
+            self._known[tuple(spans)] = super().words(text, spans)
+        return self._known[tuple(spans)]
+
+
+def disguised(documents: Sequence[Document], seed: int) -> list[Document]:
+    """The articles with the letters of their longer words swapped, so that they are new stories."""
+    letters = "".join(random.Random(seed).sample(string.ascii_lowercase, 26))
+    cipher = str.maketrans(string.ascii_letters, letters + letters.upper())
+
+    def disguise(document: Document) -> Document:
+        text = list(document.text)
+        for start, end in document.tokens:
+            if end - start > 4:
+                text[start:end] = document.text[start:end].translate(cipher)
+        return replace(document, id=f"{document.id} {seed}", text="".join(text))
+
+    return list(map(disguise, documents))
+
+
+def time_collection(size: int) -> Timing:
+    resolver = choose_resolver(None)
+    assert isinstance(resolver, ArticleResolver)
+    resolver.encoder = RememberingEncoder(resolver.encoder)
+    originals = [tokenise(d, headlines=True) for d in articles(ENCODED_ARTICLES).documents]
+    resolve(Corpus("originals", tuple(originals)), model=resolver)
+    copies = (disguised(originals, seed) for seed in range(size // ENCODED_ARTICLES))
+    warnings.filterwarnings("ignore", ".*seems to be in")
+    return timed(Corpus("copies", tuple(d for copy in copies for d in copy)), model=resolver)[1]
+
+
+def time_adding(earlier: int, added: int) -> tuple[Timing, Timing]:
+    """The added articles are spread over the collection, so each joins another story."""
+    resolver = choose_resolver(None)
+    resolve(WARM_UP, model=resolver)
+    documents = articles(earlier + added).documents
+    new = documents[:: len(documents) // added]
+    old = tuple(document for document in documents if document not in new)
+    result, first = timed(Corpus("old", old), model=resolver)
+    return first, timed(Corpus("new", new), model=resolver, add_to=result)[1]
+
+
+def _with_empty_cache(function: Callable[..., T], *arguments: object) -> T:
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["COREFLAB_HOME"] = home
+        return function(*arguments)
+
+
+def alone(function: Callable[..., T], *arguments: object) -> T:
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
+        return pool.submit(_with_empty_cache, function, *arguments).result()
 
 
-def encoders() -> None:
-    print(f"ECB+ test, nothing cached; {torch.get_num_threads()} threads\n")
-    print("| Model | Marked documents | s, with loading | Words of plain text | Words a second |")
-    print("|---|---:|---:|---:|---:|")
-    for name, fast in (("default", False), ("`--fast`", True)):
-        documents, marked, words, plain = alone(with_encoder, fast)
-        cells = name, documents, f"{marked.seconds:.0f}", words, f"{words / plain.seconds:,.0f}"
-        print(f"| {' | '.join(map(str, cells))} |", flush=True)
+def models() -> None:
+    print(f"{TIMED_ARTICLES} articles\n\n| Model | Words a second | Against version 1 |")
+    print("|---|---:|---:|")
+    rates = []
+    for name, choice in MODELS.items():
+        rates.append(alone(time_model, choice).words_a_second)
+        print(f"| {name} | {rates[-1]:,.0f} | {rates[-1] / rates[0]:.1f} |", flush=True)
 
 
-def scale() -> None:
-    print(f"\nSynthetic documents, 768 random features; {torch.get_num_threads()} threads\n")
-    columns = ["Topics", "Documents", "Mentions", "Chains", "Largest", "s"]
-    columns += ["Relative time per mention", "Peak RAM GB"]
-    print(f"| {' | '.join(columns)} |\n|---|{'---:|' * (len(columns) - 1)}")
-    for one_topic, sizes in ((False, (1000, 10_000)), (True, (250, 1250))):
-        rates = []
-        for documents in sizes:
-            chains, largest, usage = alone(without_encoder, documents, one_topic)
-            rates.append(usage.seconds / documents)
-            cells = ["one" if one_topic else "predicted"]
-            cells += [f"{n:,.0f}" for n in (documents, MENTIONS * documents, chains, largest)]
-            cells += [f"{usage.seconds:.1f}", f"{rates[-1] / rates[0]:.2f}"]
-            print(f"| {' | '.join(cells)} | {usage.peak_ram_mb / 1000:.1f} |", flush=True)
-            if usage.peak_ram_mb >= 1000 * LIMIT_GB:
-                raise SystemExit(f"The peak is over the limit of {LIMIT_GB} GB.")
+def growth() -> None:
+    print("| Articles | Words | s, without the encoder | Relative time per word | Peak RAM GB |")
+    print("|---:|---:|---:|---:|---:|")
+    rates = []
+    for size in (300, 3000):
+        timing = alone(time_collection, size)
+        rates.append(timing.words_a_second)
+        seconds, gigabytes = timing.usage.seconds, timing.usage.peak_ram_mb / 1000
+        cells = f"{size:,} | {timing.words:,} | {seconds:.0f} | {rates[0] / rates[-1]:.2f}"
+        print(f"| {cells} | {gigabytes:.1f} |", flush=True)
+        if gigabytes >= LIMIT_GB:
+            raise SystemExit(f"The peak is over the limit of {LIMIT_GB} GB.")
+
+
+def adding() -> None:
+    first, later = (timing.usage.seconds for timing in alone(time_adding, 300, 10))
+    print(f"300 articles take {first:.0f} s. Adding 10 takes {later:.0f} s: {later / first:.0%}.")
 
 
 if __name__ == "__main__":
-    for half in sys.argv[1:] or ("encoders", "scale"):
-        {"encoders": encoders, "scale": scale}[half]()
+    print(f"{torch.get_num_threads()} threads; bfloat16: {cpu_has_bfloat16()}")
+    parts = {"models": models, "growth": growth, "adding": adding}
+    for part in sys.argv[1:] or parts:
+        print()
+        parts[part]()
