@@ -4,6 +4,7 @@ defaults:
   corpus: ecbplus
   whole_texts: [gum]
   phrase_texts: [tne]
+  linker_epochs: 1  # each story comes in so many forms that more epochs overfit
   transfer: [gvc_dev, wec_eng_dev, meantime_en]
 seeds: [0, 1, 2]
 runs:

@@ -7,5 +7,6 @@ runs:
     depth: 8
     whole_texts: [gum]
     phrase_texts: [tne]
+    linker_epochs: 1
     plain_text: false
     ablations: all

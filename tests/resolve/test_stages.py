@@ -18,6 +18,7 @@ from coreflab.features.dates import Period, read_date
 from coreflab.resolve.confidence import EVIDENCE_COLUMNS, calibrate, correctness
 from coreflab.resolve.stages.group import Grouping, Outline, find_originals, group_stories
 from coreflab.resolve.stages.link_names import link_names
+from coreflab.resolve.stages.namesakes import namesake_constraints
 
 
 def joined(*chains, apart=()):
@@ -27,7 +28,8 @@ def joined(*chains, apart=()):
         entity_type, names = chain.split(": ")
         for name in names.split("; "):
             text = f"They saw {name} there."
-            mention = Mention(((9, 9 + len(name)),), type=entity_type)
+            kind = "event" if entity_type == "event" else "entity"
+            mention = Mention(((9, 9 + len(name)),), kind, type=entity_type)
             document = tokenise(Document(str(len(mentions)), text, (mention,)))
             mentions.append(MentionInContext(document, mention))
             numbers.append(number)
@@ -54,11 +56,40 @@ def joined(*chains, apart=()):
         (["place: Wet Tea Oasis; WTO", "place: WTO", "place: World Tide Office; WTO"], False),
         (["organisation: Veldt Steel", "other: Veldt Steel"], True),
         (["other: Gold Cup", "other: Gold Cup"], False),
+        (["event: the 2012 Skerrow Regatta", "event: 2012 Skerrow Regatta"], True),
+        (["event: 2012 Skerrow Regatta", "event: 2013 Skerrow Regatta"], False),
+        (["event: Skerrow Regatta", "event: Skerrow Regatta"], False),
+        (["event: 2012 regatta", "event: 2012 regatta"], False),
         (["time: Easter", "time: Easter"], False),
     ],
 )
 def test_which_names_link_across_stories(chains, expected):
     assert joined(*chains) == expected
+
+
+@pytest.mark.parametrize(
+    ("names", "stories", "apart"),
+    [
+        (["Helen Marsh", "Peter Marsh"], [0, 0], True),
+        (["Helen Marsh", "Peter Marsh"], [0, 1], False),
+        (["Helen Marsh", "H. Marsh"], [0, 0], False),
+        (["Helen Marsh", "Marsh"], [0, 0], False),
+        (["Helen Marsh", "Peter Reyes"], [0, 0], False),
+    ],
+)
+def test_which_namesakes_of_one_story_are_kept_apart(names, stories, apart):
+    mentions = []
+    for name in names:
+        mention = Mention(((9, 9 + len(name)),), type="person")
+        document = tokenise(Document(name, f"They saw {name} there.", (mention,)))
+        mentions.append(MentionInContext(document, mention))
+    constraints = namesake_constraints(mentions, np.arange(2), np.array(stories), "en")
+    assert Partition.under(constraints).join(0, 1) != apart
+
+
+def test_dates_bring_reports_of_one_week_closer_and_part_those_of_other_years():
+    same_day, a_month, two_years, unknown = Grouping().date_factors(np.array([0, 30, 730, np.nan]))
+    assert same_day > unknown == 1 > a_month > 0.95 and two_years == pytest.approx(0.5)
 
 
 def test_names_obey_constraints():

@@ -1,4 +1,4 @@
-"""Stage 4: the chains of one person, organisation or place, joined across stories by name.
+"""Stage 4: the chains of one person, organisation, place or named event, joined across stories.
 
 These are rules, because no training corpus links names between stories. A surname alone links
 nothing, and nor does a name that every country has, such as "the Supreme Court".
@@ -13,7 +13,13 @@ from scipy.sparse import csr_array
 from coreflab.arrays import Indices, groups
 from coreflab.clustering.partition import Partition
 from coreflab.corpus.documents import MentionInContext
-from coreflab.features.names import LEGAL_FORMS, fullest_name, name_words, proper_name
+from coreflab.features.names import (
+    LEGAL_FORMS,
+    fullest_name,
+    is_capitalised,
+    name_words,
+    proper_name,
+)
 from coreflab.resolve.article.entity_types import entity_type
 from coreflab.resolve.linker.mentions import indicator
 
@@ -78,7 +84,19 @@ def link_names(
     for chain, name in untyped.items():
         if len(name.words) > 1 and name in largest:
             partition.join(largest[name], chain)
+    for item, chain in zip(mentions, chains.tolist(), strict=True):
+        if event_name := _numbered_event_name(item):
+            partition.join(largest.setdefault(("event", event_name), chain), chain)
     return partition.chains()[chains]
+
+
+def _numbered_event_name(item: MentionInContext) -> tuple[str, ...] | None:
+    """As in "the 2012 Skerrow Film Festival". Without a year or an ordinal, an event may recur."""
+    words = item.text.split()
+    has_number = any(word[0].isdigit() for word in words)
+    if item.mention.kind == "event" and has_number and any(map(is_capitalised, words[1:])):
+        return tuple(word for word in name_words(item.text) if word != "the")
+    return None
 
 
 def _names(chain: Sequence[MentionInContext], language: str) -> tuple[Counter[str], Counter[str]]:
