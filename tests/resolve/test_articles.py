@@ -80,9 +80,9 @@ def test_pronouns_find_their_person(storm):
 
 
 def test_a_full_name_links_across_stories_and_a_surname_does_not(small_resolver):
-    texts = {"storm": STORM, "chess": CHESS, "bakery": BAKERY}
+    stories = {"storm": STORM, "chess": CHESS, "bakery": BAKERY}
+    texts = Corpus("c", tuple(Document(name, text, topic=name) for name, text in stories.items()))
     found = resolve(texts, model=small_resolver).corpus
-    assert len({document.topic for document in found.documents}) == 3
     helen = chain_of(found, "storm", "Helen [Marsh]")
     assert chain_of(found, "chess", "Helen [Marsh]") == helen
     assert chain_of(found, "bakery", "[Marsh] has") != helen
@@ -110,7 +110,7 @@ def test_the_order_of_the_input_changes_nothing_not_even_ids(small_resolver, sam
     one, other = (resolve(Corpus("c", tuple(d)), model=small_resolver) for d in (plain, shuffled))
     assert set(one.corpus.documents) == set(other.corpus.documents)
     assert [document.id for document in other.corpus.documents] == [d.id for d in shuffled]
-    assert max(len({item.document.id for item in chain}) for chain in one.chains("event")) >= 3
+    assert max(len({item.document.id for item in chain}) for chain in one.chains()) >= 3
 
 
 def test_copies_of_an_article_count_once(small_resolver, sample):

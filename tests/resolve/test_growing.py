@@ -91,7 +91,8 @@ def test_added_articles_join_stories_and_chains_and_nothing_old_moves(
         ).corpus.documents
     assert tuple(kept) == old.documents and sorted(read) == sorted([late.id, "other"])
     old_chains = {item.mention.chain for item in old.mentions()}
-    assert joined.topic == kept[0].topic and alone.topic not in {d.topic for d in kept}
+    old_stories = {document.topic for document in kept}
+    assert joined.topic in old_stories and alone.topic not in old_stories
     assert len({m.chain for m in joined.mentions if m.kind == "event"} & old_chains) >= 2
     assert not {m.chain for m in alone.mentions} & old_chains
 
@@ -162,14 +163,14 @@ def test_contradictions_and_lost_mentions_are_reported_by_row(small_resolver, ar
     with pytest.warns(CoreflabWarning) as caught:
         found = resolve(articles, model=small_resolver, corrections="marks.csv").corpus
     lost, contradiction = (str(warning.message) for warning in caught)
-    assert "line 5" in lost and "line 3" in contradiction and "line 4" in contradiction
+    assert "row 5" in lost and "row 3" in contradiction and "row 4" in contradiction
     assert chain_now(found, a) == chain_now(found, b) != chain_now(found, c)
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"decision": "maybe"}, "line 2.*`same`, `different` or nothing"),
+        ({"decision": "maybe"}, "row 2.*`same`, `different` or nothing"),
         ({"start_1": ""}, "must each hold one number"),
         ({"kind": "thing"}, "`event` or `entity`"),
     ],

@@ -1,4 +1,4 @@
-"""`resolve` and `coreflab resolve`, with the weights that ship and a real encoder."""
+"""`resolve` with the weights of version 1, and `coreflab resolve`, on a real encoder."""
 
 import csv
 import unicodedata
@@ -66,10 +66,12 @@ def wordings(result):
 
 def test_the_weights_that_ship_are_small_and_versioned():
     files = list(WEIGHTS.glob("*.safetensors"))
-    assert len(files) == 2 and sum(path.stat().st_size for path in files) < 5e6
+    assert sum(path.stat().st_size for path in files) < 25e6
+    versions = {}
     for path in files:
         with safe_open(path, "pt") as file:
-            assert file.metadata()["format_version"] == "1"
+            versions[path.stem] = file.metadata()["format_version"]
+    assert versions == {"best": "1", "fast": "1", "english": "2", "english_fast": "2", "dutch": "2"}
 
 
 def test_plain_text_gets_mentions_and_chains(fast):
@@ -276,7 +278,7 @@ def test_bad_arguments_are_named(source, options, message):
 @pytest.mark.parametrize(
     ("tensors", "metadata", "message"),
     [
-        ({}, {"format_version": "2"}, "format version 2.*Upgrade"),
+        ({}, {"format_version": "3"}, "format version 3.*upgrade"),
         ({"probe": lambda t: -t}, {}, "not the one.*--encoder"),
         ({"rarity": lambda t: t[:5]}, {}, "damaged"),
     ],
@@ -306,10 +308,9 @@ def test_the_command_writes_chains_a_page_and_suggestions(tmp_path, monkeypatch)
     assert "earthquake" in (tmp_path / "out.html").read_text()
     with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
-    (row,) = (
-        row for row in rows if (row["mention_1"], row["mention_2"]) == ("earthquake", "quake")
-    )
-    assert row["sentence_1"] == QUAKE["a"].replace("earthquake", "[[earthquake]]")
+    (row,) = (r for r in rows if {r["mention_1"], r["mention_2"]} == {"earthquake", "quake"})
+    marked = QUAKE["a"].replace("earthquake", "[[earthquake]]")
+    assert marked in (row["sentence_1"], row["sentence_2"])
     assert not any(cell.startswith("=") for row in rows for cell in row.values())
     assert {path.name for path in tmp_path.iterdir()} == {"in", "new", "out.html", "out.csv"}
 

@@ -28,7 +28,7 @@ LEFT_OUT = "none"
 """How a run logs a family of embeddings that it lacks."""
 
 DEFAULT_PARSER = "en_core_web_lg-3.8.0"
-RESOLVER_WEIGHTS = Path(str(files("coreflab") / "resolve" / "weights" / "best.safetensors"))
+RESOLVER_WEIGHTS = Path(str(files("coreflab") / "resolve" / "weights" / "english.safetensors"))
 
 _WHEN_UNSET: dict[str, Any] = {
     "encoder_layers": "last",

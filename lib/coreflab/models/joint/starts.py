@@ -50,7 +50,7 @@ def starting_chains(
 
 
 def resolver_chains(
-    mentions: Sequence[MentionInContext], resolve: Callable[[Corpus], Any], *, revision: str
+    mentions: Sequence[MentionInContext], resolve: Callable[..., Any], *, revision: str
 ) -> Indices:
     """A chain number for each mention, from a resolver that sees one document at a time.
 
@@ -65,7 +65,8 @@ def resolver_chains(
     corpus = Corpus("entities", tuple(documents))
 
     def compute() -> Arrays:
-        return {"chains": np.array(chain_numbers(resolve(corpus).corpus.mentions()), np.int64)}
+        resolved = resolve(corpus, link_names=False, cache=False).corpus
+        return {"chains": np.array(chain_numbers(resolved.mentions()), np.int64)}
 
     chains = np.arange(len(mentions))
     if entity_rows := [row for rows in rows_by_document.values() for row in rows]:

@@ -91,8 +91,9 @@ class Analyses:
         if arrays is None:
             return None
         analysis = Analysis.from_arrays(document, arrays)
-        found, marked = (
-            [(mention.spans, mention.kind) for mention in mentions]
-            for mentions in (analysis.found.mentions, document.mentions)
-        )
-        return analysis if found == marked else None
+        found = {(m.spans, m.kind): number for number, m in enumerate(analysis.found.mentions)}
+        marked = [(mention.spans, mention.kind) for mention in document.mentions]
+        if sorted(found) != sorted(marked):
+            return None
+        # A file may hold nested mentions in another order.
+        return replace(analysis, wanted=analysis.found.subset([found[each] for each in marked]))
