@@ -50,7 +50,7 @@ class Timing:
 
 
 def articles(count: int) -> Corpus:
-    """The first ones of the training topics, which have about ten reports of each story."""
+    """The first ones of ECB+'s training topics, which have about ten reports of each story."""
     return text_only([d for d in load_corpus("ecbplus").documents if d.split == "train"][:count])
 
 
@@ -64,7 +64,8 @@ def timed(corpus: Corpus, **options: object) -> tuple[Corpus, Timing]:
 def time_model(choice: dict) -> Timing:
     resolver = choose_resolver(choice.get("model"), fast=choice.get("fast", False))
     resolve(WARM_UP, model=resolver)
-    return timed(articles(TIMED_ARTICLES), model=resolver)[1]
+    last = load_corpus("ecbplus").documents[-TIMED_ARTICLES:]  # the first are unusually short
+    return timed(text_only(last), model=resolver)[1]
 
 
 class RememberingEncoder(WindowEncoder):

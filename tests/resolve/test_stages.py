@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from coreflab.clustering.blocks import UNKNOWN
 from coreflab.clustering.partition import Partition
-from coreflab.corpus import Document, Mention
+from coreflab.corpus import Corpus, Document, Mention
 from coreflab.corpus.documents import MentionInContext
 from coreflab.corpus.tokens import tokenise
 from coreflab.evaluation.metrics import score_labels
@@ -19,6 +19,7 @@ from coreflab.resolve.confidence import EVIDENCE_COLUMNS, calibrate, correctness
 from coreflab.resolve.stages.group import Grouping, Outline, find_originals, group_stories
 from coreflab.resolve.stages.link_names import link_names
 from coreflab.resolve.stages.namesakes import namesake_constraints
+from coreflab.resolve.stages.nesting import nested_pairs
 
 
 def joined(*chains, apart=()):
@@ -85,6 +86,26 @@ def test_which_namesakes_of_one_story_are_kept_apart(names, stories, apart):
         mentions.append(MentionInContext(document, mention))
     constraints = namesake_constraints(mentions, np.arange(2), np.array(stories), "en")
     assert Partition.under(constraints).join(0, 1) != apart
+
+
+@pytest.mark.parametrize(
+    ("outer", "head", "inner", "apart"),
+    [
+        ("the city's mayor", "mayor", "the city's", True),
+        ("the city's mayor", "city", "the city's", True),
+        ("the mayor of Harlow", "mayor", "Harlow", True),
+        ("her deputy", "deputy", "her", True),
+        ("a man who lost his job", "man", "his", False),
+        ("Helen Marsh, who won", "Marsh", "Helen Marsh", False),
+    ],
+)
+def test_which_nested_phrases_are_two_entities(outer, head, inner, apart):
+    def span(words):
+        return outer.index(words), outer.index(words) + len(words)
+
+    mentions = Mention((span(inner),)), Mention((span(outer),), head=span(head))
+    found = Corpus("c", (Document("a", outer, mentions),)).mentions()
+    assert list(nested_pairs(found, "en")) == [(1, 0)] * apart
 
 
 def test_dates_bring_reports_of_one_week_closer_and_part_those_of_other_years():

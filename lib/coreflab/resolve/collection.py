@@ -23,6 +23,7 @@ from coreflab.resolve.stages.group import Outline, find_originals, group_stories
 from coreflab.resolve.stages.link import Links, link_stories, wanted_mentions
 from coreflab.resolve.stages.link_names import link_names
 from coreflab.resolve.stages.namesakes import namesake_constraints
+from coreflab.resolve.stages.nesting import nested_pairs
 from coreflab.resolve.suggestions import PairScores
 from coreflab.resolve.topics import Topics, stated_topics, tied_by_given_events
 
@@ -111,6 +112,7 @@ def link(grouped: Grouped, resolver: ArticleResolver, options: Options) -> Links
     partition = Partition(len(flat))
     obey(options.corrections, flat, partition)
     _keep_given_chains(flat, partition, options.given, disputed)
+    _keep_nested_apart(mentions, analyses.detected, partition, resolver.settings.language)
     links = link_stories(
         analyses,
         mentions,
@@ -144,6 +146,22 @@ def _keep_given_chains(
         for row in (row for rows in members.values() for row in rows):
             scope = mentions[row].document.id if mode == "across" else None
             partition.keep_apart(row, ("given", scope))
+
+
+def _keep_nested_apart(
+    mentions: Sequence[Sequence[MentionInContext]],
+    detected: Collection[int],
+    partition: Partition,
+    language: str,
+) -> None:
+    """Only among detected mentions. A link that a person has made already stays."""
+    first_row = 0
+    for number, own in enumerate(mentions):
+        for outer, inner in nested_pairs(own, language) if number in detected else ():
+            pair = first_row + outer, first_row + inner
+            for row in pair:
+                partition.keep_apart(row, ("nested", pair))
+        first_row += len(own)
 
 
 def _earlier_stories(documents: Sequence[Document], earlier: Collection[str]) -> Indices:

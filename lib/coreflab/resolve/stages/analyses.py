@@ -23,13 +23,14 @@ class Analyses:
         self.documents, self._analyser, self._cache = documents, analyser, cache
         self._in_memory: dict[int, Analysis] = {}
         self._chains: dict[int, ArticleChains] = {}
+        self.detected: set[int] = set()  # the documents whose mentions the detector found
 
     def compute(self, numbers: Sequence[int], *, scheduler: str | None = None) -> None:
         """Analyse those of these documents that the cache lacks, here or on a Dask cluster."""
         missing = []
         for number in numbers:
             if analysis := self._stored(number):
-                self._chains[number] = analysis.wanted
+                self._note(number, analysis)
             else:
                 missing.append(number)
         words = sum(len(self.documents[number].tokens) for number in missing)
@@ -64,9 +65,14 @@ class Analyses:
         stored = stored_arrays(_KIND, key) if self._cache else None
         return stored or self._analyser(document).arrays()
 
+    def _note(self, number: int, analysis: Analysis) -> None:
+        self._chains[number] = analysis.wanted
+        if set(analysis.wanted.mentions) == set(analysis.found.mentions):
+            self.detected.add(number)
+
     def _keep(self, number: int, arrays: Arrays) -> None:
         analysis = Analysis.from_arrays(self.documents[number], arrays)
-        self._chains[number] = analysis.wanted
+        self._note(number, analysis)
         if self._cache:
             try:
                 cached_arrays(_KIND, self._analyser.cache_key(analysis.document), lambda: arrays)
