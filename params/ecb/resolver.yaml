@@ -1,4 +1,4 @@
-# The two models that `coreflab resolve` ships: seed 0 of each.
+# The models `version1` and `version1-fast` of `coreflab resolve`: seed 0 of each.
 # The corpora under `transfer` are folders in COREFLAB_DATA; without them, add `--set transfer=null`.
 defaults:
   corpus: ecbplus
