@@ -111,7 +111,7 @@ def test_an_encoder_is_downloaded_without_bars_and_then_loads_without_the_hub(fo
             self.send_header("Content-Length", str(len(self.content)))
             if found:
                 self.send_header("ETag", hashlib.sha256(self.content).hexdigest())
-            else:
+            elif file.name != "adapter_config.json":  # a mirror may not say what is missing
                 self.send_header("X-Error-Code", "EntryNotFound")
             self.end_headers()
 

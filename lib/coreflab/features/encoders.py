@@ -99,26 +99,31 @@ class Encoder:
             return True
         return try_to_load_from_cache(self.name, name, revision=self.revision) is not None
 
+    def _local_folder(self) -> Path | None:
+        from huggingface_hub import try_to_load_from_cache
+
+        if self.folder:
+            return self.folder
+        config = try_to_load_from_cache(self.name, "config.json", revision=self.revision)
+        return Path(config).parent if isinstance(config, str) else None
+
     def _load(self, auto_class: Any, part: str, *, try_local: bool, **options: Any) -> Any:
-        """Call `from_pretrained`, which asks the hub even about cached files unless forbidden."""
-        load = partial(
-            auto_class.from_pretrained,
-            self.folder or self.name,
-            revision=None if self.folder else self.revision,
-            trust_remote_code=False,
-            **options,
-        )
+        """Call `from_pretrained`, on the cache's own folder if it can.
+
+        Given a name, it may ask the hub even with `local_files_only`.
+        """
+        load = partial(auto_class.from_pretrained, trust_remote_code=False, **options)
         try:
-            if try_local:
+            if try_local and (folder := self._local_folder()):
                 try:
                     with _quiet_transformers(bars=False):
-                        return load(local_files_only=True)
+                        return load(folder, local_files_only=True)
                 except OSError:
                     if self.folder:
                         raise
             print(f"Downloading the {part} of {self.name}.", file=sys.stderr, flush=True)
             with _quiet_transformers(bars=draws_bars()):
-                return load()
+                return load(self.name, revision=self.revision)
         except Exception as error:  # transformers, tokenizers and safetensors share no error class
             cure = "the folder is whole" if self.folder else "the hub can be reached"
             raise CoreflabError(
