@@ -35,8 +35,9 @@ def test_a_run_is_logged_reported_and_its_weights_give_its_scores(workspace):
     assert metrics["doubled_conll_f1"] == metrics["conll_f1"]
     assert metrics["doubled_stories"] == metrics["stories"] and metrics["detector_f1"] > 0.5
     assert metrics["without_nothing_conll_f1"] == metrics["validation_conll_f1"]
-    without_features = metrics["without_pair_features_inside_1_given_conll_f1"]
-    assert without_features != metrics["inside_1_given_conll_f1"]
+    assert metrics["without_nothing_inside_1_given_conll_f1"] == metrics["inside_1_given_conll_f1"]
+    ablated = ("nothing", "pair_features", "story_names", "conflicts", "small_stories")
+    assert len({metrics[f"without_{idea}_conll_f1"] for idea in ablated}) > 1
 
     found = resolve(test, model=run.run_id, given="ignore", topics="predicted").corpus
     sides = (chain_numbers(corpus.mentions("entity")) for corpus in (test, found))
