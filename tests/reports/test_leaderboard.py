@@ -47,7 +47,6 @@ def test_ones_own_rows_are_ranked_among_the_reference_rows_and_never_averaged_wi
         ({"holdout": "mentions"}, 2),
         ({"kind": "entity"}, 2),
         ({"score_on": "dev"}, 2),
-        ({"topic_limit": 2}, 2),
         ({"profile": "gpu"}, 1),
         ({"learning_rate": 0.1}, 1),
         ({"encoder_revision": "r1"}, 1),
@@ -62,6 +61,12 @@ def test_runs_that_differ_in_more_than_their_seed_are_told_apart(difference, tab
     assert len(found) == tables
     assert sorted(row["Hard"] for table in found for row in table.rows) == ["21.1", "41.1"]
     assert len({(row["Model"], row["Profile"]) for row in summary_table(runs).rows}) == 2
+
+
+def test_a_run_on_a_few_topics_shows_its_costs_and_no_score():
+    usual, few = score_tables([record(score=0.211), record(score=0.411, topic_limit=2)])
+    assert usual.rows[0]["Hard"] == "21.1" and len(usual.rows) == len(few.rows) == 1
+    assert "41.1" not in few.markdown()
 
 
 def test_the_usual_split_comes_first():
