@@ -46,12 +46,14 @@ def test_text_stays_text_in_every_format():
     assert r"\$5 \& 50\%" in table.latex() and r"\textbackslash{}input\{z\} \#" in table.latex()
 
 
-def test_a_long_label_moves_to_a_footnote_and_stays_whole_in_the_csv_file():
-    label = "mine, " + ", ".join(f"setting_{n}={n}" for n in range(30))
+@pytest.mark.parametrize("value", ["1", "['gum']"])
+def test_a_long_label_moves_to_a_footnote_and_stays_whole_in_the_csv_file(value):
+    label = "mine, " + ", ".join(f"setting_{n}={value}" for n in range(30))
     table = Table("t", "Title", [{"Model": label, "Score": "1.0"}, {"Model": "short"}])
     lines = table.markdown().splitlines()
     assert max(len(line) for line in lines if line.startswith("|")) <= SCREEN_WIDTH
-    assert f"- (1) {label}" in lines and label in table.csv()
+    assert f"- (1) {label}" in [line.replace("\\", "") for line in lines]
+    assert label in table.csv()
 
 
 def test_no_table_of_the_reference_runs_is_wider_than_a_screen(reference_tables):

@@ -119,8 +119,10 @@ def _fit_screen(lines: list[list[str]]) -> list[str]:
         if len(markdown_text(line[widest])) > room:
             mark = f"({len(footnotes) + 1})"
             footnotes.append(f"{mark} {line[widest]}")
-            start = line[widest][: room - len(mark) - 2].rstrip("_ ,")
-            line[widest] = f"{start}… {mark}"
+            start, ending = line[widest][:room], f"… {mark}"
+            while len(markdown_text(start + ending)) > room:  # escapes take room too
+                start = start[:-1].rstrip("_ ,")
+            line[widest] = start + ending
     return footnotes
 
 
