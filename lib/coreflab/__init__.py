@@ -2,7 +2,7 @@
 
 import warnings
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # In a notebook, every library that imports `tqdm.auto` would advise installing widgets.
 warnings.filterwarnings("ignore", "IProgress not found")
