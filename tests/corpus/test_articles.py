@@ -196,6 +196,7 @@ def test_a_table_with_annotation_does_not_pass_for_articles(header, refusal):
         *("%m/%d/%Y %I:%M %p", "%Y-%m-%d %H:%M:%S.%f", "%Y%m%d%H%M%S", "%b %d %H:%M:%S %Y"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:Dates read with their two-digit year last")
 def test_dates_come_back_as_they_were_before_formatting(form, read):
     moments = [
         datetime(2031, 3, 2, 10, 11),
@@ -254,8 +255,8 @@ def test_a_folder_of_dumps_in_several_formats_is_one_corpus(save, tmp_path):
 
 def test_records_with_an_id_and_a_text_stay_native_and_keep_their_columns(read, save):
     record = {"id": 1, "text": "", "topic": "t", "headline": TITLE, "published": "2 March 2031"}
-    assert read("n.jsonl", json.dumps(record | {"content": "More."})).documents == (
-        Document("1", "", topic="t", title=TITLE, date="2031-03-02", meta={"content": "More."}),
+    assert read("n.jsonl", json.dumps(record | {"desk": "north"})).documents == (
+        Document("1", "", topic="t", title=TITLE, date="2031-03-02", meta={"desk": "north"}),
     )
     with pytest.warns(CoreflabWarning, match="--day-first"):
         corpus = read_corpus(save("n.jsonl", json.dumps(record | {"published": "03/04/2031"})))
@@ -290,3 +291,70 @@ def test_the_options_on_the_command_line(cli, save, tmp_path):
     assert unnamed(read_corpus(tmp_path / "c.jsonl").documents) == [
         Document("", "It rained.", title="Storm", date="2031-03-04")
     ]
+
+
+def read_table(tmp_path, **record):
+    (tmp_path / "news.csv").write_text(table_of({"title": TITLE, "text": TEXT} | record))
+    (document,) = read_corpus(tmp_path / "news.csv").documents
+    return document
+
+
+@pytest.mark.parametrize("column", ["utc_offset", "supply_chain", "Twitter Mentions"])
+def test_a_column_that_only_sounds_like_annotation_is_carried_through(tmp_path, column):
+    assert read_table(tmp_path, **{column: "2"}).meta == {column: "2"}
+
+
+@pytest.mark.parametrize("value", ["0001-01-01T00:00:00", "9999-12-31", "0000-00-00 00:00:00"])
+def test_a_databases_placeholder_is_no_date(tmp_path, value):
+    with pytest.warns(CoreflabWarning, match="Dates that were not understood"):
+        document = read_table(tmp_path, date=value)
+    assert document.date is None and document.meta == {"date": value}
+
+
+def test_a_flag_named_published_does_not_hide_the_date(tmp_path):
+    assert read_table(tmp_path, published="True", date="2031-03-02").date == "2031-03-02"
+
+
+def test_a_doubtful_year_and_stray_tags_are_reported(tmp_path):
+    with pytest.warns(CoreflabWarning, match="two-digit year last"):
+        assert read_table(tmp_path, date="19-06-23").date == "2023-06-19"
+    with pytest.warns(CoreflabWarning, match="HTML tags among their words"):
+        assert read_table(tmp_path, text="It burst.<br>We left.").text == "It burst.<br>We left."
+
+
+def read_lines(tmp_path, *records):
+    first = {"id": 1, "text": TEXT, "title": TITLE}
+    lines = [json.dumps(first | record) for record in ({}, *records)]
+    (tmp_path / "news.jsonl").write_text("\n".join(lines))
+    return read_corpus(tmp_path / "news.jsonl").documents
+
+
+@pytest.mark.filterwarnings("ignore::coreflab.errors.CoreflabWarning")
+@pytest.mark.parametrize(
+    ("record", "count"),
+    [({"id": 2, "text": None}, 1), ({"id": None}, 2), ({"id": 1}, 2), ({"id": 2, "tokens": 7}, 2)],
+)
+def test_an_untidy_dump_with_the_native_formats_keys_is_read(tmp_path, record, count):
+    documents = read_lines(tmp_path, record)
+    assert len({document.id for document in documents}) == count and documents[0].title == TITLE
+
+
+def test_a_native_file_is_no_dump_for_having_a_fault(tmp_path):
+    with pytest.raises(CoreflabError, match="id"):
+        read_lines(tmp_path, {"id": 1, "mentions": [{"start": 0, "end": 3, "kind": "entity"}]})
+
+
+def test_a_second_text_or_markup_in_a_native_file_is_reported(tmp_path):
+    with pytest.warns(CoreflabWarning, match="another key could be meant; --text-column"):
+        read_lines(tmp_path, {"id": 2, "body": "The whole article."})
+    with pytest.warns(CoreflabWarning, match="HTML tags were left in"):
+        read_lines(tmp_path, {"id": 2, "text": "<p>It burst.</p>"})
+
+
+@pytest.mark.parametrize("last_column", ["summary", "date"])
+def test_an_index_beside_pages_is_not_taken_for_the_articles(tmp_path, last_column):
+    for name in "ab":
+        (tmp_path / f"{name}.md").write_text(f"# {TITLE}\n\n{TEXT}")
+    (tmp_path / "index.csv").write_text(table_of({"title": TITLE, "url": URL, last_column: "x y"}))
+    with pytest.warns(CoreflabWarning, match="index.csv"):
+        assert [document.id for document in read_corpus(tmp_path).documents] == ["a", "b"]

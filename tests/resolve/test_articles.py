@@ -6,6 +6,7 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from safetensors import safe_open
@@ -242,3 +243,17 @@ def test_the_small_model_keeps_its_level_on_real_dev_data(small_resolver, real_d
     trial = Trial(small_resolver, part.documents_to_resolve())
     ours, rule = (score_labels(part.key, c).conll_f1 for c in (trial.chains(), lemma_chains(part)))
     assert ours > rule + 0.03 and np.ptp(trial.confidences()) > 0.5
+
+
+def test_the_tables_show_the_stories_that_were_used_and_the_corpus_keeps_its_topics(small_resolver):
+    documents = (Document("storm", STORM, topic="World"), Document("rye", BAKERY, topic="Food"))
+    result = resolve(Corpus("news", documents), model=small_resolver, topics="none")
+    assert result.tables().stories["articles"].tolist() == [2]
+    assert [document.topic for document in result.corpus.documents] == ["World", "Food"]
+
+
+def test_a_dataframes_columns_and_order_of_dates_can_be_named(small_resolver):
+    frame = pd.DataFrame({"text": ["Read on."], "body": [CHESS], "date": ["03/04/2019"]})
+    result = resolve(frame, model=small_resolver, columns={"text": "body"}, dayfirst=True)
+    (document,) = result.corpus.documents
+    assert (document.text, document.date) == (CHESS, "2019-04-03")

@@ -234,3 +234,14 @@ def test_a_collection_grows_in_place_and_is_protected_from_other_outputs(article
     assert [d.id for d in read_corpus("all.jsonl").documents] == [
         d.id for d in articles.documents[:5]
     ]
+
+
+def test_an_updated_page_is_there_already_and_another_outlets_copy_is_not(small_resolver):
+    first = replace(OTHER_STORY, title="Petrov wins", url="https://example.org/chess")
+    earlier = resolve(Corpus("old", (first,)), model=small_resolver).corpus
+    updated = replace(first, id="updated", text=f"{first.text} Updated at noon.")
+    copy = replace(first, id="copy", url="https://example.com/chess")
+    new = Corpus("new", (updated, copy, Document("bare", first.text)))
+    with pytest.warns(CoreflabWarning, match=r"2 article\(s\) are in old already"):
+        grown = resolve(new, model=small_resolver, add_to=earlier).corpus
+    assert [document.id for document in grown.documents] == ["other", "copy"]

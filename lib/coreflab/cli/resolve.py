@@ -156,7 +156,7 @@ def resolve(
     if html:
         # Chains that were set aside make a key to judge the new ones by.
         is_key = given == Given.ignore and any(m.mention.chain for m in found.corpus.mentions())
-        write_browser(result.corpus, html, key=found.corpus if is_key else None)
+        write_browser(result.by_story(), html, key=found.corpus if is_key else None)
     if tables:
         result.write_tables(tables)
     if suggest:
@@ -187,7 +187,7 @@ def _protect(targets: list[Path], source: Path | None, option: str) -> None:
 
 
 def _summary(result: "Resolution") -> str:
-    documents = result.corpus.documents
+    documents = result.by_story().documents
     stories = {document.topic for document in documents} - {None}
     lines = [
         f"{len(documents):,} document(s)" + (f" on {len(stories):,} topic(s)" if stories else "")

@@ -134,7 +134,9 @@ def _format_of_one(file: SourceFile) -> str:
 def _is_folder_of_dumps(found: Found, plain_texts: int) -> bool:
     """Beside a corpus or a folder of texts, a table of articles is only their index."""
     dumps = {file.label for file, known in found if _is_dump(file, known)}
-    return len(dumps) > plain_texts and all(file.label in dumps for file, known in found if known)
+    pages = sum(_is_formatted(file) for file, _ in found)  # one may be a dump's documentation
+    are_most = len(dumps) > plain_texts and len(dumps) >= pages
+    return are_most and all(file.label in dumps for file, known in found if known)
 
 
 def _examples_by_content(found: Found) -> dict[str, SourceFile]:

@@ -314,25 +314,23 @@ def _piece_wording(piece: _Piece) -> str:
 
 
 def _wording(pieces: Sequence[_Piece]) -> str:
-    """The pieces as they stand, but with a name for a pronoun whose entity is not yet named."""
+    """The pieces as they stand, and after a pronoun its entity's name, unless that came earlier.
+
+    The name is the resolver's guess, so it stands in brackets. For "it" and "its" the guess is
+    often wrong, except at the start of a clause.
+    """
     label = ""
     named: set[Entity] = set()
     for n, piece in enumerate(pieces):
         words = _piece_wording(piece)
         if referring := piece.owner or piece.phrase:
             entity, word = referring.entity, referring.item.text
-            if pronoun(word) and entity not in named and not pronoun(entity.name):
-                owns = piece.owner or _is_possessive_pronoun(word, pieces[n + 1 :])
-                words = words.replace(word, f"{entity.name}'s" if owns else entity.name, 1)
+            is_doubtful = n > 0 and word.lower() in ("it", "its")
+            has_a_name_to_add = entity not in named and not pronoun(entity.name)
+            if pronoun(word) and has_a_name_to_add and not is_doubtful:
+                words = words.replace(word, f"{word} [{entity.name}]", 1)
             named.add(entity)
         is_attached = n == 0 or pieces[n - 1].end == piece.start
         label += words if is_attached else f" {words}"
     has_open_quotation = len(_QUOTES.findall(label)) % 2 == 1
     return _QUOTES.sub("", label).strip() if has_open_quotation else label
-
-
-def _is_possessive_pronoun(word: str, following: Sequence[_Piece]) -> bool:
-    """ "Her" is one unless the clause ends after it, or goes on as in "towed her to port"."""
-    if word.lower() == "her":
-        return bool(following) and following[0].word not in _CANNOT_END
-    return word.lower() in _POSSESSIVES

@@ -99,7 +99,10 @@ def _event(chain: Chain, clauses: Sequence[Clause]) -> Event:
         return event_period(clause.time, article_of(clause).date, is_future=clause.is_future)
 
     periods = [period_of(clause) for clause in clauses]
-    period = _agreed([period for period in periods if period])
+    # A wrong link can bring the date of a later event, but nothing is reported before it happens.
+    reports = (article_of(c).date for c in clauses if c.is_statement and not c.is_future)
+    happened_by = min(filter(None, reports), default=date.max)
+    period = _agreed([period for period in periods if period and period.first <= happened_by])
     merits = [
         _Merit(
             is_no_pronoun=not pronoun(clause.trigger.text),

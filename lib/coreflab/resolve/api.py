@@ -1,5 +1,6 @@
 """From documents to chains in one call."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -35,12 +36,15 @@ def resolve(
     corrections: str | Path | None = None,
     cache: bool = True,
     scheduler: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    dayfirst: bool | None = None,
 ) -> Resolution:
     """Give every event and entity mention a chain.
 
     `source` is a file, folder or zip in any format, a DataFrame of articles, a list of texts, a
     mapping from ids to texts, or a corpus. Marked mentions are kept exactly. With `detect`, they
-    are found in the documents that have none.
+    are found in the documents that have none. For a table of articles, `columns` names columns, as
+    in `{"text": "body"}`, and `dayfirst` says how to read a date such as 03/04/2019.
 
     The default model is for English news, `fast` takes its small sibling, and `language="nl"` the
     Dutch one. `model` is a training run in the store, by its id, or that run's weights file, or
@@ -66,7 +70,7 @@ def resolve(
         raise CoreflabError(
             f"`--add-to` keeps every earlier chain, so leave out `--given {given}`."
         )
-    new = corpus = as_corpus(source)
+    new = corpus = as_corpus(source, columns=columns, dayfirst=dayfirst)
     if given == "ignore":
         corpus = replace(corpus, documents=tuple(map(_without_chains, corpus.documents)))
     earlier = Corpus("none", ()) if add_to is None else as_corpus(add_to)

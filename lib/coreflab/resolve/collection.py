@@ -66,7 +66,12 @@ def resolve_collection(corpus: Corpus, resolver: ArticleResolver, options: Optio
         chains = link_names(links.mentions, chains, links.constraints, language=settings.language)
     scored = PairScores(links.scores, thresholds, links.representatives, links.known_chains)
     placement = Placement(links.mentions, chains, sure, scored, options.corrections)
-    return Resolution._of(_with_stories(corpus, grouped, options.earlier), placement)
+    story_of = _story_names(grouped, options)
+    has_own_topics = any(document.topic is not None for document in corpus.documents)
+    if options.earlier or not has_own_topics:
+        documents = (replace(d, topic=d.topic or story_of[d.id]) for d in corpus.documents)
+        corpus = replace(corpus, documents=tuple(documents))
+    return Resolution._of(corpus, placement, story_of)
 
 
 def group(documents: Sequence[Document], resolver: ArticleResolver, options: Options) -> Grouped:
@@ -178,20 +183,17 @@ def _keeping(given: Indices, predicted: Indices) -> Indices:
     return np.where(joined != UNKNOWN, joined, len(given) + predicted)
 
 
-def _with_stories(corpus: Corpus, grouped: Grouped, earlier: Collection[str]) -> Corpus:
-    """Each document with its story as its topic. New ones are `t1` and so on, the largest first.
-
-    Documents that came with topics of their own are left as they are.
-    """
-    taken = {document.topic for document in corpus.documents}
-    if not earlier and taken != {None}:
-        return corpus
+def _story_names(grouped: Grouped, options: Options) -> dict[str, str]:
+    """The story of each document, by its id. New stories are `t1` and so on, the largest first."""
+    topics = {d.id: d.topic for d in grouped.documents if d.topic is not None}
+    if options.topics == "auto" and len(topics) == len(grouped.documents):
+        return topics
+    kept = topics if options.earlier else {}
+    taken = set(kept.values())
     fresh = (name for number in count(1) if (name := f"t{number}") not in taken)
-    topic_of: dict[str, str] = {}
+    story_of: dict[str, str] = {}
     for story in sorted(groups(grouped.stories), key=len, reverse=True):
-        members = [grouped.documents[number] for number in story]
-        old_names = [d.topic for d in members if d.id in earlier and d.topic is not None]
-        name = old_names[0] if old_names else next(fresh)
-        topic_of |= {d.id: d.topic or name for d in members}
-    documents = (replace(document, topic=topic_of[document.id]) for document in corpus.documents)
-    return replace(corpus, documents=tuple(documents))
+        members = [grouped.documents[number].id for number in story]
+        old_names = [kept[id] for id in members if id in options.earlier and id in kept]
+        story_of |= dict.fromkeys(members, old_names[0] if old_names else next(fresh))
+    return story_of | kept

@@ -1,7 +1,7 @@
 """What `resolve` returns: the documents with named chains, and links for a person to check."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
@@ -60,6 +60,7 @@ class Resolution:
         *,
         mode: Given,
     ) -> None:
+        self._story_of: Mapping[str, str] = {}
         known = np.array(chain_numbers(mentions), np.int64)
         labelled = np.array([item.mention.chain is not None for item in mentions], bool)
         given = np.where(labelled, known, UNKNOWN)
@@ -75,8 +76,9 @@ class Resolution:
         self._place(source, Placement(mentions, chains, confidences, scored))
 
     @classmethod
-    def _of(cls, source: Corpus, placement: Placement) -> Self:
+    def _of(cls, source: Corpus, placement: Placement, story_of: Mapping[str, str]) -> Self:
         resolution = cls.__new__(cls)
+        resolution._story_of = story_of
         resolution._place(source, placement)
         return resolution
 
@@ -107,6 +109,14 @@ class Resolution:
         self._placement = replace(placement, mentions=resolved_mentions)
         self.corpus = Corpus(source.name, tuple(documents))
 
+    def by_story(self) -> Corpus:
+        """`corpus`, which keeps the input's own topics, with the stories in their place."""
+        documents = (
+            replace(document, topic=self._story_of.get(document.id, document.topic))
+            for document in self.corpus.documents
+        )
+        return replace(self.corpus, documents=tuple(documents))
+
     def chains(self, kind: Kind | None = None) -> list[list[MentionInContext]]:
         """The mentions of each chain, of one kind or of both, the largest chain first."""
         if kind is not None:
@@ -120,7 +130,7 @@ class Resolution:
         """DataFrames of the `stories`, `events`, `entities`, `mentions` and `articles`."""
         from coreflab.overview.tables import make_tables  # pandas is slow to import
 
-        return make_tables(self.corpus)
+        return make_tables(self.by_story())
 
     def write_tables(self, folder: str | Path) -> None:
         """Write `tables` as CSV files in a folder, which is made if need be."""

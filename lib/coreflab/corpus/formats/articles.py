@@ -2,6 +2,7 @@
 
 - The articles may also be the items of a JSON list, as in an answer of NewsAPI. Records with both
   `id` and `text` are in the native format; without `mentions`, their other keys are read as here.
+  But with other keys, and with gaps or repeats that the native format refuses, they are a dump.
 - Capitals, spaces and underscores in a column's name do not matter. In Python, name a column with
   `read_corpus(path, columns={"text": "body"})`. Rows without text are left out and counted.
 - If two columns could be the text, the file is refused until one is named. So is a table with
@@ -17,7 +18,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from coreflab.corpus.formats import table, unsupported
+from coreflab.corpus.formats import native, table, unsupported
 from coreflab.corpus.io.article_rows import ArticleRow, ArticleTables
 from coreflab.corpus.io.columns import distinct_names, roles, same_name
 from coreflab.corpus.io.problems import Problems
@@ -32,13 +33,17 @@ _SCORE_OF_A_NAMED_COLUMN = 10  # more than all the usual names together
 _ANNOTATION_COLUMN = re.compile(
     r"(?<![a-z])(mention(?!ed|s_count)|coref|chain|trigger|offset|spans?(?![a-z]))", re.IGNORECASE
 )
+_OTHER_SENSES = re.compile(
+    r"(utc|tz|time|zone|twitter|user|media|social|supply|block|retail)[ _-]?(offset|mention|chain)",
+    re.IGNORECASE,
+)
 _OFFSET_COLUMN = re.compile(r"(?:char|token)?[ _]?(start|begin|end)[ _]?(?:char|index|idx|token)?")
 
 
 def is_dump(file: SourceFile) -> bool:
     """Whether a file has articles and no annotation, and is not in the native format."""
     if is_json(file):
-        return _is_json_dump(first_record(file))
+        return _is_json_dump(file)
     if file.suffix not in (*_TABLE_SUFFIXES, ".txt", ""):
         return False
     rows = leading_rows(file, _header_score)
@@ -70,18 +75,34 @@ def _has_annotation_columns(header: Sequence[str], first_row: Sequence[str]) -> 
         for name, cell in zip(header, first_row, strict=False)
         if _OFFSET_COLUMN.fullmatch(name.lower()) and re.fullmatch("[0-9]{1,6}", cell.strip())
     ]
-    return len(offsets) > 1 or any(map(_ANNOTATION_COLUMN.search, header))
+    names = [name for name in header if not _OTHER_SENSES.search(name)]
+    return len(offsets) > 1 or any(map(_ANNOTATION_COLUMN.search, names))
 
 
-def _is_json_dump(record: Record) -> bool:
+def _is_json_dump(file: SourceFile) -> bool:
+    record = first_record(file)
     if "mentions" in record or unsupported.refusal(record) or holds_offsets(record):
         return False
     article = _unwrapped(record)[0]
     if article is record and {"id", "text"} <= record.keys():
-        return False  # native
+        return not record.keys() <= native.CORPUS_KEYS and _is_too_untidy_for_native(file)
     found = roles(article)
     # Settings and statistics beside a corpus have a title and a description too.
     return "text" in found or (len(found) > 1 and bool(found & {"date", "url"}))
+
+
+def _is_too_untidy_for_native(file: SourceFile) -> bool:
+    """Whether no record has mentions, and one lacks a text or an id of its own, or counts words."""
+    ids, is_untidy = set(), False
+    for _, record in read_records(file, Problems(file.label)):
+        if "mentions" in record:
+            return False
+        id = str(record.get("id"))
+        has_gap = record.get("id") in (None, "") or record.get("text") is None
+        has_count = any(isinstance(record.get(key), int) for key in ("tokens", "sentences"))
+        is_untidy = is_untidy or has_gap or has_count or id in ids
+        ids.add(id)
+    return is_untidy
 
 
 def _unwrapped(record: Record) -> list[Record]:

@@ -24,9 +24,10 @@ from coreflab.corpus.documents import ARTICLE_FIELDS, Corpus, Document, Mention,
 from coreflab.corpus.formats import unsupported
 from coreflab.corpus.io.article_rows import ArticleRow, describe
 from coreflab.corpus.io.cells import tidy
-from coreflab.corpus.io.columns import find_columns, option
+from coreflab.corpus.io.columns import find_columns, option, roles
 from coreflab.corpus.io.dates import is_iso
 from coreflab.corpus.io.labels import parse_kind, parse_split
+from coreflab.corpus.io.markup import has_tags
 from coreflab.corpus.io.offsets import character_span, note_shifts
 from coreflab.corpus.io.problems import Problems, quote
 from coreflab.corpus.io.reading import Malformed, Reading
@@ -48,8 +49,8 @@ FORMAT_VERSION = 1
 
 _LABELS = ("topic", "coarse_topic", "split")
 _RANGES = ("tokens", "sentences", "annotated")
-_CORPUS_KEYS = frozenset({"id", "text", "mentions", "format_version", *_LABELS, *_RANGES})
-_DOCUMENT_KEYS = _CORPUS_KEYS.union(ARTICLE_FIELDS)
+CORPUS_KEYS = frozenset({"id", "text", "mentions", "format_version", *_LABELS, *_RANGES})
+_DOCUMENT_KEYS = CORPUS_KEYS.union(ARTICLE_FIELDS)
 _MENTION_LABELS = ("kind", "chain", "id", "type", "head", "confidence")
 _MENTION_KEYS = frozenset({"start", "end", "spans", "text", *_MENTION_LABELS})
 
@@ -71,6 +72,7 @@ def read(files: Sequence[SourceFile], reading: Reading) -> None:
                 reading.add(document, place)
                 if columns:
                     articles[document.id] = ArticleRow(place, columns)
+                    _note_doubts(document, columns, place, reading.problems)
     _describe_articles(articles, reading)
 
 
@@ -91,12 +93,21 @@ def _article_columns(record: Record) -> Record:
     """
     if "mentions" in record:
         return {}
-    absent = _CORPUS_KEYS.difference(record)
+    absent = CORPUS_KEYS.difference(record)
     return {
         key: value
-        for key, value in _without(record, _CORPUS_KEYS).items()
+        for key, value in _without(record, CORPUS_KEYS).items()
         if not _likely_meant(key, absent) and not holds_offsets({key: value})
     }
+
+
+def _note_doubts(document: Document, columns: Record, place: str, problems: Problems) -> None:
+    """What the reader of news dumps would ask about or repair. Release 0.1.0 read it as it is."""
+    if "text" in roles(columns):
+        what = f'Articles read from "text", though another key could be meant; {option("text")}'
+        problems.note(place, f"{what} names it")
+    if has_tags(document.text):
+        problems.note(place, "Texts whose HTML tags were left in; --format articles removes them")
 
 
 def _describe_articles(articles: dict[str, ArticleRow], reading: Reading) -> None:

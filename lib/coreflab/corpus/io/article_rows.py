@@ -11,8 +11,8 @@ from functools import cache, partial
 from coreflab.corpus.documents import Document
 from coreflab.corpus.io.cells import cell_label, tidy
 from coreflab.corpus.io.columns import Columns, find_columns
-from coreflab.corpus.io.dates import is_day_first, iso_date
-from coreflab.corpus.io.markup import html_text, is_html
+from coreflab.corpus.io.dates import is_day_first, iso_date, may_open_with_its_year
+from coreflab.corpus.io.markup import has_tags, html_text, is_html
 from coreflab.corpus.io.problems import Problems, quote
 from coreflab.corpus.io.reading import Reading
 from coreflab.corpus.io.records import Record, as_plain
@@ -93,6 +93,8 @@ def _text(row: ArticleRow, columns: Columns, problems: Problems) -> str | None:
     if is_html(text):
         problems.note(row.place, "Texts whose HTML tags were removed")
         text = html_text(text)
+    elif has_tags(text):
+        problems.note(row.place, "Texts with HTML tags among their words, which were left in")
     text, cuts = _CUT_SHORT.subn("", text)
     problems.note(row.place, "Articles of which the file holds only the beginning", cuts)
     return text if text.strip() else None
@@ -114,6 +116,9 @@ def describe(rows: Sequence[ArticleRow], columns: Columns, reading: Reading) -> 
             if role in ("title", "date", "url"):
                 value = as_plain(str(row.record[column]))
                 fields[role] = read_date(value) if role == "date" else tidy(value)
+            if role == "date" and may_open_with_its_year(value):
+                what = "Dates read with their two-digit year last; if it is first, write it in full"
+                reading.problems.note(f"{row.place}, {quote(value)}", what)
             if role == "date" and fields[role] is None:
                 what = 'Dates that were not understood, and are kept in "meta"'
                 reading.problems.note(f"{row.place}, {quote(row.record[column])}", what)

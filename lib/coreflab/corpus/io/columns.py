@@ -81,6 +81,8 @@ class Columns:
 def _can_be(role: str, value: Any) -> bool:
     if role == "text" and isinstance(value, list):  # of paragraphs
         return bool(value) and all(isinstance(item, str) for item in value)
+    if role == "date" and str(value).strip().lower() in ("true", "false", "yes", "no"):
+        return False  # a column named `published` may only say whether it is
     return not _is_blank(value) and not isinstance(value, list | dict | bool)
 
 

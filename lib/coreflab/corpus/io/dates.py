@@ -10,6 +10,8 @@ from coreflab.corpus.io.problems import quote
 from coreflab.corpus.io.reading import Malformed
 
 _ISO_DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+_SHORT_ISO_DAY = re.compile(r"[0-9]{2}-[0-9]{2}-[0-9]{2}(?![0-9])")
+_YEARS = range(1000, 9000)  # databases write the years 1 and 9999 for a missing date
 _YEAR_FIRST = re.compile(r"[0-9]{4}[./ -]")
 _DAY_AND_MONTH = re.compile(
     r"(?<![0-9:./-])([0-9]{1,2}) ?[./ -] ?([0-9]{1,2}) ?[./ -] ?(?:[0-9]{4}|[0-9]{2})(?![0-9:])"
@@ -25,10 +27,15 @@ _ORDER_OPTIONS = "--day-first or --month-first (in Python, dayfirst=True or Fals
 def is_iso(text: str) -> bool:
     """Whether a text is a day such as `2019-06-09`, with or without a time after it."""
     try:
-        datetime.fromisoformat(text)
+        moment = datetime.fromisoformat(text)
     except ValueError:
         return False
-    return _ISO_DAY.match(text) is not None
+    return _ISO_DAY.match(text) is not None and moment.year in _YEARS
+
+
+def may_open_with_its_year(text: str) -> bool:
+    """Whether a date is written like `19-06-23`, which is read with the year last."""
+    return _SHORT_ISO_DAY.match(text) is not None
 
 
 def is_day_first(dates: Iterable[str], stated: bool | None) -> bool:
@@ -64,7 +71,7 @@ def is_day_first(dates: Iterable[str], stated: bool | None) -> bool:
 def iso_date(text: str, *, dayfirst: bool) -> str | None:
     """The day, or the day and time; None if the text does not give a day, a month and a year."""
     moment = _moment(text.strip(), dayfirst)
-    if moment is None:
+    if moment is None or moment.year not in _YEARS:
         return None
     has_no_time = moment.time() == time() and not moment.utcoffset()
     return moment.date().isoformat() if has_no_time else moment.isoformat(timespec="seconds")
@@ -73,6 +80,8 @@ def iso_date(text: str, *, dayfirst: bool) -> str | None:
 def _moment(text: str, dayfirst: bool) -> datetime | None:
     if is_iso(text):
         return datetime.fromisoformat(text)
+    if text.startswith("000"):  # dateparser would read 0001 as 2001
+        return None
     if number := _NUMBER.fullmatch(text):
         return _from_number(number[1])
     if len(text) > _LONGEST_DATE:

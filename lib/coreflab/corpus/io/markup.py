@@ -6,12 +6,17 @@ import lxml.html
 
 _BLOCKS = ("p", "div", "li", "tr", "pre", "blockquote", "figcaption", *(f"h{n}" for n in "123456"))
 _OPENS_WITH_A_BLOCK = re.compile(rf"\s*<({'|'.join(_BLOCKS)}|article|figure)[\s>]", re.IGNORECASE)
+_COMMON_TAG = re.compile(r"<br ?/?>|</(?:a|p|div|span|em|strong)>", re.IGNORECASE)
 _PARAGRAPH_END = "\u2029"
 
 
 def is_html(text: str) -> bool:
     """Whether a text is an article's markup, as a publishing system stores it."""
     return _OPENS_WITH_A_BLOCK.match(text) is not None and text.rstrip().endswith(">")
+
+
+def has_tags(text: str) -> bool:
+    return _COMMON_TAG.search(text) is not None
 
 
 def html_text(html: str) -> str:
