@@ -196,7 +196,6 @@ def test_a_table_with_annotation_does_not_pass_for_articles(header, refusal):
         *("%m/%d/%Y %I:%M %p", "%Y-%m-%d %H:%M:%S.%f", "%Y%m%d%H%M%S", "%b %d %H:%M:%S %Y"),
     ],
 )
-@pytest.mark.filterwarnings("ignore:Dates read with their two-digit year last")
 def test_dates_come_back_as_they_were_before_formatting(form, read):
     moments = [
         datetime(2031, 3, 2, 10, 11),

@@ -11,7 +11,7 @@ from functools import cache, partial
 from coreflab.corpus.documents import Document
 from coreflab.corpus.io.cells import cell_label, tidy
 from coreflab.corpus.io.columns import Columns, find_columns
-from coreflab.corpus.io.dates import is_day_first, iso_date, may_open_with_its_year
+from coreflab.corpus.io.dates import is_day_first, iso_date, may_be_year_first
 from coreflab.corpus.io.markup import has_tags, html_text, is_html
 from coreflab.corpus.io.problems import Problems, quote
 from coreflab.corpus.io.reading import Reading
@@ -102,8 +102,11 @@ def _text(row: ArticleRow, columns: Columns, problems: Problems) -> str | None:
 
 def describe(rows: Sequence[ArticleRow], columns: Columns, reading: Reading) -> list[Record]:
     """Each row's title, date, url and meta, as arguments for `Document`."""
-    dates = (row.record[name] for row in rows if (name := columns.source("date", row.record)))
-    dayfirst = is_day_first(map(str, dates), reading.dayfirst)
+    dates = [str(row.record[name]) for row in rows if (name := columns.source("date", row.record))]
+    dayfirst = is_day_first(dates, reading.dayfirst)
+    if may_be_year_first(dates):
+        what = "Dates read with their two-digit year last; if it comes first, write it in full"
+        reading.problems.note(quote(dates[0]), what, len(dates))
     read_date = cache(partial(iso_date, dayfirst=dayfirst))
     described = []
     for row in tqdm(rows, f"Reading {reading.name}", unit="article", delay=3, leave=False):
@@ -116,9 +119,6 @@ def describe(rows: Sequence[ArticleRow], columns: Columns, reading: Reading) -> 
             if role in ("title", "date", "url"):
                 value = as_plain(str(row.record[column]))
                 fields[role] = read_date(value) if role == "date" else tidy(value)
-            if role == "date" and may_open_with_its_year(value):
-                what = "Dates read with their two-digit year last; if it is first, write it in full"
-                reading.problems.note(f"{row.place}, {quote(value)}", what)
             if role == "date" and fields[role] is None:
                 what = 'Dates that were not understood, and are kept in "meta"'
                 reading.problems.note(f"{row.place}, {quote(row.record[column])}", what)

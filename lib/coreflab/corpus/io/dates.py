@@ -1,7 +1,7 @@
 """Dates as people write them, turned into ISO 8601."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, time, timedelta
 from functools import cache
 from typing import Any
@@ -10,7 +10,7 @@ from coreflab.corpus.io.problems import quote
 from coreflab.corpus.io.reading import Malformed
 
 _ISO_DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
-_SHORT_ISO_DAY = re.compile(r"[0-9]{2}-[0-9]{2}-[0-9]{2}(?![0-9])")
+_SHORT_ISO_DAY = re.compile(r"[0-9]{2}-(0[1-9]|1[0-2])-[0-3][0-9](?![0-9])")
 _YEARS = range(1000, 9000)  # databases write the years 1 and 9999 for a missing date
 _YEAR_FIRST = re.compile(r"[0-9]{4}[./ -]")
 _DAY_AND_MONTH = re.compile(
@@ -33,9 +33,9 @@ def is_iso(text: str) -> bool:
     return _ISO_DAY.match(text) is not None and moment.year in _YEARS
 
 
-def may_open_with_its_year(text: str) -> bool:
-    """Whether a date is written like `19-06-23`, which is read with the year last."""
-    return _SHORT_ISO_DAY.match(text) is not None
+def may_be_year_first(dates: Sequence[str]) -> bool:
+    """Whether all of a column's dates are like `19-06-23`, which is read with the year last."""
+    return bool(dates) and all(map(_SHORT_ISO_DAY.match, dates))
 
 
 def is_day_first(dates: Iterable[str], stated: bool | None) -> bool:
