@@ -1,7 +1,6 @@
 # The two models of Poumay and Ittoo 2021 that need no pretrained word embedding, at full width and
-# on the authors' schedule, so that a CPU can run them as published. They are runs of
-# embedding_ablations_paper.yaml too. The characters take hours. After an interruption, the same
-# command goes on from the last checkpoint.
+# on the authors' schedule, so that a CPU can run them. After an interruption, the same command goes
+# on from the last checkpoint.
 defaults:
   corpus: ecbplus
   profile: paper
@@ -13,5 +12,11 @@ defaults:
 seeds: [0]
 runs:
   - notebook: 07_embedding_ablations
-    grid:
-      characters: [false, true]
+    characters: false
+
+  # The authors' repository has batches of 8 for the original model and of 64 in another version,
+  # and we could not tell which this model had. With `--set batch_size=8`, an epoch takes a quarter
+  # of an hour on one core.
+  - notebook: 07_embedding_ablations
+    characters: true
+    batch_size: 64

@@ -38,3 +38,17 @@ runs:
     entity_start: resolver
     grid:
       disjoint: [false, true]
+
+  # All of them together, with more training, and then with more capacity too.
+  - &together
+    notebook: 07_embedding_ablations
+    roles: parse
+    heads: parse
+    entity_start: resolver
+    encoder_layers: mean4
+    epochs: 8
+  - <<: *together
+    epochs: 16
+    patience: 4
+  - <<: *together
+    width: 484

@@ -79,7 +79,8 @@ def test_the_studies_hold_the_papers_models():
         assert (run.train_entity_start, run.entity_start) == ("gold", "resolver")
         assert run.encoder_scale == (0.01 if as_published(run).contextual == "GPT-2" else None)
     replications = read_study(STUDIES / "embedding_replications.yaml")
-    assert [run in SIXTEEN for run in replications] == [True, True]
+    in_batches_of_8 = [run.model_copy(update={"batch_size": 8}) for run in replications]
+    assert [run in SIXTEEN for run in in_batches_of_8] == [True, True]
     cpu = read_study(STUDIES / "embedding_ablations_cpu.yaml")
     with_bert = {m._replace(contextual="BERT") if m.contextual == "ELMo" else m for m in PUBLISHED}
     joint = [run for run in cpu if run.model == "joint" and run.joint]
