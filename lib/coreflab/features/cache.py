@@ -42,7 +42,7 @@ def cached_arrays(kind: str, inputs: object, compute: Callable[[], Arrays]) -> A
         arrays = compute()
         try:
             with atomic_path(path) as temporary:
-                np.savez(temporary, allow_pickle=False, **arrays)
+                np.savez(temporary, **arrays)  # type: ignore[arg-type]
         except CoreflabError as error:  # they may have taken hours, and are good without a file
             warn(f"{error} The features are used, and will be computed again next time.")
     return arrays
