@@ -81,6 +81,7 @@ def _twins(matrix: csr_array) -> tuple[Indices, Indices]:
 
 
 def _sparse(matrix: csr_array, device: torch.device | str) -> Tensor:
+    matrix.sort_indices()  # torch needs that, and SciPy does not promise it
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
         return torch.sparse_csr_tensor(
