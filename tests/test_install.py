@@ -15,6 +15,7 @@ from types import SimpleNamespace
 
 import nbformat
 import pytest
+from huggingface_hub.constants import HF_HOME
 
 from blank_store import write_blank_store
 from coreflab.corpus.loading import SAMPLE
@@ -180,12 +181,18 @@ def test_the_tutorial_leads_to_a_row_and_a_test(installed, tmp_path, protocol, b
     assert re.search(rf"{metric} +\| +([\d.]+) \| +\1 \| +\+0.00", repeated)
 
 
-def test_resolve_needs_no_workspace_and_leaves_only_its_output(installed, tmp_path):
+def test_resolve_needs_no_workspace_and_leaves_only_its_output(
+    installed, tmp_path, tmp_path_factory, monkeypatch
+):
+    user_cache = tmp_path_factory.mktemp("user_cache")
+    monkeypatch.setenv("HF_HOME", HF_HOME)  # or it would move with the next one
+    monkeypatch.setenv("XDG_CACHE_HOME", str(user_cache))
     for name, word in (("a", "earthquake"), ("b", "quake")):
         (tmp_path / f"{name}.txt").write_text(f"A strong {word} struck northern Chile on Tuesday.")
     command = installed.command, "resolve", ".", "--fast", "--html", "chains.html"
     assert "2 in 2 documents: earthquake, quake" in run(*command, cwd=tmp_path).stdout
     assert {path.name for path in tmp_path.iterdir()} == {"a.txt", "b.txt", "chains.html"}
+    assert len(list(user_cache.glob("coreflab/features/*/*.npz"))) >= 2
 
 
 def test_an_editable_install_lays_out_what_is_missing_and_overwrites_nothing(tmp_path, monkeypatch):

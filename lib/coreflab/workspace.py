@@ -5,6 +5,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
 from coreflab.atomic import atomic_path
 from coreflab.errors import CoreflabError
 
@@ -115,6 +117,14 @@ class Workspace:
     def cache(self) -> Path:
         """Downloads, features and checkpoints: whatever can be made again."""
         return self.home / ".cache"
+
+    @property
+    def features(self) -> Path:
+        """The cached features. Without a workspace they go to the user's own cache folder, so that
+        resolving articles leaves nothing beside them."""
+        if self._from_environment("COREFLAB_HOME") or self.notebooks.is_dir():
+            return self.cache / "features"
+        return user_cache_path("coreflab") / "features"
 
     @property
     def checkpoints(self) -> Path:

@@ -55,7 +55,7 @@ def stored_arrays(kind: str, inputs: object) -> Arrays | None:
 
 def _entry(kind: str, inputs: object) -> Path:
     key = hashlib.sha256(json.dumps([FORMAT_VERSION, inputs]).encode()).hexdigest()[:32]
-    return Workspace.find().cache / "features" / kind / f"{key}.npz"
+    return Workspace.find().features / kind / f"{key}.npz"
 
 
 def file_digests(files: Sequence[Path]) -> list[str]:
