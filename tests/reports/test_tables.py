@@ -56,6 +56,13 @@ def test_a_long_label_moves_to_a_footnote_and_stays_whole_in_the_csv_file(value)
     assert label in table.csv()
 
 
+def test_rows_with_one_long_label_share_its_footnote():
+    label = "mine, " + "setting=1, " * 30 + "seeds=3"
+    rows = [{"Model": label, "Kind": kind} for kind in ("events", "entities")]
+    markdown = Table("t", "Title", rows).markdown()
+    assert markdown.count("… (1)") == 2 and "(2)" not in markdown
+
+
 def test_no_table_of_the_reference_runs_is_wider_than_a_screen(reference_tables):
     widths = {t.name: len(t.markdown().splitlines()[2]) for t in reference_tables}
     assert {name: width for name, width in widths.items() if width > SCREEN_WIDTH} == {}

@@ -114,16 +114,15 @@ def _fit_screen(lines: list[list[str]]) -> list[str]:
     if excess <= 0:
         return []
     widest, room = widths.index(max(widths)), max(max(widths) - excess, 32)
-    footnotes: list[str] = []
+    marks: dict[str, str] = {}  # for each long cell's text
     for line in lines[1:]:
         if len(markdown_text(line[widest])) > room:
-            mark = f"({len(footnotes) + 1})"
-            footnotes.append(f"{mark} {line[widest]}")
+            mark = marks.setdefault(line[widest], f"({len(marks) + 1})")
             start, ending = line[widest][:room], f"… {mark}"
             while len(markdown_text(start + ending)) > room:  # escapes take room too
                 start = start[:-1].rstrip("_ ,")
             line[widest] = start + ending
-    return footnotes
+    return [f"{mark} {text}" for text, mark in marks.items()]
 
 
 __getattr__ = moved_names(__name__, latex_text="coreflab.reports.latex")
