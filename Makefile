@@ -16,10 +16,11 @@ quickstart: $(INSTALLED)
 
 install: $(INSTALLED)
 
+# pip shows its progress in a terminal, and keeps quiet in a log.
 $(INSTALLED): pyproject.toml requirements.lock
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "coreflab needs Python 3.11 or newer. Name one: make PYTHON=python3.12")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --constraint requirements.lock --editable '.[dev]'
+	$(BIN)/pip install $$(test -t 1 || echo --quiet) --constraint requirements.lock --editable '.[dev]'
 	touch $@
 
 test: $(INSTALLED)
