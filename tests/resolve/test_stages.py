@@ -152,6 +152,16 @@ def test_given_stories_stay_whole_and_apart_and_take_new_articles():
     assert stories[0] == stories[3] != stories[1] == stories[2]
 
 
+def test_a_few_chance_words_make_no_story_in_a_small_collection():
+    def article(number):  # 50 words of its own, and one phrase that another article has too
+        own = " ".join(f"w{number}x{word}" for word in range(50))
+        return f"{own} said{number // 2} police{number // 2} today{number // 2}"
+
+    found = outlines(FLOOD, FLOOD_AGAIN, *map(article, range(12)))
+    stories = group_stories(found, np.arange(len(found)), Grouping())
+    assert stories[0] == stories[1] and len(set(stories)) == 13
+
+
 def test_copies_are_found_whatever_their_case_and_spacing():
     long = f"{FLOOD} {FLOOD_AGAIN}"
     found = outlines(CHESS, long, re.sub(" ", "  ", long.upper()) + " (AP)", FLOOD, "", "")

@@ -61,14 +61,18 @@ def predict_topics(
     return renumbered(tree.cut(threshold))
 
 
-def term_vectors(terms: Sequence[list[str]]) -> csr_matrix:
-    """A TF-IDF vector of unit length for each document's terms."""
+def term_vectors(terms: Sequence[list[str]], *, discount: bool = True) -> csr_matrix:
+    """A TF-IDF vector of unit length for each document's terms.
+
+    With `discount`, a term that only one document has weighs less.
+    """
     if not any(terms):
         return csr_matrix((len(terms), 1), dtype=np.float32)
     weights = CountVectorizer(analyzer=list, dtype=np.float32).fit_transform(terms)
     frequency = np.bincount(weights.indices)
     rarity = 1 + np.log((max(len(terms), _SMALLEST_COLLECTION) + 1) / (frequency + 1))
-    rarity[frequency == 1] *= max(_UNSHARED_WEIGHT, len(terms) ** -0.5)
+    if discount:
+        rarity[frequency == 1] *= max(_UNSHARED_WEIGHT, len(terms) ** -0.5)
     weights.data = (1 + np.log(weights.data)) * rarity[weights.indices].astype(np.float32)
     return normalize(weights)
 

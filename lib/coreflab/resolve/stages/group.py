@@ -23,6 +23,11 @@ _WORD = re.compile(r"\w+")
 _SHINGLE = 5  # words
 _COPY_SHARE = 0.8  # of the shingles of the longer text
 _BOILERPLATE = 300  # a shingle in more articles is a notice or a byline
+# Terms that no other article has are discounted. In a small collection of unrelated articles nearly
+# all terms are such, and a few chance words would make a story. So there the discount may raise a
+# cosine by this factor at most.
+_LARGEST_GAIN = 2
+_SMALL_COLLECTION = 100  # articles
 
 
 @dataclass(frozen=True)
@@ -83,19 +88,27 @@ def group_stories(
     if given is not None:
         np.maximum.at(known, copy_of, given)
     distinct = [outlines[number] for number in counted]
-    leads = term_vectors([outline.lead for outline in distinct])
-    names = term_vectors([outline.names for outline in distinct])
-    parts = [np.sqrt(1 - grouping.names) * leads, np.sqrt(grouping.names) * names]
-    vectors = csr_matrix(hstack(parts))
+    vectors = _vectors(distinct, grouping, discount=True)
     days = np.array([o.written_on.toordinal() if o.written_on else np.nan for o in distinct])
 
     def similarity(rows: Indices) -> Floats:
         factors = grouping.date_factors(np.abs(days[rows] - days[rows, None]))
         cosines = (vectors[rows] @ vectors[rows].T).toarray()
+        if len(distinct) <= _SMALL_COLLECTION:
+            plain = _vectors(distinct, grouping, discount=False)[rows]
+            cosines = np.minimum(cosines, _LARGEST_GAIN * (plain @ plain.T).toarray())
         return with_given(cosines * factors, known[rows], merge=False)
 
     stories = AverageLink(similarity, comparable_parts(vectors)).cut(grouping.threshold)
     return join_given(stories, known)[copy_of]
+
+
+def _vectors(outlines: Sequence[Outline], grouping: Grouping, *, discount: bool) -> csr_matrix:
+    """Each article's lead and names side by side, weighted by their shares of the similarity."""
+    leads = term_vectors([outline.lead for outline in outlines], discount=discount)
+    names = term_vectors([outline.names for outline in outlines], discount=discount)
+    parts = [np.sqrt(1 - grouping.names) * leads, np.sqrt(grouping.names) * names]
+    return csr_matrix(hstack(parts))
 
 
 def find_originals(outlines: Sequence[Outline]) -> Indices:
