@@ -80,6 +80,8 @@ def test_added_articles_join_stories_and_chains_and_nothing_old_moves(
     small_resolver, articles, read
 ):
     late, *early = articles.documents
+    true_stories = {document.id: document.topic for document in load_corpus("sample").documents}
+    early = [replace(document, topic=true_stories[document.id]) for document in early]
     write_corpus(resolve(Corpus("c", tuple(early)), model=small_resolver).corpus, "old.jsonl")
     old = read_corpus("old.jsonl")
     read.clear()
