@@ -23,10 +23,6 @@ _WORD = re.compile(r"\w+")
 _SHINGLE = 5  # words
 _COPY_SHARE = 0.8  # of the shingles of the longer text
 _BOILERPLATE = 300  # a shingle in more articles is a notice or a byline
-# Terms that no other article has are discounted. In a small collection of unrelated articles nearly
-# all terms are such, and a few chance words would make a story. So there the discount may raise a
-# cosine by this factor at most.
-_LARGEST_GAIN = 2
 _SMALL_COLLECTION = 100  # articles
 
 
@@ -39,6 +35,10 @@ class Grouping:
     dates: float = 0.3  # reports of one day gain this share; at 0, dates play no part at all
     days: float = 7  # over which that gain falls by a factor of e
     half_life: float = 730  # the days between two reports that halve their similarity
+    # Terms that no other article has are discounted. In a small collection of unrelated articles
+    # nearly all terms are such, and a few chance words would make a story. So there the discount
+    # may raise a cosine by this factor at most.
+    largest_gain: float | None = 2.5
 
     def date_factors(self, days_apart: Floats) -> Floats:
         """What similarities are multiplied by. A gap that is NaN, for want of a date, gives 1."""
@@ -94,9 +94,9 @@ def group_stories(
     def similarity(rows: Indices) -> Floats:
         factors = grouping.date_factors(np.abs(days[rows] - days[rows, None]))
         cosines = (vectors[rows] @ vectors[rows].T).toarray()
-        if len(distinct) <= _SMALL_COLLECTION:
+        if grouping.largest_gain and len(distinct) <= _SMALL_COLLECTION:
             plain = _vectors(distinct, grouping, discount=False)[rows]
-            cosines = np.minimum(cosines, _LARGEST_GAIN * (plain @ plain.T).toarray())
+            cosines = np.minimum(cosines, grouping.largest_gain * (plain @ plain.T).toarray())
         return with_given(cosines * factors, known[rows], merge=False)
 
     stories = AverageLink(similarity, comparable_parts(vectors)).cut(grouping.threshold)
