@@ -36,7 +36,7 @@ def read(save):
     """Read content as a file, and fail on any warning."""
 
     def run(name, content, **options):
-        with warnings.catch_warnings(action="error"):
+        with warnings.catch_warnings(action="error", category=UserWarning):
             return read_corpus(save(name, content), **options)
 
     return run

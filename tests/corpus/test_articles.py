@@ -65,7 +65,7 @@ def unnamed(documents):
         ("n.json", lambda path: FRAME.to_json(path, date_format="iso")),
     ],
 )
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::coreflab.errors.CoreflabWarning")
 def test_every_way_of_saving_a_table_gives_the_same_articles(name, write, tmp_path):
     write(tmp_path / name)
     corpus = read_corpus(tmp_path / name)

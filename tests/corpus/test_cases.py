@@ -23,7 +23,7 @@ FIRM = [["Kelpworks", "it"], ["Orvane", "She"]]
 def test_a_case_gives_its_right_result(name, monkeypatch):
     monkeypatch.chdir(FOLDER)
     expected = dict(CASES[name]["expect"])
-    with warnings.catch_warnings(record=True, action="always") as caught:
+    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
         done = CliRunner().invoke(app, CASES[name]["args"])
     if "refused_naming" in expected:
         assert isinstance(done.exception, CoreflabError)

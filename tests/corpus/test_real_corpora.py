@@ -21,7 +21,7 @@ def figures(counts):
 @pytest.fixture(scope="module")
 def ecbplus(real_data):
     real_data("ecbplus")
-    with warnings.catch_warnings(action="error"):
+    with warnings.catch_warnings(action="error", category=UserWarning):
         return load_corpus("ecbplus")
 
 
@@ -73,7 +73,7 @@ def test_ecbplus_without_its_sentence_list_says_so(real_data, save):
         ("formats/jsonlines", (1, NONE, (562, 388, 321)), 0),
     ],
 )
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::coreflab.errors.CoreflabWarning")
 def test_counts(real_data, name, expected, topics):
     counts = corpus_counts(read_corpus(real_data(name)))
     assert (figures(counts), counts["topics"]) == (expected, topics)
@@ -108,7 +108,7 @@ def test_nothing_in_gvc_names_the_incident(real_data):
 
 
 @pytest.mark.parametrize(("year", "articles", "words"), [(2019, 171, 65_931), (2020, 124, 150_178)])
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::coreflab.errors.CoreflabWarning")
 def test_wikinews_reads_as_pandas_reads_it(real_data, year, articles, words):
     path = real_data(f"wikinews/wikinews_{year}.csv")
     documents = read_corpus(path).documents

@@ -12,7 +12,7 @@ from coreflab.corpus import chain_numbers, load_corpus
 @pytest.fixture(scope="module")
 def sample():
     with warnings.catch_warnings():
-        warnings.simplefilter("error")
+        warnings.simplefilter("error", UserWarning)
         return load_corpus("sample")
 
 

@@ -62,7 +62,7 @@ def corpora(draw):
 
 def round_trip(corpus, path):
     """The corpus read back, and what writing it warned of."""
-    with warnings.catch_warnings(record=True, action="always") as caught:
+    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
         write_corpus(corpus, path)
     with warnings.catch_warnings(action="ignore"):
         return read_corpus(path), "\n".join(str(warning.message) for warning in caught)

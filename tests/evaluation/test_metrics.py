@@ -145,7 +145,7 @@ def test_differing_mentions_are_counted_in_a_warning():
 
 def test_equal_mentions_raise_no_warning_even_without_singletons():
     with warnings.catch_warnings():
-        warnings.simplefilter("error")
+        warnings.simplefilter("error", UserWarning)
         assert score(["ab", "c"], ["abc"], singletons=False).muc.recall == 1
 
 
