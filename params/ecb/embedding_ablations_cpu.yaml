@@ -1,9 +1,15 @@
 # Table 1 of Poumay and Ittoo 2021 as a CPU can run it: narrow layers, BERT in ELMo's place, two
 # spaCy tables for GloVe and fastText, and a word2vec trained on the training documents. That leaves
-# 14 distinct models. docs/embedding-paper.md says how to fetch the two tables.
+# 14 distinct models. docs/embedding-paper.md says how to fetch the two spaCy models.
 defaults:
   corpus: ecbplus
   profile: cpu
+  # Chosen on dev, by joint_departures.yaml.
+  roles: parse
+  heads: parse
+  entity_start: resolver
+  encoder_layers: mean4
+  epochs: 8
 seeds: [0, 1, 2]
 runs:
   - notebook: 07_embedding_ablations
