@@ -54,3 +54,13 @@ runs:
     encoder: google-bert/bert-base-uncased
     static: en_core_web_lg-3.8.0
     joint: false
+
+  # Not in the paper: the full model without the settings that dev chose, to show what they add.
+  - notebook: 07_embedding_ablations
+    encoder: google-bert/bert-base-uncased
+    static: en_core_web_lg-3.8.0
+    roles: nearest
+    heads: last_word
+    entity_start: string_match
+    encoder_layers: last
+    epochs: 4

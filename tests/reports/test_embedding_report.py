@@ -179,6 +179,35 @@ def test_changes_on_dev_are_paired_with_the_unchanged_model():
     assert found[9] == "holds" and "dev topics only" in measured[9]
 
 
+def test_the_unchanged_model_is_set_against_the_study_and_makes_no_study_of_its_own():
+    rng = np.random.default_rng(0)
+    key, topics = simulate_key(rng)
+    unchanged = [run((0.7, 0.6), seed=seed, **FULL) for seed in range(3)]
+    runs = [*unchanged, *study(STAND_INS, "cpu", **AS_THE_AUTHORS)]
+    worse, better = (Chains(key, simulate_response(rng, key, e), topics) for e in (0.4, 0.1))
+
+    def kept(record):
+        chains = worse if record in unchanged else better
+        return Predictions({"event": chains, "entity": chains})
+
+    found = pages(runs, Comparer(kept))
+    assert "embeddings_cpu_2" not in found
+    (table,) = found["embeddings_departures"].tables
+    assert [(row["Change"], row["Events"]) for row in table.rows] == [
+        ("none", "70.0 ± 0.0"),
+        ("roles=parse, heads=parse, entity_start=resolver", "76.0 ± 0.1"),
+    ]
+    gain = compare_seeds([better] * 3, [worse] * 3).difference
+    assert table.rows[1]["Events, change"].startswith(f"{100 * gain:+.1f} (")
+
+
+def test_a_label_names_the_chains_that_entities_start_from():
+    runs = [run((0.7, 0.6), entity_start=start, **FULL) for start in ("string_match", "resolver")]
+    (board,) = leaderboard.pages(runs)
+    shown = {row["Model"].partition(", ")[2] for row in board.tables[0].rows if "Rank" in row}
+    assert shown == {"", "entity_start=resolver"}
+
+
 def test_a_study_with_other_settings_leads_once_it_is_as_complete():
     usual = list(study(STAND_INS, "cpu"))
     for seeds, first, second in (([0], "", ", roles=parse"), ([0, 1, 2], ", roles=parse", "")):

@@ -137,7 +137,7 @@ class Result:
     @property
     def own_settings(self) -> dict[str, str]:
         """The settings that change the model, and not its split."""
-        return {name: value for name, value in self.settings.items() if name not in _USUAL_SPLIT}
+        return {name: value for name, value in self.settings.items() if name not in self.split}
 
     @property
     def is_standard(self) -> bool:

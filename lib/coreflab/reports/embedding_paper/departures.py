@@ -1,4 +1,4 @@
-"""What each departure from Barhom et al. is worth on dev, and what joint inference is worth."""
+"""What the departures from Barhom et al. are worth, and what joint inference is worth."""
 
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -6,7 +6,8 @@ from dataclasses import asdict
 from coreflab.corpus.documents import KINDS, METRIC_PREFIXES, PLURALS, Kind
 from coreflab.reports.claims import NotRun
 from coreflab.reports.cohorts import Cohort, caveats
-from coreflab.reports.embedding_paper.rows import is_same_model, label, variant
+from coreflab.reports.embedding_paper.published import ORIGINAL
+from coreflab.reports.embedding_paper.rows import Study, is_same_model, label, studies, variant
 from coreflab.reports.evidence import Comparer
 from coreflab.reports.results import Result, assignments
 from coreflab.reports.tables import NO_VALUE, NOT_RUN, Cell, Table
@@ -21,6 +22,10 @@ _CHANGE_NOTE = (
     "change is the row minus the first row, with its 95% interval, paired over topics. With one "
     "seed, the interval does not cover the luck of the seed."
 )
+_CHOSEN_NOTE = (
+    "CoNLL F1 in percent on the test topics, mean ± standard deviation over seeds. The change is "
+    "the second row minus the first, with its 95% interval, which covers the topics and the seeds."
+)
 _RESOLVER_NOTE = (
     "The resolver that gives the entities' starting chains was trained on ECB+'s training topics "
     "and tuned on dev, so its rows may flatter it."
@@ -33,7 +38,7 @@ _DISJOINT_NOTE = (
 
 
 def tables(cohort: Cohort, comparer: Comparer) -> Iterator[Table]:
-    """A table for each model that was run on dev both as it is and with changes."""
+    """The changes on dev, then those that a study took up, and then the Disjoint model."""
     joint = [result for result in cohort.results if result.model == "joint"]
     on_dev = [result for result in joint if result.settings == ON_DEV]
     unchanged = [result for result in on_dev if variant(cohort, result, ON_DEV) is result]
@@ -41,6 +46,8 @@ def tables(cohort: Cohort, comparer: Comparer) -> Iterator[Table]:
         if changed := _changed(cohort, base):
             name = "embeddings_departures" if number == 1 else f"embeddings_departures_{number}"
             yield _changes_table(name, cohort, base, changed, comparer)
+    for study in studies(cohort):
+        yield from _chosen_table(study, comparer)
     if disjoint := [result for result in joint if _has(result, DISJOINT)]:
         yield _disjoint_table(cohort, disjoint, comparer)
 
@@ -66,23 +73,34 @@ def _changed(cohort: Cohort, base: Result) -> list[Result]:
 def _changes_table(
     name: str, cohort: Cohort, base: Result, changed: list[Result], comparer: Comparer
 ) -> Table:
-    def row(change: str, result: Result) -> dict[str, str]:
-        cells: dict[str, str] = {"Change": change, "Seeds": str(len(result.runs))}
-        for kind, prefix in METRIC_PREFIXES.items():
-            cells[PLURALS[kind]] = result.score(f"{prefix}conll_f1")
-            cells[f"{PLURALS[kind]}, change"] = (
-                Cell("", {}) if result is base else _lead(result, base, kind, comparer)
-            )
-        return cells | {"Train CPU s": result.cell("train_cpu_seconds", ",.0f")}
-
-    rows = [row("none", base), *(row(_changes(result.settings), result) for result in changed)]
+    rows = [_row(result, base, comparer) for result in (base, *changed)]
     tried = {parameter for result in changed for parameter in result.settings}
-    rows += [row(parameter, Result()) for parameter in _DEPARTURES if parameter not in tried]
+    untried = [parameter for parameter in _DEPARTURES if parameter not in tried]
+    rows += [_row(Result(), base, comparer) | {"Change": parameter} for parameter in untried]
     notes = [_CHANGE_NOTE, *_seed_note(variant(cohort, base, {}))]
     if any(result.settings.get("entity_start") == "resolver" for result in changed):
         notes.append(_RESOLVER_NOTE)
     title = f"Changes to {label(base)}, profile {base.profile}, on dev"
     return Table(name, title, rows, [*notes, *caveats([base])])
+
+
+def _chosen_table(study: Study, comparer: Comparer) -> Iterator[Table]:
+    """The study's full model against the same one with the usual settings, if both were run."""
+    chosen = study.row("", ORIGINAL).result
+    if chosen and chosen.settings and (base := variant(study.cohort, chosen, {})):
+        rows = [_row(result, base, comparer) for result in (base, chosen)]
+        title = f"The chosen changes to {label(base)}, profile {base.profile}, on test"
+        yield Table(f"embeddings_{study.name}_changes", title, rows, [_CHOSEN_NOTE])
+
+
+def _row(result: Result, base: Result, comparer: Comparer) -> dict[str, str]:
+    cells = {"Change": _changes(result.settings) or "none", "Seeds": str(len(result.runs))}
+    for kind, prefix in METRIC_PREFIXES.items():
+        cells[PLURALS[kind]] = result.score(f"{prefix}conll_f1")
+        cells[f"{PLURALS[kind]}, change"] = (
+            Cell("", {}) if result is base else _lead(result, base, kind, comparer)
+        )
+    return cells | {"Train CPU s": result.cell("train_cpu_seconds", ",.0f")}
 
 
 def _seed_note(tested: Result) -> Iterator[str]:

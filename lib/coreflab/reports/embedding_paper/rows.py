@@ -152,15 +152,15 @@ def full_width_study(cohort: Cohort) -> Study | None:
 
 
 def _settings_of_studies(results: list[Result]) -> list[dict[str, str]]:
-    """The usual settings, and any others under which at least two models were run."""
+    """The settings under which at least two models were run, or else the usual ones."""
     joint = [result for result in results if result.model == "joint"]
     found: list[dict[str, str]] = []
     for settings in map(_shared_settings, joint):
         models = {loaded(result) for result in joint if _shared_settings(result) == settings}
-        if settings not in found and (not settings or len(models) > 1):
+        if settings not in found and len(models) > 1:
             found.append(settings)
     if not found and any(not result.settings for result in results):
-        return [{}]  # the lemma rule alone
+        return [{}]  # a single model, or the lemma rule alone
     return [settings for settings in found if not _is_part_of_another(settings, found, joint)]
 
 
