@@ -1,6 +1,6 @@
 # What each departure from Barhom et al. is worth: the model with all three families of embeddings,
 # with one change at a time and then with several. Every run is scored on dev, and none on the test
-# topics. The changes that help belong in the defaults of embedding_ablations_cpu.yaml.
+# topics. embedding_ablations_cpu.yaml takes its defaults from the run named `together`.
 defaults:
   corpus: ecbplus
   profile: cpu
@@ -51,4 +51,8 @@ runs:
     epochs: 16
     patience: 4
   - <<: *together
+    width: 484
+  - <<: *together
+    epochs: 16
+    patience: 4
     width: 484
