@@ -127,7 +127,8 @@ def test_seeds_are_averaged_and_other_settings_are_kept_apart():
 def test_the_papers_own_embeddings_test_its_claims():
     runs = list(study(REAL, "paper", **AS_THE_AUTHORS))
     found, measured = verdicts(runs)
-    assert found == ["holds"] * 8 + ["mixed"] + ["not tested"] * 2
+    assert found[:11] == ["holds"] * 8 + ["mixed"] + ["not tested"] * 2
+    assert "Events, joint (78.0) minus lemma (76.0): +2.0" in measured[11]
     assert not any("rests on" in text for text in measured)
     assert "678,301 of 54,481,147 weights, which is 1.2% (exact)" in measured[1]
     alone = {"encoder": "none", "static": REAL["Word2Vec"], "characters": False, **AS_THE_AUTHORS}
@@ -144,7 +145,7 @@ def test_a_verdict_names_its_stand_ins_and_only_a_missing_run_leaves_a_claim_unt
     assert measured[3].endswith("This rests on: word2vec-trained for Word2Vec, narrow layers.")
     assert "bert-base-uncased for BERT" in measured[6] and "uncased for ELMo" in measured[8]
     assert next(embedding_paper.findings(runs)).rows[3]["Rests on"] == "stand-ins, narrow layers"
-    assert verdicts([]) == (["not tested"] * 11, ["Not run."] * 11)
+    assert verdicts([]) == (["not tested"] * 12, ["Not run."] * 12)
 
     low, high = ttest_ind([68.9, 69, 69.1], [51.9, 52, 52.1], equal_var=False).confidence_interval()
     assert f"+17.0 ({low:+.1f} to {high:+.1f}, p \\< 0.001)‡" in measured[3]
@@ -187,7 +188,7 @@ def test_the_unchanged_model_is_set_against_the_study_and_makes_no_study_of_its_
     worse, better = (Chains(key, simulate_response(rng, key, e), topics) for e in (0.4, 0.1))
 
     def kept(record):
-        chains = worse if record in unchanged else better
+        chains = worse if record in unchanged or record.params["model"] == "lemma" else better
         return Predictions({"event": chains, "entity": chains})
 
     found = pages(runs, Comparer(kept))
@@ -199,6 +200,8 @@ def test_the_unchanged_model_is_set_against_the_study_and_makes_no_study_of_its_
     ]
     gain = compare_seeds([better] * 3, [worse] * 3).difference
     assert table.rows[1]["Events, change"].startswith(f"{100 * gain:+.1f} (")
+    outcomes, measured = verdicts(runs, Comparer(kept))
+    assert outcomes[11] == "holds" and f"lemma (76.0): {100 * gain:+.1f} (" in measured[11]
 
 
 def test_a_label_names_the_chains_that_entities_start_from():

@@ -183,6 +183,13 @@ class _Tests:
         for kind in KINDS:
             yield self._lead(kind, "in turns", full, "once", once)
 
+    def beats_lemma(self) -> Iterator[Evidence]:
+        full = self._result(ORIGINAL)
+        if not (lemma := self._study.lemma):
+            raise NotRun("Not run: the lemma rule")
+        for kind in KINDS:
+            yield self._lead(kind, "joint", full, "lemma", lemma)
+
 
 @dataclass(frozen=True)
 class _Gap:
@@ -272,6 +279,11 @@ _QUESTIONS = (
         _Tests.beats_merging_once,
         "Merging the two kinds in turns adds something. (Our question.)",
         "The full model should beat the same network when that merges each kind once.",
+    ),
+    _Question(
+        _Tests.beats_lemma,
+        "The joint model beats the lemma rule. (Our question.)",
+        "The full model should score higher on both kinds.",
     ),
 )
 
