@@ -1,6 +1,6 @@
 # The 16 distinct models in Table 1 of Poumay and Ittoo 2021, at full width, on their schedule and
-# with the embeddings that their code loads. It needs a GPU. docs/embedding-paper.md says which
-# files to fetch first, and where this study still differs from theirs.
+# with the embeddings that their code loads, as far as we can tell. It needs a GPU.
+# docs/embedding-paper.md says which files to fetch first, and where this study differs from theirs.
 defaults:
   corpus: ecbplus
   profile: paper

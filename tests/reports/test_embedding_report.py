@@ -129,7 +129,8 @@ def test_the_papers_own_embeddings_test_its_claims():
     found, measured = verdicts(runs)
     assert found[:11] == ["holds"] * 8 + ["mixed"] + ["not tested"] * 2
     assert "Events, joint (78.0) minus lemma (76.0): +2.0" in measured[11]
-    assert not any("rests on" in text for text in measured)
+    assert [n for n, text in enumerate(measured) if "rests on" in text] == [8]
+    assert measured[8].endswith("rests on: starting chains from a resolver trained on ECB+.")
     assert "678,301 of 54,481,147 weights, which is 1.2% (exact)" in measured[1]
     alone = {"encoder": "none", "static": REAL["Word2Vec"], "characters": False, **AS_THE_AUTHORS}
     strong = [run((0.9, 0.9), profile="paper", seed=seed, **alone) for seed in range(3)]
@@ -143,6 +144,7 @@ def test_a_verdict_names_its_stand_ins_and_only_a_missing_run_leaves_a_claim_unt
     untested = {n: measured[n] for n, verdict in enumerate(found) if verdict == "not tested"}
     assert untested == {5: "Not run: ELMo.", 9: "Not run: the Disjoint model."}
     assert measured[3].endswith("This rests on: word2vec-trained for Word2Vec, narrow layers.")
+    assert measured[7].endswith("This rests on: narrow layers.")
     assert "bert-base-uncased for BERT" in measured[6] and "uncased for ELMo" in measured[8]
     assert next(embedding_paper.findings(runs)).rows[3]["Rests on"] == "stand-ins, narrow layers"
     assert verdicts([]) == (["not tested"] * 12, ["Not run."] * 12)

@@ -77,9 +77,7 @@ def _changes_table(
     tried = {parameter for result in changed for parameter in result.settings}
     untried = [parameter for parameter in _DEPARTURES if parameter not in tried]
     rows += [_row(Result(), base, comparer) | {"Change": parameter} for parameter in untried]
-    notes = [_CHANGE_NOTE, *_seed_note(variant(cohort, base, {}))]
-    if any(result.settings.get("entity_start") == "resolver" for result in changed):
-        notes.append(_RESOLVER_NOTE)
+    notes = [_CHANGE_NOTE, *_seed_note(variant(cohort, base, {})), *_resolver_note(changed)]
     title = f"Changes to {label(base)}, profile {base.profile}, on dev"
     return Table(name, title, rows, [*notes, *caveats([base])])
 
@@ -90,7 +88,8 @@ def _chosen_table(study: Study, comparer: Comparer) -> Iterator[Table]:
     if chosen and chosen.settings and (base := variant(study.cohort, chosen, {})):
         rows = [_row(result, base, comparer) for result in (base, chosen)]
         title = f"The chosen changes to {label(base)}, profile {base.profile}, on test"
-        yield Table(f"embeddings_{study.name}_changes", title, rows, [_CHOSEN_NOTE])
+        notes = [_CHOSEN_NOTE, *_resolver_note([chosen]), *caveats([base])]
+        yield Table(f"embeddings_{study.name}_changes", title, rows, notes)
 
 
 def _row(result: Result, base: Result, comparer: Comparer) -> dict[str, str]:
@@ -101,6 +100,11 @@ def _row(result: Result, base: Result, comparer: Comparer) -> dict[str, str]:
             Cell("", {}) if result is base else _lead(result, base, kind, comparer)
         )
     return cells | {"Train CPU s": result.cell("train_cpu_seconds", ",.0f")}
+
+
+def _resolver_note(results: list[Result]) -> Iterator[str]:
+    if any(result.settings.get("entity_start") == "resolver" for result in results):
+        yield _RESOLVER_NOTE
 
 
 def _seed_note(tested: Result) -> Iterator[str]:

@@ -143,6 +143,9 @@ class _Tests:
         large = [gap for gap in _gaps_to_lemma(self._study) if gap.points >= 1]
         if not large:
             raise NotRun("Not run: no model is a point away from the lemma rule")
+        joint = (result for result in self._study.results if result.model == "joint")
+        if any(result.params.get("width") != "full" for result in joint):
+            self.limits.add("narrow layers")
         failed = [gap for gap in large if gap.p_value >= _SIGNIFICANT]
         sentence = f"{len(large) - len(failed)} of {len(large)} such differences are significant."
         if failed:
@@ -157,6 +160,8 @@ class _Tests:
         full = self._result(ORIGINAL)
         if full.params.get("entity_start") == "gold":
             self.limits.add("gold entity chains")
+        elif full.params.get("entity_start") == "resolver":
+            self.limits.add("starting chains from a resolver trained on ECB+")
         for kind in KINDS:
             ours, theirs = points(full, kind), _BARHOM[PLURALS[kind]]
             subject = f"{PLURALS[kind]}, ours ({fmean(ours):.1f}) minus theirs ({theirs})"
