@@ -55,6 +55,15 @@ runs:
     static: en_core_web_lg-3.8.0
     joint: false
 
+  # Not in the paper: the full model as it scored best on dev. A run takes 20 CPU minutes, which is
+  # too long for every ablation.
+  - notebook: 07_embedding_ablations
+    encoder: google-bert/bert-base-uncased
+    static: en_core_web_lg-3.8.0
+    width: 484
+    epochs: 16
+    patience: 4
+
   # Not in the paper: the full model without the settings that dev chose, to show what they add.
   - notebook: 07_embedding_ablations
     encoder: google-bert/bert-base-uncased

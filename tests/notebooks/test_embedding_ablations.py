@@ -83,7 +83,7 @@ def test_the_studies_hold_the_papers_models():
     assert [run in SIXTEEN for run in in_batches_of_8] == [True, True]
     cpu = read_study(STUDIES / "embedding_ablations_cpu.yaml")
     with_bert = {m._replace(contextual="BERT") if m.contextual == "ELMo" else m for m in PUBLISHED}
-    joint = [run for run in cpu if run.model == "joint" and run.joint and run.roles == "parse"]
+    joint = [run for run in cpu if run.model == "joint" and run.joint and run.epochs == 8]
     ablations = Counter(as_published(run) for run in joint if not run.disjoint)
     assert [run.seed for run in joint if run.disjoint] == [0, 1, 2]
     assert {run.score_on for run in read_study(STUDIES / "joint_departures.yaml")} == {"dev"}
