@@ -1,6 +1,7 @@
 # What each departure from Barhom et al. is worth: the model with all three families of embeddings,
 # with one change at a time and then with several. Every run is scored on dev, and none on the test
-# topics. embedding_ablations_cpu.yaml takes its defaults from the run named `together`.
+# topics. embedding_ablations_cpu.yaml takes its defaults from the run named `together`, and its
+# largest model from the last run.
 defaults:
   corpus: ecbplus
   profile: cpu

@@ -206,6 +206,21 @@ def test_the_unchanged_model_is_set_against_the_study_and_makes_no_study_of_its_
     assert outcomes[11] == "holds" and f"lemma (76.0): {100 * gain:+.1f} (" in measured[11]
 
 
+def test_dev_and_not_the_test_topics_choose_the_model_that_faces_barhom():
+    def tested(test, dev, **settings):
+        metrics = {"event_dev_score": dev, "entity_dev_score": dev}
+        return [run((test, test), metrics=metrics, seed=s, **FULL, **settings) for s in range(3)]
+
+    runs = [*study(STAND_INS, "cpu", roles="parse"), *tested(0.7, 0.7)]
+    runs += tested(0.6, 0.8, epochs=16) + tested(0.9, 0.75, width=484)
+    runs += tested(0.91, 0.9, entity_start="gold") + tested(0.92, 0.9, disjoint=True)
+    measured = verdicts(runs)[1]
+    assert "Events, ours (60.0)" in measured[8] and "best on dev" in measured[8]
+    assert "Events, joint (60.0) minus lemma" in measured[11]
+    changes = pages(runs)["embeddings_departures"].tables[0]
+    assert [row["Change"] for row in changes.rows] == ["none", "roles=parse", "epochs=16"]
+
+
 def test_a_label_names_the_chains_that_entities_start_from():
     runs = [run((0.7, 0.6), entity_start=start, **FULL) for start in ("string_match", "resolver")]
     (board,) = leaderboard.pages(runs)

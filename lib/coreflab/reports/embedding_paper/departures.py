@@ -7,7 +7,14 @@ from coreflab.corpus.documents import KINDS, METRIC_PREFIXES, PLURALS, Kind
 from coreflab.reports.claims import NotRun
 from coreflab.reports.cohorts import Cohort, caveats
 from coreflab.reports.embedding_paper.published import ORIGINAL
-from coreflab.reports.embedding_paper.rows import Study, is_same_model, label, studies, variant
+from coreflab.reports.embedding_paper.rows import (
+    Study,
+    best_on_dev,
+    is_same_model,
+    label,
+    studies,
+    variant,
+)
 from coreflab.reports.evidence import Comparer
 from coreflab.reports.results import Result, assignments
 from coreflab.reports.tables import NO_VALUE, NOT_RUN, Cell, Table
@@ -23,8 +30,8 @@ _CHANGE_NOTE = (
     "seed, the interval does not cover the luck of the seed."
 )
 _CHOSEN_NOTE = (
-    "CoNLL F1 in percent on the test topics, mean ± standard deviation over seeds. The change is "
-    "the second row minus the first, with its 95% interval, which covers the topics and the seeds."
+    "CoNLL F1 in percent on the test topics, mean ± standard deviation over seeds. A change is the "
+    "row minus the first row, with its 95% interval, which covers the topics and the seeds."
 )
 _RESOLVER_NOTE = (
     "The resolver that gives the entities' starting chains was trained on ECB+'s training topics "
@@ -83,10 +90,13 @@ def _changes_table(
 
 
 def _chosen_table(study: Study, comparer: Comparer) -> Iterator[Table]:
-    """The study's full model against the same one with the usual settings, if both were run."""
+    """The study's full model, and any that is better on dev, against the usual settings."""
     chosen = study.row("", ORIGINAL).result
     if chosen and chosen.settings and (base := variant(study.cohort, chosen, {})):
-        rows = [_row(result, base, comparer) for result in (base, chosen)]
+        shown = [base, chosen]
+        if (best := best_on_dev(study.cohort, chosen)) not in shown:
+            shown.append(best)
+        rows = [_row(result, base, comparer) for result in shown]
         title = f"The chosen changes to {label(base)}, profile {base.profile}, on test"
         notes = [_CHOSEN_NOTE, *_resolver_note([chosen]), *caveats([base])]
         yield Table(f"embeddings_{study.name}_changes", title, rows, notes)

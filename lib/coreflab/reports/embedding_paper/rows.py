@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
+from coreflab.corpus.documents import KINDS
 from coreflab.parameters.joint import LEFT_OUT
 from coreflab.reports.cohorts import Cohort
 from coreflab.reports.embedding_paper.published import Model, is_original, paper_name
@@ -37,6 +38,23 @@ def variant(cohort: Cohort, result: Result, settings: Mapping[str, str]) -> Resu
     """The newest result of the same model, embeddings and profile that has just these settings."""
     alike = [other for other in cohort.results if is_same_model(other, result)]
     return newest([other for other in alike if other.settings == settings])
+
+
+def best_on_dev(cohort: Cohort, result: Result) -> Result:
+    """Of the settings with which this joint model was tested on the same split, the best on dev."""
+
+    def dev_score(other: Result) -> float:
+        return sum(other.mean(f"{kind}_dev_score") or 0 for kind in KINDS)
+
+    others = [
+        other
+        for other in cohort.results
+        if is_same_model(other, result)
+        and other.split == result.split
+        and _NEVER_IN_A_STUDY.isdisjoint(other.settings)
+        and variant(cohort, result, other.settings) is other
+    ]
+    return max([result, *others], key=dev_score)
 
 
 def is_same_model(one: Result, other: Result) -> bool:

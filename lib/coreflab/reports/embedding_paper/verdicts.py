@@ -22,7 +22,7 @@ from coreflab.reports.embedding_paper.differences import (
     values,
 )
 from coreflab.reports.embedding_paper.published import ACROSS, CHAR, ORIGINAL, Model
-from coreflab.reports.embedding_paper.rows import Study, label, variant
+from coreflab.reports.embedding_paper.rows import Study, best_on_dev, label, variant
 from coreflab.reports.evidence import Comparer, Evidence, weigh
 from coreflab.reports.published import BARHOM, ECB_PLUS
 from coreflab.reports.results import Result
@@ -156,8 +156,15 @@ class _Tests:
             )
         yield Evidence(sentence, -1 if failed else 1, is_clear=True)
 
-    def reaches_barhom(self) -> Iterator[Evidence]:
+    def _best_full_model(self) -> Result:
         full = self._result(ORIGINAL)
+        best = best_on_dev(self._study.cohort, full)
+        if best is not full:
+            self.limits.add("the settings that are best on dev")
+        return best
+
+    def reaches_barhom(self) -> Iterator[Evidence]:
+        full = self._best_full_model()
         if full.params.get("entity_start") == "gold":
             self.limits.add("gold entity chains")
         elif full.params.get("entity_start") == "resolver":
@@ -189,7 +196,7 @@ class _Tests:
             yield self._lead(kind, "in turns", full, "once", once)
 
     def beats_lemma(self) -> Iterator[Evidence]:
-        full = self._result(ORIGINAL)
+        full = self._best_full_model()
         if not (lemma := self._study.lemma):
             raise NotRun("Not run: the lemma rule")
         for kind in KINDS:
