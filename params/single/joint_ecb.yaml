@@ -1,4 +1,4 @@
-# The full model of params/ecb/embedding_ablations_cpu.yaml, for 07_embedding_ablations under plain
+# The best model of params/ecb/embedding_ablations_cpu.yaml, for 07_embedding_ablations under plain
 # papermill. docs/embedding-paper.md says how to fetch the static vectors and the parser.
 corpus: ecbplus
 encoder: google-bert/bert-base-uncased
@@ -7,4 +7,6 @@ roles: parse
 heads: parse
 entity_start: resolver
 encoder_layers: mean4
-epochs: 8
+width: 484
+epochs: 16
+patience: 4
