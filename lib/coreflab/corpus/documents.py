@@ -46,6 +46,29 @@ class Mention:
         return self.spans[-1][1]
 
 
+@dataclass(frozen=True, slots=True, order=True)
+class Place:
+    """Where a mention is in a corpus."""
+
+    document: str
+    start: int
+    end: int
+    kind: Kind
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """A person's ruling that two mentions are the same thing, or different things."""
+
+    left: Place
+    right: Place
+    is_same: bool
+
+    @property
+    def pair(self) -> frozenset[Place]:
+        return frozenset((self.left, self.right))
+
+
 @dataclass(frozen=True, slots=True)
 class Document:
     """A text and what is known about it. Ranges are sorted, and empty where none are known.
@@ -54,6 +77,9 @@ class Document:
     `coarse_topic` groups topics. `annotated` is where the mentions are complete; `None` means
     everywhere. An article may have a `title`, which is no part of its text, a `date` in ISO 8601,
     a `url`, and `meta`, the other values that its file gave it.
+
+    The resolver records the `language` of the text, and in `unresolved` why it passed the document
+    over, if it did. `decisions` are those whose left mention is in this document.
     """
 
     id: str
@@ -69,6 +95,9 @@ class Document:
     date: str | None = None
     url: str | None = None
     meta: Mapping[str, Any] | None = field(default=None, hash=False)
+    language: str | None = None
+    unresolved: str | None = None
+    decisions: tuple[Decision, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +111,10 @@ class MentionInContext:
     def text(self) -> str:
         """The mention's words; the parts of a discontinuous one are joined by a space."""
         return " ".join(self.document.text[start:end] for start, end in self.mention.spans)
+
+    @property
+    def place(self) -> Place:
+        return Place(self.document.id, self.mention.start, self.mention.end, self.mention.kind)
 
     @property
     def sentence_span(self) -> Span:
@@ -116,6 +149,9 @@ class Corpus:
             for mention in document.mentions
             if kind in (None, mention.kind)
         ]
+
+    def decisions(self) -> list[Decision]:
+        return [decision for document in self.documents for decision in document.decisions]
 
     @cached_property
     def fingerprint(self) -> str:

@@ -20,7 +20,15 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
-from coreflab.corpus.documents import ARTICLE_FIELDS, Corpus, Document, Mention, Span
+from coreflab.corpus.documents import (
+    ARTICLE_FIELDS,
+    Corpus,
+    Decision,
+    Document,
+    Mention,
+    Place,
+    Span,
+)
 from coreflab.corpus.formats import unsupported
 from coreflab.corpus.io.article_rows import ArticleRow, describe
 from coreflab.corpus.io.cells import tidy
@@ -50,7 +58,8 @@ FORMAT_VERSION = 1
 _LABELS = ("topic", "coarse_topic", "split")
 _RANGES = ("tokens", "sentences", "annotated")
 CORPUS_KEYS = frozenset({"id", "text", "mentions", "format_version", *_LABELS, *_RANGES})
-_DOCUMENT_KEYS = CORPUS_KEYS.union(ARTICLE_FIELDS)
+_RESOLVER_LABELS = ("language", "unresolved")
+_DOCUMENT_KEYS = CORPUS_KEYS.union(ARTICLE_FIELDS, _RESOLVER_LABELS, ["decisions"])
 _MENTION_LABELS = ("kind", "chain", "id", "type", "head", "confidence")
 _MENTION_KEYS = frozenset({"start", "end", "spans", "text", *_MENTION_LABELS})
 
@@ -184,14 +193,40 @@ def _confidence(value: Any) -> float | None:
     return None if value is None else float(value)
 
 
+def _decision(record: Any, document_id: str) -> Decision:
+    """Its offsets are checked by the resolver, which reports one that names no mention."""
+    match record:
+        case {
+            "decision": "same" | "different" as decision,
+            "kind": "event" | "entity" as kind,
+            "mention": [int(start), int(end)],
+            "other_document": str(other_id),
+            "other_mention": [int(other_start), int(other_end)],
+        }:
+            left = Place(document_id, start, end, kind)
+            return Decision(left, Place(other_id, other_start, other_end, kind), decision == "same")
+    raise Malformed(f'{quote(record)} in "decisions" is not as `coreflab resolve` writes them.')
+
+
+def _decision_record(decision: Decision) -> Record:
+    left, right = decision.left, decision.right
+    return {
+        "decision": "same" if decision.is_same else "different",
+        "kind": left.kind,
+        "mention": [left.start, left.end],
+        "other_document": right.document,
+        "other_mention": [right.start, right.end],
+    }
+
+
 def _article_fields(record: Record, place: str, problems: Problems) -> Record:
-    """The title, date, url and meta.
+    """The title, date, url and meta, and the resolver's labels.
 
     A value of the wrong form moves into `meta`. It is no error, because release 0.1.0 read a file
     whatever stood under these keys.
     """
     fields, misfits = {}, {}
-    for key in ARTICLE_FIELDS:
+    for key in (*ARTICLE_FIELDS, *_RESOLVER_LABELS):
         value = as_plain(record.get(key))
         if value is None or value == "":
             continue
@@ -231,6 +266,7 @@ def _document(record: Record, place: str, reading: Reading) -> Document:
     tokens, sentences, annotated = (
         None if record.get(key) is None else _spans(record[key], key, text) for key in _RANGES
     )
+    decisions = as_list(record.get("decisions") or [], '"decisions"')
     return Document(
         document_id,
         text,
@@ -241,6 +277,7 @@ def _document(record: Record, place: str, reading: Reading) -> Document:
         tokens=tokens or (),
         sentences=sentences or (),
         annotated=annotated,
+        decisions=tuple(_decision(item, document_id) for item in decisions),
         **_article_fields(record, place, reading.problems),
     )
 
@@ -265,11 +302,12 @@ def write(corpus: Corpus, problems: Problems) -> str:
             "url": d.url,
             "meta": None if d.meta is None else as_plain(d.meta),
             "text": d.text,
-            **{key: getattr(d, key) for key in _LABELS},
+            **{key: getattr(d, key) for key in (*_LABELS, *_RESOLVER_LABELS)},
             "mentions": [_mention_record(mention) for mention in d.mentions],
             "tokens": d.tokens or None,
             "sentences": d.sentences or None,
             "annotated": d.annotated,
+            "decisions": [_decision_record(decision) for decision in d.decisions] or None,
         }
         line = json.dumps(_known(record), ensure_ascii=False)
         # Other programs' splitlines() would break a document at these.

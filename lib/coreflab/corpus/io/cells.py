@@ -9,8 +9,10 @@ from coreflab.corpus.io.problems import Problems, quote
 from coreflab.corpus.io.reading import Malformed
 from coreflab.corpus.io.sheets import NO_VALUE
 
-# A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
-_LIKE_A_FORMULA = re.compile(r"'*[=+\-@]")
+# A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first. In much
+# of Europe it splits lines at semicolons, so a cell may start after any of those too.
+_BEFORE_A_FORMULA = re.compile(r"""^(?='*[=+\-@])|(?<=;)(?=['"]*[=+\-@])""")
+_GUARD = re.compile(f"(?:{_BEFORE_A_FORMULA.pattern})'")
 # Not three zeros after a short number: in much of Europe 1.000 is a thousand, and not 1.
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]+)[.,]0{1,2}|(?!-?[1-9][0-9]{0,2}\.000$)(-?[0-9]+)\.0+")
 _ROUNDED = re.compile(r"[0-9]([.,][0-9]+)?[eE]\+[0-9]{2,3}")
@@ -74,8 +76,8 @@ def distinct_cells(labels: Iterable[str], problems: Problems) -> dict[str, str]:
 
 def guard(cell: str) -> str:
     """The cell as it must be written, so that no spreadsheet runs it."""
-    return f"'{cell}" if _LIKE_A_FORMULA.match(cell) else cell
+    return _BEFORE_A_FORMULA.sub("'", cell)
 
 
 def unguard(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and _LIKE_A_FORMULA.match(cell) else cell
+    return _GUARD.sub("", cell)

@@ -23,6 +23,7 @@ _DOCUMENT_FIELDS = {
     "date": "date",
     "url": "url",
     "meta": "other columns (meta)",
+    "unresolved": "mark as unresolved",
 }
 
 
@@ -49,9 +50,11 @@ def escape(text: str, special: str = "") -> str:
 def note_lost_fields(corpus: Corpus, fields: Iterable[str], problems: Problems) -> None:
     """Count the documents and mentions that have a value in `fields`.
 
-    An article's fields are always counted, since only the native format holds them.
+    An article's fields and decisions are always counted, since only the native format holds them.
     """
-    for field in (*fields, *ARTICLE_FIELDS):
+    for document in corpus.documents:
+        problems.note(place_of(document), "Decisions left out", len(document.decisions))
+    for field in (*fields, *ARTICLE_FIELDS, "unresolved"):
         for document in corpus.documents:
             if field in _DOCUMENT_FIELDS:
                 what = f"Documents written without their {_DOCUMENT_FIELDS[field]}"
