@@ -1,7 +1,9 @@
 """Looking things up in a resolved corpus."""
 
+import csv
 import re
 from collections import defaultdict
+from pathlib import Path
 
 
 def mention_at(corpus, document_id, words):
@@ -23,3 +25,21 @@ def places(corpus):
     for item in corpus.mentions():
         chains[item.mention.chain].add((item.document.id, item.mention.spans, item.mention.kind))
     return set(map(frozenset, chains.values()))
+
+
+def rows_of(path):
+    with Path(path).open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def write_rows(path, rows, encoding="utf-8", **dialect):
+    with Path(path).open("w", encoding=encoding, newline="") as file:
+        writer = csv.DictWriter(file, list(rows[0]), **dialect)
+        writer.writeheader()
+        writer.writerows(rows)
+
+
+def files_in(folder):
+    """The content of each file that a person sees there."""
+    paths = (path.relative_to(folder) for path in folder.rglob("[!.]*") if path.is_file())
+    return {str(p): (folder / p).read_bytes() for p in paths if p.parent.suffix != ".cache"}

@@ -119,12 +119,15 @@ class Workspace:
         return self.home / ".cache"
 
     @property
+    def private(self) -> Path:
+        """The user's own cache folder, which no clone holds, unless `COREFLAB_HOME` names one."""
+        has_home = self._from_environment("COREFLAB_HOME")
+        return self.cache if has_home else user_cache_path("coreflab")
+
+    @property
     def features(self) -> Path:
-        """The cached features. Without a workspace they go to the user's own cache folder, so that
-        resolving articles leaves nothing beside them."""
-        if self._from_environment("COREFLAB_HOME") or self.notebooks.is_dir():
-            return self.cache / "features"
-        return user_cache_path("coreflab") / "features"
+        """The cached features. Without a workspace they leave nothing in the working directory."""
+        return (self.cache if self.notebooks.is_dir() else self.private) / "features"
 
     @property
     def checkpoints(self) -> Path:

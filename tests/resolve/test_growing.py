@@ -1,6 +1,5 @@
 """A collection that grows: added articles, corrections, and a run that was interrupted."""
 
-import csv
 from dataclasses import replace
 
 import openpyxl
@@ -14,7 +13,7 @@ from coreflab.evaluation.unseen.plain_text import text_only
 from coreflab.features.names import pronoun
 from coreflab.resolve import resolve
 from coreflab.resolve.stages.analyse import Analyser
-from resolved import places
+from resolved import places, rows_of, write_rows
 
 COLUMNS = ["kind", "document_1", "start_1", "end_1", "document_2", "start_2", "end_2", "decision"]
 OTHER_STORY = Document("other", "Ivan Petrov won the chess title after a queen sacrifice.")
@@ -49,18 +48,6 @@ def result(small_resolver, articles):
     return resolve(articles, model=small_resolver, cache=False)
 
 
-def rows_of(path):
-    with open(path, encoding="utf-8-sig", newline="") as file:  # noqa: PTH123
-        return list(csv.DictReader(file))
-
-
-def write_rows(path, rows, encoding="utf-8", **dialect):
-    with open(path, "w", encoding=encoding, newline="") as file:  # noqa: PTH123
-        writer = csv.DictWriter(file, list(rows[0]), **dialect)
-        writer.writeheader()
-        writer.writerows(rows)
-
-
 def decided(left, right, decision):
     sides = [(item.document.id, item.mention.start, item.mention.end) for item in (left, right)]
     return dict(zip(COLUMNS, [left.mention.kind, *sides[0], *sides[1], decision], strict=True))
@@ -82,7 +69,8 @@ def test_added_articles_join_stories_and_chains_and_nothing_old_moves(
     late, *early = articles.documents
     true_stories = {document.id: document.topic for document in load_corpus("sample").documents}
     early = [replace(document, topic=true_stories[document.id]) for document in early]
-    write_corpus(resolve(Corpus("c", tuple(early)), model=small_resolver).corpus, "old.jsonl")
+    write_corpus(Corpus("c", tuple(early)), "early.jsonl")
+    command("early.jsonl", "--topics", "given", "-o", "old.jsonl")
     old = read_corpus("old.jsonl")
     read.clear()
     again = replace(early[0], id="under another id", text=early[0].text + "\n")
@@ -103,7 +91,7 @@ def test_without_the_cache_only_the_stories_that_grow_are_read_again(small_resol
     taken_id = replace(OTHER_STORY, id=result.corpus.documents[0].id)
     with pytest.warns(CoreflabWarning, match="had the id of another text"):
         grown = resolve(Corpus("new", (taken_id,)), model=small_resolver, add_to=result.corpus)
-    assert read == [f"{taken_id.id}-2"] and grown.corpus.documents[:-1] == result.corpus.documents
+    assert read == [f"{taken_id.id}_2"] and grown.corpus.documents[:-1] == result.corpus.documents
 
 
 def test_an_interrupted_run_resumes(small_resolver, articles, result, read, monkeypatch):
@@ -238,12 +226,12 @@ def test_a_collection_grows_in_place_and_is_protected_from_other_outputs(article
     ]
 
 
-def test_an_updated_page_is_there_already_and_another_outlets_copy_is_not(small_resolver):
+def test_only_the_same_text_from_the_same_place_is_there_already(small_resolver):
     first = replace(OTHER_STORY, title="Petrov wins", url="https://example.org/chess")
     earlier = resolve(Corpus("old", (first,)), model=small_resolver).corpus
     updated = replace(first, id="updated", text=f"{first.text} Updated at noon.")
     copy = replace(first, id="copy", url="https://example.com/chess")
     new = Corpus("new", (updated, copy, Document("bare", first.text)))
-    with pytest.warns(CoreflabWarning, match=r"2 article\(s\) are in old already"):
+    with pytest.warns(CoreflabWarning, match=r"1 article\(s\) are in old already"):
         grown = resolve(new, model=small_resolver, add_to=earlier).corpus
-    assert [document.id for document in grown.documents] == ["other", "copy"]
+    assert [document.id for document in grown.documents] == ["other", "updated", "copy"]

@@ -2,13 +2,19 @@
 
 import json
 import sys
+import warnings
+from dataclasses import replace
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from coreflab.errors import CoreflabError
+
 if TYPE_CHECKING:
+    from coreflab.corpus import Corpus
     from coreflab.corpus.files import Inspection
 
 
@@ -41,6 +47,9 @@ ScopeOption = Annotated[
         help="Whether the input's chain ids hold across the corpus or inside one document; "
         "else by its format's convention.",
     ),
+]
+ForceOption = Annotated[
+    bool, typer.Option("--force", help="Replace a file although something in it is lost.")
 ]
 GoldOption = Annotated[
     bool,
@@ -95,15 +104,43 @@ def read_input(
 ) -> "Inspection":
     from coreflab.corpus.files import inspect_corpus
 
-    return inspect_corpus(
+    read = partial(
+        inspect_corpus,
         path,
         format=format,
-        kind=kind.value if kind else None,
         chain_scope=chain_scope.value if chain_scope else None,
         predicted=predicted,
         columns=columns,
         dayfirst=dayfirst,
     )
+    found = read(kind=kind.value if kind else None)
+    if kind and len(found.corpus.mentions(kind.value)) < len(found.corpus.mentions()):
+        with warnings.catch_warnings(action="ignore"):
+            otherwise = read(kind="entity" if kind == KindChoice.event else "event")
+        if otherwise.corpus == found.corpus:
+            raise CoreflabError(
+                f"`--kind` is for mentions without a kind, and {path} has none such. Leave it "
+                f"out. To keep only the {kind.value} mentions, use `coreflab convert --only-kind "
+                f"{kind.value}`."
+            )
+    return found
+
+
+def _only(corpus: "Corpus", kind: KindChoice) -> "Corpus":
+    if corpus.mentions() and not any(item.mention.kind == kind for item in corpus.mentions()):
+        raise CoreflabError(
+            f"{corpus.name} has no {kind.value} mentions. If its file gives no kinds, say what "
+            "its mentions are with `--kind`."
+        )
+    documents = (
+        replace(
+            document,
+            mentions=tuple(m for m in document.mentions if m.kind == kind),
+            decisions=tuple(d for d in document.decisions if d.left.kind == kind),
+        )
+        for document in corpus.documents
+    )
+    return replace(corpus, documents=tuple(documents))
 
 
 def _count_table(counts: dict[str, Any]) -> str:
@@ -169,6 +206,10 @@ def convert(
         str | None,
         typer.Option(help="native, conll, corefud or table; else by the extension of OUT."),
     ] = None,
+    only_kind: Annotated[
+        KindChoice | None, typer.Option(help="Write only the mentions of this kind.")
+    ] = None,
+    force: ForceOption = False,
     format: FormatOption = None,
     kind: KindOption = None,
     chain_scope: ScopeOption = None,
@@ -185,6 +226,8 @@ def convert(
 ) -> None:
     """Convert a corpus to another format, and count what that format cannot hold."""
     from coreflab.corpus.files import output_format, write_corpus
+    from coreflab.corpus.losses import corpus_loss
+    from coreflab.replacing import protect
 
     target = target.expanduser()
     to = output_format(target, to)
@@ -195,7 +238,10 @@ def convert(
         source, format, kind, chain_scope, predicted=not gold, columns=columns, dayfirst=dayfirst
     )
     found.protect_from(target)
-    write_corpus(found.corpus, target, format=to, language=language)
+    corpus = _only(found.corpus, only_kind) if only_kind else found.corpus
+    if not force:
+        protect(target, partial(corpus_loss, new=corpus, format=to, to_be_resolved=False))
+    write_corpus(corpus, target, format=to, language=language)
     for remark, count in found.remarks.items():
         print(f"Note: {remark}: {count:,}", file=sys.stderr)
     print(f"Wrote {target} as {to}.", file=sys.stderr)

@@ -1,6 +1,5 @@
 """`coreflab resolve`."""
 
-import os
 import sys
 from collections import Counter
 from enum import StrEnum
@@ -12,6 +11,7 @@ import typer
 from coreflab.cli.corpus import (
     DateColumn,
     DayFirstOption,
+    ForceOption,
     FormatOption,
     IdColumn,
     KindOption,
@@ -22,7 +22,6 @@ from coreflab.cli.corpus import (
     named_columns,
     read_input,
 )
-from coreflab.errors import CoreflabError, warn
 
 if TYPE_CHECKING:
     from coreflab.resolve import Resolution
@@ -37,6 +36,7 @@ class Given(StrEnum):
 
 class Topics(StrEnum):
     auto = "auto"
+    given = "given"
     predicted = "predicted"
     none = "none"
 
@@ -66,7 +66,8 @@ def resolve(
         ),
     ] = None,
     language: Annotated[
-        str | None, typer.Option(help="The articles' language: en, the default, or nl.")
+        str | None,
+        typer.Option(help="The language of all the articles, en or nl; else it is detected."),
     ] = None,
     fast: Annotated[bool, typer.Option("--fast", help="Use the small encoder.")] = False,
     model: Annotated[
@@ -84,7 +85,9 @@ def resolve(
     ] = Given.keep,
     topics: Annotated[
         Topics,
-        typer.Option(help="Which documents are compared; auto takes INPUT's topics if it has any."),
+        typer.Option(
+            help="Which documents are compared. given takes INPUT's `topic` as the story."
+        ),
     ] = Topics.auto,
     detect: Annotated[
         bool, typer.Option(help="Find the mentions of documents that have none.")
@@ -98,6 +101,7 @@ def resolve(
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="A Dask cluster that reads the articles.")
     ] = None,
+    force: ForceOption = False,
     format: FormatOption = None,
     kind: KindOption = None,
     chain_scope: ScopeOption = None,
@@ -109,81 +113,31 @@ def resolve(
     dayfirst: DayFirstOption = None,
 ) -> None:
     """Find the events and entities that documents share."""
-    from coreflab.corpus.files import output_format, write_corpus
-    from coreflab.overview.tables import table_paths
+    from coreflab.cli.outputs import Outputs
 
-    output, html, suggest = (path and path.expanduser() for path in (output, html, suggest))
-    targets = [path for path in (output, html, suggest) if path]
-    targets += table_paths(tables) if tables else []
-    _check_targets(targets)
-    _protect([target for target in targets if target != output], add_to, "--add-to")
-    _protect([target for target in targets if target != suggest], corrections, "--corrections")
-    if output:
-        output_format(output, None)
+    outputs = Outputs.of(output, html, tables, suggest, force=force)
+    outputs.check_paths(add_to=add_to, corrections=corrections)
     columns = named_columns(
         text=text_column, title=title_column, date=date_column, url=url_column, id=id_column
     )
-    found = read_input(source, format, kind, chain_scope, columns=columns, dayfirst=dayfirst)
-    for target in targets:
-        found.protect_from(target)
-        if target != html and source.expanduser().resolve() in target.resolve().parents:
-            warn(f"{target} will lie among the input. Move it before you resolve {source} again.")
+    with outputs.turn():
+        found = read_input(source, format, kind, chain_scope, columns=columns, dayfirst=dayfirst)
 
-    from coreflab.reports.browser import write_browser
-    from coreflab.resolve import resolve
-    from coreflab.resolve.corrections import read_corrections
-    from coreflab.resolve.suggestions import check_no_decision_is_lost
+        from coreflab.resolve.api import Request
+        from coreflab.resolve.collection import Options
 
-    if suggest:
-        check_no_decision_is_lost(suggest, read_corrections(corrections) if corrections else ())
-    result = resolve(
-        found.corpus,
-        model=model,
-        fast=fast,
-        language=language,
-        encoder=encoder,
-        given=given.value,
-        topics=topics.value,
-        detect=detect,
-        link_names=link_names,
-        add_to=add_to,
-        corrections=corrections,
-        cache=cache,
-        scheduler=scheduler,
-    )
-    if output:
-        write_corpus(result.corpus, output)
-    if html:
-        # Chains that were set aside make a key to judge the new ones by.
-        is_key = given == Given.ignore and any(m.mention.chain for m in found.corpus.mentions())
-        write_browser(result.by_story(), html, key=found.corpus if is_key else None)
-    if tables:
-        result.write_tables(tables)
-    if suggest:
-        result.write_suggestions(suggest)
+        outputs.spare(found, source, renews_ids=given == Given.ignore)
+        options = Options(given.value, topics.value, detect, link_names, scheduler=scheduler)
+        request = Request.of(found.corpus, options, add_to=add_to, corrections=corrections)
+        outputs.check_losses(request)
+        earlier = [path for path in (source, add_to) if path]
+        with request.cached(cache, collection=outputs.collection, earlier=earlier) as request:
+            result = request.run(model=model, fast=fast, language=language, encoder=encoder)
+            # Chains that were set aside make a key to judge the new ones by.
+            is_key = given == Given.ignore and any(m.mention.chain for m in found.corpus.mentions())
+            outputs.write(request, result, key=found.corpus if is_key else None)
     print(_summary(result))
-    print(f"Wrote {', '.join(map(str, targets))}.", file=sys.stderr)
-
-
-def _check_targets(targets: list[Path]) -> None:
-    """Before the work, which may take an hour."""
-    if not targets:
-        raise CoreflabError(
-            "Name a file to write, as in `-o chains.jsonl`, `--html chains.html` or `--tables out`."
-        )
-    if len({os.path.realpath(path) for path in targets}) < len(targets):
-        raise CoreflabError("Two of the outputs are the same file. Give each a name of its own.")
-    for path in targets:
-        folder = next(p for p in Path(os.path.realpath(path)).parents if os.path.exists(p))  # noqa: PTH110
-        if not (folder.is_dir() and os.access(folder, os.W_OK)):
-            raise CoreflabError(f"Cannot write {path}: {folder} is not a folder open to writing.")
-        if path.is_dir() or any(path in other.parents for other in targets):
-            raise CoreflabError(f"Cannot write {path}: it is a folder. Name a file.")
-
-
-def _protect(targets: list[Path], source: Path | None, option: str) -> None:
-    if source and os.path.realpath(source.expanduser()) in map(os.path.realpath, targets):
-        raise CoreflabError(f"An output would replace {source}, the file of {option}. Rename it.")
+    print(f"Wrote {', '.join(map(str, outputs.paths))}.", file=sys.stderr)
 
 
 def _summary(result: "Resolution") -> str:
@@ -192,6 +146,8 @@ def _summary(result: "Resolution") -> str:
     lines = [
         f"{len(documents):,} document(s)" + (f" on {len(stories):,} topic(s)" if stories else "")
     ]
+    if unresolved := sum(document.unresolved is not None for document in documents):
+        lines.append(f"{unresolved:,} of them are unresolved, for their language")
     for kind in ("event", "entity"):
         chains = result.chains(kind)
         spread = [(len({item.document.id for item in chain}), chain) for chain in chains]

@@ -7,18 +7,22 @@ from typing import Annotated
 
 import typer
 
+from coreflab.cli.corpus import ForceOption
 from coreflab.workspace import Workspace
 
 app = typer.Typer(help="Compare runs, and move them between stores.", no_args_is_help=True)
 
 
 @app.command()
-def export(file: Annotated[Path, typer.Argument(help="The JSON Lines file to write.")]) -> None:
+def export(
+    file: Annotated[Path, typer.Argument(help="The JSON Lines file to write.")],
+    force: ForceOption = False,
+) -> None:
     """Write every completed run's params, final metrics and tags; artifacts stay behind."""
     Workspace.find().require_store()
     from coreflab.tracking import Store
 
-    print(f"Exported {Store().export_runs(file)} runs to {file}.")
+    print(f"Exported {Store().export_runs(file, force=force)} runs to {file}.")
 
 
 @app.command("import")

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from coreflab.cli.corpus import ForceOption
 from coreflab.cli.terminal import print_table
 from coreflab.errors import CoreflabError
 from coreflab.workspace import Workspace
@@ -127,13 +128,17 @@ def report(
     reference: Annotated[
         bool, typer.Option("--reference", help="Use the project's reference runs alone.")
     ] = False,
+    force: ForceOption = False,
 ) -> None:
     """Build every table and figure from the store."""
     Workspace.find().require_store()
     from coreflab.reports import report_pages, write_report
+    from coreflab.reports.build import holds_report
     from coreflab.tracking import Store
 
+    folder = output or Workspace.find().resolve("report")
+    holds_report(folder, force=force)  # refused before the work, if at all
     store = Store()
     records = [record for record in store.runs() if record.is_reference or not reference]
     pages = report_pages(records, store.predictions)
-    print(write_report(pages, output or store.workspace.resolve("report")))
+    print(write_report(pages, folder, force=force))

@@ -56,7 +56,7 @@ class Place:
     kind: Kind
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, order=True)
 class Decision:
     """A person's ruling that two mentions are the same thing, or different things."""
 

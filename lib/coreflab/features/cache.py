@@ -32,10 +32,12 @@ def cached_arrays(kind: str, inputs: object, compute: Callable[[], Arrays]) -> A
     was cut short or altered fails its checksum, and is computed again with a warning.
     """
     path = _entry(kind, inputs)
-    if (arrays := _read(path)) is not None:  # without the lock, so a read-only cache serves too
+    if (
+        arrays := read_arrays(path)
+    ) is not None:  # without the lock, so a read-only cache serves too
         return arrays
     with _locked(path.with_suffix(".lock")):
-        if (arrays := _read(path)) is not None:
+        if (arrays := read_arrays(path)) is not None:
             return arrays
         if path.exists():
             warn(f"The cache file {path} is damaged, and is being computed again.")
@@ -46,11 +48,6 @@ def cached_arrays(kind: str, inputs: object, compute: Callable[[], Arrays]) -> A
         except CoreflabError as error:  # they may have taken hours, and are good without a file
             warn(f"{error} The features are used, and will be computed again next time.")
     return arrays
-
-
-def stored_arrays(kind: str, inputs: object) -> Arrays | None:
-    """What `cached_arrays` holds for these inputs, if anything."""
-    return _read(_entry(kind, inputs))
 
 
 def _entry(kind: str, inputs: object) -> Path:
@@ -76,7 +73,7 @@ def file_digests(files: Sequence[Path]) -> list[str]:
         raise CoreflabError(f"Cannot read {error.filename}: {error.strerror}.") from error
 
 
-def _read(path: Path) -> Arrays | None:
+def read_arrays(path: Path) -> Arrays | None:
     """An entry's arrays, or `None` if its file is missing or damaged."""
     try:
         with path.open("rb") as file:

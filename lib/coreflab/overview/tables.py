@@ -2,21 +2,21 @@
 
 import csv
 import json
-import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from coreflab.atomic import atomic_path
-from coreflab.corpus.documents import Corpus, MentionInContext
-from coreflab.corpus.io.cells import guard
-from coreflab.errors import CoreflabError, warn
-from coreflab.overview.articles import Article
+from coreflab.atomic import atomic_path, together
+from coreflab.corpus.documents import Corpus, Document, MentionInContext
+from coreflab.corpus.io.cells import guard, one_line
+from coreflab.errors import warn
 from coreflab.overview.summary import Overview, summarise
+from coreflab.replacing import NOT_OURS, lost_articles, lost_columns, protect
 
 Row = dict[str, Any]
 
@@ -29,14 +29,13 @@ _COLUMNS = {
         last_date confidence headlines story_ids""",
     "mentions": """article_id story_id kind event_id entity_id label text sentence start end date
         confidence""",
-    "articles": "article_id story_id story title date url",
+    "articles": "article_id story_id story title date url unresolved",
 }
 _DATES = ("date", "first_date", "last_date")
 _NAMES_OF_A_STORY = 8
 _CONTEXT = 300  # characters of a sentence on either side of a mention
 _EXCEL_CELL = 32_000  # characters, with room to spare
 _EXCEL_ROWS = 1_048_575  # below the header
-_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 
 
 @dataclass(frozen=True)
@@ -49,10 +48,16 @@ class Tables:
     mentions: pd.DataFrame
     articles: pd.DataFrame
 
-    def write(self, folder: str | Path) -> None:
-        """Write each table as a CSV file that a spreadsheet opens, and runs nothing of."""
-        for path in table_paths(folder):
-            _write_csv(getattr(self, path.stem), path)
+    def write(self, folder: str | Path, *, force: bool = False) -> None:
+        """Write each table as a CSV file that a spreadsheet opens, and runs nothing of.
+
+        Only `force` lets them replace tables that have other articles, or someone's own columns.
+        """
+        if not force:
+            _protect(folder, self.articles["article_id"], list(self.articles))
+        with together():
+            for path in table_paths(folder):
+                _write_csv(getattr(self, path.stem), path)
 
 
 def make_tables(corpus: Corpus) -> Tables:
@@ -64,22 +69,40 @@ def make_tables(corpus: Corpus) -> Tables:
         events=_frame("events", _event_rows(overview)),
         entities=_frame("entities", _entity_rows(overview)),
         mentions=_frame("mentions", _mention_rows(overview)),
-        articles=_with_meta(articles, overview.articles),
+        articles=_with_meta(articles, [article.document for article in overview.articles]),
     )
 
 
 def table_paths(folder: str | Path) -> list[Path]:
-    """The files that the tables go to. One that holds something else is refused."""
-    paths = [Path(folder).expanduser() / f"{name}.csv" for name in _COLUMNS]
-    for path in filter(Path.is_file, paths):
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            header = re.findall(r"\w+", file.readline())
-        if header[:2] != _COLUMNS[path.stem].split()[:2]:
-            raise CoreflabError(
-                f"{path} is not a table that coreflab wrote, so it is not overwritten. Name "
-                "another folder for the tables."
-            )
-    return paths
+    return [Path(folder).expanduser() / f"{name}.csv" for name in _COLUMNS]
+
+
+def protect_tables(folder: str | Path, documents: Sequence[Document]) -> None:
+    """Refuse a folder in which the tables of these documents would lose something."""
+    _protect(folder, (document.id for document in documents), _meta_columns(documents))
+
+
+def _protect(folder: str | Path, article_ids: Iterable[str], meta_columns: Iterable[str]) -> None:
+    loss = partial(_loss, articles=set(map(_cell, article_ids)), meta=[*map(_cell, meta_columns)])
+    for path in table_paths(folder):
+        protect(path, loss)
+
+
+def _loss(path: Path, articles: set[object], meta: list[Any]) -> str | None:
+    ours = _COLUMNS[path.stem].split()
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        rows = csv.reader(file)
+        header = next(rows, [])
+        if header[:2] != ours[:2]:
+            return NOT_OURS
+        if lost := lost_columns(header, ours + meta if path.stem == "articles" else ours):
+            return lost
+        ids = set()
+        for row in filter(any, rows):
+            if len(row) != len(header) or not (row[0] and row[1]):  # a note beside or below
+                return NOT_OURS
+            ids.add(row[0])
+    return lost_articles(len(ids - articles)) if header[0] == "article_id" else None
 
 
 def _frame(name: str, rows: Iterable[Row]) -> pd.DataFrame:
@@ -198,19 +221,27 @@ def _article_rows(overview: Overview) -> Iterator[Row]:
             "title": article.headline,
             "date": article.date,
             "url": article.document.url,
+            "unresolved": article.document.unresolved,
         }
 
 
-def _with_meta(frame: pd.DataFrame, articles: list[Article]) -> pd.DataFrame:
-    """Adds the input's other columns. One whose name is taken gets `meta_` before it."""
-    metas = [article.document.meta or {} for article in articles]
-    columns = {}
-    for key in dict.fromkeys(key for meta in metas for key in meta):
+def _meta_columns(documents: Sequence[Document]) -> dict[str, str]:
+    """The input's other columns, by their new names. One that is taken gets `meta_` before it."""
+    columns: dict[str, str] = {}
+    for key in dict.fromkeys(key for document in documents for key in document.meta or {}):
         name = key
-        while name in frame or name in columns:
+        while name in _COLUMNS["articles"].split() or name in columns:
             name = f"meta_{name}"
-        # As objects, or a gap would turn a column of long whole numbers into rounded ones.
-        columns[name] = pd.Series([meta.get(key) for meta in metas], dtype=object)
+        columns[name] = key
+    return columns
+
+
+def _with_meta(frame: pd.DataFrame, documents: Sequence[Document]) -> pd.DataFrame:
+    # As objects, or a gap would turn a column of long whole numbers into rounded ones.
+    columns = {
+        name: pd.Series([(document.meta or {}).get(key) for document in documents], dtype=object)
+        for name, key in _meta_columns(documents).items()
+    }
     return pd.concat([frame, pd.DataFrame(columns)], axis="columns") if columns else frame
 
 
@@ -251,5 +282,5 @@ def _cell(value: object) -> object:
         return value
     is_nested = isinstance(value, list | dict)
     text = json.dumps(value, ensure_ascii=False, default=str) if is_nested else str(value)
-    text = _CONTROL.sub(" ", text).strip()
+    text = one_line(text)
     return guard(text if len(text) <= _EXCEL_CELL else f"{text[:_EXCEL_CELL]}…")

@@ -1,10 +1,14 @@
 """The whole report: every page that the store's runs allow, and an index."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
-from coreflab.atomic import write_text
-from coreflab.errors import CoreflabError, warn
+import pandas as pd
+
+from coreflab.atomic import together, write_text
+from coreflab.errors import warn
+from coreflab.replacing import NOT_OURS, lost_columns, protect
 from coreflab.reports import article_resolver, embedding_paper, graph_paper, leaderboard, resolver
 from coreflab.reports.evidence import Comparer, LoadPredictions
 from coreflab.reports.graph_paper import chain_gae
@@ -44,13 +48,35 @@ def report_pages(
     ]
 
 
-def write_report(pages: Sequence[Page], folder: Path) -> Path:
-    """Write the pages into `folder`, and return the path of their index."""
-    index = folder / "README.md"
-    if index.is_file() and _INTRODUCTION.encode() not in index.read_bytes():
-        raise CoreflabError(f"{index} is not a report's, and would be lost. Choose another folder.")
+def write_report(pages: Sequence[Page], folder: Path, *, force: bool = False) -> Path:
+    """Write the pages into `folder`, and return the path of their index.
+
+    Only `force` lets them replace files that are no report's, or columns that someone has added.
+    """
+    index, is_report = folder / "README.md", holds_report(folder, force=force)
     links = "".join(f"- [{markdown_text(page.title)}]({page.path}.md)\n" for page in pages)
-    write_text(index, f"# Results\n\n{_INTRODUCTION}\n\n{links}")
-    for page in pages:
-        page.write(folder)
+    with together() as written:
+        write_text(index, f"# Results\n\n{_INTRODUCTION}\n\n{links}")
+        for page in pages:
+            page.write(folder)
+        if not force:
+            for file in written:
+                protect(file.path, partial(_loss, new=file.temporary, is_report=is_report))
     return index
+
+
+def holds_report(folder: Path, *, force: bool) -> bool:
+    """Whether an earlier report is there. A folder with some other README is refused."""
+    index = folder / "README.md"
+    is_report = index.is_file() and _INTRODUCTION.encode() in index.read_bytes()
+    if not force:
+        protect(index, lambda _: None if is_report else NOT_OURS)
+    return is_report
+
+
+def _loss(path: Path, new: Path, is_report: bool) -> str | None:
+    if not is_report:
+        return NOT_OURS
+    if path.suffix == ".csv":
+        return lost_columns(*(list(pd.read_csv(each, nrows=0)) for each in (path, new)))
+    return None

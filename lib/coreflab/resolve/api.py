@@ -1,24 +1,34 @@
 """From documents to chains in one call."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
-from coreflab.clustering.topics import predict_topics
-from coreflab.corpus import Corpus, Document
-from coreflab.corpus.tokens import tokenise_corpus
+from coreflab.corpus.documents import Corpus, Decision, Document
 from coreflab.errors import CoreflabError, check_choice, warn
+from coreflab.resolve.cache import article_cache
 from coreflab.resolve.choosing import ARTIFACT, WEIGHTS, AnyResolver, choose_resolver
-from coreflab.resolve.collection import Options, resolve_collection
-from coreflab.resolve.corrections import read_corrections
+from coreflab.resolve.collection import Options, is_plain, resolve_documents
+from coreflab.resolve.corrections import (
+    SuggestionRow,
+    applied,
+    corrections_of,
+    read_rows,
+    with_decisions,
+)
 from coreflab.resolve.growing import added_to
-from coreflab.resolve.languages import warn_of_other_languages
+from coreflab.resolve.languages import assign_languages, labelled
 from coreflab.resolve.model import Resolver
-from coreflab.resolve.resolution import Given, Resolution
+from coreflab.resolve.resolution import Given, Placement, Resolution
 from coreflab.resolve.sources import Source, as_corpus
-from coreflab.resolve.topics import Topics, stated_topics, tied_by_given_events
+from coreflab.resolve.topics import Topics, with_stories_only
+from coreflab.resolve.version1 import resolve_with_version1
 
 __all__ = ["ARTIFACT", "WEIGHTS", "Topics", "resolve"]
+
+_SHIPPED_LANGUAGES = ("en", "nl")
 
 
 def resolve(
@@ -46,89 +56,131 @@ def resolve(
     are found in the documents that have none. For a table of articles, `columns` names columns, as
     in `{"text": "body"}`, and `dayfirst` says how to read a date such as 03/04/2019.
 
-    The default model is for English news, `fast` takes its small sibling, and `language="nl"` the
-    Dutch one. `model` is a training run in the store, by its id, or that run's weights file, or
+    English and Dutch articles each go to their own model, and others are left `unresolved`.
+    `language` says which one all are in, and `fast` takes the small English model.
+    `model` is a training run in the store, by its id, or that run's weights file, or
     `version1` or `version1-fast`. `encoder` is a folder with the model's encoder, for when the hub
     or the folder that training used is out of reach.
 
     Chains that are `given` keep their ids and stay apart (`keep`), may merge unless they share a
     document (`across`), may all merge (`merge`), or are dropped (`ignore`).
 
-    Only the documents of one topic are compared. `topics` are the documents' own if all have one
-    (`auto`), `predicted` from the text, or `none`, which compares all. With `link_names`, named
-    people, organisations and places are then joined across topics.
+    Only the documents of one topic are compared. `topics` are `given` by the documents,
+    `predicted` from the text, or `none`, which compares all. With `auto`, they are given in a
+    corpus that has mentions, and predicted in any other. With `link_names`, named people,
+    organisations and places are then joined across topics.
 
     `add_to` is an earlier result, whose documents, stories and chains all stay. `corrections` is a
-    file of `write_suggestions` in which rows were marked `same` or `different`. With `cache`, what
-    was read of each article is kept on disk for later runs. `scheduler` is the address of a Dask
-    cluster that does the reading. A model of format version 1 has none of these four, and links no
-    names.
+    file of `write_suggestions` in which rows were marked `same` or `different`. Those decisions
+    are stored in the result's corpus, and hold whenever it is resolved again or added to. With
+    `cache`, an interrupted call resumes. `scheduler` is the address of a Dask cluster that does
+    the reading. A model of format version 1 has none of these four, and links no names.
     """
-    check_choice("given", given, Given)
-    check_choice("topics", topics, Topics)
-    if add_to is not None and given in ("across", "merge"):
-        raise CoreflabError(
-            f"`--add-to` keeps every earlier chain, so leave out `--given {given}`."
-        )
-    new = corpus = as_corpus(source, columns=columns, dayfirst=dayfirst)
-    if given == "ignore":
-        corpus = replace(corpus, documents=tuple(map(_without_chains, corpus.documents)))
-    earlier = Corpus("none", ()) if add_to is None else as_corpus(add_to)
-    if add_to is not None:
-        corpus = added_to(earlier, corpus)
-    options = Options(
-        given=given,
-        topics=topics,
-        detect=detect,
-        link_names=link_names,
-        corrections=read_corrections(corrections) if corrections else (),
-        earlier={document.id for document in earlier.documents},
-        cache=cache,
-        scheduler=scheduler,
-    )
-    resolver = choose_resolver(model, fast=fast, language=language, encoder=encoder)
-    warn_of_other_languages(new.documents, resolver.settings.language)
-    for kind in {item.mention.kind for item in corpus.mentions()} - set(resolver.settings.kinds):
+    options = Options(given, topics, detect, link_names, scheduler=scheduler)
+    corpus = as_corpus(source, columns=columns, dayfirst=dayfirst)
+    request = Request.of(corpus, options, add_to=add_to, corrections=corrections)
+    files = [Path(each) for each in (source, add_to) if isinstance(each, str | Path)]
+    with request.cached(cache, earlier=files) as request:
+        return request.run(model=model, fast=fast, language=language, encoder=encoder)
+
+
+@dataclass(frozen=True)
+class Request:
+    """All the documents and decisions that a result will hold, before any model has read them."""
+
+    corpus: Corpus
+    options: Options
+    marked_rows: list[SuggestionRow]
+    stored_decisions: list[Decision]
+
+    @classmethod
+    def of(
+        cls,
+        corpus: Corpus,
+        options: Options,
+        *,
+        add_to: str | Path | Corpus | None,
+        corrections: str | Path | None,
+    ) -> Self:
+        check_choice("given", options.given, Given)
+        check_choice("topics", options.topics, Topics)
+        if add_to is not None and options.given in ("across", "merge"):
+            raise CoreflabError(
+                f"`--add-to` keeps every earlier chain, so leave out `--given {options.given}`."
+            )
+        corpus = with_stories_only(corpus, options.topics)
+        earlier = Corpus("none", ()) if add_to is None else as_corpus(add_to)
+        if add_to is not None:
+            corpus = added_to(earlier, corpus)
+        earlier_ids = {document.id for document in earlier.documents}
+        if options.given == "ignore":
+            documents = (d if d.id in earlier_ids else _without_chains(d) for d in corpus.documents)
+            corpus = replace(corpus, documents=tuple(documents))
+        rows = read_rows(corrections) if corrections else []
+        options = replace(options, earlier=earlier_ids, corrections=corrections_of(corpus, rows))
+        if add_to is None and not corrections:
+            _warn_if_nothing_can_change(corpus, options)
+        return cls(with_decisions(corpus, options.corrections), options, rows, corpus.decisions())
+
+    @contextmanager
+    def cached(
+        self, is_wanted: bool, *, collection: Path | None = None, earlier: Sequence[Path]
+    ) -> Iterator[Self]:
+        """The request with its cache, as `article_cache` describes it."""
+        with article_cache(self.corpus, collection=collection, earlier=earlier) as cache:
+            yield replace(self, options=replace(self.options, cache=cache if is_wanted else None))
+
+    def run(
+        self,
+        *,
+        model: str | Path | AnyResolver | None,
+        fast: bool,
+        language: str | None,
+        encoder: str | Path | None,
+    ) -> Resolution:
+        """Resolve the documents of each language with its model."""
+        options, models = self.options, {}
+        if model is not None or language or encoder:
+            chosen = choose_resolver(model, fast=fast, language=language, encoder=encoder)
+            models[chosen.settings.language] = chosen
+        readable = list(models) if model is not None or encoder else _SHIPPED_LANGUAGES
+        documents = self.corpus.documents
+        languages = assign_languages(documents, readable, stated=language, earlier=options.earlier)
+        corpus = replace(self.corpus, documents=tuple(labelled(documents, languages, readable)))
+        result = Resolution(corpus, self.marked_rows)
+        for name in readable:
+            if own := [document for document in corpus.documents if document.language == name]:
+                is_fast = fast and name == "en"  # the Dutch model is small already
+                resolver = models.get(name) or choose_resolver(None, fast=is_fast, language=name)
+                kept = {d.id: story for d in own if (story := options.story(d))}
+                placement = _place(own, resolver, options)
+                result._add(placement, kept_stories=kept, earlier=options.earlier)
+        # A stored decision is kept even where this run cannot apply it.
+        stored = {decision.pair for decision in self.stored_decisions}
+        done = set(applied(options.corrections, result.corpus))
+        decisions = [each for each in options.corrections if each in done or each.pair in stored]
+        result.corpus = with_decisions(result.corpus, decisions)
+        return result
+
+
+def _place(documents: Sequence[Document], resolver: AnyResolver, options: Options) -> Placement:
+    kinds = {mention.kind for document in documents for mention in document.mentions}
+    for kind in kinds - set(resolver.settings.kinds):
         warn(f"The model was trained on no {kind}, and treats those as the other kind.")
-    if add_to is None and not corrections:
-        _warn_if_nothing_can_change(corpus, options)
-    if not isinstance(resolver, Resolver):
-        return resolve_collection(corpus, resolver, options)
-    if add_to is not None or corrections or scheduler:
-        raise CoreflabError(
-            "`--add-to`, `--corrections` and `--scheduler` need a model that reads each article "
-            "on its own, and this one has format version 1. Leave out `--model`."
-        )
-    return _resolve_with_version1(corpus, resolver, options)
-
-
-def _resolve_with_version1(corpus: Corpus, resolver: Resolver, options: Options) -> Resolution:
-    language = resolver.settings.language
-    documents = tokenise_corpus(corpus, language=language).documents
-    plain = {n for n, document in enumerate(documents) if options.detect and _is_plain(document)}
-    numbers = stated_topics(documents, options.topics)
-    if numbers is None:
-        numbers = tied_by_given_events(documents, predict_topics(documents, language=language))
-    mentions, scores = resolver.score_documents(documents, numbers, plain=plain)
-    if all(document.topic is None for document in documents):
-        named = zip(corpus.documents, numbers, strict=True)
-        corpus = replace(corpus, documents=tuple(replace(d, topic=f"t{n + 1}") for d, n in named))
-    return Resolution(corpus, mentions, scores, resolver.thresholds(mentions), mode=options.given)
+    if isinstance(resolver, Resolver):
+        return resolve_with_version1(documents, resolver, options)
+    return resolve_documents(documents, resolver, options)
 
 
 def _warn_if_nothing_can_change(corpus: Corpus, options: Options) -> None:
     chains = [item.mention.chain for item in corpus.mentions()]
-    has_plain_text = options.detect and any(map(_is_plain, corpus.documents))
+    has_plain_text = options.detect and any(map(is_plain, corpus.documents))
     if chains and None not in chains and not has_plain_text and options.given == "keep":
         warn(
             "Every mention has a chain already, and given chains stay apart, so nothing changes. "
             "Use `--given across` to join those of different documents, `--given merge` to let "
             "any two merge, or `--given ignore` to start afresh."
         )
-
-
-def _is_plain(document: Document) -> bool:
-    return not document.mentions and not document.annotated
 
 
 def _without_chains(document: Document) -> Document:

@@ -2,22 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
-from itertools import count
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from coreflab.arrays import Indices, groups, renumbered
+from coreflab.arrays import Indices, renumbered
 from coreflab.clustering.blocks import UNKNOWN
 from coreflab.clustering.partition import Partition
-from coreflab.corpus.documents import Corpus, Document, Kind, MentionInContext
+from coreflab.corpus.documents import Document, Kind, MentionInContext
 from coreflab.corpus.tokens import tokenise
+from coreflab.errors import warn
 from coreflab.progress import tqdm
+from coreflab.resolve.cache import ArticleCache
 from coreflab.resolve.confidence import confidences
-from coreflab.resolve.corrections import Correction, disputed_chains, obey
+from coreflab.resolve.corrections import Corrections, disputed_chains, obey, rivals
 from coreflab.resolve.pipeline import ArticleResolver
-from coreflab.resolve.resolution import Given, Placement, Resolution
+from coreflab.resolve.resolution import Given, Placement
 from coreflab.resolve.stages.analyses import Analyses
 from coreflab.resolve.stages.group import Outline, find_originals, group_stories
 from coreflab.resolve.stages.link import Links, link_stories, wanted_mentions
@@ -25,7 +26,7 @@ from coreflab.resolve.stages.link_names import link_names
 from coreflab.resolve.stages.namesakes import namesake_constraints
 from coreflab.resolve.stages.nesting import nested_pairs
 from coreflab.resolve.suggestions import PairScores
-from coreflab.resolve.topics import Topics, stated_topics, tied_by_given_events
+from coreflab.resolve.topics import Topics, tied_by_given_events
 
 
 @dataclass(frozen=True)
@@ -36,10 +37,15 @@ class Options:
     topics: Topics = "auto"
     detect: bool = True
     link_names: bool = True
-    corrections: Sequence[Correction] = ()
+    corrections: Corrections = field(default_factory=dict)
     earlier: Collection[str] = frozenset()
-    cache: bool = True
+    cache: ArticleCache | None = None
     scheduler: str | None = None
+
+    def story(self, document: Document) -> str | None:
+        """The story that a document comes with, if it is to stay in it."""
+        stays = self.topics in ("auto", "given") or document.id in self.earlier
+        return document.topic if stays else None
 
 
 @dataclass(frozen=True)
@@ -55,9 +61,11 @@ class Grouped:
         return self.analyses.documents
 
 
-def resolve_collection(corpus: Corpus, resolver: ArticleResolver, options: Options) -> Resolution:
+def resolve_documents(
+    documents: Sequence[Document], resolver: ArticleResolver, options: Options
+) -> Placement:
     settings = resolver.settings
-    grouped = group(corpus.documents, resolver, options)
+    grouped = group(documents, resolver, options)
     links = link(grouped, resolver, options)
     thresholds = links.thresholds(settings.thresholds, settings.whole_text_threshold)
     chains = links.chains(thresholds)
@@ -65,13 +73,8 @@ def resolve_collection(corpus: Corpus, resolver: ArticleResolver, options: Optio
     if options.link_names:
         chains = link_names(links.mentions, chains, links.constraints, language=settings.language)
     scored = PairScores(links.scores, thresholds, links.representatives, links.known_chains)
-    placement = Placement(links.mentions, chains, sure, scored, options.corrections)
-    story_of = _story_names(grouped, options)
-    has_own_topics = any(document.topic is not None for document in corpus.documents)
-    if options.earlier or not has_own_topics:
-        documents = (replace(d, topic=d.topic or story_of[d.id]) for d in corpus.documents)
-        corpus = replace(corpus, documents=tuple(documents))
-    return Resolution._of(corpus, placement, story_of)
+    stories = dict(zip((d.id for d in grouped.documents), grouped.stories.tolist(), strict=True))
+    return Placement(links.mentions, chains, sure, scored, stories)
 
 
 def group(documents: Sequence[Document], resolver: ArticleResolver, options: Options) -> Grouped:
@@ -83,14 +86,15 @@ def group(documents: Sequence[Document], resolver: ArticleResolver, options: Opt
         tokenised.append(tokenise(document, language=language, headlines=True))
         outlines.append(Outline.of(tokenised[-1], language))
     originals = find_originals(outlines)
-    stories = stated_topics(tokenised, options.topics, may_lack=bool(options.earlier))
-    if stories is None and options.earlier:
-        given = _earlier_stories(tokenised, options.earlier)
+    given = _given_stories(tokenised, options)
+    if options.topics == "none":
+        stories = np.zeros(len(tokenised), np.int64)
+    elif UNKNOWN not in given:
+        stories = given
+    else:
         predicted = group_stories(outlines, originals, resolver.settings.grouping, given)
-        stories = _keeping(given, predicted)
-    elif stories is None:
-        predicted = group_stories(outlines, originals, resolver.settings.grouping)
-        stories = tied_by_given_events(tokenised, predicted)
+        free = [replace(d, mentions=()) if options.story(d) else d for d in tokenised]
+        stories = _keeping(given, tied_by_given_events(free, predicted))
     analyses = Analyses(resolver.analyser(), tokenised, cache=options.cache)
     return Grouped(analyses, renumbered(stories), originals)
 
@@ -101,6 +105,7 @@ def link(grouped: Grouped, resolver: ArticleResolver, options: Options) -> Links
     disputed = disputed_chains(options.corrections, documents)
     is_open = [
         document.id not in options.earlier
+        or document.topic is None  # it was left unresolved then
         or any(m.chain is None or (m.kind, m.chain) in disputed for m in document.mentions)
         for document in documents
     ]
@@ -108,15 +113,14 @@ def link(grouped: Grouped, resolver: ArticleResolver, options: Options) -> Links
     to_read = [
         number
         for number, document in enumerate(documents)
-        if in_open_story[number]
-        and (document.mentions or (options.detect and not document.annotated))
+        if in_open_story[number] and (document.mentions or (options.detect and is_plain(document)))
     ]
     analyses.compute(to_read, scheduler=options.scheduler)
     mentions = wanted_mentions(analyses)
     flat = [item for own in mentions for item in own]
     partition = Partition(len(flat))
     obey(options.corrections, flat, partition)
-    _keep_given_chains(flat, partition, options.given, disputed)
+    _keep_given_chains(flat, partition, options, disputed)
     _keep_nested_apart(mentions, analyses.detected, partition, resolver.settings.language)
     links = link_stories(
         analyses,
@@ -133,10 +137,14 @@ def link(grouped: Grouped, resolver: ArticleResolver, options: Options) -> Links
     return replace(links, constraints=csr_array(hstack([links.constraints, namesakes])))
 
 
+def is_plain(document: Document) -> bool:
+    return not document.mentions and not document.annotated
+
+
 def _keep_given_chains(
     mentions: Sequence[MentionInContext],
     partition: Partition,
-    mode: Given,
+    options: Options,
     disputed: Collection[tuple[Kind, str]],
 ) -> None:
     members = defaultdict(list)
@@ -144,13 +152,24 @@ def _keep_given_chains(
         name = item.mention.kind, item.mention.chain
         if item.mention.chain is not None and name not in disputed:
             members[name].append(row)
-    for rows in members.values():
-        for row in rows[1:]:
-            partition.join(rows[0], row)
-    if mode != "merge":
+    for (_, chain), (first, *others) in members.items():
+        if apart := [row for row in others if not partition.join(first, row)]:
+            warn(
+                f"The chain {chain!r} contradicts the corrections: with those that say `same`, it "
+                f"would join what is `different` in {rivals(partition, first, apart[0])}. The "
+                "corrections hold, and the chain is split."
+            )
+    if options.given != "merge":
         for row in (row for rows in members.values() for row in rows):
-            scope = mentions[row].document.id if mode == "across" else None
-            partition.keep_apart(row, ("given", scope))
+            partition.keep_apart(row, ("given", _scope(mentions[row], options)))
+
+
+def _scope(item: MentionInContext, options: Options) -> object:
+    """Given chains stay apart inside one scope. Those of two results have never been compared."""
+    if options.given == "across":
+        return item.document.id
+    is_added = bool(options.earlier) and item.document.id not in options.earlier
+    return is_added and item.document.mentions[0].confidence is not None
 
 
 def _keep_nested_apart(
@@ -169,9 +188,9 @@ def _keep_nested_apart(
         first_row += len(own)
 
 
-def _earlier_stories(documents: Sequence[Document], earlier: Collection[str]) -> Indices:
+def _given_stories(documents: Sequence[Document], options: Options) -> Indices:
     numbers: dict[str, int] = {}
-    topics = (d.topic if d.id in earlier else None for d in documents)
+    topics = map(options.story, documents)
     return np.array([UNKNOWN if t is None else numbers.setdefault(t, len(numbers)) for t in topics])
 
 
@@ -181,19 +200,3 @@ def _keeping(given: Indices, predicted: Indices) -> Indices:
     np.maximum.at(given_of_predicted, predicted, given)
     joined = np.where(given != UNKNOWN, given, given_of_predicted[predicted])
     return np.where(joined != UNKNOWN, joined, len(given) + predicted)
-
-
-def _story_names(grouped: Grouped, options: Options) -> dict[str, str]:
-    """The story of each document, by its id. New stories are `t1` and so on, the largest first."""
-    topics = {d.id: d.topic for d in grouped.documents if d.topic is not None}
-    if options.topics == "auto" and len(topics) == len(grouped.documents):
-        return topics
-    kept = topics if options.earlier else {}
-    taken = set(kept.values())
-    fresh = (name for number in count(1) if (name := f"t{number}") not in taken)
-    story_of: dict[str, str] = {}
-    for story in sorted(groups(grouped.stories), key=len, reverse=True):
-        members = [grouped.documents[number].id for number in story]
-        old_names = [kept[id] for id in members if id in options.earlier and id in kept]
-        story_of |= dict.fromkeys(members, old_names[0] if old_names else next(fresh))
-    return story_of | kept

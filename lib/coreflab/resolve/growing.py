@@ -1,55 +1,97 @@
 """New articles beside those of an earlier result."""
 
+import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 
-from coreflab.corpus.documents import Corpus, Document
+from coreflab.corpus.documents import Corpus, Decision, Document, Kind
 from coreflab.corpus.io.cells import tidy
 from coreflab.errors import CoreflabError, warn
+from coreflab.resolve.corrections import with_decisions
+from coreflab.resolve.topics import without_story
+
+_NUMBERED_STORY = re.compile(r"t?\d+")
 
 
 def added_to(earlier: Corpus, new: Corpus) -> Corpus:
     """The earlier documents, and then the new ones that are not among them.
 
-    A new document whose id is taken gets a number after it.
+    Two results count their chains and stories from 1, so equal numbers mean nothing. The new
+    one's chains get other numbers, and its numbered stories are grouped again.
     """
-    if earlier.documents and not any(item.mention.chain for item in earlier.mentions()):
+    is_result = any(d.unresolved or any(m.chain for m in d.mentions) for d in earlier.documents)
+    if earlier.documents and not is_result:
         raise CoreflabError(
             f"{earlier.name} has no chains, so it is no earlier result. Give `--add-to` a file "
             "that `coreflab resolve -o` wrote."
         )
-    fresh = _not_among(earlier.documents, new.documents)
-    if repeated := len(new.documents) - len(fresh):
-        warn(f"{repeated:,} article(s) are in {earlier.name} already, and are not added again.")
-    earlier_ids = {document.id for document in earlier.documents}
-    taken = earlier_ids | {document.id for document in fresh}
-    added, renamed = [], []
+    twins = _twins(earlier.documents, new.documents)
+    if twins:
+        warn(f"{len(twins):,} article(s) are in {earlier.name} already, and are not added again.")
+    fresh = [document for document in new.documents if document.id not in twins]
+    ids, chains = _free_ids(earlier.documents, fresh), _free_chains(earlier, new)
+    added = []
     for document in fresh:
-        if document.id in earlier_ids:
-            name = next(name for n in count(2) if (name := f"{document.id}-{n}") not in taken)
-            taken.add(name)
-            renamed.append(f"{document.id!r} is now {name!r}")
-            document = replace(document, id=name)
-        added.append(document)
-    if renamed:
-        warn(f"{len(renamed):,} new article(s) had the id of another text: {renamed[0]}.")
-    return Corpus(earlier.name, (*earlier.documents, *added))
+        if chains and _NUMBERED_STORY.fullmatch(document.topic or ""):
+            document = without_story(document)
+        mentions = (replace(m, chain=chains.get((m.kind, m.chain))) for m in document.mentions)
+        added.append(replace(document, id=ids[document.id], mentions=tuple(mentions)))
+    decisions = [_moved(decision, ids | twins) for decision in new.decisions()]
+    joined = Corpus(earlier.name, (*earlier.documents, *added))
+    return with_decisions(joined, [*earlier.decisions(), *decisions])
 
 
-def _not_among(earlier: Sequence[Document], new: Sequence[Document]) -> list[Document]:
-    """The same text at another url is another outlet's copy, and so is new. Another text with the
-    same url and title is an updated page, and is not."""
-    pages = {(document.url, document.title) for document in earlier}
-    urls_of_text = defaultdict(set)
+def _twins(earlier: Sequence[Document], new: Sequence[Document]) -> dict[str, str]:
+    """The earlier id of each new document whose text is there already.
+
+    The same text at another url is another outlet's copy, and so is new.
+    """
+    with_text = defaultdict(list)
     for document in earlier:
-        urls_of_text[tidy(document.text)].add(document.url)
+        with_text[tidy(document.text)].append(document)
+    return {
+        document.id: twin.id
+        for document in new
+        for twin in reversed(with_text[tidy(document.text)])
+        if not document.url or twin.url in (document.url, None)
+    }
 
-    def is_there(document: Document) -> bool:
-        if document.url and document.title and (document.url, document.title) in pages:
-            return True
-        urls = urls_of_text.get(tidy(document.text), set())
-        return bool(urls) and (not document.url or not urls.isdisjoint({document.url, None}))
 
-    return [document for document in new if not is_there(document)]
+def _free_ids(earlier: Sequence[Document], fresh: Sequence[Document]) -> dict[str, str]:
+    """An id that is taken gets `_2` after it. A spreadsheet would read `1-2` as a date."""
+    earlier_ids = {document.id for document in earlier}
+    ids = {document.id: document.id for document in fresh}
+    taken = earlier_ids | set(ids)
+    clashes = [name for name in ids if name in earlier_ids]
+    for name in clashes:
+        ids[name] = next(free for n in count(2) if (free := f"{name}_{n}") not in taken)
+        taken.add(ids[name])
+    if clashes:
+        warn(
+            f"{len(clashes):,} new article(s) had the id of another text: {clashes[0]!r} is now "
+            f"{ids[clashes[0]]!r}."
+        )
+    return ids
+
+
+def _free_chains(earlier: Corpus, new: Corpus) -> dict[tuple[Kind, str | None], str]:
+    """An id for each new chain. One that is a word, and ends in no number, is meant to match."""
+    earlier_ids = {item.mention.chain for item in earlier.mentions()}
+    taken = earlier_ids | {item.mention.chain for item in new.mentions()}
+    numbers: dict[Kind, count[int]] = defaultdict(lambda: count(1))
+    ids: dict[tuple[Kind, str | None], str] = {}
+    for kind, chain in ((item.mention.kind, item.mention.chain) for item in new.mentions()):
+        if chain and (kind, chain) not in ids:
+            free = (name for n in numbers[kind] if (name := f"{kind}-{n}") not in taken)
+            ids[kind, chain] = next(free) if chain in earlier_ids and chain[-1].isdigit() else chain
+    return ids
+
+
+def _moved(decision: Decision, ids: Mapping[str, str]) -> Decision:
+    left, right = (
+        replace(place, document=ids.get(place.document, place.document))
+        for place in (decision.left, decision.right)
+    )
+    return Decision(left, right, decision.is_same)

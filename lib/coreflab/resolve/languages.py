@@ -1,7 +1,8 @@
-"""Noticing articles that are not in a model's language."""
+"""Which language each article is in, so that no model gets text that it cannot read."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import py3langid
 
@@ -9,25 +10,73 @@ from coreflab.corpus.documents import Document
 from coreflab.errors import warn
 from coreflab.features.lexical import ANY_LANGUAGE
 
-_SHORTEST, _LONGEST = 200, 1000  # characters: fewer are too few to tell, and more add nothing
+_PIECE, _PIECES = 250, 8  # characters and their number; a quotation is outvoted by the rest
+_CLEAR = 20  # a lead in log likelihood. Names alone can give a short English sentence 10.
 
 
-def warn_of_other_languages(documents: Sequence[Document], language: str) -> None:
-    if language == ANY_LANGUAGE:
-        return
-    others = {
-        document.id: found
-        for document in documents
-        if len(document.text) >= _SHORTEST
-        and (found := py3langid.classify(document.text[:_LONGEST])[0]) != language
+def detect_language(text: str, expected: Collection[str]) -> str | None:
+    """One of the `expected` languages, unless another is clearly likelier.
+
+    It is `None` where the text is too short to tell the expected languages apart.
+    """
+    votes: Counter[str] = Counter()
+    step = max(_PIECE, len(text) // _PIECES)
+    for start in range(0, len(text), step):
+        piece = text[start : start + _PIECE]
+        ranked = py3langid.rank(piece.lower())
+        best, top_score = ranked[0]
+        near = [name for name, score in ranked if name in expected and top_score - score < _CLEAR]
+        if len(near) < 2:
+            votes[near[0] if near else best] += len(piece)
+    return votes.most_common(1)[0][0] if votes else None
+
+
+def assign_languages(
+    documents: Sequence[Document],
+    readable: Sequence[str],
+    *,
+    stated: str | None,
+    earlier: Collection[str],
+) -> dict[str, str]:
+    """The language of each document, by its id. `readable` are those that have a model.
+
+    The `stated` one holds for all but the `earlier` documents. Otherwise a document keeps its own.
+    One that is too short to tell is in the commonest of the readable languages.
+    """
+    known = {name for name, _ in py3langid.rank("")}
+    if ANY_LANGUAGE in readable or not known.issuperset(readable):
+        return {document.id: readable[0] for document in documents}
+    found = {
+        d.id: d.language if d.language in known else detect_language(d.text, readable)
+        for d in documents
     }
-    if others:
-        [(commonest, _)] = Counter(others.values()).most_common(1)
-        example = next(name for name, found in others.items() if found == commonest)
-        has_model = commonest in ("en", "nl")
-        advice = f"Use `--language {commonest}`" if has_model else "No model for it ships"
+    if stated:
+        new = [document.id for document in documents if document.id not in earlier]
+        if doubts := [name for name in new if found[name] not in (None, stated)]:
+            warn(
+                f"{len(doubts):,} document(s) are read as {stated!r}, as `--language` says, but "
+                f"seem not to be. {doubts[0]!r} seems to be in {found[doubts[0]]!r}."
+            )
+        found |= dict.fromkeys(new, stated)
+    counts = Counter(found.values())
+    usual = max(readable, key=counts.__getitem__)
+    return {name: language or usual for name, language in found.items()}
+
+
+def labelled(
+    documents: Sequence[Document], languages: dict[str, str], readable: Collection[str]
+) -> list[Document]:
+    """The documents with their languages, and marked where no model can resolve them."""
+    result = []
+    for document in documents:
+        language = languages[document.id]
+        has_chains = any(mention.chain for mention in document.mentions)
+        reason = None if language in readable or has_chains else f"no model for {language!r}"
+        result.append(replace(document, language=language, unresolved=reason))
+    if left := [document for document in result if document.unresolved]:
         warn(
-            f"{len(others):,} of {len(documents):,} document(s) do not seem to be in the model's "
-            f"language, {language!r}, so their chains will be poor. {example!r} seems to be in "
-            f"{commonest!r}. {advice}."
+            f"{len(left):,} of {len(result):,} document(s) are left unresolved, and marked so. "
+            f"There is {left[0].unresolved}, the language of {left[0].id!r}. If that is not its "
+            "language, give `--language`."
         )
+    return result

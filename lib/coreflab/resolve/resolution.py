@@ -1,26 +1,28 @@
 """What `resolve` returns: the documents with named chains, and links for a person to check."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from coreflab.arrays import Floats, Indices, groups
-from coreflab.clustering.blocks import UNKNOWN, BlockScores
-from coreflab.corpus.documents import Corpus, Kind, Mention, MentionInContext, chain_numbers
-from coreflab.errors import check_choice, warn
-from coreflab.resolve.corrections import Correction, Place
-from coreflab.resolve.linking import merged_chains, scaled
+from coreflab.corpus.documents import Corpus, Kind, Mention, MentionInContext
+from coreflab.errors import CoreflabError, check_choice, warn
+from coreflab.replacing import protect
+from coreflab.resolve.corrections import SuggestionRow, read_rows
 from coreflab.resolve.suggestions import (
     PairScores,
     Suggestion,
+    check_suggestions_path,
     find_suggestions,
     most_useful_first,
+    suggestions_loss,
     write_suggestions,
 )
 
@@ -34,57 +36,33 @@ _MERGES_LISTED = 5
 
 @dataclass(frozen=True)
 class Placement:
-    """A chain number and a confidence for each mention, and what they rest on."""
+    """What one model made of its documents: a chain number and a confidence for each mention."""
 
     mentions: Sequence[MentionInContext]  # with their given chains
     chains: Indices
     confidences: Floats
     scored: PairScores
-    corrections: Sequence[Correction] = ()
+    stories: Mapping[str, int]  # by the ids of the documents
 
 
+@dataclass
 class Resolution:
-    """What `resolve` found. `corpus` is the input with a chain for every mention.
+    """What `resolve` found. `corpus` is the input with a chain for every mention."""
 
-    The constructor clusters the scores of a version 1 resolver. A confidence is then a mention's
-    mean score with the rest of its chain, or, for one that stands alone, 1 less its best with any
-    chain. Scores are scaled so that chains merge from 0.5 up.
-    """
+    corpus: Corpus
+    _marked_rows: Sequence[SuggestionRow] = field(default=(), repr=False)
+    _story_of: dict[str, str] = field(default_factory=dict, repr=False)
+    _placements: list[Placement] = field(default_factory=list, repr=False)
 
-    def __init__(
-        self,
-        source: Corpus,
-        mentions: Sequence[MentionInContext],
-        scores: BlockScores,
-        thresholds: Floats,
-        *,
-        mode: Given,
+    def _add(
+        self, placement: Placement, *, kept_stories: Mapping[str, str], earlier: Collection[str]
     ) -> None:
-        self._story_of: Mapping[str, str] = {}
-        known = np.array(chain_numbers(mentions), np.int64)
-        labelled = np.array([item.mention.chain is not None for item in mentions], bool)
-        given = np.where(labelled, known, UNKNOWN)
-        if mode == "merge":
-            chains = merged_chains(scores, thresholds, given)
-        else:
-            ids = np.array([item.document.id for item in mentions], object)
-            scopes = np.unique(ids, return_inverse=True)[1] if mode == "across" else None
-            chains = scores.chains(thresholds, given=given, scopes=scopes)
-        inside, outside = (scaled(side, thresholds) for side in scores.affinities(chains))
-        confidences = np.where(np.bincount(chains)[chains] > 1, inside, 1 - outside)
-        scored = PairScores(scores, thresholds, np.arange(len(mentions)), known)
-        self._place(source, Placement(mentions, chains, confidences, scored))
-
-    @classmethod
-    def _of(cls, source: Corpus, placement: Placement, story_of: Mapping[str, str]) -> Self:
-        resolution = cls.__new__(cls)
-        resolution._story_of = story_of
-        resolution._place(source, placement)
-        return resolution
-
-    def _place(self, source: Corpus, placement: Placement) -> None:
+        """Put one model's stories and chains into the corpus, under names that it does not use."""
         mentions, chains = placement.mentions, placement.chains
-        names = _names([item.mention for item in mentions], chains)
+        taken = {item.mention.chain for item in self.corpus.mentions()}
+        names = _chain_names(mentions, chains, taken, earlier)
+        used = {document.topic for document in self.corpus.documents}
+        self._story_of |= _story_names(placement.stories, kept_stories, used)
         rows = defaultdict(list)
         for row, item in enumerate(mentions):
             rows[item.document.id].append(row)
@@ -96,21 +74,22 @@ class Resolution:
             return replace(mention, chain=name, confidence=confidence)
 
         documents, resolved_mentions = [], list(mentions)
-        for document in source.documents:
-            own = rows[document.id]
-            # The source's own mentions, as tokenising may have trimmed those that were scored.
-            originals = document.mentions or [mentions[row].mention for row in own]
-            resolved = [placed(mention, row) for mention, row in zip(originals, own, strict=True)]
-            sentences = mentions[own[0]].document.sentences if own else ()
-            sentences = document.sentences or sentences
-            documents.append(replace(document, mentions=tuple(resolved), sentences=sentences))
-            for row, mention in zip(own, resolved, strict=True):
-                resolved_mentions[row] = MentionInContext(documents[-1], mention)
-        self._placement = replace(placement, mentions=resolved_mentions)
-        self.corpus = Corpus(source.name, tuple(documents))
+        for document in self.corpus.documents:
+            if own := rows[document.id]:
+                # The source's own mentions, as tokenising may have trimmed those that were scored.
+                originals = document.mentions or [mentions[row].mention for row in own]
+                resolved = tuple(placed(m, row) for m, row in zip(originals, own, strict=True))
+                sentences = document.sentences or mentions[own[0]].document.sentences
+                document = replace(document, mentions=resolved, sentences=sentences)
+            document = replace(document, topic=document.topic or self._story_of.get(document.id))
+            for row, mention in zip(own, document.mentions, strict=False):
+                resolved_mentions[row] = MentionInContext(document, mention)
+            documents.append(document)
+        self._placements.append(replace(placement, mentions=resolved_mentions))
+        self.corpus = replace(self.corpus, documents=tuple(documents))
 
     def by_story(self) -> Corpus:
-        """`corpus`, which keeps the input's own topics, with the stories in their place."""
+        """`corpus` with the stories that were used, in place of an annotated corpus's topics."""
         documents = (
             replace(document, topic=self._story_of.get(document.id, document.topic))
             for document in self.corpus.documents
@@ -132,48 +111,79 @@ class Resolution:
 
         return make_tables(self.by_story())
 
-    def write_tables(self, folder: str | Path) -> None:
-        """Write `tables` as CSV files in a folder, which is made if need be."""
-        self.tables().write(folder)
+    def write_tables(self, folder: str | Path, *, force: bool = False) -> None:
+        """Write `tables` as CSV files in a folder. Only `force` lets them replace other work."""
+        self.tables().write(folder, force=force)
 
     @cached_property
     def suggestions(self) -> list[Suggestion]:
         """The likeliest links that the input lacks, best first.
 
         Each joins two given chains or unlabelled mentions, and shows their best pair. None
-        follows from those above it, or joins two chains that a correction keeps apart.
+        follows from those above it, or joins two chains that a decision keeps apart.
         """
-        placement = self._placement
-        found = find_suggestions(placement.scored, placement.mentions, placement.chains)
-        different = [correction for correction in placement.corrections if not correction.is_same]
-        if not different:
-            return found
-        chain_at = {Place.of(item): item.mention.chain for item in placement.mentions}
-        apart = {frozenset((chain_at.get(c.left), chain_at.get(c.right))) for c in different}
-        return [s for s in found if {s.left.mention.chain, s.right.mention.chain} not in apart]
+        found = [
+            suggestion
+            for placement in self._placements
+            for suggestion in find_suggestions(
+                placement.scored, placement.mentions, placement.chains
+            )
+        ]
+        chain_at = {item.place: item.mention.chain for item in self.corpus.mentions()}
+        different = (decision for decision in self.corpus.decisions() if not decision.is_same)
+        apart = {frozenset(map(chain_at.get, decision.pair)) for decision in different}
+        open_ = [s for s in found if {s.left.mention.chain, s.right.mention.chain} not in apart]
+        return sorted(open_, key=lambda suggestion: -suggestion.score)
 
-    def write_suggestions(self, path: str | Path) -> None:
-        """Write `suggestions` as CSV, the most useful first, with each mention marked [[so]]."""
-        sizes = Counter((i.mention.kind, i.mention.chain) for i in self._placement.mentions)
-        write_suggestions(
-            most_useful_first(self.suggestions, sizes),
-            self._placement.corrections,
-            Path(path).expanduser(),
-        )
+    def write_suggestions(self, path: str | Path, *, force: bool = False) -> None:
+        """Write `suggestions` as CSV, the most useful first, with each mention marked [[so]].
+
+        Rows of the old file that have a decision or a note stay. Only `force` lets them be lost.
+        """
+        path, old_rows = Path(path).expanduser(), []
+        check_suggestions_path(path)
+        if not force:
+            protect(path, partial(suggestions_loss, corpus=self.corpus, given=self._marked_rows))
+            with suppress(CoreflabError):  # there is no such file yet
+                old_rows = read_rows(path)
+        sizes = Counter((i.mention.kind, i.mention.chain) for i in self.corpus.mentions())
+        marked = [row for row in self._marked_rows if row.decision]
+        write_suggestions(most_useful_first(self.suggestions, sizes), [*old_rows, *marked], path)
 
 
-def _names(mentions: Sequence[Mention], chains: Indices) -> dict[int, str]:
-    """A chain's id is its commonest given one. New ones are numbered by kind, the largest first.
+def _story_names(
+    stories: Mapping[str, int], kept: Mapping[str, str], taken: Collection[str | None]
+) -> dict[str, str]:
+    """The story of each document, by its id. New stories are `t1` and so on, the largest first."""
+    ids = list(stories)
+    fresh = (name for number in count(1) if (name := f"t{number}") not in taken)
+    names: dict[str, str] = {}
+    for rows in sorted(groups(np.array([*stories.values()], np.int64)), key=len, reverse=True):
+        members = [ids[row] for row in rows]
+        name = next((kept[id] for id in members if id in kept), None) or next(fresh)
+        names |= {id: kept.get(id, name) for id in members}
+    return names
 
-    Of a given chain that a correction has split, the largest part keeps the id.
+
+def _chain_names(
+    items: Sequence[MentionInContext],
+    chains: Indices,
+    taken: Collection[str | None],
+    earlier: Collection[str],
+) -> dict[int, str]:
+    """A chain's id is its commonest given one, in the `earlier` documents if those have any.
+
+    New ones are numbered by kind, the largest first. Of a given chain that a decision has split,
+    the largest part keeps the id.
     """
-    taken = {mention.chain for mention in mentions}
     used: set[tuple[Kind, str]] = set()
     counters: dict[str, count[int]] = defaultdict(lambda: count(1))
     names, merged = {}, []
     for rows in sorted(groups(chains), key=lambda rows: (-len(rows), rows[0])):
-        kind = mentions[rows[0]].kind
-        labels = (mentions[row].chain for row in rows)
+        labelled = [items[row] for row in rows if items[row].mention.chain is not None]
+        labelled = [item for item in labelled if item.document.id in earlier] or labelled
+        kind = items[rows[0]].mention.kind
+        labels = (item.mention.chain for item in labelled)
         given = Counter(c for c in labels if c is not None and (kind, c) not in used)
         fresh = (name for n in counters[kind] if (name := f"{kind}-{n}") not in taken)
         name = names[chains[rows[0]]] = given.most_common(1)[0][0] if given else next(fresh)

@@ -14,23 +14,18 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 from coreflab.arrays import Floats, Indices
 from coreflab.atomic import write_text
 from coreflab.clustering.blocks import BlockScores
-from coreflab.corpus.documents import Kind, MentionInContext
-from coreflab.corpus.io.cells import guard, unguard
+from coreflab.corpus.documents import Corpus, Kind, MentionInContext
+from coreflab.corpus.io.cells import guard, one_line, unguard
+from coreflab.corpus.io.sheets import find_header
 from coreflab.errors import CoreflabError
 from coreflab.features.names import pronoun, proper_name
-from coreflab.resolve.corrections import (
-    DECISION,
-    Correction,
-    NotSuggestions,
-    Place,
-    read_corrections,
-)
+from coreflab.replacing import NOT_OURS
+from coreflab.resolve.corrections import DECISION, HEADER, Finder, SuggestionRow, read_rows
 from coreflab.resolve.linking import scaled
+from coreflab.textfiles import read_text
 
 _WORTH_A_LOOK = 0.25  # on the scale on which chains merge from 0.5
 _CONTEXT = 300  # characters of a sentence on either side of a mention
-_SIDE = ("mention", "sentence", "document", "start", "end", "chain")
-_HEADER = ["score", "kind", "linked", *(f"{c}_{n}" for n in "12" for c in _SIDE), DECISION]
 _NAME_FACTOR, _PRONOUN_FACTOR = 1.5, 0.1  # on a row's usefulness, for each of its two mentions
 
 
@@ -100,40 +95,54 @@ def most_useful_first(
     return sorted(suggestions, key=usefulness, reverse=True)
 
 
-def check_no_decision_is_lost(path: Path, obeyed: Sequence[Correction]) -> None:
-    """Refuse to write over a file whose marked rows this run will not write again."""
-    if not path.is_file():
-        return
-    try:
-        marked = read_corrections(path)
-    except NotSuggestions:
-        return
-    known = {(c.left, c.right, c.is_same) for c in obeyed}
-    if any((c.left, c.right, c.is_same) not in known for c in marked):
+def check_suggestions_path(path: Path) -> None:
+    if path.suffix.lower() in (".xlsx", ".xls", ".xlsm", ".ods"):
         raise CoreflabError(
-            f"{path} has rows that someone has marked, and they would be lost. Add "
-            f"`--corrections {path}` to obey and keep them, or write to another file."
+            f"Suggestions are written as CSV, which {path} is not. Name a file that ends in .csv. "
+            "`--corrections` reads workbooks too."
         )
 
 
+def suggestions_loss(path: Path, corpus: Corpus, given: Sequence[SuggestionRow]) -> str | None:
+    """For `replacing.protect`. Notes are carried over, and so are decisions that the run knows.
+
+    Those are the corpus's own, and the rows that were `given` as corrections.
+    """
+    rows, text = read_rows(path), read_text(path)
+    header = find_header(text, lambda cells: len({cell.lower() for cell in cells} & set(HEADER)))
+    names, *lines = csv.reader(io.StringIO(text), delimiter=header.delimiter)
+    width = len({name.strip().lower() for name in names})
+    if header.line or any(cell.strip() for line in lines for cell in line[width:]):
+        return NOT_OURS  # it has a title, or notes that are under no heading of their own
+    finder = Finder(corpus.documents)
+    stored = {(decision.pair, decision.is_same) for decision in corpus.decisions()}
+    known = {row.decision for row in given} | {None}
+    for row in rows:
+        found = finder.decision(row)
+        if row.decision not in known and not (found and (found.pair, found.is_same) in stored):
+            return f"has decisions that would be lost (`--corrections {path}` obeys and keeps them)"
+    return None
+
+
 def write_suggestions(
-    suggestions: Sequence[Suggestion], obeyed: Sequence[Correction], path: Path
+    suggestions: Sequence[Suggestion], kept: Sequence[SuggestionRow], path: Path
 ) -> None:
-    """The rows that are marked already go at the end, so that one file gathers all decisions."""
-    check_no_decision_is_lost(path, obeyed)
+    """The `kept` rows that have a decision or a note go at the end, and are not suggested again."""
+    added_columns = list(dict.fromkeys(n for row in kept for n in row.cells if n not in HEADER))
+    header = HEADER + added_columns
+    written_in = [row for row in kept if any(row.cells.get(n) for n in (DECISION, *added_columns))]
+    old_lines = [[_cell(unguard(row.cells.get(n, ""))) for n in header] for row in written_in]
+    where = [header.index(f"{name}_{n}") for n in "12" for name in ("document", "start", "end")]
+    old_pairs = {tuple(line[column] for column in where) for line in old_lines}
     text = io.StringIO()
-    added_columns = (name for c in obeyed for name in c.cells if name and name not in _HEADER)
-    header = _HEADER + list(dict.fromkeys(added_columns))
     writer = csv.writer(text)
     writer.writerow(map(guard, header))
-    decided = {frozenset((c.left, c.right)) for c in obeyed}
     for found in suggestions:
-        if frozenset((Place.of(found.left), Place.of(found.right))) not in decided:
-            row = [f"{found.score:.3f}", found.left.mention.kind, "yes" if found.linked else "no"]
-            row += [*_cells(found.left), *_cells(found.right)]
-            writer.writerow(row + [""] * (len(header) - len(row)))
-    for correction in obeyed:
-        writer.writerow(guard(unguard(correction.cells.get(name, ""))) for name in header)
+        line = [f"{found.score:.3f}", found.left.mention.kind, "yes" if found.linked else "no"]
+        line += [*_cells(found.left), *_cells(found.right)]
+        if tuple(line[column] for column in where) not in old_pairs:
+            writer.writerow(line + [""] * (len(header) - len(line)))
+    writer.writerows(dict.fromkeys(map(tuple, old_lines)))
     write_text(path, "\ufeff" + text.getvalue())  # or Excel misreads accents
 
 
@@ -148,4 +157,9 @@ def _cells(item: MentionInContext) -> list[str]:
     after = text[mention.end : min(end, mention.end + _CONTEXT)]
     sentence = f"{before}[[{text[mention.start : mention.end]}]]{after}"
     cells = item.text, sentence, item.document.id, mention.start, mention.end, mention.chain
-    return [guard(" ".join(str(cell).split())) for cell in cells]
+    return [_cell(str(cell)) for cell in cells]
+
+
+def _cell(text: str) -> str:
+    """One line that is no formula. UTF-8 cannot hold half an emoji."""
+    return guard(" ".join(one_line(text).encode(errors="replace").decode().split()))

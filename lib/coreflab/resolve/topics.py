@@ -1,33 +1,60 @@
 """What the input itself says about which documents belong together."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
 from coreflab.arrays import Indices
 from coreflab.clustering.chains import components
-from coreflab.corpus.documents import Document
-from coreflab.errors import warn
+from coreflab.corpus.documents import Corpus, Document
+from coreflab.errors import CoreflabError
 
-Topics = Literal["auto", "predicted", "none"]
+Topics = Literal["auto", "given", "predicted", "none"]
+
+_COLUMN = "topic"
+_MADE_UP = re.compile(r"t\d+")  # the names of the stories that the resolver finds
 
 
-def stated_topics(
-    documents: Sequence[Document], source: Topics, *, may_lack: bool = False
-) -> Indices | None:
-    """A number for each document, or `None` if topics are to be predicted.
+def is_resolved(corpus: Corpus) -> bool:
+    """Whether it is the resolver's own output, in which every mention has a confidence."""
+    confidences = [item.mention.confidence for item in corpus.mentions()]
+    return None not in confidences if confidences else any(d.unresolved for d in corpus.documents)
 
-    Unless some `may_lack` one, it is worth a warning when only some documents have a topic.
+
+def with_stories_only(corpus: Corpus, source: Topics) -> Corpus:
+    """The corpus in which each `topic` is a story. Any other is now one more column.
+
+    A newspaper's topic is mostly a section, such as "World". So it is a story only in a corpus
+    with mentions, or where the user has said that topics are `given`.
     """
-    if source == "none":
-        return np.zeros(len(documents), np.int64)
-    labels = [document.topic for document in documents]
-    if source == "auto" and None not in labels:
-        return np.unique(np.array(labels), return_inverse=True)[1]
-    if source == "auto" and any(labels) and not may_lack:
-        warn(f"{labels.count(None)} documents have no topic, so all topics are predicted.")
-    return None
+    if source == "given":
+        documents = [replace(d, topic=d.topic or _column_value(d)) for d in corpus.documents]
+        if documents and not any(document.topic for document in documents):
+            raise CoreflabError(
+                f"No document of {corpus.name} has a `topic`. Give its column of stories that "
+                "name, or leave out `--topics given`."
+            )
+    elif not corpus.mentions() or (source != "auto" and is_resolved(corpus)):
+        documents = [without_story(document) for document in corpus.documents]
+    else:
+        return corpus
+    return replace(corpus, documents=tuple(documents))
+
+
+def without_story(document: Document) -> Document:
+    """Its topic is kept as a column, unless the resolver made it up."""
+    if document.topic is None or (document.mentions and _MADE_UP.fullmatch(document.topic)):
+        return replace(document, topic=None)
+    return replace(document, topic=None, meta={_COLUMN: document.topic, **(document.meta or {})})
+
+
+def _column_value(document: Document) -> str | None:
+    values = (v for name, v in (document.meta or {}).items() if name.strip().lower() == _COLUMN)
+    value = next(values, None)
+    return None if value is None else str(value).strip() or None
 
 
 def tied_by_given_events(documents: Sequence[Document], predicted: Indices) -> Indices:

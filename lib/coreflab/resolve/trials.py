@@ -37,7 +37,7 @@ class Trial:
             documents = [replace(d, topic=str(n)) for d, n in zip(documents, topics, strict=True)]
         source: Topics = "predicted" if topics is None else "auto"
         self._resolver = resolver
-        self._options = Options(topics=source, detect=False, cache=False)
+        self._options = Options(topics=source, detect=False)
         self._grouped = group(documents, resolver, self._options)
         self._links = link(self._grouped, resolver, self._options)
         places = {document.id: number for number, document in enumerate(documents)}

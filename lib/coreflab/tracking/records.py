@@ -141,6 +141,12 @@ def _explain(error: ValidationError) -> str:
     return f"not an exported run ({cause}). Write the file with `coreflab runs export`."
 
 
+def lost_runs(path: Path, records: Iterable[RunRecord]) -> str | None:
+    """For `replacing.protect`, before `records` are written over a file."""
+    lost = {run.origin for run in read_records(path)} - {run.origin for run in records}
+    return f"has {len(lost):,} run(s) that would be lost" if lost else None
+
+
 def write_records(records: Iterable[RunRecord], path: Path) -> None:
     write_text(path, "".join(record.line() for record in records))
 

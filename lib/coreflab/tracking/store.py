@@ -31,6 +31,7 @@ from coreflab.errors import CoreflabError, warn
 from coreflab.evaluation.predictions import FILE_NAME as PREDICTIONS
 from coreflab.evaluation.predictions import Predictions
 from coreflab.progress import tqdm
+from coreflab.replacing import protect
 from coreflab.tracking.bulk import insert_runs
 from coreflab.tracking.frame import runs_frame
 from coreflab.tracking.records import (
@@ -47,6 +48,7 @@ from coreflab.tracking.records import (
     REFERENCE,
     SEARCH_NAME,
     RunRecord,
+    lost_runs,
     read_records,
     write_records,
 )
@@ -198,11 +200,13 @@ class Store:
             return Predictions.load(self.artifact(record, PREDICTIONS))
         return None
 
-    def export_runs(self, path: Path) -> int:
-        """Write every completed run to a file, and count them."""
+    def export_runs(self, path: Path, *, force: bool = False) -> int:
+        """Write every completed run to a file, and count them. `force` lets other runs be lost."""
         if path.resolve() in (self.workspace.database, self.workspace.reference_runs.resolve()):
             raise CoreflabError(f"{path} belongs to the store. Export to another file.")
         records = self.runs()
+        if not force:
+            protect(path, lambda old: lost_runs(old, records))
         write_records(records, path)
         return len(records)
 

@@ -17,6 +17,7 @@ _GUARD = re.compile(f"(?:{_BEFORE_A_FORMULA.pattern})'")
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]+)[.,]0{1,2}|(?!-?[1-9][0-9]{0,2}\.000$)(-?[0-9]+)\.0+")
 _ROUNDED = re.compile(r"[0-9]([.,][0-9]+)?[eE]\+[0-9]{2,3}")
 _TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u201e\u2013\u2014", '\'\'"""--')
+_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _MISSING = ("", "NA", "NaN", "nan")  # as R and Python write no number; as an id, NA is an id
 _CELL_ERRORS = frozenset({"#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", NO_VALUE})
 
@@ -24,6 +25,11 @@ _CELL_ERRORS = frozenset({"#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM
 def tidy(text: str) -> str:
     """One spelling for cells that look alike: accents composed, and single spaces."""
     return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def one_line(text: str) -> str:
+    """The text with a space for each control character, which spreadsheets cannot hold."""
+    return _CONTROL.sub(" ", text).strip()
 
 
 def plain(text: str) -> str:

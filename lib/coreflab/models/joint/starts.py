@@ -65,7 +65,7 @@ def resolver_chains(
     corpus = Corpus("entities", tuple(documents))
 
     def compute() -> Arrays:
-        resolved = resolve(corpus, link_names=False, cache=False).corpus
+        resolved = resolve(corpus, language="en", link_names=False, cache=False).corpus
         return {"chains": np.array(chain_numbers(resolved.mentions()), np.int64)}
 
     chains = np.arange(len(mentions))

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import operator
+import re
 from base64 import b64encode
 from dataclasses import dataclass, field
 from html import escape
@@ -12,6 +13,7 @@ from string import Template
 
 from coreflab.atomic import write_text
 from coreflab.corpus import Corpus
+from coreflab.replacing import NOT_OURS, lost_articles
 from coreflab.reports.browser.data import page_data
 
 _SCRIPTS = (
@@ -20,6 +22,8 @@ _SCRIPTS = (
     *("address", "app"),
 )
 """They become one module, in this order, so each sees the names of the others."""
+
+_DATA = re.compile(r'<script id="data" type="application/json">([^<]*)</script>')
 
 
 def browser_page(response: Corpus, *, key: Corpus | None = None) -> str:
@@ -47,6 +51,16 @@ def browser_page(response: Corpus, *, key: Corpus | None = None) -> str:
 def write_browser(response: Corpus, path: Path, *, key: Corpus | None = None) -> None:
     """Write `browser_page` to a file, whole or not at all."""
     write_text(path, browser_page(response, key=key))
+
+
+def page_loss(path: Path, response: Corpus) -> str | None:
+    """For `replacing.protect`. A page may be the only place that holds an article's text."""
+    found = _DATA.search(path.read_text(encoding="utf-8"))
+    data = json.loads(found[1]) if found else None
+    if not isinstance(data, dict) or "keyChains" not in data:
+        return NOT_OURS
+    texts = {document.text for document in response.documents}
+    return lost_articles(sum(document["text"] not in texts for document in data["documents"]))
 
 
 @dataclass(frozen=True)

@@ -9,17 +9,18 @@ from dataclasses import replace
 
 from coreflab.corpus.documents import Document
 from coreflab.errors import CoreflabError, warn
-from coreflab.features.cache import Arrays, cached_arrays, stored_arrays
+from coreflab.features.cache import Arrays
 from coreflab.progress import tqdm
+from coreflab.resolve.cache import ArticleCache
 from coreflab.resolve.stages.analyse import Analyser, Analysis, ArticleChains
-
-_KIND = "analyses"
 
 
 class Analyses:
     """Of tokenised `documents`, by their numbers. Without `cache`, all stay in memory."""
 
-    def __init__(self, analyser: Analyser, documents: Sequence[Document], *, cache: bool) -> None:
+    def __init__(
+        self, analyser: Analyser, documents: Sequence[Document], *, cache: ArticleCache | None
+    ) -> None:
         self.documents, self._analyser, self._cache = documents, analyser, cache
         self._in_memory: dict[int, Analysis] = {}
         self._chains: dict[int, ArticleChains] = {}
@@ -61,9 +62,10 @@ class Analyses:
 
     def _arrays(self, document: Document) -> Arrays:
         """An exact copy of an earlier article is in the cache by now."""
-        key = self._analyser.cache_key(document)
-        stored = stored_arrays(_KIND, key) if self._cache else None
-        return stored or self._analyser(document).arrays()
+        return self._cached(document) or self._analyser(document).arrays()
+
+    def _cached(self, document: Document) -> Arrays | None:
+        return self._cache and self._cache.get(document.text, self._analyser.cache_key(document))
 
     def _note(self, number: int, analysis: Analysis) -> None:
         self._chains[number] = analysis.wanted
@@ -75,11 +77,12 @@ class Analyses:
         self._note(number, analysis)
         if self._cache:
             try:
-                cached_arrays(_KIND, self._analyser.cache_key(analysis.document), lambda: arrays)
+                document = analysis.document
+                self._cache.put(document.text, self._analyser.cache_key(document), arrays)
                 return
             except CoreflabError as error:
                 warn(f"{error} This run goes on, but cannot be resumed.")
-                self._cache = False
+                self._cache = None
         self._in_memory[number] = analysis
 
     def _stored(self, number: int) -> Analysis | None:
@@ -88,12 +91,12 @@ class Analyses:
         document = self.documents[number]
         if document.mentions and (analysis := self._stored_as_plain_text(document)):
             return analysis
-        arrays = stored_arrays(_KIND, self._analyser.cache_key(document))
+        arrays = self._cached(document)
         return Analysis.from_arrays(document, arrays) if arrays else None
 
     def _stored_as_plain_text(self, document: Document) -> Analysis | None:
         """An earlier result has just the mentions that were found in its text then."""
-        arrays = stored_arrays(_KIND, self._analyser.cache_key(replace(document, mentions=())))
+        arrays = self._cached(replace(document, mentions=()))
         if arrays is None:
             return None
         analysis = Analysis.from_arrays(document, arrays)

@@ -1,0 +1,122 @@
+"""The files that `coreflab resolve` writes: checked before the work, and written together."""
+
+import os
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Self
+
+from coreflab.atomic import is_stream, together
+from coreflab.corpus import Corpus
+from coreflab.corpus.files import Inspection, output_format, write_corpus
+from coreflab.corpus.losses import corpus_loss
+from coreflab.errors import CoreflabError, warn
+from coreflab.overview.tables import protect_tables, table_paths
+from coreflab.replacing import protect, taking_turns
+from coreflab.reports.browser.page import page_loss, write_browser
+from coreflab.resolve import Resolution
+from coreflab.resolve.api import Request
+from coreflab.resolve.suggestions import check_suggestions_path, suggestions_loss
+from coreflab.resolve.topics import is_resolved
+
+
+@dataclass(frozen=True)
+class Outputs:
+    corpus: Path | None
+    page: Path | None
+    tables: Path | None
+    suggestions: Path | None
+    force: bool
+
+    @classmethod
+    def of(cls, *paths: Path | None, force: bool) -> Self:
+        corpus, page, tables, suggestions = (path and path.expanduser() for path in paths)
+        return cls(corpus, page, tables, suggestions, force)
+
+    @property
+    def paths(self) -> list[Path]:
+        single = [path for path in (self.corpus, self.page, self.suggestions) if path]
+        return single + (table_paths(self.tables) if self.tables else [])
+
+    @property
+    def collection(self) -> Path | None:
+        """The file of `-o`, if later runs can go on from it."""
+        is_file = self.corpus and not is_stream(self.corpus)
+        return self.corpus if is_file and self._format == "native" else None
+
+    @property
+    def _format(self) -> str:
+        return output_format(self.corpus, None) if self.corpus else ""
+
+    def check_paths(self, *, add_to: Path | None, corrections: Path | None) -> None:
+        paths = self.paths
+        if not paths:
+            raise CoreflabError(
+                "Name a file to write, as in `-o chains.jsonl`, `--html chains.html` or "
+                "`--tables out`."
+            )
+        if len({os.path.realpath(path) for path in paths}) < len(paths):
+            raise CoreflabError("Two of the outputs are the same file. Give each its own name.")
+        for path in paths:
+            folder = next(p for p in Path(os.path.realpath(path)).parents if os.path.exists(p))  # noqa: PTH110
+            if not (folder.is_dir() and os.access(folder, os.W_OK)):
+                raise CoreflabError(
+                    f"Cannot write {path}: {folder} is not a folder open to writing."
+                )
+            if path.is_dir() or any(path in other.parents for other in paths):
+                raise CoreflabError(f"Cannot write {path}: it is a folder. Name a file.")
+        self._spare_file(add_to, "--add-to", renewed_by=self.corpus)
+        self._spare_file(corrections, "--corrections", renewed_by=self.suggestions)
+        if self.corpus:
+            output_format(self.corpus, None)
+        if self.suggestions:
+            check_suggestions_path(self.suggestions)
+
+    def _spare_file(self, source: Path | None, option: str, *, renewed_by: Path | None) -> None:
+        others = [os.path.realpath(path) for path in self.paths if path != renewed_by]
+        if source and os.path.realpath(source.expanduser()) in others:
+            raise CoreflabError(
+                f"An output would replace {source}, the file of {option}. Rename it."
+            )
+
+    def spare(self, found: Inspection, source: Path, *, renews_ids: bool) -> None:
+        """The input is never overwritten. Only a collection may renew itself."""
+        may_renew = len(found.inputs) == 1 and is_resolved(found.corpus) and not renews_ids
+        for path in self.paths:
+            if not (may_renew and path == self.collection):
+                found.protect_from(path)
+            if path != self.page and source.expanduser().resolve() in path.resolve().parents:
+                warn(f"{path} will lie among the input. Move it before you resolve {source} again.")
+
+    def turn(self) -> AbstractContextManager[None]:
+        """Commands on one collection take turns, from reading it to writing it."""
+        return taking_turns(self.collection) if self.collection else nullcontext()
+
+    def check_losses(self, request: Request) -> None:
+        if self.force:
+            return
+        new = request.corpus
+        if self.corpus:
+            loss = partial(corpus_loss, new=new, format=self._format, to_be_resolved=True)
+            protect(self.corpus, loss)
+        if self.page:
+            protect(self.page, partial(page_loss, response=new))
+        if self.tables:
+            protect_tables(self.tables, new.documents)
+        if self.suggestions:
+            given = request.marked_rows
+            protect(self.suggestions, partial(suggestions_loss, corpus=new, given=given))
+
+    def write(self, request: Request, result: Resolution, *, key: Corpus | None) -> None:
+        """The collection comes last, so that a command that was cut short can be repeated."""
+        self.check_losses(request)  # someone may have marked a file during the work
+        with together():
+            if self.page:
+                write_browser(result.by_story(), self.page, key=key)
+            if self.tables:
+                result.write_tables(self.tables, force=True)
+            if self.suggestions:
+                result.write_suggestions(self.suggestions, force=self.force)
+            if self.corpus:
+                write_corpus(result.corpus, self.corpus)
