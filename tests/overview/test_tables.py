@@ -132,7 +132,7 @@ def test_only_earlier_tables_are_overwritten(tables, tmp_path):
     tables.write(tmp_path)
     tables.write(tmp_path)
     (tmp_path / "articles.csv").write_text("title,text\n")
-    with pytest.raises(CoreflabError, match=r"articles\.csv is not a table that coreflab wrote"):
+    with pytest.raises(CoreflabError, match=r"articles\.csv is not as coreflab wrote it"):
         tables.write(tmp_path)
     assert (tmp_path / "articles.csv").read_text() == "title,text\n"
 

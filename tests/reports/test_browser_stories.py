@@ -109,3 +109,10 @@ def test_a_long_story_is_rendered_as_it_is_reached(page, browse):
     page.locator(".chip").first.click()
     expect(page.locator("#detail")).to_contain_text("300 articles")
     assert page.locator(".group").count() < 100
+
+
+def test_an_article_that_was_passed_over_says_so(page, browse):
+    german = article("de", "Ein Erdbeben.", unresolved="no model for 'de'")
+    browse(replace(CARMAKERS, documents=(*CARMAKERS.documents, german)))
+    page.locator("#views").get_by_text("Documents").click()
+    expect(page.locator(".row", has_text="unresolved: no model for 'de'")).to_have_count(1)

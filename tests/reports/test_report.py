@@ -188,6 +188,14 @@ def test_the_report_writes_every_format_and_spares_other_files(tmp_path):
         assert (
             first.read_bytes() == second.read_bytes() and b"CreationDate" not in first.read_bytes()
         )
+    table = next((tmp_path / "again").rglob("*.csv"))
+    table.write_text(marked := f"mine,{table.read_text()}")
+    with pytest.raises(CoreflabError, match="'mine', which would be lost"):
+        write_report(report_pages(runs), tmp_path / "again")
+    (tmp_path / "again" / "README.md").unlink()
+    with pytest.raises(CoreflabError, match="not as coreflab wrote it"):
+        write_report(report_pages(runs), tmp_path / "again")
+    assert table.read_text() == marked and not (tmp_path / "again" / "README.md").exists()
     write_report([], tmp_path)  # a report may be written over
     (tmp_path / "README.md").write_text("mine")
     with pytest.raises(CoreflabError, match="would be lost"):

@@ -83,11 +83,11 @@ def test_pronouns_find_their_person(storm):
 def test_a_full_name_links_across_stories_and_a_surname_does_not(small_resolver):
     stories = {"storm": STORM, "chess": CHESS, "bakery": BAKERY}
     texts = Corpus("c", tuple(Document(name, text, topic=name) for name, text in stories.items()))
-    found = resolve(texts, model=small_resolver).corpus
+    found = resolve(texts, model=small_resolver, topics="given").corpus
     helen = chain_of(found, "storm", "Helen [Marsh]")
     assert chain_of(found, "chess", "Helen [Marsh]") == helen
     assert chain_of(found, "bakery", "[Marsh] has") != helen
-    apart = resolve(texts, model=small_resolver, link_names=False).corpus
+    apart = resolve(texts, model=small_resolver, topics="given", link_names=False).corpus
     assert chain_of(apart, "chess", "Helen [Marsh]") != chain_of(apart, "storm", "Helen [Marsh]")
 
 
@@ -190,10 +190,10 @@ def test_a_long_text_without_full_stops_is_read_to_its_end(small_resolver):
     assert len(mentions) > 600 and mentions[-1].mention.end > len(text) - 30
 
 
-def test_text_in_another_language_gets_a_warning_and_dutch_has_a_model(small_resolver):
-    with pytest.warns(CoreflabWarning, match="1 of 2 .* 'a' seems to be in 'nl'.*--language nl"):
-        resolve(DUTCH, model=small_resolver)
-    found = resolve(DUTCH, language="nl").corpus
+def test_a_named_model_passes_over_another_language_and_dutch_has_its_own(small_resolver):
+    with pytest.warns(CoreflabWarning, match="2 of 2 .* unresolved.*'nl'"):
+        assert not resolve(DUTCH, model=small_resolver).corpus.mentions()
+    found = resolve(DUTCH).corpus
     for one, other in [("[aardbeving]",) * 2, ("Michelle [Bachelet]",) * 2]:
         assert chain_of(found, "a", one) == chain_of(found, "b", other)
     assert chain_of(found, "a", "[Zij] beloofde") == chain_of(found, "a", "Michelle [Bachelet]")
@@ -245,11 +245,12 @@ def test_the_small_model_keeps_its_level_on_real_dev_data(small_resolver, real_d
     assert ours > rule + 0.03 and np.ptp(trial.confidences()) > 0.5
 
 
-def test_the_tables_show_the_stories_that_were_used_and_the_corpus_keeps_its_topics(small_resolver):
-    documents = (Document("storm", STORM, topic="World"), Document("rye", BAKERY, topic="Food"))
-    result = resolve(Corpus("news", documents), model=small_resolver, topics="none")
+def test_the_tables_show_the_stories_used_and_an_annotated_corpus_keeps_its_topics(small_resolver):
+    sample = load_corpus("sample").documents
+    source = Corpus("two", (sample[0], sample[-1]))
+    result = resolve(source, model=small_resolver, topics="none", given="ignore")
     assert result.tables().stories["articles"].tolist() == [2]
-    assert [document.topic for document in result.corpus.documents] == ["World", "Food"]
+    assert [d.topic for d in result.corpus.documents] == [sample[0].topic, sample[-1].topic]
 
 
 def test_a_dataframes_columns_and_order_of_dates_can_be_named(small_resolver):

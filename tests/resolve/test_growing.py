@@ -152,7 +152,7 @@ def test_contradictions_and_lost_mentions_are_reported_by_row(small_resolver, ar
     write_rows("marks.csv", [*rows, rows[0] | {"start_1": 9999}])
     with pytest.warns(CoreflabWarning) as caught:
         found = resolve(articles, model=small_resolver, corrections="marks.csv").corpus
-    lost, contradiction = (str(w.message) for w in caught if w.category is CoreflabWarning)
+    contradiction, lost = (str(w.message) for w in caught if w.category is CoreflabWarning)
     assert "row 5" in lost and "row 3" in contradiction and "row 4" in contradiction
     assert chain_now(found, a) == chain_now(found, b) != chain_now(found, c)
 

@@ -140,6 +140,13 @@ def test_export_and_import_move_runs_once_and_carry_nothing_local(workspace, mon
     assert Path("again.jsonl").read_text() == text
     with pytest.raises(CoreflabError, match="belongs to the store"):
         store.export_runs(workspace.reference_runs)
+    theirs = read_records(Path("runs.jsonl"))[0].model_copy(update={"run_id": "0" * 32, "tags": {}})
+    for content, message in [(theirs.line(), r"1 run\(s\)"), ("My notes", "not as coreflab wrote")]:
+        Path("other.jsonl").write_text(content)
+        with pytest.raises(CoreflabError, match=f"{message}.*--force"):
+            store.export_runs(Path("other.jsonl"))
+    store.export_runs(Path("other.jsonl"), force=True)
+    assert Path("other.jsonl").read_text() == text
 
 
 @pytest.mark.parametrize(

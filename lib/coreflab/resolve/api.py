@@ -149,7 +149,7 @@ class Request:
         corpus = replace(self.corpus, documents=tuple(labelled(documents, languages, readable)))
         result = Resolution(corpus, self.marked_rows)
         for name in readable:
-            if own := [document for document in corpus.documents if document.language == name]:
+            if own := [document for document in corpus.documents if languages[document.id] == name]:
                 is_fast = fast and name == "en"  # the Dutch model is small already
                 resolver = models.get(name) or choose_resolver(None, fast=is_fast, language=name)
                 kept = {d.id: story for d in own if (story := options.story(d))}

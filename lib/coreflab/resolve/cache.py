@@ -65,7 +65,7 @@ class ArticleCache:
 def article_cache(
     corpus: Corpus, *, collection: Path | None, earlier: Sequence[Path]
 ) -> Iterator[ArticleCache]:
-    """The cache of a run that writes a `collection`, or none. It is tidied if the block succeeds."""
+    """The cache of a run that writes a `collection`, or none. Success tidies it up."""
     _remove_abandoned()
     articles = {_digest(document.text) for document in corpus.documents}
     unfinished = Workspace.find().private / "unfinished" / _digest("".join(sorted(articles)))

@@ -233,7 +233,7 @@ def rivals(partition: Partition, left: int, right: int) -> str:
 def applied(corrections: Corrections, corpus: Corpus) -> list[Decision]:
     """The decisions on two mentions of one language in a resolved corpus. Others are reported."""
     items = corpus.mentions() if corrections else []
-    language_at = {item.place: item.document.language for item in items}
+    language_at = {item.place: item.document.language or "en" for item in items}
 
     def is_applied(decision: Decision) -> bool:
         is_found = decision.pair <= language_at.keys()

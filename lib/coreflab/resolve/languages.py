@@ -72,7 +72,9 @@ def labelled(
         language = languages[document.id]
         has_chains = any(mention.chain for mention in document.mentions)
         reason = None if language in readable or has_chains else f"no model for {language!r}"
-        result.append(replace(document, language=language, unresolved=reason))
+        if language != "en" or document.language or not has_chains:  # or else it stays as it is
+            document = replace(document, language=language, unresolved=reason)
+        result.append(document)
     if left := [document for document in result if document.unresolved]:
         warn(
             f"{len(left):,} of {len(result):,} document(s) are left unresolved, and marked so. "

@@ -118,6 +118,7 @@ def _document(document: Document, article: Article) -> dict[str, Any]:
         "date": _iso(article.date),
         "url": document.url if site else None,
         "site": site,
+        "unresolved": document.unresolved,
     }
 
 

@@ -30,7 +30,9 @@ function documentFacts(doc) {
   const wrong = doc.mentions.filter((mention) => mention.isWrong).length;
   return [
     dateRange([doc]),
-    element("span", count(foundIn(doc), "mention")),
+    doc.unresolved
+      ? element("span.tag", `unresolved: ${doc.unresolved}`)
+      : element("span", count(foundIn(doc), "mention")),
     doc.topic !== null && element("span", "topic ", element("bdi", doc.topic)),
     wrong && wrongTag(`${number(wrong)} wrong`),
   ];
