@@ -65,7 +65,9 @@ class Analyses:
         return self._cached(document) or self._analyser(document).arrays()
 
     def _cached(self, document: Document) -> Arrays | None:
-        return self._cache and self._cache.get(document.text, self._analyser.cache_key(document))
+        if self._cache is None:
+            return None
+        return self._cache.get(document.text, self._analyser.cache_key(document))
 
     def _note(self, number: int, analysis: Analysis) -> None:
         self._chains[number] = analysis.wanted
