@@ -1,7 +1,6 @@
 """The stages that need no encoder."""
 
 import re
-from datetime import date
 
 import numpy as np
 import pytest
@@ -14,7 +13,6 @@ from coreflab.corpus.documents import MentionInContext
 from coreflab.corpus.tokens import tokenise
 from coreflab.evaluation.metrics import score_labels
 from coreflab.evaluation.reliability import reliability
-from coreflab.features.dates import Period, read_date
 from coreflab.resolve.confidence import EVIDENCE_COLUMNS, calibrate, correctness
 from coreflab.resolve.stages.group import Grouping, Outline, find_originals, group_stories
 from coreflab.resolve.stages.link_names import link_names
@@ -166,21 +164,6 @@ def test_copies_are_found_whatever_their_case_and_spacing():
     long = f"{FLOOD} {FLOOD_AGAIN}"
     found = outlines(CHESS, long, re.sub(" ", "  ", long.upper()) + " (AP)", FLOOD, "", "")
     assert find_originals(found).tolist() == [0, 1, 1, 3, 4, 5]
-
-
-@pytest.mark.parametrize(
-    ("text", "first", "last"),
-    [
-        ("late on Tuesday", "2021-03-02", "2021-03-02"),
-        ("Thursday", "2021-03-04", "2021-03-04"),
-        ("yesterday", "2021-03-03", "2021-03-03"),
-        ("February 2020", "2020-02-01", "2020-02-29"),
-        ("1931", "1931-01-01", "1931-12-31"),
-    ],
-)
-def test_times_are_read_against_the_day_of_writing(text, first, last):
-    expected = Period(date.fromisoformat(first), date.fromisoformat(last))
-    assert read_date(text, date(2021, 3, 4)) == expected
 
 
 def test_correctness_is_b_cubed_precision_without_the_mention_itself():

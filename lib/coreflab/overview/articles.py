@@ -34,9 +34,21 @@ def read_article(document: Document) -> Article:
     return Article(document, headline, article_date(document), _lead_end(document))
 
 
-def oldest_first(article: Article) -> date:
-    """A sort key that puts undated articles last."""
-    return article.date or date.max
+def oldest_first(article: Article) -> tuple[date, str, str, str, str, str]:
+    """A sort key that puts undated articles last, and owes nothing to the order of the input.
+
+    Every tie in an overview goes to the earlier article. The id comes last, as it may be a row's
+    number.
+    """
+    document = article.document
+    return (
+        article.date or date.max,
+        document.date or "",
+        article.headline,
+        document.text,
+        document.url or "",
+        document.id,
+    )
 
 
 def _top_sentences(document: Document) -> tuple[Span, ...]:

@@ -12,6 +12,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from coreflab.corpus.documents import MentionInContext, Span
+from coreflab.features.dates import Period, is_about_the_future, read_date
 from coreflab.features.names import pronoun, proper_name
 from coreflab.overview.entities import Entity
 from coreflab.overview.times import is_time, names_a_date
@@ -40,7 +41,6 @@ _CANNOT_END = _PREPOSITIONS | _ARTICLES | _words("and or")  # a label
 _CANNOT_OPEN = _CANNOT_END - _ARTICLES - _words("at over about")  # as in "At least 12 died"
 _BEFORE_A_DATE = _words("on in at during")
 _BEFORE_A_LIMIT = _words("since until till by before after than from to for of")
-_FUTURE = _words("will shall scheduled due expected")
 _HYPOTHETICAL = _words("if whether would could might may should can")
 _POSSESSIVES = _words("his her its their my our your")
 _TOKEN = re.compile(r"['\u2019]s\b|\w+(?:(?:[-.]|(?<=\d)[,:](?=\d)|['\u2019](?!s\b))\w+)*|\S")
@@ -61,7 +61,7 @@ class Phrase:
 
 @dataclass(frozen=True)
 class Clause:
-    """`span` is the part of the text that `label` retells. `time` is as the text words it.
+    """`span` is the part of the text that `label` retells. `period` is when it says that was.
 
     In a statement the trigger is a verb with a subject, unlike "the fire" or "could resign".
     """
@@ -72,7 +72,7 @@ class Clause:
     participants: list[Entity]
     is_statement: bool
     has_object: bool
-    time: str | None
+    period: Period | None
     is_future: bool
 
 
@@ -116,7 +116,7 @@ class ClauseReader:
 
         middle = _Piece(start, end, text[start:end])
         opening = [] if self._has_trigger(earlier) else earlier  # as in "On Monday, police ..."
-        time = _time([*opening, *left, middle, *_within_reach(right, extra=1)], middle)
+        period = _period([*opening, *left, middle, *_within_reach(right, extra=1)], middle)
         is_hypothetical = any(piece.word in _HYPOTHETICAL for piece in left)
         has_subject = subject is not None or _is_verb_with_subject(left, middle)
 
@@ -135,8 +135,8 @@ class ClauseReader:
             participants=list(dict.fromkeys(participants)),
             is_statement=has_subject and not is_hypothetical,
             has_object=_has_participant(label_right),
-            time=time,
-            is_future=any(piece.word in _FUTURE for piece in left),
+            period=period,
+            is_future=is_about_the_future(trigger),
         )
 
     def _pieces(self, text: str, start: int, end: int) -> list[_Piece]:
@@ -251,7 +251,7 @@ def _is_break(pieces: Sequence[_Piece], n: int) -> bool:
     return not (piece.word == "-" and is_attached)
 
 
-def _time(pieces: Sequence[_Piece], trigger: _Piece) -> str | None:
+def _period(pieces: Sequence[_Piece], trigger: _Piece) -> Period | None:
     """The nearest time that dates the trigger, unlike "since May" or "Monday's vote" nearby."""
     times = []
     for n, piece in enumerate(pieces):
@@ -267,8 +267,9 @@ def _time(pieces: Sequence[_Piece], trigger: _Piece) -> str | None:
             dates_it = _BEFORE_A_LIMIT.isdisjoint([previous, *first_words])
         if dates_it:
             times.append(piece)
-    nearest = min(times, key=lambda piece: abs(piece.start - trigger.start), default=None)
-    return nearest.text if nearest else None
+    times.sort(key=lambda piece: abs(piece.start - trigger.start))
+    periods = (read_date(piece.phrase.item) for piece in times if piece.phrase)
+    return next(filter(None, periods), None)
 
 
 def _is_possessive(piece: _Piece, following: Sequence[_Piece]) -> bool:

@@ -7,13 +7,12 @@ from datetime import date, timedelta
 from typing import Literal, NamedTuple
 
 from coreflab.corpus.documents import MentionInContext
-from coreflab.features.dates import Period
+from coreflab.features.dates import Period, days_of_writing
 from coreflab.features.names import pronoun
 from coreflab.overview.articles import Article
 from coreflab.overview.chains import Chain, find_chains
 from coreflab.overview.clauses import Clause, ClauseReader, Phrase
 from coreflab.overview.entities import Entity
-from coreflab.overview.times import event_period
 
 DateSource = Literal["sentence", "article"]
 _DAYS_IN = {"day": 1, "week": 7, "month": 31}
@@ -93,15 +92,9 @@ def _event(chain: Chain, clauses: Sequence[Clause]) -> Event:
     def is_in_lead(clause: Clause) -> bool:
         return clause.trigger.mention.start < article_of(clause).lead_end
 
-    def period_of(clause: Clause) -> Period | None:
-        if not clause.time:
-            return None
-        return event_period(clause.time, article_of(clause).date, is_future=clause.is_future)
-
-    periods = [period_of(clause) for clause in clauses]
+    periods = [clause.period for clause in clauses]
     # A wrong link can bring the date of a later event, but nothing is reported before it happens.
-    reports = (article_of(c).date for c in clauses if c.is_statement and not c.is_future)
-    happened_by = min(filter(None, reports), default=date.max)
+    happened_by = min(filter(None, map(_reported_by, clauses)), default=date.max)
     period = _agreed([period for period in periods if period and period.first <= happened_by])
     merits = [
         _Merit(
@@ -121,6 +114,13 @@ def _event(chain: Chain, clauses: Sequence[Clause]) -> Event:
     if period is None and (first_day := next(iter(chain.articles)).date):
         period, source = Period(first_day, first_day), "article"
     return Event(chain, best, article_of(best), period, source, leads)
+
+
+def _reported_by(clause: Clause) -> date | None:
+    """The latest day on which a clause was written, if it tells its event as having happened."""
+    written = max(days_of_writing(clause.trigger.document), default=None)
+    is_ahead = written and clause.period and clause.period.first > written
+    return written if clause.is_statement and not (clause.is_future or is_ahead) else None
 
 
 def _agreed(periods: Sequence[Period]) -> Period | None:

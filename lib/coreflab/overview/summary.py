@@ -19,6 +19,10 @@ class Overview:
     entities: list[Entity]
 
     @cached_property
+    def articles_by_date(self) -> list[Article]:
+        return sorted(self.articles, key=oldest_first)
+
+    @cached_property
     def story_of(self) -> dict[Article, Story]:
         return {article: story for story in self.stories for article in story.articles}
 

@@ -12,7 +12,7 @@ from scipy.sparse import coo_array, csr_array, diags_array
 from coreflab.arrays import Floats, Indices
 from coreflab.clustering.chains import components
 from coreflab.corpus.documents import MentionInContext
-from coreflab.features.dates import article_date, read_date, weekday
+from coreflab.features.dates import read_date, weekday
 from coreflab.features.names import PRONOUNS, pronoun
 from coreflab.resolve.article import ENTITY_TYPES
 from coreflab.resolve.linker.words import StoryWords
@@ -56,7 +56,6 @@ class StoryMentions:
         for analysis, part, offset in zip(analyses, chosen, words.article_starts, strict=False):
             document = replace(analysis.document, mentions=())
             starts = [start for start, _ in document.tokens]
-            written_on = article_date(document, language=language)
             links.append(len(items) + part.links())
             for mention in part.mentions:
                 items.append(item := MentionInContext(document, mention))
@@ -71,7 +70,7 @@ class StoryMentions:
                 )
                 pronouns.append(PRONOUNS.index(form) if form else NONE)
                 text = item.text if mention.type == "time" else ""
-                period = read_date(text, written_on, language=language) if text else None
+                period = read_date(item, language=language) if text else None
                 days.append(
                     [period.first.toordinal(), period.last.toordinal()] if period else [NONE] * 2
                 )
