@@ -108,6 +108,8 @@ MODIFIERS = """
     It sank the day before [yesterday].                        | 2019-06-10
     It opens [the day after tomorrow].                         | 2019-06-14
     It sank on [FRİDAY].                                       | 2019-06-07
+    She said on Monday, "It sank [this morning]."              | -
+    "It is gone," she said [this morning].                     | 2019-06-12
     It sank [last night].                                      | 2019-06-11
     It sank [early this morning].                              | 2019-06-12
     It sank [late on Tuesday night].                           | 2019-06-11
@@ -183,6 +185,10 @@ TENSES = """
     On [Friday], injured workers will march.                   | -
     She ordered him held until his next hearing on [July 5].   | 2019-07-05
     She ordered him held until the hearing on [July 5].        | -
+    By [Saturday], she said, it was over.                      | -
+    She wanted an answer by [Friday].                          | -
+    They found that a bomber had sunk it in [September].       | -
+    They have been on strike since early [January].            | 2019-01
     The vote on [Friday]                                       | -
     It sank in [November].                                     | 2018-11
     It will open in [March].                                   | 2020-03
@@ -232,6 +238,7 @@ OTHER_DAYS = """
     It sank on [Dec. 30].                           | 2020-01-08                | 2019-12-30
     The [Dec. 30] sinking                           | 2020-01-08                | 2019-12-30
     It sank [last month].                           | 2020-01-31                | 2019-12
+    It sank [last week].                            | 2019-06-16                | -
     It sank on [February 29].                       | 2020-03-02                | 2020-02-29
     It sank on [Wednesday] in Sydney.               | 2019-06-11T22:30:00+00:00 | 2019-06-12
     It sank on [Wednesday] in Sydney.               | 2019-06-11T22:30Z         | 2019-06-12

@@ -54,6 +54,8 @@ def test_a_label_is_the_clause_with_its_participants(marked, label):
         ("[Yesterday] [Ana] {said} [she] will {go|it}.", "2020-01-08", "day", "article"),
         ("[It] will {sail|it} on [Monday].", "2020-01-13", "day", "sentence"),
         ("[Ana] {left|it}. [Bo] will {leave|it} on [Monday].", "2020-01-08", "day", "article"),
+        ("[Ana] {announced|it} [it] would {sail} on [Friday].", "2020-01-08", "day", "article"),
+        ("[It] {sank|it} at [1830 GMT||time] on [Tuesday].", "2020-01-07", "day", "sentence"),
         ("[It] will {sail|it} [today].", "2020-01-08", "day", "sentence"),
         ("[It] {sank|it} on [December 30].", "2019-12-30", "day", "sentence"),
         ("[It] will {sail|it} in [July||time].", "2020-07-01", "month", "sentence"),
@@ -69,6 +71,11 @@ def test_a_date_comes_from_the_clause_or_else_the_article(marked, day, precision
     found = event(marked, date="2020-01-08T09:30:00")  # a Wednesday
     assert (str(found.period.first), found.date_precision) == (day, precision)
     assert found.date_source == source
+
+
+def test_a_dutch_article_is_dated_in_dutch():
+    marked = "12 maart 2019\n\n[De boot] {zonk|it} [zondag||time]."
+    assert str(event(marked, language="nl").period.first) == "2019-03-10"
 
 
 def test_without_the_articles_date_only_a_full_date_counts():

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from coreflab.corpus.documents import MentionInContext, Span
-from coreflab.features.dates import Period, is_about_the_future, read_date
+from coreflab.features.dates import Period, read_date
 from coreflab.features.names import pronoun, proper_name
 from coreflab.overview.entities import Entity
 from coreflab.overview.times import is_time, names_a_date
@@ -73,7 +73,6 @@ class Clause:
     is_statement: bool
     has_object: bool
     period: Period | None
-    is_future: bool
 
 
 @dataclass(slots=True)
@@ -136,7 +135,6 @@ class ClauseReader:
             is_statement=has_subject and not is_hypothetical,
             has_object=_has_participant(label_right),
             period=period,
-            is_future=is_about_the_future(trigger),
         )
 
     def _pieces(self, text: str, start: int, end: int) -> list[_Piece]:

@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from typing import Literal, NamedTuple
 
 from coreflab.corpus.documents import MentionInContext
-from coreflab.features.dates import Period, days_of_writing
+from coreflab.features.dates import Period, days_of_writing, is_told_as_past
 from coreflab.features.names import pronoun
 from coreflab.overview.articles import Article
 from coreflab.overview.chains import Chain, find_chains
@@ -92,21 +92,18 @@ def _event(chain: Chain, clauses: Sequence[Clause]) -> Event:
     def is_in_lead(clause: Clause) -> bool:
         return clause.trigger.mention.start < article_of(clause).lead_end
 
-    periods = [clause.period for clause in clauses]
-    # A wrong link can bring the date of a later event, but nothing is reported before it happens.
-    happened_by = min(filter(None, map(_reported_by, clauses)), default=date.max)
-    period = _agreed([period for period in periods if period and period.first <= happened_by])
+    period = _agreed(_possible_periods(clauses))
     merits = [
         _Merit(
             is_no_pronoun=not pronoun(clause.trigger.text),
-            has_no_other_date=own_period in (None, period),
+            has_no_other_date=clause.period in (None, period),
             is_statement=clause.is_statement,
             is_in_lead=is_in_lead(clause),
             has_object=clause.has_object,
-            has_the_date=own_period == period,
+            has_the_date=clause.period == period,
             has_a_name=any(entity.is_named for entity in clause.participants),
         )
-        for clause, own_period in zip(clauses, periods, strict=True)
+        for clause in clauses
     ]
     best = clauses[merits.index(max(merits))]
     leads = {article_of(clause) for clause in clauses if is_in_lead(clause)}
@@ -116,11 +113,15 @@ def _event(chain: Chain, clauses: Sequence[Clause]) -> Event:
     return Event(chain, best, article_of(best), period, source, leads)
 
 
-def _reported_by(clause: Clause) -> date | None:
-    """The latest day on which a clause was written, if it tells its event as having happened."""
-    written = max(days_of_writing(clause.trigger.document), default=None)
-    is_ahead = written and clause.period and clause.period.first > written
-    return written if clause.is_statement and not (clause.is_future or is_ahead) else None
+def _possible_periods(clauses: Sequence[Clause]) -> list[Period]:
+    """A wrong link can bring a later event's date, but nothing is reported before it happens."""
+    periods = [clause.period for clause in clauses if clause.period]
+    if not periods:
+        return []
+    reports = (c.trigger for c in clauses if c.is_statement and is_told_as_past(c.trigger))
+    latest_days = (max(days_of_writing(item.document), default=date.max) for item in reports)
+    happened_by = min(latest_days, default=date.max)
+    return [period for period in periods if period.first <= happened_by]
 
 
 def _agreed(periods: Sequence[Period]) -> Period | None:

@@ -1,5 +1,6 @@
 """The period that a mention of time means."""
 
+import calendar
 import re
 from collections.abc import Sequence
 from datetime import date, timedelta
@@ -12,6 +13,7 @@ from coreflab.features.dates.wording import WORDINGS
 from coreflab.features.dates.writing import days_of_writing, latest_day_anywhere
 
 _YEAR = re.compile(r"\b(?:1[5-9]|20)\d\d\b")
+_QUOTE = re.compile('["\u201c\u201d\u201e]')
 _REACH = 300  # characters on either side of a mention
 _NEAR = 45  # days: a date this near is not put in another year, whatever the tense
 
@@ -34,6 +36,9 @@ def read_date(item: MentionInContext, *, language: str | None = None) -> Period 
         is_whole = phrase.day is not None or (phrase.weekday, phrase.days_ahead) == (None, None)
         return Period.of(phrase.year, phrase.month, phrase.day) if is_whole else None
 
+    if phrase.days_ahead is not None and phrase.day is None and _is_quoted(item):
+        return None  # a speaker's "today" is seldom the writer's
+
     tense = tense_at(sentence, (phrase.start, phrase.end), language)
     days = days_of_writing(document, language=language)
     period = _agreed([_period(phrase, today, tense) for today in days], days, phrase, tense)
@@ -50,9 +55,15 @@ def read_date(item: MentionInContext, *, language: str | None = None) -> Period 
     return None if is_in_other_year and not is_recent else period
 
 
-def is_about_the_future(item: MentionInContext) -> bool:
-    """Whether a mention stands in a clause such as "will vote" or "is expected to vote"."""
-    return tense_at(*_in_sentence(item), item.document.language or "en").is_future
+def is_told_as_past(item: MentionInContext) -> bool:
+    """Whether a mention stands in a clause such as "voted", and not "is expected to vote"."""
+    return tense_at(*_in_sentence(item), item.document.language or "en") is Tense.PAST
+
+
+def _is_quoted(item: MentionInContext) -> bool:
+    """Whether a quotation is open in the mention's paragraph."""
+    text, start = item.document.text, item.mention.start
+    return len(_QUOTE.findall(text, text.rfind("\n", 0, start) + 1, start)) % 2 == 1
 
 
 def _in_sentence(item: MentionInContext) -> tuple[str, Span]:
@@ -75,6 +86,8 @@ def _agreed(
 
 
 def _period(phrase: DatePhrase, today: date, tense: Tense) -> Period | None:
+    if phrase.unit == "week" and phrase.day is None and today.weekday() == calendar.SUNDAY:
+        return None  # to some writers a new week has begun
     if phrase.month is not None:
         period = _in_some_year(phrase, today, tense)
     elif phrase.days_ahead is not None:

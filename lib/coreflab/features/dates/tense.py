@@ -4,7 +4,6 @@ There is no parser. The nearest verb before the words decides, or the first one 
 open their clause.
 """
 
-import re
 from dataclasses import dataclass
 from enum import Enum
 from functools import lru_cache
@@ -46,12 +45,14 @@ _PAST_FORM = r"""(?-i:[a-z]+[a-df-z]ed|agreed|freed)|began|begun|became|bought|b
     |came|caught|chose|drew|drove|fell|felt|fled|flew|fought|found|gave|given|got|grew|heard|held
     |hit|kept|knew|led|left|lost|made|met|paid|quit|ran|rose|sank|saw|seen|sent|shook|shot|sold
     |sought|spent|spoke|stole|stood|struck|swept|sworn|taken|threw|told|took|tore|went|withdrew
-    |won|woke|wrote|born|blew|beat|sat|slid|overthrew|upheld|underwent|shut"""
+    |won|woke|wrote|born|blew|beat|sat|slid|overthrew|upheld|underwent|shut|sunk|broken
+    |fallen|gone|done|stolen|thrown|written|chosen|driven|beaten|risen|flown|withdrawn|spoken"""
 _ADVERB = r"(?:(?:not|also|now|still|then|never|already|\w+ly)_)*"
 _PASSIVE = rf"(?:_{_ADVERB}(?:\w+_)?(?:be|get|remain|stay|have)_{_ADVERB}(?:{_PAST_FORM}))?"
 
-# A group is named after its tense. `adjective` is passed over, `opening` starts a clause, and a
-# `participle` is past, unless it describes something in a clause about the future.
+# A group is named after its tense, but for these. An `adjective` is passed over. An `opening`
+# starts a clause, and so does `speech`, which is itself past. A `participle` is past, unless it
+# describes something in a clause about the future.
 _VERBS = {
     "en": compiled(
         rf"""\b(?:
@@ -68,12 +69,13 @@ _VERBS = {
             |(?:plans?|planning|intends?|hopes?|aims?|expects?|preparing)_to){_PASSIVE})
         |(?P<adjective>(?:the|an?|his|its|their|of|for|with|by)_{_ADVERB}(?:{_PAST_FORM})
             |(?<=-)(?:{_PAST_FORM})|hundred|united|sacred|hatred)
-        |(?P<opening>said(?!\s*(?:\w+day|on|in|at|last|late|early|earlier|this|during|\w+\.?_\d+)\b)
-            |(?:told_\w+(?=_the\b)|(?:told_\w+|announced|confirmed|added|warned)(?=_(?:he|she|it|they)\b))
-            |says?|that|which|who|because|although|though|while|when|where|but|if|whether)
-        |(?P<past>(?:was|were|had|did|has|have)(?:n't)?_{_ADVERB}(?:been_)?(?:{_PAST_FORM})(?!_to\b)
+        |(?P<speech>said(?!\s*(?:\w+day|on|in|at|last|late|early|earlier|this|during|\w+\.?_\d+)\b)
+            |told_\w+(?=_the\b)|(?:told_\w+|announced|confirmed|warned)(?=_(?:he|she|it|they)\b))
+        |(?P<opening>says?|that|which|who|because|although|though|while|when|where|but|if|whether)
+        |(?P<likelypast>had_{_ADVERB}(?:been_)?(?:{_PAST_FORM})
+            |(?:is|are)_{_ADVERB}(?:accused|charged|suspected|alleged|believed))
+        |(?P<past>(?:was|were|did|has|have)(?:n't)?_{_ADVERB}(?:been_)?(?:{_PAST_FORM})(?!_to\b)
             |was|were|had|did|said|wasn't|didn't|weren't)
-        |(?P<likelypast>(?:is|are)_{_ADVERB}(?:accused|charged|suspected|alleged|believed))
         |(?P<unknown>(?:is|are|be|being)(?:_{_ADVERB}(?:{_PAST_FORM}))?)
         |(?P<participle>{_PAST_FORM})
         )\b"""
@@ -99,9 +101,10 @@ _VERBS = {
 # The word before a date can outweigh the verb: "since Monday", "ahead of Sunday's vote".
 _PREPOSITIONS = compiled(
     r"""\b(?:(?P<past>since|sinds)
-    |(?P<likelyfuture>starting|beginning|effective|ahead_of|until|till|by|for|before|upcoming
+    |(?P<likelyfuture>starting|beginning|effective|ahead_of|until|till|for|upcoming
         |vanaf|ingang_van|tot|uiterlijk|voor)
-    |(?P<likelypast>after|following|na))_(?:(?:on|in|the|this)_)?$"""
+    |(?P<likelypast>after|following|na)|(?P<doubting>by|before))
+    _(?:(?:on|in|the|this|early|late)_)?$"""
 )
 _OPENS_A_CLAUSE = compiled(r"(?:[;:\"\u201c]|\b(?:and|en)_(?:on|in|op))\s*(?:(?:on|in|op)_)?$")
 _INFINITIVE = compiled(r"\bto_(?!(?:the|an?|his|her|its|their|death|hospital)\b)(?-i:[a-z])")
@@ -116,7 +119,7 @@ class _Verb:
 
     @property
     def tense(self) -> Tense:
-        return Tense.PAST if self.kind == "participle" else Tense(self.kind)
+        return Tense.PAST if self.kind in ("participle", "speech") else Tense(self.kind)
 
 
 def tense_at(sentence: str, span: Span, language: str) -> Tense:
@@ -127,7 +130,9 @@ def tense_at(sentence: str, span: Span, language: str) -> Tense:
     verbs = _verbs(sentence, language)
     before = [verb for verb in verbs if verb.start < end]
     after = [verb for verb in verbs if verb.start >= end]
-    opens_clause = not before or before[-1].kind == "opening"
+    if before and before[-1].kind == "speech" and start < before[-1].end:
+        return Tense.PAST
+    opens_clause = not before or before[-1].kind in ("opening", "speech")
     if opens_clause or _OPENS_A_CLAUSE.search(sentence, 0, start):
         tense = _first_tense(after, sentence, span)
     else:
@@ -137,6 +142,8 @@ def tense_at(sentence: str, span: Span, language: str) -> Tense:
         is_modifier = sentence.startswith("'s", end) or sentence[:start].endswith(" the ")
         tense = tense.doubted() if is_modifier else tense  # "will look into Monday's crash"
     if preposition := _PREPOSITIONS.search(sentence, 0, start):
+        if preposition["doubting"]:  # "was over by Friday", but "wanted it by Friday"
+            return tense.doubted() if tense.is_past else tense
         implied = Tense(preposition.lastgroup)
         return tense if tense is Tense.FUTURE and implied.is_future else implied
     return tense
@@ -177,8 +184,6 @@ def _last_tense(verbs: list[_Verb], sentence: str, start: int) -> Tense:
 def _first_tense(verbs: list[_Verb], sentence: str, span: Span) -> Tense:
     """Of words at `span` that come before the `verbs`."""
     tenses = [verb.tense for verb in verbs if verb.kind != "opening"]
-    if verbs and verbs[0].kind == "opening" and re.match(r"said", sentence[verbs[0].start :]):
-        return Tense.PAST
     if not tenses:
         return Tense.UNKNOWN
     first = verbs[0]
