@@ -136,15 +136,15 @@ def _parts(found: re.Match[str], wording: Wording) -> Mapping[str, int | str]:
     )
     if found["coming"]:
         parts |= {"step": 1, "is_coming": True}
-    if year := found["year"] or found["alone"]:
-        parts["year"] = int(year)
-    if day := found["daybefore"] or found["dayafter"]:
-        parts["day"] = int(re.sub(r"\D", "", day))
+    if digits := found["year"] or found["alone"]:
+        parts["year"] = int(digits)
+    if ordinal := found["daybefore"] or found["dayafter"]:
+        parts["day"] = int(re.sub(r"\D", "", ordinal))
     if found["weekday"]:
         parts["weekday"] = _meaning(found["weekday"], wording.weekdays)
     if name := found["month"]:
         is_other_word = name in ("may", "march") or name.casefold() not in wording.months
-        if is_other_word and not (day or year):
+        if is_other_word and not (ordinal or digits):
             return {}
         parts["month"] = _meaning(name, wording.months | wording.short_months)
     return parts
