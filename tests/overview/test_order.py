@@ -27,13 +27,7 @@ def shuffled(rows, seed):
 
 def assert_same_tables(one, other):
     for name in (field.name for field in fields(Tables)):
-        left, right = getattr(one, name), getattr(other, name)
-        if name in ("articles", "mentions"):
-            left, right = (
-                table.sort_values("article_id", kind="stable", ignore_index=True)
-                for table in (left, right)
-            )
-        pd.testing.assert_frame_equal(left, right, obj=name)
+        pd.testing.assert_frame_equal(getattr(one, name), getattr(other, name), obj=name)
 
 
 def page_stories(corpus):

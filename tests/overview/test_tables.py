@@ -77,7 +77,7 @@ def test_offsets_lead_to_the_words(tables):
 
 def test_other_columns_are_carried_through(tables, tmp_path):
     tables.write(tmp_path)
-    sale, wire, *_ = rows(tmp_path / "articles.csv")
+    wire, _, sale, _ = rows(tmp_path / "articles.csv")
     assert (wire["desk"], wire["meta_title"]) == ("Business", "taken")
     assert (wire["views"], sale["views"]) == ("12345678901234567", "")
 

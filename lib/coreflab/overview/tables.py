@@ -69,7 +69,7 @@ def make_tables(corpus: Corpus) -> Tables:
         events=_frame("events", _event_rows(overview)),
         entities=_frame("entities", _entity_rows(overview)),
         mentions=_frame("mentions", _mention_rows(overview)),
-        articles=_with_meta(articles, [article.document for article in overview.articles]),
+        articles=_with_meta(articles, [each.document for each in overview.articles_by_date]),
     )
 
 
@@ -190,7 +190,7 @@ def _mention_rows(overview: Overview) -> Iterator[Row]:
     """Article by article, in reading order."""
     labelled = [(event.chain, event.label) for story in overview.stories for event in story.events]
     labelled += [(entity.chain, entity.name) for entity in overview.entities]
-    found: dict[str, list[Row]] = {article.document.id: [] for article in overview.articles}
+    found: dict[str, list[Row]] = {article.document.id: [] for article in overview.articles_by_date}
     for chain, label in labelled:
         for item in chain.mentions:
             mention = item.mention
@@ -205,14 +205,14 @@ def _mention_rows(overview: Overview) -> Iterator[Row]:
                 "confidence": mention.confidence,
             }
             found[item.document.id].append(row)
-    for article in overview.articles:
+    for article in overview.articles_by_date:
         name, story = article.document.id, overview.story_of[article]
         for row in sorted(found[name], key=lambda row: (row["start"], -row["end"])):
             yield {"article_id": name, "story_id": story.id, "date": article.date, **row}
 
 
 def _article_rows(overview: Overview) -> Iterator[Row]:
-    for article in overview.articles:
+    for article in overview.articles_by_date:
         story = overview.story_of[article]
         yield {
             "article_id": article.document.id,
