@@ -20,7 +20,7 @@ from coreflab.resolve.corrections import Corrections, disputed_chains, obey, riv
 from coreflab.resolve.pipeline import ArticleResolver
 from coreflab.resolve.resolution import Given, Placement
 from coreflab.resolve.stages.analyses import Analyses
-from coreflab.resolve.stages.group import Outline, find_originals, group_stories
+from coreflab.resolve.stages.group import find_originals, group_stories, outline_articles
 from coreflab.resolve.stages.link import Links, link_stories, wanted_mentions
 from coreflab.resolve.stages.link_names import link_names
 from coreflab.resolve.stages.namesakes import namesake_constraints
@@ -81,10 +81,9 @@ def group(documents: Sequence[Document], resolver: ArticleResolver, options: Opt
     """Stage 2. It needs no encoder and comes first, to tell which articles stage 1 must read."""
     language = resolver.settings.language
     ordered = sorted(documents, key=lambda d: (d.date or "", -len(d.text), d.text, d.id))
-    tokenised, outlines = [], []
-    for document in tqdm(ordered, "Grouping", unit="article", delay=3, leave=False):
-        tokenised.append(tokenise(document, language=language, headlines=True))
-        outlines.append(Outline.of(tokenised[-1], language))
+    shown = tqdm(ordered, "Grouping", unit="article", delay=3, leave=False)
+    tokenised = [tokenise(document, language=language, headlines=True) for document in shown]
+    outlines = outline_articles(tokenised, language)
     originals = find_originals(outlines)
     given = _given_stories(tokenised, options)
     if options.topics == "none":

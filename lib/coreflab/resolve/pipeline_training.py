@@ -32,7 +32,7 @@ from coreflab.resolve.linker.examples import (
 from coreflab.resolve.linker.renaming import Renamer
 from coreflab.resolve.linker.training import train_linker
 from coreflab.resolve.pipeline import ArticleResolver, PipelineSettings
-from coreflab.resolve.stages.group import Outline, group_stories
+from coreflab.resolve.stages.group import group_stories, outline_articles
 from coreflab.resolve.stages.link import candidate_numbers
 from coreflab.resolve.wording import word_rarity
 
@@ -141,7 +141,7 @@ def linker_examples(
     """
     rng, language = np.random.default_rng(seed), data.stories.language
     articles = _analysed(resolver, data.stories.documents, language)
-    outlines = [Outline.of(article.analysis.document, language) for article in articles]
+    outlines = outline_articles([article.analysis.document for article in articles], language)
     originals, grouping = np.arange(len(outlines)), resolver.settings.grouping
     loosely = replace(grouping, threshold=grouping.threshold / 4, largest_gain=None)
     topics = in_stories(articles, data.topics)

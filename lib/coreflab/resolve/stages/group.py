@@ -1,29 +1,36 @@
 """Stage 2: articles into stories, by their words, their names and their dates."""
 
-import re
-import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Self
 
 import numpy as np
-from scipy.sparse import csr_matrix, hstack, triu
+import pandas as pd
+from scipy.sparse import csr_matrix, hstack
+from sklearn.preprocessing import normalize
 
-from coreflab.arrays import Floats, Indices
+from coreflab.arrays import Floats, Indices, renumbered
 from coreflab.clustering.blocks import UNKNOWN, join_given, with_given
 from coreflab.clustering.chains import AverageLink, components
-from coreflab.clustering.topics import comparable_parts, lead_terms, term_vectors
-from coreflab.corpus.documents import Document
+from coreflab.clustering.topics import (
+    ALL_PAIRS_DOCUMENTS,
+    comparable_parts,
+    lead_terms,
+    term_vectors,
+)
+from coreflab.corpus.documents import Document, Span
 from coreflab.features.dates import article_date
+from coreflab.resolve.linker.mentions import indicator
 from coreflab.resolve.linker.words import document_words, name_terms
+from coreflab.resolve.stages.copies import overlaps, shingles_of
+from coreflab.resolve.stages.notices import find_notices
 
 _NAME_WORDS = 300  # from the top; the names further down are mostly background
-_WORD = re.compile(r"\w+")
-_SHINGLE = 5  # words
 _COPY_SHARE = 0.8  # of the shingles of the longer text
-_BOILERPLATE = 300  # a shingle in more articles is a notice or a byline
 _SMALL_COLLECTION = 100  # articles
+_LARGE_STORY = 100  # articles
+_LARGEST_BOOST = 2.5  # of a term that every article has
 
 
 @dataclass(frozen=True)
@@ -58,17 +65,32 @@ class Outline:
     written_on: date | None
 
     @classmethod
-    def of(cls, document: Document, language: str) -> Self:
-        """From a tokenised document."""
-        names = name_terms(document, document_words(document, language))[:_NAME_WORDS]
-        words = _WORD.findall(document.text.lower())
-        runs = (" ".join(words[n : n + _SHINGLE]) for n in range(len(words) - _SHINGLE + 1))
+    def of(cls, document: Document, language: str, notices: Sequence[Span] = ()) -> Self:
+        """From a tokenised document, as if the `notices` were not in it."""
+        news = _blanked(document, notices) if notices else document
+        names = name_terms(news, document_words(news, language))[:_NAME_WORDS]
         return cls(
-            lead=lead_terms(f"{document.title or ''}\n{document.text}", language),
+            lead=lead_terms(f"{news.title or ''}\n{news.text}", language),
             names=[name for name in names if name],
-            shingles=np.unique(np.array([zlib.crc32(run.encode()) for run in runs], np.int64)),
+            shingles=shingles_of(news.text),
             written_on=article_date(document, language=language),
         )
+
+
+def outline_articles(documents: Sequence[Document], language: str) -> list[Outline]:
+    """The outlines of tokenised documents, without the notices that they share."""
+    notices = find_notices(documents, language)
+    return [Outline.of(d, language, own) for d, own in zip(documents, notices, strict=True)]
+
+
+def _blanked(document: Document, spans: Sequence[Span]) -> Document:
+    """With spaces in place of the spans, and without the tokens that begin in them."""
+    characters = list(document.text)
+    for start, end in spans:
+        characters[start:end] = " " * (end - start)
+    text = "".join(characters)
+    tokens = tuple((start, end) for start, end in document.tokens if text[start] != " ")
+    return replace(document, text=text, tokens=tokens, mentions=())
 
 
 def group_stories(
@@ -84,31 +106,88 @@ def group_stories(
     if not outlines:
         return np.zeros(0, np.int64)
     counted, copy_of = np.unique(originals, return_inverse=True)
-    known = np.full(len(counted), UNKNOWN)
-    if given is not None:
-        np.maximum.at(known, copy_of, given)
+    known = _given_of(copy_of, np.full(len(outlines), UNKNOWN) if given is None else given)
     distinct = [outlines[number] for number in counted]
     vectors = _vectors(distinct, grouping, discount=True)
     days = np.array([o.written_on.toordinal() if o.written_on else np.nan for o in distinct])
+    ceilings = None
+    if grouping.largest_gain and len(distinct) <= _SMALL_COLLECTION:
+        plain = _vectors(distinct, grouping, discount=False)
+        ceilings = grouping.largest_gain * (plain @ plain.T).toarray()
+    stories = _average_link(vectors, days, known, grouping, ceilings)
+    if len(distinct) > ALL_PAIRS_DOCUMENTS:
+        stories = _rejoined(renumbered(stories), vectors, days, known, grouping)
+    return stories[copy_of]
+
+
+def _rejoined(
+    stories: Indices, vectors: csr_matrix, days: Floats, known: Indices, grouping: Grouping
+) -> Indices:
+    """A large collection is cut into parts, and so is a story that outgrows one. Join its pieces.
+
+    The product of two stories' mean vectors is the mean cosine of their articles.
+    """
+    sizes = np.bincount(stories)
+    means = normalize(csr_matrix(indicator(stories, len(sizes)).T), "l1") @ vectors
+    is_near_large = means @ means[sizes >= _LARGE_STORY].T >= grouping.threshold
+    pieces = np.unique(is_near_large.nonzero()[0])
+    if not len(pieces):
+        return stories
+    mean_days = pd.Series(days).groupby(stories).mean().to_numpy()
+    given = _given_of(stories, known)
+    joined = np.arange(len(sizes))
+    joined[pieces] = len(sizes) + _average_link(
+        means[pieces], mean_days[pieces], given[pieces], grouping
+    )
+    return joined[stories]
+
+
+def _given_of(sets: Indices, given: Indices) -> Indices:
+    """For each set of articles, the given story of one of them, if any has one."""
+    known = np.full(sets.max() + 1, UNKNOWN)
+    np.maximum.at(known, sets, given)
+    return known
+
+
+def _average_link(
+    vectors: csr_matrix,
+    days: Floats,
+    known: Indices,
+    grouping: Grouping,
+    ceilings: Floats | None = None,
+) -> Indices:
+    """A story for each vector. `ceilings` is a square of the highest cosines that count."""
 
     def similarity(rows: Indices) -> Floats:
         factors = grouping.date_factors(np.abs(days[rows] - days[rows, None]))
         cosines = (vectors[rows] @ vectors[rows].T).toarray()
-        if grouping.largest_gain and len(distinct) <= _SMALL_COLLECTION:
-            plain = _vectors(distinct, grouping, discount=False)[rows]
-            cosines = np.minimum(cosines, grouping.largest_gain * (plain @ plain.T).toarray())
+        if ceilings is not None:
+            cosines = np.minimum(cosines, ceilings[np.ix_(rows, rows)])
         return with_given(cosines * factors, known[rows], merge=False)
 
     stories = AverageLink(similarity, comparable_parts(vectors)).cut(grouping.threshold)
-    return join_given(stories, known)[copy_of]
+    return join_given(stories, known)
 
 
 def _vectors(outlines: Sequence[Outline], grouping: Grouping, *, discount: bool) -> csr_matrix:
     """Each article's lead and names side by side, weighted by their shares of the similarity."""
-    leads = term_vectors([outline.lead for outline in outlines], discount=discount)
-    names = term_vectors([outline.names for outline in outlines], discount=discount)
+    leads = _boosted(term_vectors([outline.lead for outline in outlines], discount=discount))
+    names = _boosted(term_vectors([outline.names for outline in outlines], discount=discount))
     parts = [np.sqrt(1 - grouping.names) * leads, np.sqrt(grouping.names) * names]
     return csr_matrix(hstack(parts))
+
+
+def _boosted(vectors: csr_matrix) -> csr_matrix:
+    """Unit vectors in which the terms of most articles weigh about as much as those of a third.
+
+    The words of a story that fills the collection would otherwise count as common, and its
+    reports would part over their details.
+    """
+    articles_with = np.bincount(vectors.indices)[vectors.indices]
+    shares = articles_with / max(vectors.shape[0], 2 * _SMALL_COLLECTION)
+    boosted = vectors.copy()
+    boosted.data *= np.maximum(1, _LARGEST_BOOST * shares)
+    return normalize(boosted)
 
 
 def find_originals(outlines: Sequence[Outline]) -> Indices:
@@ -118,14 +197,11 @@ def find_originals(outlines: Sequence[Outline]) -> Indices:
     """
     if not outlines:
         return np.zeros(0, np.int64)
-    sizes = np.array([len(outline.shingles) for outline in outlines])
-    everything = np.concatenate([outline.shingles for outline in outlines])
-    _, columns, counts = np.unique(everything, return_inverse=True, return_counts=True)
-    is_telling = (counts[columns] > 1) & (counts[columns] <= _BOILERPLATE)
-    rows = np.repeat(np.arange(len(outlines)), sizes)
-    layout = np.ones(is_telling.sum(), np.float32), (rows[is_telling], columns[is_telling])
-    shingles = csr_matrix(layout, (len(outlines), len(counts) + 1))
-    shared = triu(shingles @ shingles.T, 1, "coo")
-    is_copy = shared.data >= _COPY_SHARE * np.maximum(sizes[shared.row], sizes[shared.col])
-    labels = components(np.column_stack([shared.row, shared.col])[is_copy], len(outlines))
+    shingles = [outline.shingles for outline in outlines]
+    copies = [
+        (pair.longer, pair.shorter)
+        for pair in overlaps(shingles)
+        if pair.shared >= _COPY_SHARE * len(shingles[pair.longer])
+    ]
+    labels = components(np.array(copies, np.int64).reshape(-1, 2), len(outlines))
     return np.unique(labels, return_index=True)[1][labels]
