@@ -1,12 +1,17 @@
 """13_article_resolver on the sample: what it logs, its page of the report, and its saved model."""
 
+import shutil
+
 import pytest
 
 from coreflab.corpus import chain_numbers, load_corpus, write_corpus
 from coreflab.corpus.documents import Corpus
+from coreflab.errors import CoreflabError
 from coreflab.evaluation.metrics import score_labels
+from coreflab.parameters import ArticleResolverParameters
 from coreflab.reports.build import report_pages
 from coreflab.resolve import resolve
+from coreflab.resolve.choosing import WEIGHTS
 from coreflab.sweeps.sweep import Sweep
 from coreflab.tracking import Store
 
@@ -18,6 +23,12 @@ STUDY = """runs:
     whole_texts: texts.jsonl
     transfer: other.jsonl
     ablations: [pair_features, story_names, conflicts, small_stories]
+"""
+SCORING = """runs:
+  - notebook: 13_article_resolver
+    weights: mine.safetensors
+    whole_texts: texts.jsonl
+    transfer: other.jsonl
 """
 
 
@@ -46,3 +57,46 @@ def test_a_run_is_logged_reported_and_its_weights_give_its_scores(workspace):
     page = report_pages([run])[-1]
     assert len(page.tables) == 5 and len(page.plots) == 1 and len(page.tables[-1].rows) == 5
     assert page.tables[0].rows[0]["Events"] == f"{100 * metrics['conll_f1']:.1f}"
+
+    shutil.copy(Store().artifact(run, "weights.safetensors"), workspace.root / "mine.safetensors")
+    study.write_text(SCORING)
+    assert Sweep.plan(study, overrides={}, only={}, reference=False, force=False).run() == []
+    (scoring,) = (record for record in Store().runs() if "weights" in record.params)
+    assert "ranker_epochs" not in scoring.params and "train_seconds" not in scoring.metrics
+    scores = {name for name in scoring.metrics if not name.endswith(("_seconds", "_mb"))}
+    assert {"conll_f1", "event_threshold", "plain_conll_f1", "transfer_1_conll_f1"} <= scores
+    assert {n: scoring.metrics[n] for n in scores} == pytest.approx({n: metrics[n] for n in scores})
+
+    pages = {page.path.rpartition("/")[2]: page for page in report_pages([run, scoring])}
+    across, board = (pages[name].tables[0] for name in ("article_resolver", "leaderboard_unseen"))
+    models = {row["Model"] for row in across.rows}
+    assert models == {"all-MiniLM-L6-v2, en", "mine.safetensors, as stored"}
+    assert sorted("weights=mine" in row["Model"] for row in board.rows) == [False, True]
+
+
+def test_stored_weights_are_known_by_their_content_and_bring_their_language(workspace):
+    def logged(**values):
+        return ArticleResolverParameters.checked(values).logged()
+
+    assert not {"weights", "weights_revision"} & logged().keys()
+    shutil.copy(WEIGHTS / "english_fast.safetensors", "mine.safetensors")
+    shipped, mine = logged(weights="english_fast"), logged(weights="mine.safetensors")
+    assert mine == shipped | {"weights": "mine"}
+    shutil.copy(WEIGHTS / "dutch.safetensors", "mine.safetensors")
+    dutch = logged(weights="mine.safetensors")
+    assert dutch["weights_revision"] != mine["weights_revision"]
+    assert (mine["resolver_language"], dutch["resolver_language"]) == ("en", "nl")
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ({"weights": "english", "ablations": "all"}, "`ablations` is for training"),
+        ({"weights": "english", "linker_epochs": 1}, "`linker_epochs` is for training"),
+        ({"weights": "englsh"}, "one of english, english_fast, dutch"),
+        ({"weights": str(WEIGHTS / "fast.safetensors")}, "no resolver of format version 2"),
+    ],
+)
+def test_what_cannot_be_scored_is_refused(values, message):
+    with pytest.raises(CoreflabError, match=message):
+        ArticleResolverParameters.checked(values).logged()

@@ -1,15 +1,16 @@
 """Parameters of the resolvers' training runs."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, PositiveInt, field_validator
+from pydantic import Field, PositiveInt, field_validator, model_validator
 
 from coreflab.corpus import Corpus, Document, load_corpus
 from coreflab.corpus.whole_texts import RELEASES
 from coreflab.errors import suggestion
 from coreflab.parameters.masked import SMALL_ENCODER
 from coreflab.parameters.unseen import UnseenParameters
+from coreflab.parameters.weights_file import WeightsFile
 
 Share = Annotated[float, Field(gt=0, lt=1)]
 
@@ -37,6 +38,8 @@ ABLATIONS = ARTICLE_ABLATIONS | {
     "whole_texts": "training the linker on parts of `whole_texts`",
 }
 """What each name in the parameter `ablations` takes out of the resolver."""
+
+_TRAINING_ONLY = ("depth", "detector_epochs", "ranker_epochs", "linker_epochs", "ablations")
 
 
 def _as_list(value: Any) -> Any:
@@ -94,7 +97,9 @@ class ArticleResolverParameters(UnseenParameters):
         "profile": "full",
         "model_version": 1,
     }
+    needs_cell = ("weights",)
 
+    weights: str | None = None
     encoder: str = SMALL_ENCODER
     depth: PositiveInt | None = None
     whole_texts: list[str] = Field([])
@@ -122,9 +127,28 @@ class ArticleResolverParameters(UnseenParameters):
                 raise ValueError(f"there is no ablation {name!r}. {suggestion(name, ABLATIONS)}")
         return names
 
+    @model_validator(mode="after")
+    def _stored_weights_are_not_trained(self) -> Self:
+        for name in _TRAINING_ONLY if self.weights else ():
+            if getattr(self, name) != type(self).model_fields[name].default:
+                raise ValueError(
+                    f"`{name}` is for training, and `weights` are scored as they are. "
+                    "Leave out one of the two"
+                )
+        return self
+
+    def weights_file(self) -> WeightsFile | None:
+        """The resolver to score in place of training one.
+
+        It names its own encoder, so `encoder` serves only to say where that has moved.
+        """
+        moved_to = None if self.encoder == SMALL_ENCODER else self.encoder
+        return WeightsFile.locate(self.weights, moved_to) if self.weights else None
+
     @property
     def target_language(self) -> str:
-        return self.resolver_language or self.language
+        stored = self.weights_file()
+        return self.resolver_language or (stored.language if stored else self.language)
 
     def whole_corpora(self) -> list[TextCorpus]:
         return [self._text_corpus(source, None) for source in self.whole_texts]
@@ -149,8 +173,13 @@ class ArticleResolverParameters(UnseenParameters):
         return [load_corpus(source, language=language, kind=kind) for source in self.transfer]
 
     def logged(self) -> dict[str, Any]:
+        if stored := self.weights_file():
+            values = self.constants | self.model_dump(exclude_none=True, exclude={*_TRAINING_ONLY})
+            values |= stored.logged() | {"resolver_language": self.target_language}
+        else:
+            values = super().logged()
         return (
-            super().logged()
+            values
             | _logged("whole_texts", [texts.corpus for texts in self.whole_corpora()])
             | _logged("phrase_texts", [texts.corpus for texts in self.phrase_corpora()])
             | _logged("transfer", self._transfer_corpora())

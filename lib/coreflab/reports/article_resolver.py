@@ -27,6 +27,10 @@ from coreflab.reports.tables import NO_VALUE, Table
 from coreflab.tracking import RunRecord
 
 _FEWEST_IN_BIN = 0.005  # of the mentions; a smaller bin is mostly noise
+_STORED_NOTE = (
+    'A row "as stored" scores a weights file with the thresholds that it holds, and trains '
+    "nothing. The other rows are runs of training, as each scored its own model at the time."
+)
 
 
 def _across(params: Mapping[str, Any], cell: CellText) -> Iterator[Row]:
@@ -142,6 +146,8 @@ def _pooled_bin(runs: Sequence[Mapping[str, float]], prefix: str) -> tuple[float
 
 def _label(result: Result) -> str:
     """The encoder and the language tell the shipped models apart."""
+    if weights := result.params.get("weights"):
+        return f"{weights}.safetensors, as stored"
     language = result.params.get("resolver_language") or result.params.get("language")
     return f"{result.params.get('encoder', '').rpartition('/')[2]}, {language}"
 
@@ -155,6 +161,8 @@ def pages(records: Sequence[RunRecord]) -> Iterator[Page]:
             f"[The leaderboard]({board}) has its main scores beside the published ones, and each "
             "model's settings."
         ]
+        if any("weights" in result.params for result in cohort.results):
+            parts.append(_STORED_NOTE)
         for table in _TABLES:
             results = cohort.results if table.name == "ablations" else on_test or cohort.results
             results = [r for r in results if any(table.rows(r.params, lambda _: NO_VALUE))]
