@@ -50,14 +50,15 @@ class _Article:
     """A text as overlapping runs of words. A sentence that is too short for a run is one."""
 
     document: Document
-    words: Indices  # (words, 2) spans, each with the punctuation up to the next word
+    words: NDArray[np.int32]  # (words, 2) spans, each with the punctuation up to the next word
     runs: Indices  # their hashes
-    extents: Indices  # (runs, 2) each run's first word, and the one after its last
+    extents: NDArray[np.int32]  # (runs, 2) each run's first word, and the one after its last
 
     @classmethod
     def of(cls, document: Document) -> "_Article":
         spans: list[Span] = []
-        runs, extents = [np.zeros(0, np.int64)], []
+        extents: list[Span] = []
+        runs = [np.zeros(0, np.int64)]
         cuts = [cut.end() for cut in _CUT.finditer(document.text)]
         for start, end in cut_at(document.text, document.sentences, cuts):
             if found := list(WORD.finditer(document.text, start, end)):
