@@ -18,11 +18,12 @@ from blank_store import write_blank_store
 from coreflab.cli import app
 from coreflab.corpus import load_corpus
 from coreflab.errors import CoreflabError, CoreflabWarning
-from coreflab.parameters import GaeParameters
+from coreflab.parameters import GaeParameters, MaskedModelParameters
 from coreflab.tracking import Store, start_run
 from coreflab.tracking import runs as runs_module
 from coreflab.tracking import store as store_module
 from coreflab.tracking.bulk import insert_runs
+from coreflab.tracking.loading import given_values
 from coreflab.tracking.naming import identity_tags
 from coreflab.tracking.records import JOB, PROCESS, add_record, read_records, write_records
 from coreflab.tracking.resources import measure
@@ -374,3 +375,18 @@ def test_the_reference_runs_are_clean_and_distinct():
         assert identity_tags(run.params, run.tags).items() <= run.tags.items()
         assert not run.tags["commit"].endswith("modified")
         assert not any(v.startswith("/") for v in (*run.params.values(), *run.tags.values()))
+
+
+def test_a_parameter_longer_than_mlflow_allows_keeps_its_key_and_its_value(workspace):
+    prompted = MaskedModelParameters.extended({"model": "prompted", "prompt": ""})
+    prompts = ["word " * 3000 + ending for ending in ("yes", "no")]
+    for prompt in prompts:
+        start_run(prompted(model="prompted", prompt=prompt), load_corpus("sample")).finish({})
+    runs = Store().runs()
+    assert [identity_tags(run.params, {})["coreflab.key"] for run in runs] == [r.key for r in runs]
+    assert runs[0].key != runs[1].key
+    assert [given_values(run, prompted)["prompt"] for run in runs] == prompts
+
+    write_records(runs, Path("runs.jsonl"))
+    with pytest.raises(CoreflabError, match=r"The prompt of run \w+ was too long to be exported"):
+        given_values(read_records(Path("runs.jsonl"))[0], prompted)

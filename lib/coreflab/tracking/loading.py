@@ -9,15 +9,23 @@ from coreflab.evaluation import masked, unseen
 from coreflab.parameters import NOTEBOOKS, OWN_MODELS, Parameters
 from coreflab.parameters.masked import MaskedParameters
 from coreflab.parameters.unseen import UnseenParameters
-from coreflab.tracking.records import GIVEN, RunRecord
+from coreflab.tracking.records import GIVEN, SHORTENED, RunRecord
 from coreflab.tracking.store import Store
 
 
 def given_values(record: RunRecord, parameters: type[Parameters]) -> dict[str, Any]:
     """The values that would make this run again. Only the store that made it knows its paths."""
     if GIVEN not in record.tags:
+        if shortened := [name for name, value in record.params.items() if SHORTENED in value]:
+            raise CoreflabError(
+                f"The {', '.join(shortened)} of run {record.origin} was too long to be exported. "
+                "Use the store in which the run was made."
+            )
         return parameters.from_logged(record.params)
-    given = json.loads(record.tags[GIVEN])
+    parts = [record.tags[GIVEN]]
+    while part := record.tags.get(f"{GIVEN}.{len(parts)}"):
+        parts.append(part)
+    given = json.loads("".join(parts))
     return {name: value for name, value in given.items() if name in parameters.model_fields}
 
 

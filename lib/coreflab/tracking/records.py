@@ -39,12 +39,20 @@ CONFIGURATION = "configuration"
 NOTEBOOK_FILE = "coreflab.notebook"
 """The notebook that a study ran, which may be a copy of the one that the params name."""
 GIVEN = "coreflab.given"
-"""The parameters as JSON, with the paths that the params leave out. It stays in its store."""
+"""The parameters as JSON, with the paths that the params leave out. It stays in its store.
+
+A long text continues in the tags `coreflab.given.1`, `coreflab.given.2` and so on.
+"""
 SEARCH_NAME = "search"
 SEARCH_METRIC = "coreflab.search_metric"
 """On a trial: the metrics whose mean its search maximises, with commas between them."""
 PARENT = "mlflow.parentRunId"
 
+SHORTENED = "... shortened, SHA-256 "
+"""In a param that was too long for MLflow, between its beginning and the hash of the whole."""
+
+_LONGEST_PARAM = 6000  # MLflow cuts what is longer
+_LONGEST_TAG = 5000
 _MOST_PROBLEMS = 5
 _LOCAL_TAGS = (ORIGIN, JOB, PROCESS, FROM_FILE, GIVEN, PARENT, "mlflow.user", "mlflow.source.")
 
@@ -54,7 +62,22 @@ def run_params(parameters: Parameters, corpus: Corpus | None) -> dict[str, str]:
     values: dict[str, Any] = {"notebook": parameters.notebook, **parameters.logged()}
     if corpus is not None:
         values |= {"corpus": corpus.name, "corpus_fingerprint": corpus.fingerprint}
-    return {name: str(value) for name, value in values.items()}
+    return {name: _fit_for_mlflow(str(value)) for name, value in values.items()}
+
+
+def _fit_for_mlflow(value: str) -> str:
+    """A value that MLflow stores whole, so that the logged params give the run's key again."""
+    if len(value) <= _LONGEST_PARAM:
+        return value
+    ending = SHORTENED + hashlib.sha256(value.encode()).hexdigest()
+    return value[: _LONGEST_PARAM - len(ending)] + ending
+
+
+def given_tags(parameters: Parameters) -> dict[str, str]:
+    """The tags that hold the whole of the parameters. See `GIVEN`."""
+    text = json.dumps(parameters.model_dump(), default=str)
+    parts = [text[start : start + _LONGEST_TAG] for start in range(0, len(text), _LONGEST_TAG)]
+    return {f"{GIVEN}.{number}" if number else GIVEN: part for number, part in enumerate(parts)}
 
 
 def run_key(params: Mapping[str, str]) -> str:

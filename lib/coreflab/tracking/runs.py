@@ -16,7 +16,7 @@ from coreflab.errors import CoreflabError
 from coreflab.parameters import Parameters
 from coreflab.tracking.naming import identity_tags
 from coreflab.tracking.notebook_run import NotebookRun
-from coreflab.tracking.records import GIVEN, JOB, run_params
+from coreflab.tracking.records import JOB, given_tags, run_params
 from coreflab.tracking.resources import Usage, environment_tags, measure
 from coreflab.tracking.store import Store
 
@@ -156,7 +156,7 @@ def start_run(
     """Begin a run with its parameters and tags. `split` is the fingerprint of its data split."""
     params = run_params(parameters, corpus)
     tags = {**environment_tags(), **json.loads(os.environ.get(TAGS_VARIABLE, "{}"))}
-    tags[GIVEN] = json.dumps(parameters.model_dump(), default=str)
+    tags |= given_tags(parameters)
     store = Store(refresh=False)
     notebook = NotebookRun.begin(parameters, store.workspace, in_study=JOB in tags)
     return Run(store, create_run(store, params, tags, split=split), notebook)
