@@ -11,8 +11,9 @@ from coreflab.errors import CoreflabError
 from coreflab.parameters import MaskedModelParameters, UnseenModelParameters
 from coreflab.sweeps.study import load_study
 from coreflab.tracking import Store
-from coreflab.tracking.records import PARENT, read_records
+from coreflab.tracking.records import KEY, PARENT, read_records
 from coreflab.tracking.searches import best_trials
+from made_runs import record
 from sweeps.faults import hung_kernel, plan, started, write_peaked_notebook
 
 GRID = "{space: {x: [0.1, 0.3, 0.9]}}"
@@ -82,6 +83,22 @@ def test_tpe_resumes_after_a_kill_with_the_trials_that_it_had():
 
     write_study(TPE.replace("7", "12"))
     assert before < {run.run_id for run in plan().done.values()} and plan().pending[0].is_trial
+
+
+@pytest.mark.parametrize(("values", "trials", "expected"), [(12, 10, 10), (3, 10, 3)])
+def test_tpe_spends_no_trial_on_a_setting_that_it_has_tried(values, trials, expected):
+    space = {"x": [number / 10 for number in range(values)]}
+    write_study(f"{{sampler: tpe, trials: {trials}, space: {space}}}")
+    (search,) = plan().searches
+    done = {}
+    while not search.best:
+        jobs = search.advance(done, ())
+        for job in jobs:
+            metrics = {"validation_conll_f1_hard": 1 - abs(job.parameters.x - 0.3)}
+            update = {"params": job.params, "metrics": metrics, "tags": {KEY: job.key}}
+            done[job.key] = record().model_copy(update=update)
+    tried = [job.parameters.x for job in jobs if job.is_trial]
+    assert len(tried) == len(set(tried)) == expected
 
 
 def test_a_trial_has_no_test_data_to_score():

@@ -22,6 +22,7 @@ from coreflab.tracking.records import SEARCH_METRIC, SEARCH_NAME, RunRecord, run
 from coreflab.tracking.searches import best_of, trial_score
 
 _RANDOM_TRIALS = 4  # TPE has nothing to learn from before these
+_MOST_DRAWS = 1000  # without a new setting, after which a space counts as used up
 _DIGITS = 3  # of a sampled number, so that people can read it and type it again
 
 
@@ -48,8 +49,11 @@ class Search:
         self.best_score = math.nan
         self._trials: list[_Trial] = []
         self._waiting: list[_Trial] = []
+        self._is_used_up = False
         optuna.logging.set_verbosity(optuna.logging.ERROR)
-        self._study = optuna.create_study(direction="maximize", sampler=self._sampler())
+        self._first_choice = self._sampler()
+        self._after_a_repeat = optuna.samplers.RandomSampler(seed=1)
+        self._study = optuna.create_study(direction="maximize")
 
     def _sampler(self) -> optuna.samplers.BaseSampler:
         space = self._space.space
@@ -63,7 +67,7 @@ class Search:
     @property
     def trials_left(self) -> int:
         """Those that cannot be proposed until earlier ones have ended."""
-        return self._space.budget - len(self._trials)
+        return 0 if self._is_used_up else self._space.budget - len(self._trials)
 
     def advance(self, done: Mapping[str, RunRecord], failed: Collection[str]) -> list[Job]:
         """Go as far as the ended trials allow. Gives the trials so far, and then the final runs."""
@@ -73,7 +77,8 @@ class Search:
                 return self._trial_jobs() + self._final_jobs(done)
             for trial, score in zip(self._waiting, scores, strict=True):
                 self._study.tell(trial.number, score)  # NaN marks a trial as failed
-            self._waiting = [self._ask() for _ in range(self._next_batch())]
+            proposed = [self._propose() for _ in range(self._next_batch())]
+            self._waiting = [trial for trial in proposed if trial]
         return self._trial_jobs()
 
     def _next_batch(self) -> int:
@@ -81,9 +86,23 @@ class Search:
             return self.trials_left
         return min(self.trials_left, self._space.batch if self._trials else _RANDOM_TRIALS)
 
-    def _ask(self) -> _Trial:
-        asked = self._study.ask()
-        setting = {name: _suggest(asked, name, v) for name, v in self._space.space.items()}
+    def _propose(self) -> _Trial | None:
+        """A trial of a setting that has not been tried, if there is one.
+
+        TPE would return to its best setting again and again, so a repeat is drawn anew at random.
+        """
+        self._study.sampler = self._first_choice
+        for _ in range(0 if self._is_used_up else _MOST_DRAWS):
+            asked = self._study.ask()
+            setting = {name: _suggest(asked, name, v) for name, v in self._space.space.items()}
+            if self._space.sampler == "grid" or all(t.setting != setting for t in self._trials):
+                return self._add_trial(asked.number, setting)
+            self._study.tell(asked, state=optuna.trial.TrialState.FAIL)  # TPE ignores these
+            self._study.sampler = self._after_a_repeat
+        self._is_used_up = True
+        return None
+
+    def _add_trial(self, number: int, setting: dict[str, Any]) -> _Trial:
         job = None
         try:
             parameters = self._planned.run({**setting, "search": self.id}, self._planned.trial_seed)
@@ -92,7 +111,7 @@ class Search:
         else:
             tags = {SEARCH_NAME: self.name, SEARCH_METRIC: ",".join(self.metrics)}
             job = replace(self._planner.job(parameters), tags=tags)
-        self._trials.append(_Trial(asked.number, setting, job))
+        self._trials.append(_Trial(number, setting, job))
         return self._trials[-1]
 
     def _score(self, trial: _Trial, done: Mapping[str, RunRecord]) -> float:
