@@ -15,6 +15,7 @@ from urllib.request import urlopen
 
 import psutil
 import pytest
+import torch
 from distributed import Client
 
 from blank_store import write_blank_store
@@ -25,6 +26,7 @@ from coreflab.evaluation.unseen.plain_text import text_only
 from coreflab.resolve import resolve
 from coreflab.resolve.stages.analyse import Analyser
 from coreflab.resolve.stages.analyses import Analyses
+from coreflab.resolve.stages.cluster import _WorkerAnalyser
 from coreflab.tracking import Store
 from coreflab.tracking.records import PARENT, read_records
 from resolved import places
@@ -237,3 +239,14 @@ def test_articles_resolve_as_on_one_machine_though_a_worker_dies(
         remote = resolve(articles, model=small_resolver, scheduler=cluster.address, cache=False)
     local = resolve(articles, model=small_resolver, cache=False)
     assert killed and places(remote.corpus) == places(local.corpus)
+
+
+def test_a_worker_reads_an_article_on_as_many_cores_as_it_has_threads():
+    plugin = _WorkerAnalyser(lambda _: SimpleNamespace(arrays=torch.get_num_threads))
+    before = torch.get_num_threads()
+    try:
+        torch.set_num_threads(1)  # as under Dask's nanny
+        plugin.setup(SimpleNamespace(state=SimpleNamespace(nthreads=3)))
+        assert plugin.analyse(None) == 3
+    finally:
+        torch.set_num_threads(before)

@@ -9,6 +9,9 @@ from concurrent.futures import CancelledError
 from contextlib import suppress
 from itertools import islice
 from threading import Lock
+from typing import Any
+
+import torch
 
 from coreflab.corpus.documents import Document
 from coreflab.dask_client import connect
@@ -30,11 +33,14 @@ class _WorkerAnalyser(WorkerPlugin):
     def __init__(self, analyser: Analyser) -> None:
         self.name, self._analyser = f"coreflab-{uuid.uuid4().hex}", analyser
 
-    def setup(self, worker: object) -> None:
+    def setup(self, worker: Any) -> None:
         self._lock = Lock()
+        # Dask gives a worker a thread for each of its cores, and sets OMP_NUM_THREADS=1 for it.
+        self._cores = max(worker.state.nthreads, torch.get_num_threads())
 
     def analyse(self, document: Document) -> Arrays:
-        with self._lock:  # a tokenizer serves one thread at a time, and torch uses all cores
+        with self._lock:  # a tokenizer serves one thread at a time, so this one takes all cores
+            torch.set_num_threads(self._cores)
             return self._analyser(document).arrays()
 
 
