@@ -9,12 +9,15 @@ import sys
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from types import SimpleNamespace
 from urllib.request import ProxyHandler, build_opener
 
 import psutil
 import pytest
+import typer
 from playwright.sync_api import expect, sync_playwright
 
+from coreflab.cli import servers
 from coreflab.tracking.records import NAME, write_records
 from made_runs import record
 from sweeps.faults import wait_until
@@ -81,3 +84,13 @@ def test_the_lab_serves_the_notebooks(workspace, monkeypatch):
     with serving("lab", "--no-browser", ready="/api") as get:
         listing = json.loads(get("/api/contents/notebooks?token=test"))
     assert "04_gae.ipynb" in {item["name"] for item in listing["content"]}
+
+
+def test_on_windows_the_command_waits_for_its_server_and_ends_as_it_does(tmp_path, monkeypatch):
+    (tmp_path / "server.py").write_text("import os; raise SystemExit(int(os.environ['STATUS']))")
+    windows = SimpleNamespace(platform="win32", executable=sys.executable)
+    monkeypatch.setattr(servers, "sys", windows)
+    monkeypatch.delattr("os.execve")
+    with pytest.raises(typer.Exit) as ended:
+        servers._exec_module("server", PYTHONPATH=str(tmp_path), STATUS="7")
+    assert ended.value.exit_code == 7

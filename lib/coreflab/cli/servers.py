@@ -1,4 +1,4 @@
-"""`coreflab ui` and `coreflab lab`. Each hands its process over to the server."""
+"""`coreflab ui` and `coreflab lab`. Each hands its process over to the server, or waits for it."""
 
 import os
 import socket
@@ -19,6 +19,9 @@ Browser = Annotated[bool, typer.Option(help="Open it in the web browser.")]
 
 def _exec_module(module: str, *arguments: str, **environment: str) -> None:
     command = [sys.executable, "-P", "-m", module, *arguments]
+    if sys.platform == "win32":
+        # There `execve` returns to the prompt, and leaves the server beyond the reach of Ctrl-C.
+        raise typer.Exit(subprocess.call(command, env=os.environ | environment))
     os.execve(sys.executable, command, os.environ | environment)
 
 
