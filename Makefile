@@ -64,5 +64,4 @@ fingerprints: $(INSTALLED)
 	$(BIN)/python tests/fixtures/release_notebooks.py notebooks
 
 lock:
-	{ head -2 requirements.lock; $(BIN)/pip freeze --exclude-editable | sed 's/+.*//'; } > requirements.new
-	mv requirements.new requirements.lock
+	$(BIN)/python tools/lock.py

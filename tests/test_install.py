@@ -7,7 +7,6 @@ import shutil
 import subprocess
 import sys
 import sysconfig
-import tarfile
 import venv
 import zipfile
 from pathlib import Path
@@ -64,8 +63,8 @@ def installed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("install")
     build = sys.executable, "-m", "hatchling", "build", "--directory", folder, "--target"
     run(*build, "sdist", cwd=ROOT)
-    with tarfile.open(next(folder.glob("*.tar.gz"))) as archive:
-        archive.extractall(folder / "source", filter="data")
+    (folder / "source").mkdir()
+    run("tar", "xf", next(folder.glob("*.tar.gz")), cwd=folder / "source")
     (source,) = (folder / "source").iterdir()
     run(*build, "wheel", cwd=source)
     (wheel,) = folder.glob("*.whl")

@@ -34,11 +34,6 @@ def trange(*limits: int, **options: Any) -> tqdm:
     return tqdm(range(*limits), **options)
 
 
-def download_bar(name: str) -> tqdm:
-    """For pooch, which sets the total once it knows the file's size."""
-    return tqdm(total=1, desc=f"Downloading {name}", unit="B", unit_scale=True)
-
-
 class _Log:
     """Passes what a bar draws on to stderr as a line of its own, unless the last was recent."""
 

@@ -8,7 +8,6 @@ from urllib.parse import quote
 from coreflab.atomic import atomic_path
 from coreflab.corpus.ecbplus import SENTENCES_FILE
 from coreflab.errors import CoreflabError
-from coreflab.progress import download_bar
 
 ECBPLUS_URL = (
     "https://github.com/cltl/ecbPlus/raw/3aa071e12fd08fc0705b16bb1841e7a9c5c22420/ECB%2B_LREC2014/"
@@ -43,14 +42,13 @@ def download_files(title: str, url: str, files: Mapping[str, str], folder: Path)
     for name, known in files.items():
         if _matches(folder / name, known):
             continue
-        import pooch
+        from coreflab.fetching import fetch  # requests is slow to import
 
         address = url + quote(name)
         with atomic_path(folder / name) as temporary:
             try:
-                download = pooch.HTTPDownloader(progressbar=download_bar(name), timeout=30)
-                download(address, str(temporary), None)
-            except OSError as error:  # which all of requests' errors are
+                fetch(address, temporary)
+            except OSError as error:
                 raise CoreflabError(
                     f"{title} is not under COREFLAB_DATA, and {address} could not be downloaded "
                     f"({type(error).__name__}). {by_hand}"

@@ -18,7 +18,7 @@ from coreflab.errors import CoreflabError
 from coreflab.features.cache import Arrays, cached_arrays
 from coreflab.features.embeddings.local_files import PLACES, content_hash, find_local
 from coreflab.features.lexical import token_spans
-from coreflab.progress import download_bar, trange
+from coreflab.progress import trange
 from coreflab.workspace import Workspace
 
 VERSION = 1
@@ -113,7 +113,7 @@ def _encode(rows: dict[Place, int], files: Sequence[Path]) -> Arrays:
 
 
 def _download() -> list[Path]:
-    import pooch
+    from coreflab.fetching import fetch  # requests is slow to import
 
     folder = Workspace.find().cache / "vectors" / OFFICIAL_NAME
     files = [folder / f"{OFFICIAL_NAME}_{ending}" for ending in _ENDINGS]
@@ -121,9 +121,8 @@ def _download() -> list[Path]:
         url = OFFICIAL_URL + path.name
         with atomic_path(path) as temporary:
             try:
-                download = pooch.HTTPDownloader(progressbar=download_bar(path.name), timeout=30)
-                download(url, str(temporary), None)
-            except OSError as error:  # which all of requests' errors are
+                fetch(url, temporary)
+            except OSError as error:
                 raise CoreflabError(
                     f"Cannot download {url} ({type(error).__name__}). Fetch it elsewhere and put "
                     f"it in {folder}, or name another ELMo model as elmo:FOLDER."
