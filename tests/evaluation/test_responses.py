@@ -136,8 +136,8 @@ def test_the_files_that_ecbplus_systems_publish(tmp_path):
     key, response = np.random.default_rng(0).integers(150, size=(2, 400))
     found = score_response(publish("key.conll", key), publish("response.conll", response))
     assert found.overall.as_metrics() == pytest.approx(score_labels(key, response).as_metrics())
-    with warns("check that none is missing", "lacks 10 of the key's 400 mentions"):
-        score_response(tmp_path / "key.conll", publish("short.conll", key[:-10]))
+    with pytest.raises(CoreflabError, match=r"has 400 tokens where .* has 399, and one has no w"):
+        score_response(tmp_path / "key.conll", publish("short.conll", np.delete(key, 7)))
     with pytest.raises(CoreflabError, match="needs a key of the same layout"):
         score_response(load_corpus("sample"), tmp_path / "response.conll")
 
@@ -162,11 +162,47 @@ def test_another_format_tokenisation_and_unicode_form_of_the_same_text(conll):
     assert score_response(key, response).overall.conll_f1 == 1
 
 
-def test_words_that_differ_are_matched_by_position(conll):
-    key = conll("key", d="-LRB- Ann/(1) -RRB- left ; she/(1) waved")
-    response = conll("response", d="[ Ann/(4) ] left ; she/(4) waved")
-    with warns("differs from the key's in 1 document(s), first 'd'", "matched by position"):
-        assert score_response(key, response).overall.conll_f1 == 1
+ZOE_LEFT = "-LRB-/(1 Zoë -RRB-/1) left ; she/(1) waved"
+
+
+@pytest.mark.parametrize(
+    "tokens",
+    [
+        "[/(4 zoe ]/4) left ; SHE/(4) waved",
+        "[/(4 Zoë ]/4) left ; she/(4) UNK",
+        "_/(4 _ _/4) _ _ _/(4) _",
+        "0/(4 1 2/4) 3 4 5/(4) 6",
+        "WORD/(4 WORD WORD/4) WORD WORD WORD/(4) WORD",
+    ],
+)
+def test_tokens_match_by_position_if_the_words_agree_or_one_side_has_none(conll, tokens):
+    files = conll("one", d=ZOE_LEFT), conll("other", d=tokens)
+    for key, response in permutations(files):
+        with warns("differs from the key's in 1 document(s), first 'd'", "matched by position"):
+            assert score_response(key, response).overall.conll_f1 == 1
+
+
+@pytest.mark.parametrize(
+    ("tokens", "place"),
+    [
+        ("The/(4 old mill/4) burned and it/(4) fell", 0),
+        ("[/(4 Zoë ]/4) left ; he/(4) waved", 23),
+        ("[/(4 Zoë ]/4) won ; she/(4) cried", 16),
+    ],
+)
+def test_a_response_about_other_words_gets_no_score(conll, tokens, place):
+    key, response = conll("key", d=ZOE_LEFT), conll("response", d=tokens)
+    message = rf"Cannot align the document 'd'.*at character {place}\) where"
+    with pytest.raises(CoreflabError, match=message):
+        score_response(key, response)
+    with pytest.raises(CoreflabError, match=message):
+        compare_responses(key, key, response)
+
+
+def test_a_response_that_stops_early_misses_the_rest(conll):
+    key, response = conll("key", d="a/(1) b/(1) c/(1)"), conll("response", d="a/(1) b/(1)")
+    with warns("more tokens at the end"):
+        assert score_response(key, response).overall.muc.recall == 0.5
 
 
 def test_a_file_with_only_some_sentences_in_another_order(conll):
@@ -351,7 +387,7 @@ def files(sample, tmp_path_factory):
 def test_the_score_command(cli, files):
     expected = score_response(*files, kind="event", singletons=False)
     done = cli("score", *files, "--json", "--kind", "event", "--no-singletons")
-    assert (json.loads(done.stdout), done.stderr) == (expected.as_dict(), "")
+    assert (json.loads(done.stdout), done.stderr) == (expected.as_dict() | {"warnings": []}, "")
     table = cli("score", *files).stdout
     assert all(title in table for title in ("Events", "Entities", "Both together"))
     assert table.split()[-1] == f"{100 * score_response(*files).overall.conll_f1:.2f}"
@@ -360,7 +396,7 @@ def test_the_score_command(cli, files):
 def test_the_compare_command(cli, files):
     key, response = files
     found = json.loads(cli("compare", key, key, response, "--json", "--seed", 3).stdout)
-    assert found == compare_responses(key, key, response, seed=3).as_dict()
+    assert found == compare_responses(key, key, response, seed=3).as_dict() | {"warnings": []}
     assert found["first"]["interval"] == pytest.approx({"low": 1, "high": 1})
     assert (found["unit"], found["units"], found["p_value"] < 0.01) == ("topics", 10, True)
     assert "groups of chains" in cli("compare", key, key, response, "--unit", "chains").stdout
@@ -371,6 +407,9 @@ def test_warnings_and_errors_go_to_stderr(cli, conll):
     done = cli("score", key, response, "--json")
     assert (done.returncode, json.loads(done.stdout)["muc"]["f1"]) == (0, 0)
     assert done.stderr.startswith(f"Warning: The response {response} lacks 1 of the key's 2")
+    for finished in (done, cli("compare", key, key, response, "--json")):
+        noted = [f"Warning: {text}" for text in json.loads(finished.stdout)["warnings"]]
+        assert noted and noted == finished.stderr.splitlines()
     done = cli("score", key, conll("other", d="x y z"))
     assert (done.returncode, done.stdout) == (1, "")
     assert done.stderr.startswith("Error: Cannot align") and "Traceback" not in done.stderr

@@ -1,3 +1,4 @@
+import codecs
 import json
 from dataclasses import replace
 
@@ -114,6 +115,10 @@ def test_an_outside_response_is_evaluated_like_a_model(corpus, task, noisy, tmp_
     write_corpus(changed(corpus, mentions=()), tmp_path / "none.jsonl")
     with pytest.raises(CoreflabError, match="none of the corpus's event mentions"):
         read_response(tmp_path / "none.jsonl", task)
+    other_words = [replace(d, text=codecs.encode(d.text, "rot13")) for d in corpus.documents]
+    write_corpus(Corpus("other", tuple(other_words)), tmp_path / "other.jsonl")
+    with pytest.raises(CoreflabError, match="offsets and words"):
+        read_response(tmp_path / "other.jsonl", task)
 
 
 def test_difficulty_by_hand():

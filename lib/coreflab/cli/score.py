@@ -1,6 +1,9 @@
 """`coreflab score` and `coreflab compare`."""
 
 import json
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,6 +12,7 @@ import typer
 
 from coreflab.cli.corpus import FormatOption, KindChoice, ScopeOption
 from coreflab.cli.terminal import print_grid
+from coreflab.errors import CoreflabWarning
 
 if TYPE_CHECKING:
     from coreflab.evaluation.metrics import Scores
@@ -55,6 +59,21 @@ def _values(**options: StrEnum | None) -> dict[str, Any]:
     return {name: choice.value if choice else None for name, choice in options.items()}
 
 
+@contextmanager
+def _noting_warnings() -> Iterator[list[str]]:
+    """Collect our warnings, and show them as usual. Whoever reads the JSON sees no stderr."""
+    noted, show = [], warnings.showwarning
+
+    def note_and_show(message: Warning | str, category: type[Warning], *place: Any) -> None:
+        if issubclass(category, CoreflabWarning):
+            noted.append(str(message))
+        show(message, category, *place)
+
+    with warnings.catch_warnings():
+        warnings.showwarning = note_and_show  # type: ignore[assignment]
+        yield noted
+
+
 def _percent(score: float) -> str:
     return f"{100 * score:.2f}"
 
@@ -99,16 +118,17 @@ def score(
 
     The JSON has conll_f1, and recall, precision and f1 under muc, bcub, ceafe, ceafm, blanc, lea.
 
-    If both files hold both kinds, it has the same under event and entity.
+    If both files hold both kinds, it has the same under event and entity. It lists the warnings.
     """
     from coreflab.evaluation.responses.scoring import score_response
 
     choices = _values(kind=kind, chain_scope=chain_scope, match=match)
-    found = score_response(
-        key, response, singletons=not no_singletons, split=split, format=format, **choices
-    )
+    with _noting_warnings() as noted:
+        found = score_response(
+            key, response, singletons=not no_singletons, split=split, format=format, **choices
+        )
     if as_json:
-        print(json.dumps(found.as_dict(), indent=2))
+        print(json.dumps(found.as_dict() | {"warnings": noted}, indent=2))
         return
     titles = {"event": "Events", "entity": "Entities"}
     for one_kind, scores in found.by_kind.items():
@@ -138,22 +158,23 @@ def compare(
 
     The JSON has first and second, each as from score, with the low and high of its interval.
 
-    It also has difference, p_value, the unit that was resampled, and the number of units.
+    It also has difference, p_value, the unit that was resampled, the number of units, and warnings.
     """
     from coreflab.evaluation.responses.scoring import compare_responses
 
     choices = _values(unit=unit, kind=kind, chain_scope=chain_scope, match=match)
-    found = compare_responses(
-        key,
-        first,
-        second,
-        seed=seed,
-        singletons=not no_singletons,
-        split=split,
-        format=format,
-        **choices,
-    )
+    with _noting_warnings() as noted:
+        found = compare_responses(
+            key,
+            first,
+            second,
+            seed=seed,
+            singletons=not no_singletons,
+            split=split,
+            format=format,
+            **choices,
+        )
     if as_json:
-        print(json.dumps(found.as_dict(), indent=2))
+        print(json.dumps(found.as_dict() | {"warnings": noted}, indent=2))
     else:
         _print_comparison(found)

@@ -110,7 +110,7 @@ def read_response(path: Path, task: MaskedTask) -> SameLabel:
     if missing == task.split.size:
         raise CoreflabError(
             f"{path} has none of the corpus's {task.kind} mentions. A response needs the same "
-            "document ids and offsets, or the numbered lines of a run's key_graph.conll."
+            "document ids, offsets and words, or the numbered lines of a run's key_graph.conll."
         )
     if missing or extra:
         warn(f"{path} lacks {missing:,} mentions, left alone, and has {extra:,} others, left out.")
@@ -124,9 +124,9 @@ def _rows_in_task(found: Sequence[MentionInContext], task: MaskedTask) -> list[i
         return [number if number < task.split.size else None for number in numbers]
     unused_rows = defaultdict(list)  # a list, because a span may be marked twice
     for row, item in enumerate(task.mentions):
-        unused_rows[item.document.id, item.mention.spans].append(row)
+        unused_rows[item.document.id, item.mention.spans, item.text].append(row)
     rows = []
     for item in found:
-        candidates = unused_rows[item.document.id, item.mention.spans]
+        candidates = unused_rows[item.document.id, item.mention.spans, item.text]
         rows.append(candidates.pop(0) if candidates else None)
     return rows

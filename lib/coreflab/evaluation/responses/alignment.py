@@ -167,7 +167,7 @@ def _place_response(key_texts: Sequence[Text], key: Side, response: Side) -> lis
             raise CoreflabError(
                 f"Cannot align the document {quote(key_text.document.id)}: the {key.name} has "
                 f"{in_key} where the {response.name} has {in_response}. Give both the same text, "
-                "however it is spaced or tokenised, or the same number of tokens."
+                "however it is spaced or tokenised. A file without words needs as many tokens."
             )
         if mapping.caveat:
             ids_by_caveat[mapping.caveat].append(key_text.document.id)

@@ -39,7 +39,7 @@ class ResponseScores:
     by_kind: dict[Kind, Scores]
 
     def as_dict(self) -> dict[str, Any]:
-        """What `coreflab score --json` prints."""
+        """What `coreflab score --json` prints, beside the warnings."""
         by_kind = {str(kind): scores.as_dict() for kind, scores in self.by_kind.items()}
         return self.overall.as_dict() | by_kind
 
@@ -55,7 +55,7 @@ class Comparison:
     test: PairedTest
 
     def as_dict(self) -> dict[str, Any]:
-        """What `coreflab compare --json` prints."""
+        """What `coreflab compare --json` prints, beside the warnings."""
         return {
             "first": self.first.as_dict() | {"interval": self.first_interval._asdict()},
             "second": self.second.as_dict() | {"interval": self.second_interval._asdict()},

@@ -1,5 +1,6 @@
 """Mapping spans between two files' versions of one document."""
 
+import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Callable
@@ -14,6 +15,10 @@ from coreflab.arrays import Indices
 from coreflab.corpus.documents import Document, Span
 from coreflab.corpus.formats.corefud import ZERO
 from coreflab.corpus.io.problems import quote
+
+_ESCAPED_BRACKET = re.compile(r"-[LR][RSC]B-", re.IGNORECASE)  # as the Penn Treebank writes them
+# The reference scorer's own test cases rename 15% of their words, all outside the key's mentions.
+_MOST_OTHER_WORDS = 0.2
 
 
 class Text:
@@ -44,6 +49,12 @@ class Text:
     @cached_property
     def words(self) -> list[str]:
         return [self.document.text[start:end] for start, end in self.document.tokens]
+
+    @cached_property
+    def has_words(self) -> bool:
+        """Files of chains alone have a number, a dash or one placeholder in each word's place."""
+        is_one_placeholder = len(self.words) > 1 and len(set(self.words)) == 1
+        return any(map(str.isalpha, self.letters)) and not is_one_placeholder
 
     def span(self, span: Span) -> Span:
         """A span of the text, as a span of the letters."""
@@ -79,9 +90,19 @@ class _SharedSentence(NamedTuple):
 
 
 def find_mapping(source: Text, target: Text) -> SpanMapping | None:
-    """The surest way to map the spans of `source` to `target`, if there is one."""
+    """The surest way to map the spans of `source` to the key's `target`, if there is one."""
     if source.letters == target.letters:
         return SpanMapping(source.span)
+
+    has_as_many_tokens = len(source.words) == len(target.words) > 0
+    if not (source.has_words and target.has_words):
+        if not has_as_many_tokens:
+            return None  # nothing shows where a token is missing, and all after it would shift
+        return SpanMapping(
+            _by_position(source, target),
+            "One file has no words, so tokens are matched by position; check that the rows "
+            "correspond.",
+        )
 
     word_pairs = list(zip(source.words, target.words, strict=False))
     if word_pairs and all(one == other for one, other in word_pairs):
@@ -101,29 +122,56 @@ def find_mapping(source: Text, target: Text) -> SpanMapping | None:
             "matched by text.",
         )
 
-    if word_pairs and len(source.words) == len(target.words):
+    if has_as_many_tokens and not _conflicts(source, target):
         return SpanMapping(
             _by_position(source, target),
-            "Their words differ and are matched by position, as the reference scorer does; check "
-            "that the rows correspond.",
+            "They agree on the words of the key's mentions, so tokens are matched by position.",
         )
     return None
+
+
+def _conflicts(response: Text, key: Text) -> list[int]:
+    """The tokens that show two texts of as many tokens to be about other words.
+
+    Those are the words that differ in a mention of the key, or all that differ if they are many.
+    """
+    pairs = enumerate(zip(response.words, key.words, strict=True))
+    differing = [n for n, (one, other) in pairs if _bare_word(one) != _bare_word(other)]
+    if len(differing) > _MOST_OTHER_WORDS * len(key.words):
+        return differing
+    in_a_mention = np.zeros(len(key.document.text), bool)
+    for mention in key.document.mentions:
+        for start, end in mention.spans:
+            in_a_mention[start:end] = True
+    return [n for n in differing if in_a_mention[slice(*key.document.tokens[n])].any()]
+
+
+def _bare_word(word: str) -> str:
+    """A word without what tools change in it: case, accents and the style of punctuation."""
+    unescaped = _ESCAPED_BRACKET.sub("", word)
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", unescaped))).casefold()
 
 
 Bridge, find_bridge = SpanMapping, find_mapping  # their names in release 0.1.0
 
 
-def first_difference(one: Text, other: Text) -> tuple[str, str]:
-    """An excerpt of each text around the first letter that differs, for a message."""
-    pairs = enumerate(zip(one.letters, other.letters, strict=False))
-    place = next((n for n, (a, b) in pairs if a != b), min(len(one.letters), len(other.letters)))
+def first_difference(key: Text, response: Text) -> tuple[str, str]:
+    """What each text has where the two cannot be aligned, for a message."""
+    texts = key, response
+    if key.words and response.words and not (key.has_words and response.has_words):
+        return f"{len(key.words):,} tokens", f"{len(response.words):,}, and one has no words"
+    if len(key.words) == len(response.words) and (conflicts := _conflicts(response, key)):
+        offsets = [text.document.tokens[conflicts[0]][0] for text in texts]
+    else:
+        pairs = enumerate(zip(key.letters, response.letters, strict=False))
+        letter = next((n for n, (a, b) in pairs if a != b), min(len(t.letters) for t in texts))
+        offsets = [int(np.searchsorted(text.offsets, letter, side="right")) - 1 for text in texts]
 
-    def excerpt(text: Text) -> str:
-        offset = int(np.searchsorted(text.offsets, place, side="right")) - 1
+    def excerpt(text: Text, offset: int) -> str:
         around = text.document.text[max(offset - 15, 0) : offset + 20]
         return f"{quote(around)} (at character {offset})"
 
-    return excerpt(one), excerpt(other)
+    return excerpt(key, offsets[0]), excerpt(response, offsets[1])
 
 
 def _by_position(source: Text, target: Text) -> Callable[[Span], Span]:
