@@ -44,6 +44,10 @@ def save_encoder(family, folder, *, layers=4, seed=0):
         tokenizer, config = _word_piece(hf.BertTokenizer), hf.BertConfig(**bert)
     elif family == "electra":
         tokenizer, config = _word_piece(hf.BertTokenizer), hf.ElectraConfig(**bert)
+    elif family in ("albert", "grouped albert"):
+        groups = 1 if family == "albert" else layers
+        tokenizer = _word_piece(hf.BertTokenizer)
+        config = hf.AlbertConfig(**bert, embedding_size=8, num_hidden_groups=groups)
     elif family == "distilbert":
         tokenizer = _word_piece(hf.DistilBertTokenizer)
         config = hf.DistilBertConfig(**size, hidden_dim=2 * WIDTH)

@@ -254,3 +254,12 @@ def test_a_real_encoder_finds_the_paraphrase():
     for vectors in (sentences, mention_features(mentions, MINI_LM)):
         assert vectors.shape == (3, 384)
         assert vectors[0] @ vectors[1] > 2 * abs(vectors[0] @ vectors[2])
+
+
+@pytest.mark.parametrize("family", ["bert", "distilbert", "albert", "grouped albert"])
+def test_depth_gives_the_lowest_layers(family, tmp_path):
+    located = locate_encoder(save_encoder(family, tmp_path))
+    [(_, _, whole)] = PieceEncoder(located).encode(["the storm hit"], layers=4)
+    [(_, _, lowest)] = PieceEncoder(located, depth=2).encode(["the storm hit"], layers=4)
+    assert whole.shape[1] == 4
+    assert_allclose(lowest, whole[:, :2], atol=1e-6)

@@ -8,7 +8,7 @@ import json
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -132,12 +132,13 @@ class Encoder:
             ) from error
 
 
-def locate_encoder(name_or_folder: str | Path) -> Encoder:
+def locate_encoder(name_or_folder: str | Path, *, revision: str | None = None) -> Encoder:
     """Pin down an encoder without fetching its weights.
 
     A folder comes before a hub model of the same name, and a relative one starts at the
     workspace root. A hub model keeps the revision that the local hub cache holds; the network is
-    asked only about a model that was never fetched.
+    asked only about a model that was never fetched. A hub commit given as `revision` is taken
+    wherever it can be had, which is not so offline, or on a mirror of only the newest.
     """
     name = str(name_or_folder)
     if not name.strip():
@@ -156,7 +157,12 @@ def locate_encoder(name_or_folder: str | Path) -> Encoder:
             f"Cannot find the encoder {name}: there is no folder {folder}, and it is not a "
             "Hugging Face name such as google-bert/bert-base-cased."
         )
+    if revision and (pinned := Encoder(name, revision))._local_folder():
+        return pinned
     config = _hub_file(name, "config.json", None)
+    if revision:
+        with suppress(CoreflabError):
+            config = _hub_file(name, "config.json", revision) or config
     if config is None:
         raise CoreflabError(f"{name} has no config.json on the hub. Name a transformers encoder.")
     return Encoder(name, config.parent.name)  # the hub cache keeps files in snapshots/COMMIT/

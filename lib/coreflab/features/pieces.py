@@ -97,6 +97,7 @@ class PieceEncoder:
         self.tokenizer = encoder.load_tokenizer()
         self.device = default_device()
         self.model = encoder.load_model()
+        self._depth = depth
         if depth is not None:
             _drop_top_layers(self.model, depth)
         self.model.to(self.device)
@@ -171,7 +172,8 @@ class PieceEncoder:
                 output_hidden_states=True,
             )
         # The first state is the embedding table's, which is not a layer.
-        states = torch.stack([*output.hidden_states[1:-1], output.last_hidden_state][-layers:], 2)
+        by_layer = [*output.hidden_states[1:-1], output.last_hidden_state][: self._depth]
+        states = torch.stack(by_layer[-layers:], 2)
         if not states.isfinite().all():
             raise CoreflabError(
                 f"The encoder {self.name} gives numbers that are not finite, so its weights are "
@@ -181,7 +183,15 @@ class PieceEncoder:
 
 
 def _drop_top_layers(model: "PreTrainedModel", depth: int) -> None:
-    """Model families name their stack of layers differently, so it is found by its length."""
+    """Save the work above `depth`, where the model allows it.
+
+    Model families name their stack of layers differently, so it is found by its length. ALBERT has
+    no stack: it repeats its groups of layers, and spreads them over the number in its config.
+    """
+    if model.config.model_type == "albert":
+        if model.config.num_hidden_groups == 1:
+            model.config.num_hidden_layers = depth
+        return
     for module in model.modules():
         if isinstance(module, nn.ModuleList) and len(module) == model.config.num_hidden_layers:
             del module[depth:]

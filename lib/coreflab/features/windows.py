@@ -65,16 +65,26 @@ class WindowEncoder:
     With `cache`, each window's vectors are kept on disk. That is about 5 kB a word for a base-size
     encoder, which suits training corpora and not a pile of articles.
 
+    `from_top` runs the whole encoder, and takes its highest `depth` layers in place of the lowest.
+
     A processor with instructions for bfloat16 uses them, which moves the vectors by less than 1%.
     """
 
-    def __init__(self, encoder: Encoder, depth: int | None = None, *, cache: bool = False) -> None:
+    def __init__(
+        self,
+        encoder: Encoder,
+        depth: int | None = None,
+        *,
+        cache: bool = False,
+        from_top: bool = False,
+    ) -> None:
         config = encoder.settings("config.json")
         layers = next(config[key] for key in _LAYER_COUNTS if key in config)
         if depth is not None and not 1 <= depth <= layers:
             raise CoreflabError(f"depth is {depth}, but {encoder.name} has {layers} layers.")
         self.encoder, self.depth = encoder, depth or layers
-        self._cache = cache
+        self._cache, self._from_top = cache, from_top
+        self._is_albert = config.get("model_type") == "albert"
 
     def __getstate__(self) -> dict[str, object]:
         """A copy on another machine loads the encoder anew."""
@@ -84,9 +94,8 @@ class WindowEncoder:
     def _reader(self) -> "PieceEncoder":
         from coreflab.features.pieces import PieceEncoder
 
-        return PieceEncoder(
-            self.encoder, depth=self.depth, progress=False, bfloat16=cpu_has_bfloat16()
-        )
+        depth = None if self._from_top else self.depth
+        return PieceEncoder(self.encoder, depth=depth, progress=False, bfloat16=cpu_has_bfloat16())
 
     @cached_property
     def width(self) -> int:
@@ -116,6 +125,8 @@ class WindowEncoder:
         if not self._cache:
             return compute()["vectors"]
         key = [VERSION, self.encoder.revision, self.depth, cpu_has_bfloat16(), text, spans]
+        if self._is_albert:  # a cache may hold its top layers under the key above
+            key.append(self._from_top)
         return cached_arrays("windows", key, compute)["vectors"]
 
 

@@ -6,12 +6,11 @@ from pathlib import Path
 from coreflab.errors import CoreflabError
 from coreflab.resolve import model as version1
 from coreflab.resolve import pipeline
-from coreflab.resolve.files import SavedResolver
+from coreflab.resolve.files import WEIGHTS, SavedResolver
 from coreflab.resolve.model import Resolver
 from coreflab.resolve.pipeline import ArticleResolver
 from coreflab.workspace import Workspace
 
-WEIGHTS = Path(__file__).parent / "weights"
 ARTIFACT = "weights.safetensors"
 
 _NAMED = {"version1": "best", "version1-fast": "fast"}

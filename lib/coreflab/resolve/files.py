@@ -1,4 +1,4 @@
-"""Reading a resolver's weights file, of any format version."""
+"""A resolver's weights file, of any format version."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,7 +16,27 @@ from coreflab.models.weights import read_tensors
 # An encoder is recognised by its vector for this. A hub revision also changes with a README.
 PROBE = "Rescuers searched the harbour on Monday"
 
+WEIGHTS = Path(__file__).parent / "weights"
+# The revisions that the runs of the files in WEIGHTS logged. Those files do not hold them, and
+# cannot change, since their hashes are in the keys of stored runs.
+SHIPPED_REVISIONS = {
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    "sentence-transformers/all-mpnet-base-v2": "e8c3b32edf5434bc2275fc9bab85f82640a19130",
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": (
+        "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
+    ),
+}
+
 _Settings = TypeVar("_Settings", bound=BaseModel)
+
+
+def file_metadata(version: str, settings: BaseModel, encoder: Encoder) -> dict[str, str]:
+    """What a resolver's file holds beside its tensors."""
+    return {
+        "format_version": version,
+        "resolver": settings.model_dump_json(),
+        "encoder_revision": "" if encoder.folder else encoder.revision,
+    }
 
 
 @dataclass(frozen=True)
@@ -25,6 +45,8 @@ class SavedResolver:
     version: str
     tensors: dict[str, Tensor]
     settings_json: str
+    encoder_revision: str | None
+    """The encoder's hub commit. It is empty for a folder, and `None` in a file up to 0.2.0."""
 
     @classmethod
     def read(cls, path: Path, versions: Sequence[str]) -> Self:
@@ -40,7 +62,9 @@ class SavedResolver:
                 f"{path} has format version {version}, and this reads {' and '.join(versions)}. "
                 "Give it to `resolve` as its model, and upgrade coreflab if that fails too."
             )
-        return cls(path, str(version), tensors, metadata["resolver"])
+        return cls(
+            path, str(version), tensors, metadata["resolver"], metadata.get("encoder_revision")
+        )
 
     def settings(self, model: type[_Settings]) -> _Settings:
         try:
@@ -49,10 +73,14 @@ class SavedResolver:
             raise CoreflabError(f"Cannot read the resolver in {self.path}: {error}") from error
 
     def locate_encoder(self, trained_on: str, instead: str | Path | None) -> Encoder:
+        """The encoder at the revision that training saw. `fill` checks any other that is found."""
+        revision = self.encoder_revision
+        if revision is None and self.path.parent.samefile(WEIGHTS):
+            revision = SHIPPED_REVISIONS.get(trained_on)
         if instead and (folder := Path(instead).expanduser()).is_dir():
             instead = folder.absolute()  # like the input, it is found from the working directory
         try:
-            return locate_encoder(instead or trained_on)
+            return locate_encoder(instead or trained_on, revision=None if instead else revision)
         except CoreflabError as error:
             raise CoreflabError(f"{error} `--encoder FOLDER` says where it is.") from error
 

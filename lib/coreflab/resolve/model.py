@@ -19,7 +19,7 @@ from coreflab.progress import tqdm
 from coreflab.resolve import graphs
 from coreflab.resolve.blocking import ALL_PAIRS_MENTIONS, topic_blocks
 from coreflab.resolve.detector import Detector
-from coreflab.resolve.files import PROBE, SavedResolver
+from coreflab.resolve.files import PROBE, SavedResolver, file_metadata
 from coreflab.resolve.scorer import LinkScorer
 from coreflab.resolve.table import VIEWS, WORDS_AT_ONCE, MentionTable
 from coreflab.resolve.wording import RARITY_BUCKETS
@@ -143,7 +143,7 @@ class Resolver(nn.Module):
         return np.array([self.settings.thresholds[item.mention.kind] for item in mentions])
 
     def save(self, path: Path) -> None:
-        metadata = {"format_version": FORMAT_VERSION, "resolver": self.settings.model_dump_json()}
+        metadata = file_metadata(FORMAT_VERSION, self.settings, self.encoder.encoder)
         write_tensors(self.state_dict(), path, metadata)
 
     @classmethod

@@ -17,7 +17,7 @@ from coreflab.models.weights import write_tensors
 from coreflab.resolve.article import ArticleModel, ArticleSettings
 from coreflab.resolve.compression import Compression
 from coreflab.resolve.confidence import EVIDENCE_COLUMNS
-from coreflab.resolve.files import PROBE, SavedResolver
+from coreflab.resolve.files import PROBE, SavedResolver, file_metadata
 from coreflab.resolve.linker.candidates import Candidates
 from coreflab.resolve.linker.model import Linker
 from coreflab.resolve.stages.analyse import Analyser, Analysis
@@ -88,7 +88,7 @@ class ArticleResolver(nn.Module):
     def save(self, path: Path) -> None:
         """Training leaves numbers that 16 bits hold exactly, so nothing is lost here."""
         tensors = {name: tensor.half() for name, tensor in self.state_dict().items()}
-        metadata = {"format_version": FORMAT_VERSION, "resolver": self.settings.model_dump_json()}
+        metadata = file_metadata(FORMAT_VERSION, self.settings, self.encoder.encoder)
         write_tensors(tensors, path, metadata)
 
     @classmethod
@@ -100,6 +100,9 @@ class ArticleResolver(nn.Module):
     def from_saved(cls, saved: SavedResolver, encoder: str | Path | None) -> Self:
         settings = saved.settings(PipelineSettings)
         located = saved.locate_encoder(settings.encoder, encoder)
-        resolver = cls(settings, WindowEncoder(located, settings.depth))
+        # Files up to 0.2.0 were trained on ALBERT's highest layers, whatever their depth.
+        is_albert = located.settings("config.json").get("model_type") == "albert"
+        from_top = is_albert and saved.encoder_revision is None
+        resolver = cls(settings, WindowEncoder(located, settings.depth, from_top=from_top))
         saved.fill(resolver, resolver.probe, located.name, settings.encoder)
         return resolver
