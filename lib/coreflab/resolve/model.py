@@ -1,176 +1,108 @@
-"""The resolver of format version 1: what it does to documents, and the file that holds it."""
+"""The resolver for whole articles: its trained parts, and the file that holds them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
-import numpy as np
 import torch
 from pydantic import BaseModel, Field
 from torch import Tensor, nn
 
-from coreflab.arrays import Floats, Indices, groups
+from coreflab.arrays import Indices
 from coreflab.clustering.blocks import BlockScores
-from coreflab.corpus.documents import Document, Kind, MentionInContext
+from coreflab.corpus.documents import KINDS, Kind
 from coreflab.device import default_device
-from coreflab.features.words import WordEncoder
+from coreflab.features.windows import HIGH, WindowEncoder
 from coreflab.models.weights import write_tensors
-from coreflab.progress import tqdm
-from coreflab.resolve import graphs
-from coreflab.resolve.blocking import ALL_PAIRS_MENTIONS, topic_blocks
-from coreflab.resolve.detector import Detector
+from coreflab.resolve.article import ArticleModel, ArticleSettings
+from coreflab.resolve.compression import Compression
+from coreflab.resolve.confidence import EVIDENCE_COLUMNS
 from coreflab.resolve.files import PROBE, SavedResolver, file_metadata
-from coreflab.resolve.scorer import LinkScorer
-from coreflab.resolve.table import VIEWS, WORDS_AT_ONCE, MentionTable
+from coreflab.resolve.linker.candidates import Candidates
+from coreflab.resolve.linker.model import Linker
+from coreflab.resolve.stages.analyse import Analyser, Analysis
+from coreflab.resolve.stages.group import Grouping
 from coreflab.resolve.wording import RARITY_BUCKETS
 
-FORMAT_VERSION = "1"
-"""It fixes the features too: weights mean nothing beside others. A change needs a new version, and
-this one must still load."""
+FORMAT_VERSION = "2"
 
-Pipeline = Literal["pairs", "exact_gae", "confident_gae"]
+_Threshold = Annotated[float, Field(gt=0, lt=1)]
+_Weights = Annotated[list[float], Field(min_length=EVIDENCE_COLUMNS, max_length=EVIDENCE_COLUMNS)]
 
 
-class Settings(BaseModel):
-    """What a saved resolver holds beside its tensors."""
+class PipelineSettings(BaseModel, allow_inf_nan=False):
+    """What a saved resolver holds beside its tensors, stage by stage."""
 
     encoder: str
+    depth: int
     language: str
     kinds: list[Kind]  # those that it was trained on
-    pipeline: Pipeline = "pairs"
-    thresholds: dict[Kind, Annotated[float, Field(gt=0, lt=1)]] = {"event": 0.5, "entity": 0.5}
+    article: ArticleSettings = ArticleSettings()
+    grouping: Grouping = Grouping()
+    features: list[str] = []  # the linker's inputs, by name
+    date_rule: bool = True
+    namesake_rule: bool = True
+    thresholds: dict[Kind, _Threshold] = dict.fromkeys(KINDS, 0.5)
+    whole_text_threshold: _Threshold | None = None  # for entities, where every phrase is resolved
+    calibration: dict[Kind, _Weights] = {kind: [0.0] * EVIDENCE_COLUMNS for kind in KINDS}
 
 
-class Resolver(nn.Module):
-    """A mention detector and a pair scorer on one frozen encoder."""
+class ArticleResolver(nn.Module):
+    """An article model and a linker on one frozen encoder."""
 
     rarity: Tensor
     probe: Tensor
 
-    def __init__(self, settings: Settings, encoder: WordEncoder) -> None:
+    def __init__(self, settings: PipelineSettings, encoder: WindowEncoder) -> None:
         super().__init__()
         self.settings, self.encoder = settings, encoder
-        self.register_buffer("probe", torch.from_numpy(encoder.phrases([PROBE])[0]).float())
+        probe = encoder.words(PROBE, [(0, len(PROBE))])[0, HIGH]
+        self.register_buffer("probe", torch.from_numpy(probe).float())
         self.register_buffer("rarity", torch.ones(RARITY_BUCKETS))
-        self.detector, self.scorer = Detector(len(self.probe)), LinkScorer(len(self.probe))
-        self.to(default_device()).eval()
+        self.article = ArticleModel(len(probe), settings.article)
+        self.compression = Compression(len(probe))
+        self.linker = Linker(settings.features, date_rule=settings.date_rule).to(default_device())
+        self.eval()
 
-    def read(
-        self,
-        documents: Sequence[Document],
-        *,
-        plain: Collection[int] = (),
-        context: Collection[Kind] = (),
-    ) -> MentionTable | None:
-        """See `MentionTable.read`."""
-        return MentionTable.read(
-            documents,
-            self.encoder,
-            rarity=self.rarity.cpu().numpy(),
-            language=self.settings.language,
-            detector=self.detector,
-            plain=plain,
-            context=context,
+    def analyser(self, language: str | None = None) -> Analyser:
+        """Stage 1, for the resolver's own language or for that of some training documents."""
+        language = language or self.settings.language
+        return Analyser(self.encoder, self.article, self.compression, language)
+
+    def candidates(
+        self, story: Sequence[Analysis], candidate_of: Indices, language: str | None = None
+    ) -> Candidates:
+        return Candidates.of(
+            story,
+            candidate_of,
+            compression=self.compression,
+            rarity=self.rarity.numpy(),
+            language=language or self.settings.language,
         )
 
-    def score(
-        self,
-        table: MentionTable,
-        topics: Indices,
-        *,
-        pipeline: Pipeline | None = None,
-        limit: int = ALL_PAIRS_MENTIONS,
-    ) -> BlockScores:
-        """Score the pairs of one kind inside each topic, given the topic of each document."""
-        pipeline = pipeline or self.settings.pipeline
-        blocks = list(topic_blocks(table, topics, limit=limit))
-        if pipeline != "exact_gae":
-            scores = BlockScores.of(table.size, self.scorer.score(table, blocks))
-            if pipeline == "pairs":
-                return scores
-        resolved = (rows[rows < table.size] for rows in blocks)
-        by_kind = [rows[same] for rows in resolved for same in groups(table.is_event[rows] * 1)]
-        if pipeline == "exact_gae":
-            links = graphs.exact_links(by_kind, table.wording.labels["lemma"])
-        else:
-            links = graphs.confident_links(scores)
-        return graphs.autoencoder_scores(self.node_features(table), links, by_kind)
-
-    def node_features(self, table: MentionTable) -> Floats:
-        """One unit vector for each mention, of its words in context."""
-        vectors = self.scorer.unit_vectors(table.views[: table.size])
-        return vectors[:, VIEWS.index("span_high")].contiguous().cpu().numpy()
-
-    def chains(
-        self,
-        table: MentionTable,
-        topics: Indices,
-        choice: tuple[Pipeline, dict[Kind, float]] | None = None,
-    ) -> Indices:
-        """A chain number for each mention, by the resolver's own pipeline or another `choice`."""
-        pipeline, thresholds = choice or (self.settings.pipeline, self.settings.thresholds)
-        cuts = np.where(table.is_event[: table.size], thresholds["event"], thresholds["entity"])
-        return self.score(table, topics, pipeline=pipeline).chains(cuts)
-
-    def unmarked_kinds(self, documents: Sequence[Document]) -> set[Kind]:
-        """The kinds to detect as context: the scorer expects events and entities side by side."""
-        marked = {mention.kind for document in documents for mention in document.mentions}
-        return set(self.settings.kinds) - marked
-
-    def score_documents(
-        self, documents: Sequence[Document], topics: Indices, *, plain: Collection[int] = ()
-    ) -> tuple[list[MentionInContext], BlockScores]:
-        """Read and score a few topics at a time, so that only their vectors are in memory.
-
-        The mentions come in no promised order, except inside a document.
-        """
-        context = self.unmarked_kinds(documents)
-        mentions, parts = [], [BlockScores.of(0, [])]
-        with tqdm(total=len(documents), desc="Resolving", unit="document", delay=3) as bar:
-            for batch in _batches(documents, topics):
-                table = self.read(
-                    [documents[number] for number in batch],
-                    plain={place for place, number in enumerate(batch) if number in plain},
-                    context=context,
-                )
-                if table is not None:
-                    mentions += table.mentions[: table.size]
-                    parts.append(self.score(table, topics[batch]))
-                bar.update(len(batch))
-        return mentions, BlockScores.joined(parts)
-
-    def thresholds(self, mentions: Sequence[MentionInContext]) -> Floats:
-        return np.array([self.settings.thresholds[item.mention.kind] for item in mentions])
+    def score_story(self, story: Sequence[Analysis], candidate_of: Indices) -> BlockScores:
+        """The entities of a story's only article keep the chains that stage 1 gave them."""
+        kinds: Sequence[Kind] = KINDS if len(story) > 1 else ["event"]
+        return self.linker.score(self.candidates(story, candidate_of), kinds)
 
     def save(self, path: Path) -> None:
+        """Training leaves numbers that 16 bits hold exactly, so nothing is lost here."""
+        tensors = {name: tensor.half() for name, tensor in self.state_dict().items()}
         metadata = file_metadata(FORMAT_VERSION, self.settings, self.encoder.encoder)
-        write_tensors(self.state_dict(), path, metadata)
+        write_tensors(tensors, path, metadata)
 
     @classmethod
     def load(cls, path: Path, *, encoder: str | Path | None = None) -> Self:
-        """Read a saved resolver, and check that its encoder is the one that it was trained on.
-
-        `encoder` says where that is, if not under the name that the file has.
-        """
+        """`encoder` says where that is, if not under the name that the file has."""
         return cls.from_saved(SavedResolver.read(path, [FORMAT_VERSION]), encoder)
 
     @classmethod
     def from_saved(cls, saved: SavedResolver, encoder: str | Path | None) -> Self:
-        settings = saved.settings(Settings)
+        settings = saved.settings(PipelineSettings)
         located = saved.locate_encoder(settings.encoder, encoder)
-        resolver = cls(settings, WordEncoder(located))
+        # Files up to 0.2.0 were trained on ALBERT's highest layers, whatever their depth.
+        is_albert = located.settings("config.json").get("model_type") == "albert"
+        from_top = is_albert and saved.encoder_revision is None
+        resolver = cls(settings, WindowEncoder(located, settings.depth, from_top=from_top))
         saved.fill(resolver, resolver.probe, located.name, settings.encoder)
         return resolver
-
-
-def _batches(documents: Sequence[Document], topics: Indices) -> list[list[int]]:
-    """Whole topics, with enough words between them to fill the encoder's batches."""
-    batches: list[list[int]] = []
-    words = WORDS_AT_ONCE
-    for members in groups(topics):
-        if words >= WORDS_AT_ONCE:
-            batches.append([])
-            words = 0
-        batches[-1] += members.tolist()
-        words += sum(len(documents[number].tokens) for number in members)
-    return batches
