@@ -14,6 +14,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from multiprocessing import get_context
+from pathlib import Path
 from typing import TypeVar
 
 import torch
@@ -23,14 +24,13 @@ from coreflab.corpus.documents import Span
 from coreflab.corpus.tokens import tokenise
 from coreflab.device import cpu_has_bfloat16
 from coreflab.evaluation.unseen.plain_text import text_only
-from coreflab.features.windows import WindowEncoder
-from coreflab.features.words import States
+from coreflab.features.windows import States, WindowEncoder
 from coreflab.resolve import resolve
-from coreflab.resolve.choosing import choose_resolver
-from coreflab.resolve.pipeline import ArticleResolver
+from coreflab.resolve.loading import choose_resolver
+from coreflab.resolve.model import Resolver
 from coreflab.tracking.resources import Usage, measure
 
-MODELS = {"version 1": {"model": "version1"}, "default": {}, "`--fast`": {"fast": True}}
+MODELS = {"default": {}, "`--fast`": {"fast": True}, "`version1`": {"model": "version1"}}
 TIMED_ARTICLES = 30
 ENCODED_ARTICLES = 60  # the larger collections are disguised copies of these
 LIMIT_GB = 4
@@ -98,13 +98,14 @@ def disguised(documents: Sequence[Document], seed: int) -> list[Document]:
 
 def time_collection(size: int) -> Timing:
     resolver = choose_resolver(None)
-    assert isinstance(resolver, ArticleResolver)
+    assert isinstance(resolver, Resolver)
     resolver.encoder = RememberingEncoder(resolver.encoder)
     originals = [tokenise(d, headlines=True) for d in articles(ENCODED_ARTICLES).documents]
     resolve(Corpus("originals", tuple(originals)), model=resolver)
     copies = (disguised(originals, seed) for seed in range(size // ENCODED_ARTICLES))
-    warnings.filterwarnings("ignore", ".*seems to be in")
-    return timed(Corpus("copies", tuple(d for copy in copies for d in copy)), model=resolver)[1]
+    warnings.filterwarnings("ignore", ".*are read as")
+    collection = Corpus("copies", tuple(d for copy in copies for d in copy))
+    return timed(collection, model=resolver, language="en")[1]
 
 
 def time_adding(earlier: int, added: int) -> tuple[Timing, Timing]:
@@ -114,8 +115,9 @@ def time_adding(earlier: int, added: int) -> tuple[Timing, Timing]:
     documents = articles(earlier + added).documents
     new = documents[:: len(documents) // added]
     old = tuple(document for document in documents if document not in new)
-    result, first = timed(Corpus("old", old), model=resolver)
-    return first, timed(Corpus("new", new), model=resolver, add_to=result)[1]
+    options = {"model": resolver, "cache": Path(os.environ["COREFLAB_HOME"], "all.jsonl")}
+    result, first = timed(Corpus("old", old), **options)
+    return first, timed(Corpus("new", new), add_to=result, **options)[1]
 
 
 def _with_empty_cache(function: Callable[..., T], *arguments: object) -> T:
@@ -130,7 +132,7 @@ def alone(function: Callable[..., T], *arguments: object) -> T:
 
 
 def models() -> None:
-    print(f"{TIMED_ARTICLES} articles\n\n| Model | Words a second | Against version 1 |")
+    print(f"{TIMED_ARTICLES} articles\n\n| Model | Words a second | Relative to the default |")
     print("|---|---:|---:|")
     rates = []
     for name, choice in MODELS.items():

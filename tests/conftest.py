@@ -85,6 +85,6 @@ def workspace(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def small_resolver():
     """The model behind `coreflab resolve --fast`."""
-    from coreflab.resolve.choosing import choose_resolver
+    from coreflab.resolve.loading import choose_resolver
 
     return choose_resolver(None, fast=True)

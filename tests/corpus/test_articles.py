@@ -14,7 +14,7 @@ import pytest
 
 from coreflab.corpus import Document, read_corpus, write_corpus
 from coreflab.errors import CoreflabError, CoreflabWarning
-from coreflab.resolve.sources import as_corpus
+from coreflab.resolve.collection.sources import as_corpus
 
 CASES = Path(__file__).parent / "cases"
 TITLE, URL = "Dyke bursts", "https://example.org/0"

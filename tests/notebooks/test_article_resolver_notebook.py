@@ -11,7 +11,7 @@ from coreflab.evaluation.metrics import score_labels
 from coreflab.parameters import ArticleResolverParameters
 from coreflab.reports.build import report_pages
 from coreflab.resolve import resolve
-from coreflab.resolve.choosing import WEIGHTS
+from coreflab.resolve.files import WEIGHTS
 from coreflab.sweeps.sweep import Sweep
 from coreflab.tracking import Store
 
@@ -94,7 +94,10 @@ def test_stored_weights_are_known_by_their_content_and_bring_their_language(work
         ({"weights": "english", "ablations": "all"}, "`ablations` is for training"),
         ({"weights": "english", "linker_epochs": 1}, "`linker_epochs` is for training"),
         ({"weights": "englsh"}, "one of english, english_fast, dutch"),
-        ({"weights": str(WEIGHTS / "fast.safetensors")}, "no resolver of format version 2"),
+        (
+            {"weights": str(WEIGHTS / "version1-fast.safetensors")},
+            "no resolver of format version 2",
+        ),
     ],
 )
 def test_what_cannot_be_scored_is_refused(values, message):

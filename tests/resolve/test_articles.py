@@ -20,9 +20,9 @@ from coreflab.evaluation.unseen.scoring import lemma_chains
 from coreflab.evaluation.unseen.task import whole_part
 from coreflab.evaluation.within_documents import score_within_documents
 from coreflab.resolve import resolve
-from coreflab.resolve.api import WEIGHTS
-from coreflab.resolve.pipeline import ArticleResolver
-from coreflab.resolve.trials import Trial, chains_inside
+from coreflab.resolve.files import WEIGHTS
+from coreflab.resolve.model import Resolver
+from coreflab.resolve.training.trials import Trial, chains_inside
 from resolved import chain_of, places
 
 STORM = """Storm closes Port Ellery
@@ -230,7 +230,7 @@ def test_a_damaged_model_is_refused(tmp_path, tensors, settings, message):
     saved |= {name: change(saved[name]) for name, change in tensors.items()}
     save_file(saved, tmp_path / "model", metadata=metadata)
     with pytest.raises(CoreflabError, match=re.compile(message, re.S)):
-        ArticleResolver.load(tmp_path / "model")
+        Resolver.load(tmp_path / "model")
 
 
 def test_the_small_model_keeps_its_level_on_real_dev_data(small_resolver, real_data):

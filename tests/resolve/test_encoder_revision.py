@@ -12,7 +12,7 @@ from coreflab.features.encoders import locate_encoder
 from coreflab.features.windows import WindowEncoder
 from coreflab.models.weights import read_tensors, write_tensors
 from coreflab.resolve.files import WEIGHTS, SavedResolver
-from coreflab.resolve.pipeline import ArticleResolver, PipelineSettings
+from coreflab.resolve.model import Resolver, ResolverSettings
 from coreflab.tracking.records import read_records
 from tiny_encoders import save_encoder
 
@@ -42,8 +42,8 @@ def publish(cache, name, commit):
 
 
 def untrained(source, **options):
-    settings = PipelineSettings(encoder=source, depth=2, language="en", kinds=["event"])
-    return ArticleResolver(settings, WindowEncoder(locate_encoder(source), 2, **options))
+    settings = ResolverSettings(encoder=source, depth=2, language="en", kinds=["event"])
+    return Resolver(settings, WindowEncoder(locate_encoder(source), 2, **options))
 
 
 @pytest.mark.parametrize("path", sorted(WEIGHTS.glob("*.safetensors")), ids=lambda path: path.stem)
@@ -64,14 +64,14 @@ def test_a_new_file_keeps_its_revision_when_the_hub_moves_on(hub_cache, tmp_path
     trained_on = save_encoder("bert", publish(hub_cache, "lab/tiny", OLD))
     untrained("lab/tiny").save(path := tmp_path / "weights.safetensors")
     save_encoder("bert", publish(hub_cache, "lab/tiny", NEW), seed=1)
-    assert ArticleResolver.load(path).encoder.encoder.revision == OLD
+    assert Resolver.load(path).encoder.encoder.revision == OLD
 
     # Where that revision cannot be had, another will do only if it gives the same vectors.
     shutil.rmtree(trained_on)
     with pytest.raises(CoreflabError, match="is not the one"):
-        ArticleResolver.load(path)
+        Resolver.load(path)
     save_encoder("bert", publish(hub_cache, "lab/tiny", NEW))
-    assert ArticleResolver.load(path).encoder.encoder.revision == NEW
+    assert Resolver.load(path).encoder.encoder.revision == NEW
 
 
 def test_a_revision_that_is_not_cached_is_asked_of_the_hub(hub_cache, monkeypatch):
@@ -92,4 +92,4 @@ def test_a_file_on_albert_gets_the_layers_that_it_was_trained_on(tmp_path, is_fr
     if is_from_0_2_0:
         del metadata["encoder_revision"]
     write_tensors(tensors, path, metadata)
-    assert torch.equal(ArticleResolver.load(path).probe, tensors["probe"].float())
+    assert torch.equal(Resolver.load(path).probe, tensors["probe"].float())

@@ -14,9 +14,14 @@ from coreflab.clustering.blocks import UNKNOWN
 from coreflab.corpus import Corpus, Document, load_corpus, read_corpus
 from coreflab.corpus.tokens import tokenise
 from coreflab.resolve import resolve
-from coreflab.resolve.stages import group
-from coreflab.resolve.stages.copies import overlaps, shingles_of
-from coreflab.resolve.stages.group import Grouping, find_originals, group_stories, outline_articles
+from coreflab.resolve.stories import grouping as group
+from coreflab.resolve.stories.copies import overlaps, shingles_of
+from coreflab.resolve.stories.grouping import (
+    Grouping,
+    find_originals,
+    group_stories,
+    outline_articles,
+)
 
 # Model-labelled from the articles' titles. Rows are counted from 1.
 WIKINEWS_KEY = Path(__file__).parents[1] / "fixtures" / "stories" / "wikinews_2019.stories.json"

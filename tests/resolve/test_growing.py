@@ -12,7 +12,7 @@ from coreflab.errors import CoreflabError, CoreflabWarning
 from coreflab.evaluation.unseen.plain_text import text_only
 from coreflab.features.names import pronoun
 from coreflab.resolve import resolve
-from coreflab.resolve.stages.analyse import Analyser
+from coreflab.resolve.read.analysis import Analyser
 from resolved import places, rows_of, write_rows
 
 COLUMNS = ["kind", "document_1", "start_1", "end_1", "document_2", "start_2", "end_2", "decision"]

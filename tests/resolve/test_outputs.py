@@ -18,7 +18,7 @@ from coreflab.corpus import load_corpus, read_corpus, write_corpus
 from coreflab.errors import CoreflabError
 from coreflab.resolve import resolve
 from coreflab.resolve.api import Request
-from coreflab.resolve.stages.analyse import Analyser
+from coreflab.resolve.read.analysis import Analyser
 from resolved import files_in, rows_of, write_rows
 
 pytestmark = pytest.mark.filterwarnings("ignore::coreflab.errors.CoreflabWarning")

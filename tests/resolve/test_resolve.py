@@ -1,9 +1,8 @@
-"""`resolve` with the weights of version 1, and `coreflab resolve`, on a real encoder."""
+"""`resolve` and `coreflab resolve`, on a real encoder."""
 
 import csv
 import unicodedata
 from dataclasses import replace
-from itertools import combinations
 
 import numpy as np
 import pytest
@@ -25,13 +24,10 @@ from coreflab.corpus import (
 )
 from coreflab.errors import CoreflabError, CoreflabWarning
 from coreflab.evaluation.metrics import score_labels
-from coreflab.evaluation.unseen.scoring import lemma_chains
-from coreflab.evaluation.unseen.task import whole_part
 from coreflab.features.encoders import locate_encoder
 from coreflab.features.lexical import head_lemmas
 from coreflab.resolve import resolve
-from coreflab.resolve.api import WEIGHTS
-from coreflab.resolve.blocking import topic_blocks
+from coreflab.resolve.files import WEIGHTS
 from coreflab.resolve.model import Resolver
 
 QUAKE = {
@@ -41,8 +37,8 @@ QUAKE = {
 
 
 @pytest.fixture(scope="module")
-def fast():
-    return Resolver.load(WEIGHTS / "fast.safetensors")
+def fast(small_resolver):
+    return small_resolver
 
 
 @pytest.fixture(scope="module")
@@ -237,27 +233,6 @@ def test_a_long_document_without_full_stops_is_read_to_its_end(fast):
     assert len(mentions) > 2000 and mentions[-1].mention.end > len(text) - 30
 
 
-def test_blocks_of_a_large_topic_find_most_of_what_all_pairs_do(fast, stories):
-    documents = whole_part(stories).documents_to_resolve()
-    table, topics = fast.read(documents), np.zeros(len(documents), np.int64)
-    blocks = list(topic_blocks(table, topics, limit=100))
-    assert max(map(len, blocks)) <= 50 < table.size / 2
-    thresholds = fast.thresholds(table.mentions)
-    exact, near = (fast.score(table, topics, limit=n).chains(thresholds) for n in (2000, 100))
-    assert score_labels(exact, near).conll_f1 > 0.7
-    first_round = {row: n for n, rows in reversed(list(enumerate(blocks))) for row in rows}
-    pairs = combinations(range(table.size), 2)
-    assert any(near[i] == near[j] and first_round[i] != first_round[j] for i, j in pairs)
-
-
-def test_the_small_model_beats_the_lemma_rule_on_ecb_dev(fast, real_data):
-    corpus = load_corpus(real_data("ecbplus"))
-    part = whole_part(Corpus("dev", tuple(d for d in corpus.documents if d.coarse_topic == "2")))
-    response = fast.chains(fast.read(part.documents_to_resolve()), part.document_topics)
-    scores = [score_labels(part.key, chains).conll_f1 for chains in (response, lemma_chains(part))]
-    assert scores[0] > scores[1] + 0.03
-
-
 @pytest.mark.parametrize(
     ("source", "options", "message"),
     [
@@ -284,8 +259,11 @@ def test_bad_arguments_are_named(source, options, message):
     ],
 )
 def test_a_model_that_does_not_fit_is_refused(tmp_path, tensors, metadata, message):
-    with safe_open(WEIGHTS / "fast.safetensors", "pt") as file:
-        metadata, saved = file.metadata() | metadata, load_file(WEIGHTS / "fast.safetensors")
+    with safe_open(WEIGHTS / "english_fast.safetensors", "pt") as file:
+        metadata, saved = (
+            file.metadata() | metadata,
+            load_file(WEIGHTS / "english_fast.safetensors"),
+        )
     saved |= {name: change(saved[name]) for name, change in tensors.items()}
     save_file(saved, tmp_path / "model", metadata=metadata)
     with pytest.raises(CoreflabError, match=message):

@@ -13,11 +13,10 @@ from coreflab.corpus.documents import MentionInContext
 from coreflab.corpus.tokens import tokenise
 from coreflab.evaluation.metrics import score_labels
 from coreflab.evaluation.reliability import reliability
-from coreflab.resolve.confidence import EVIDENCE_COLUMNS, calibrate, correctness
-from coreflab.resolve.stages.group import Grouping, Outline, find_originals, group_stories
-from coreflab.resolve.stages.link_names import link_names
-from coreflab.resolve.stages.namesakes import namesake_constraints
-from coreflab.resolve.stages.nesting import nested_pairs
+from coreflab.resolve.link.confidence import EVIDENCE_COLUMNS, calibrate, correctness
+from coreflab.resolve.link.constraints import namesakes, nested_pairs
+from coreflab.resolve.names import link_names
+from coreflab.resolve.stories.grouping import Grouping, Outline, find_originals, group_stories
 
 
 def joined(*chains, apart=()):
@@ -82,7 +81,7 @@ def test_which_namesakes_of_one_story_are_kept_apart(names, stories, apart):
         mention = Mention(((9, 9 + len(name)),), type="person")
         document = tokenise(Document(name, f"They saw {name} there.", (mention,)))
         mentions.append(MentionInContext(document, mention))
-    constraints = namesake_constraints(mentions, np.arange(2), np.array(stories), "en")
+    constraints = namesakes(mentions, np.arange(2), np.array(stories), "en")
     assert Partition.under(constraints).join(0, 1) != apart
 
 

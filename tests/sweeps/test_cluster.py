@@ -24,9 +24,9 @@ from coreflab.dask_client import connect
 from coreflab.errors import CoreflabError
 from coreflab.evaluation.unseen.plain_text import text_only
 from coreflab.resolve import resolve
-from coreflab.resolve.stages.analyse import Analyser
-from coreflab.resolve.stages.analyses import Analyses
-from coreflab.resolve.stages.cluster import _WorkerAnalyser
+from coreflab.resolve.read.analysis import Analyser
+from coreflab.resolve.read.articles import Analyses
+from coreflab.resolve.read.workers import _WorkerAnalyser
 from coreflab.tracking import Store
 from coreflab.tracking.records import PARENT, read_records
 from resolved import places

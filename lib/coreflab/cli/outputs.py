@@ -17,8 +17,8 @@ from coreflab.replacing import protect, taking_turns
 from coreflab.reports.browser.page import page_loss, write_browser
 from coreflab.resolve import Resolution
 from coreflab.resolve.api import Request
-from coreflab.resolve.suggestions import check_suggestions_path, suggestions_loss
-from coreflab.resolve.topics import is_resolved
+from coreflab.resolve.collection.topics import is_resolved
+from coreflab.resolve.review.suggestions import check_suggestions_path, suggestions_loss
 
 
 @dataclass(frozen=True)

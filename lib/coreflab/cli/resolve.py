@@ -124,7 +124,7 @@ def resolve(
         found = read_input(source, format, kind, chain_scope, columns=columns, dayfirst=dayfirst)
 
         from coreflab.resolve.api import Request
-        from coreflab.resolve.collection import Options
+        from coreflab.resolve.options import Options
 
         outputs.spare(found, source, renews_ids=given == Given.ignore)
         options = Options(given.value, topics.value, detect, link_names, scheduler=scheduler)

@@ -1,6 +1,7 @@
 """A vector for every word of an article, which is read in windows of whole sentences."""
 
 from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -8,16 +9,19 @@ from math import ceil
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
-from coreflab.corpus.documents import Document
+from coreflab.corpus.documents import Document, Span
 from coreflab.device import cpu_has_bfloat16
 from coreflab.errors import CoreflabError
 from coreflab.features.cache import cached_arrays
 from coreflab.features.encoders import Encoder
-from coreflab.features.words import States, word_pooling
 
 if TYPE_CHECKING:
-    from coreflab.features.pieces import PieceEncoder
+    from coreflab.features.pieces import PieceEncoder, Pieces
+
+States = NDArray[np.float16]
 
 VERSION = 1
 """Part of every cache key. Raise it with any change that moves the vectors."""
@@ -131,6 +135,18 @@ class WindowEncoder:
 
 
 _LAYER_COUNTS = ("num_hidden_layers", "n_layers", "n_layer", "num_layers")
+
+
+def word_pooling(pieces: "Pieces", words: Sequence[Span]) -> csr_array:
+    """(words, pieces) weights. A word that the tokenizer drops takes the pieces on either side."""
+    covering = [
+        inside if len(inside := pieces.covering([word])) else pieces.around(word[0])
+        for word in words
+    ]
+    sizes = np.array([len(inside) for inside in covering])
+    weights = np.repeat(1 / sizes, sizes).astype(np.float32)
+    layout = weights, np.concatenate(covering), np.append(0, sizes.cumsum())
+    return csr_array(layout, shape=(len(words), len(pieces.ids)))
 
 
 def _holds_mention(document: Document, window: range) -> bool:

@@ -8,27 +8,23 @@ from typing import Self
 
 from coreflab.corpus.documents import Corpus, Decision, Document
 from coreflab.errors import CoreflabError, check_choice, warn
-from coreflab.resolve.cache import article_cache
-from coreflab.resolve.choosing import ARTIFACT, WEIGHTS, AnyResolver, choose_resolver
-from coreflab.resolve.collection import Options, is_plain, resolve_documents
-from coreflab.resolve.corrections import (
+from coreflab.resolve.collection.adding import added_to
+from coreflab.resolve.collection.languages import assign_languages, labelled
+from coreflab.resolve.collection.sources import Source, as_corpus
+from coreflab.resolve.collection.topics import Topics, with_stories_only
+from coreflab.resolve.format1 import Format1Resolver
+from coreflab.resolve.loading import SHIPPED, AnyResolver, choose_resolver
+from coreflab.resolve.options import Given, Options
+from coreflab.resolve.pipeline import resolve_documents
+from coreflab.resolve.read.cache import article_cache
+from coreflab.resolve.resolution import Placement, Resolution
+from coreflab.resolve.review.corrections import (
     SuggestionRow,
     applied,
     corrections_of,
     read_rows,
     with_decisions,
 )
-from coreflab.resolve.growing import added_to
-from coreflab.resolve.languages import assign_languages, labelled
-from coreflab.resolve.model import Resolver
-from coreflab.resolve.resolution import Given, Placement, Resolution
-from coreflab.resolve.sources import Source, as_corpus
-from coreflab.resolve.topics import Topics, with_stories_only
-from coreflab.resolve.version1 import resolve_with_version1
-
-__all__ = ["ARTIFACT", "WEIGHTS", "Topics", "resolve"]
-
-_SHIPPED_LANGUAGES = ("en", "nl")
 
 
 def resolve(
@@ -44,7 +40,7 @@ def resolve(
     link_names: bool = True,
     add_to: str | Path | Corpus | None = None,
     corrections: str | Path | None = None,
-    cache: bool = True,
+    cache: bool | str | Path = True,
     scheduler: str | None = None,
     columns: Mapping[str, str] | None = None,
     dayfirst: bool | None = None,
@@ -73,14 +69,16 @@ def resolve(
     `add_to` is an earlier result, whose documents, stories and chains all stay. `corrections` is a
     file of `write_suggestions` in which rows were marked `same` or `different`. Those decisions
     are stored in the result's corpus, and hold whenever it is resolved again or added to. With
-    `cache`, an interrupted call resumes. `scheduler` is the address of a Dask cluster that does
-    the reading. A model of format version 1 has none of these four, and links no names.
+    `cache`, an interrupted call resumes. If it is the path of the collection that the result will
+    be written to, the cache stays beside that. `scheduler` is the address of a Dask cluster that
+    does the reading. A model of format version 1 has none of these four, and links no names.
     """
     options = Options(given, topics, detect, link_names, scheduler=scheduler)
     corpus = as_corpus(source, columns=columns, dayfirst=dayfirst)
     request = Request.of(corpus, options, add_to=add_to, corrections=corrections)
     files = [Path(each) for each in (source, add_to) if isinstance(each, str | Path)]
-    with request.cached(cache, earlier=files) as request:
+    collection = Path(cache) if isinstance(cache, str | Path) else None
+    with request.cached(bool(cache), collection=collection, earlier=files) as request:
         return request.run(model=model, fast=fast, language=language, encoder=encoder)
 
 
@@ -143,7 +141,7 @@ class Request:
         if model is not None or language or encoder:
             chosen = choose_resolver(model, fast=fast, language=language, encoder=encoder)
             models[chosen.settings.language] = chosen
-        readable = list(models) if model is not None or encoder else _SHIPPED_LANGUAGES
+        readable = list(models) if model is not None or encoder else list(SHIPPED)
         documents = self.corpus.documents
         languages = assign_languages(documents, readable, stated=language, earlier=options.earlier)
         corpus = replace(self.corpus, documents=tuple(labelled(documents, languages, readable)))
@@ -167,14 +165,14 @@ def _place(documents: Sequence[Document], resolver: AnyResolver, options: Option
     kinds = {mention.kind for document in documents for mention in document.mentions}
     for kind in kinds - set(resolver.settings.kinds):
         warn(f"The model was trained on no {kind}, and treats those as the other kind.")
-    if isinstance(resolver, Resolver):
-        return resolve_with_version1(documents, resolver, options)
+    if isinstance(resolver, Format1Resolver):
+        return resolver.resolve(documents, options)
     return resolve_documents(documents, resolver, options)
 
 
 def _warn_if_nothing_can_change(corpus: Corpus, options: Options) -> None:
     chains = [item.mention.chain for item in corpus.mentions()]
-    has_plain_text = options.detect and any(map(is_plain, corpus.documents))
+    has_plain_text = any(map(options.needs_mentions, corpus.documents))
     if chains and None not in chains and not has_plain_text and options.given == "keep":
         warn(
             "Every mention has a chain already, and given chains stay apart, so nothing changes. "

@@ -54,7 +54,7 @@ class SavedResolver:
         tensors, metadata = read_tensors(path, "the resolver")
         if "resolver" not in metadata:
             raise CoreflabError(
-                f"{path} holds some other model's weights. Give those of a run of 10_resolve or "
+                f"{path} holds some other model's weights. Give those of a run of "
                 "13_article_resolver."
             )
         if (version := metadata.get("format_version")) not in versions:

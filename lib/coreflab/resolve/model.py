@@ -1,4 +1,4 @@
-"""The resolver for whole articles: its trained parts, and the file that holds them."""
+"""The resolver: its trained parts, and the file that holds them."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,17 +12,17 @@ from coreflab.arrays import Indices
 from coreflab.clustering.blocks import BlockScores
 from coreflab.corpus.documents import KINDS, Kind
 from coreflab.device import default_device
+from coreflab.features.rarity import RARITY_BUCKETS
 from coreflab.features.windows import HIGH, WindowEncoder
 from coreflab.models.weights import write_tensors
-from coreflab.resolve.article import ArticleModel, ArticleSettings
-from coreflab.resolve.compression import Compression
-from coreflab.resolve.confidence import EVIDENCE_COLUMNS
 from coreflab.resolve.files import PROBE, SavedResolver, file_metadata
-from coreflab.resolve.linker.candidates import Candidates
-from coreflab.resolve.linker.model import Linker
-from coreflab.resolve.stages.analyse import Analyser, Analysis
-from coreflab.resolve.stages.group import Grouping
-from coreflab.resolve.wording import RARITY_BUCKETS
+from coreflab.resolve.link.candidates import Candidates
+from coreflab.resolve.link.confidence import EVIDENCE_COLUMNS
+from coreflab.resolve.link.model import Linker
+from coreflab.resolve.read.analysis import Analyser, Analysis
+from coreflab.resolve.read.compression import Compression
+from coreflab.resolve.read.model import ArticleModel, ArticleSettings
+from coreflab.resolve.stories.grouping import Grouping
 
 FORMAT_VERSION = "2"
 
@@ -30,7 +30,7 @@ _Threshold = Annotated[float, Field(gt=0, lt=1)]
 _Weights = Annotated[list[float], Field(min_length=EVIDENCE_COLUMNS, max_length=EVIDENCE_COLUMNS)]
 
 
-class PipelineSettings(BaseModel, allow_inf_nan=False):
+class ResolverSettings(BaseModel, allow_inf_nan=False):
     """What a saved resolver holds beside its tensors, stage by stage."""
 
     encoder: str
@@ -47,13 +47,13 @@ class PipelineSettings(BaseModel, allow_inf_nan=False):
     calibration: dict[Kind, _Weights] = {kind: [0.0] * EVIDENCE_COLUMNS for kind in KINDS}
 
 
-class ArticleResolver(nn.Module):
+class Resolver(nn.Module):
     """An article model and a linker on one frozen encoder."""
 
     rarity: Tensor
     probe: Tensor
 
-    def __init__(self, settings: PipelineSettings, encoder: WindowEncoder) -> None:
+    def __init__(self, settings: ResolverSettings, encoder: WindowEncoder) -> None:
         super().__init__()
         self.settings, self.encoder = settings, encoder
         probe = encoder.words(PROBE, [(0, len(PROBE))])[0, HIGH]
@@ -98,7 +98,7 @@ class ArticleResolver(nn.Module):
 
     @classmethod
     def from_saved(cls, saved: SavedResolver, encoder: str | Path | None) -> Self:
-        settings = saved.settings(PipelineSettings)
+        settings = saved.settings(ResolverSettings)
         located = saved.locate_encoder(settings.encoder, encoder)
         # Files up to 0.2.0 were trained on ALBERT's highest layers, whatever their depth.
         is_albert = located.settings("config.json").get("model_type") == "albert"

@@ -20,8 +20,8 @@ from coreflab.features.names import (
     name_words,
     proper_name,
 )
-from coreflab.resolve.article.entity_types import entity_type
-from coreflab.resolve.linker.mentions import indicator
+from coreflab.resolve.link.mentions import indicator
+from coreflab.resolve.read.entity_types import entity_type
 
 _GENERIC = """air airport appeal appeals army assembly association authority avenue bank bay board
     bureau cabinet capital central church city civil coast college commission committee company

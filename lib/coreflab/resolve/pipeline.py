@@ -1,8 +1,7 @@
-"""A collection of articles through the four stages, to a chain for every mention."""
+"""Documents through the four stages: read, group into stories, link, and join names."""
 
-from collections import defaultdict
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
@@ -10,187 +9,80 @@ from scipy.sparse import csr_array, hstack
 from coreflab.arrays import Indices, renumbered
 from coreflab.clustering.blocks import UNKNOWN
 from coreflab.clustering.partition import Partition
-from coreflab.corpus.documents import Document, Kind, MentionInContext
+from coreflab.corpus.documents import Document
 from coreflab.corpus.tokens import tokenise
-from coreflab.errors import warn
 from coreflab.progress import tqdm
-from coreflab.resolve.cache import ArticleCache
-from coreflab.resolve.confidence import confidences
-from coreflab.resolve.corrections import Corrections, disputed_chains, obey, rivals
-from coreflab.resolve.pipeline import ArticleResolver
-from coreflab.resolve.resolution import Given, Placement
-from coreflab.resolve.stages.analyses import Analyses
-from coreflab.resolve.stages.group import find_originals, group_stories, outline_articles
-from coreflab.resolve.stages.link import Links, link_stories, wanted_mentions
-from coreflab.resolve.stages.link_names import link_names
-from coreflab.resolve.stages.namesakes import namesake_constraints
-from coreflab.resolve.stages.nesting import nested_pairs
-from coreflab.resolve.suggestions import PairScores
-from coreflab.resolve.topics import Topics, tied_by_given_events
-
-
-@dataclass(frozen=True)
-class Options:
-    """As `resolve` takes them. `earlier` has the ids of the documents that are added to."""
-
-    given: Given = "keep"
-    topics: Topics = "auto"
-    detect: bool = True
-    link_names: bool = True
-    corrections: Corrections = field(default_factory=dict)
-    earlier: Collection[str] = frozenset()
-    cache: ArticleCache | None = None
-    scheduler: str | None = None
-
-    def story(self, document: Document) -> str | None:
-        """The story that a document comes with, if it is to stay in it."""
-        stays = self.topics in ("auto", "given") or document.id in self.earlier
-        return document.topic if stays else None
-
-
-@dataclass(frozen=True)
-class Grouped:
-    """Tokenised documents in an order of their own, so that the input's does not matter."""
-
-    analyses: Analyses
-    stories: Indices
-    originals: Indices  # of each document, among its copies
-
-    @property
-    def documents(self) -> Sequence[Document]:
-        return self.analyses.documents
+from coreflab.resolve.collection.topics import tied_by_given_events
+from coreflab.resolve.link.confidence import confidences
+from coreflab.resolve.link.constraints import keep_given_chains, keep_nested_apart, namesakes
+from coreflab.resolve.link.links import Links, link_stories, wanted_mentions
+from coreflab.resolve.model import Resolver
+from coreflab.resolve.names import link_names
+from coreflab.resolve.options import Options
+from coreflab.resolve.read.articles import Analyses
+from coreflab.resolve.resolution import Placement
+from coreflab.resolve.review.corrections import disputed_chains, obey
+from coreflab.resolve.review.suggestions import PairScores
+from coreflab.resolve.stories.grouping import find_originals, group_stories, outline_articles
 
 
 def resolve_documents(
-    documents: Sequence[Document], resolver: ArticleResolver, options: Options
+    documents: Sequence[Document], resolver: Resolver, options: Options
 ) -> Placement:
     settings = resolver.settings
-    grouped = group(documents, resolver, options)
-    links = link(grouped, resolver, options)
+    analyses = read(documents, resolver, options)
+    stories = group(analyses.documents, resolver, options)
+    links = link(analyses, stories, resolver, options)
     thresholds = links.thresholds(settings.thresholds, settings.whole_text_threshold)
     chains = links.chains(thresholds)
     sure = confidences(links, chains, settings.calibration)
     if options.link_names:
         chains = link_names(links.mentions, chains, links.constraints, language=settings.language)
     scored = PairScores(links.scores, thresholds, links.representatives, links.known_chains)
-    stories = dict(zip((d.id for d in grouped.documents), grouped.stories.tolist(), strict=True))
-    return Placement(links.mentions, chains, sure, scored, stories)
+    story_of = {d.id: int(n) for d, n in zip(analyses.documents, stories.numbers, strict=True)}
+    return Placement(links.mentions, chains, sure, scored, story_of)
 
 
-def group(documents: Sequence[Document], resolver: ArticleResolver, options: Options) -> Grouped:
-    """Stage 2. It needs no encoder and comes first, to tell which articles stage 1 must read."""
-    language = resolver.settings.language
+def read(documents: Sequence[Document], resolver: Resolver, options: Options) -> Analyses:
+    """Stage 1. The documents get an order of their own, so that the input's does not matter."""
     ordered = sorted(documents, key=lambda d: (d.date or "", -len(d.text), d.text, d.id))
-    shown = tqdm(ordered, "Grouping", unit="article", delay=3, leave=False)
-    tokenised = [tokenise(document, language=language, headlines=True) for document in shown]
-    outlines = outline_articles(tokenised, language)
+    shown = tqdm(ordered, "Tokenising", unit="article", delay=3, leave=False)
+    tokenised = [tokenise(d, language=resolver.settings.language, headlines=True) for d in shown]
+    analyses = Analyses(resolver.analyser(), tokenised, cache=options.cache)
+    _analyse(analyses, (n for n, d in enumerate(tokenised) if options.is_new(d)), options)
+    return analyses
+
+
+def _analyse(analyses: Analyses, numbers: Iterable[int], options: Options) -> None:
+    documents = analyses.documents
+    wanted = (n for n in numbers if documents[n].mentions or options.needs_mentions(documents[n]))
+    analyses.compute([n for n in wanted if n not in analyses], scheduler=options.scheduler)
+
+
+@dataclass(frozen=True)
+class Stories:
+    """Each field has a value for each document."""
+
+    numbers: Indices
+    originals: Indices  # the first of its copies, often itself
+
+
+def group(documents: Sequence[Document], resolver: Resolver, options: Options) -> Stories:
+    """Stage 2. Documents that come with a story stay in it, and the others may join them."""
+    outlines = outline_articles(documents, resolver.settings.language)
     originals = find_originals(outlines)
-    given = _given_stories(tokenised, options)
+    names = [options.story(document) for document in documents]
+    has_story = np.array([name is not None for name in names], bool)
+    given = np.where(has_story, renumbered([name or "" for name in names]), UNKNOWN)
     if options.topics == "none":
-        stories = np.zeros(len(tokenised), np.int64)
-    elif UNKNOWN not in given:
+        stories = np.zeros(len(documents), np.int64)
+    elif has_story.all():
         stories = given
     else:
         predicted = group_stories(outlines, originals, resolver.settings.grouping, given)
-        free = [replace(d, mentions=()) if options.story(d) else d for d in tokenised]
+        free = [replace(d, mentions=()) if options.story(d) else d for d in documents]
         stories = _keeping(given, tied_by_given_events(free, predicted))
-    analyses = Analyses(resolver.analyser(), tokenised, cache=options.cache)
-    return Grouped(analyses, renumbered(stories), originals)
-
-
-def link(grouped: Grouped, resolver: ArticleResolver, options: Options) -> Links:
-    """Stages 1 and 3, for the stories in which something may change."""
-    documents, analyses = grouped.documents, grouped.analyses
-    disputed = disputed_chains(options.corrections, documents)
-    is_open = [
-        document.id not in options.earlier
-        or document.topic is None  # it was left unresolved then
-        or any(m.chain is None or (m.kind, m.chain) in disputed for m in document.mentions)
-        for document in documents
-    ]
-    in_open_story = np.isin(grouped.stories, grouped.stories[np.array(is_open, bool)])
-    to_read = [
-        number
-        for number, document in enumerate(documents)
-        if in_open_story[number] and (document.mentions or (options.detect and is_plain(document)))
-    ]
-    analyses.compute(to_read, scheduler=options.scheduler)
-    mentions = wanted_mentions(analyses)
-    flat = [item for own in mentions for item in own]
-    partition = Partition(len(flat))
-    obey(options.corrections, flat, partition)
-    _keep_given_chains(flat, partition, options, disputed)
-    _keep_nested_apart(mentions, analyses.detected, partition, resolver.settings.language)
-    links = link_stories(
-        analyses,
-        mentions,
-        partition,
-        stories=grouped.stories,
-        originals=grouped.originals,
-        score=resolver.score_story,
-    )
-    if not resolver.settings.namesake_rule:
-        return links
-    stories = np.repeat(grouped.stories, [len(own) for own in mentions])
-    namesakes = namesake_constraints(flat, links.candidate_of, stories, resolver.settings.language)
-    return replace(links, constraints=csr_array(hstack([links.constraints, namesakes])))
-
-
-def is_plain(document: Document) -> bool:
-    return not document.mentions and not document.annotated
-
-
-def _keep_given_chains(
-    mentions: Sequence[MentionInContext],
-    partition: Partition,
-    options: Options,
-    disputed: Collection[tuple[Kind, str]],
-) -> None:
-    members = defaultdict(list)
-    for row, item in enumerate(mentions):
-        name = item.mention.kind, item.mention.chain
-        if item.mention.chain is not None and name not in disputed:
-            members[name].append(row)
-    for (_, chain), (first, *others) in members.items():
-        if apart := [row for row in others if not partition.join(first, row)]:
-            warn(
-                f"The chain {chain!r} contradicts the corrections: with those that say `same`, it "
-                f"would join what is `different` in {rivals(partition, first, apart[0])}. The "
-                "corrections hold, and the chain is split."
-            )
-    if options.given != "merge":
-        for row in (row for rows in members.values() for row in rows):
-            partition.keep_apart(row, ("given", _scope(mentions[row], options)))
-
-
-def _scope(item: MentionInContext, options: Options) -> object:
-    """Given chains stay apart inside one scope. Those of two results have never been compared."""
-    if options.given == "across":
-        return item.document.id
-    is_added = bool(options.earlier) and item.document.id not in options.earlier
-    return is_added and item.document.mentions[0].confidence is not None
-
-
-def _keep_nested_apart(
-    mentions: Sequence[Sequence[MentionInContext]],
-    detected: Collection[int],
-    partition: Partition,
-    language: str,
-) -> None:
-    """Only among detected mentions. A link that a person has made already stays."""
-    first_row = 0
-    for number, own in enumerate(mentions):
-        for outer, inner in nested_pairs(own, language) if number in detected else ():
-            pair = first_row + outer, first_row + inner
-            for row in pair:
-                partition.keep_apart(row, ("nested", pair))
-        first_row += len(own)
-
-
-def _given_stories(documents: Sequence[Document], options: Options) -> Indices:
-    numbers: dict[str, int] = {}
-    topics = map(options.story, documents)
-    return np.array([UNKNOWN if t is None else numbers.setdefault(t, len(numbers)) for t in topics])
+    return Stories(renumbered(stories), originals)
 
 
 def _keeping(given: Indices, predicted: Indices) -> Indices:
@@ -199,3 +91,38 @@ def _keeping(given: Indices, predicted: Indices) -> Indices:
     np.maximum.at(given_of_predicted, predicted, given)
     joined = np.where(given != UNKNOWN, given, given_of_predicted[predicted])
     return np.where(joined != UNKNOWN, joined, len(given) + predicted)
+
+
+def link(analyses: Analyses, stories: Stories, resolver: Resolver, options: Options) -> Links:
+    """Stage 3, for the stories in which something may change.
+
+    The earlier articles of those stories are fetched from the cache, or else read again.
+    """
+    documents, language = analyses.documents, resolver.settings.language
+    disputed = disputed_chains(options.corrections, documents)
+    is_open = [
+        options.is_new(document) or any((m.kind, m.chain) in disputed for m in document.mentions)
+        for document in documents
+    ]
+    in_open_story = np.isin(stories.numbers, stories.numbers[np.array(is_open, bool)])
+    _analyse(analyses, np.flatnonzero(in_open_story).tolist(), options)
+
+    mentions = wanted_mentions(analyses)
+    flat = [item for own in mentions for item in own]
+    partition = Partition(len(flat))
+    obey(options.corrections, flat, partition)
+    keep_given_chains(flat, partition, options, disputed)
+    keep_nested_apart(mentions, analyses.detected, partition, language)
+    links = link_stories(
+        analyses,
+        mentions,
+        partition,
+        stories=stories.numbers,
+        originals=stories.originals,
+        score=resolver.score_story,
+    )
+    if not resolver.settings.namesake_rule:
+        return links
+    story_of_mention = np.repeat(stories.numbers, [len(own) for own in mentions])
+    apart = namesakes(flat, links.candidate_of, story_of_mention, language)
+    return replace(links, constraints=csr_array(hstack([links.constraints, apart])))

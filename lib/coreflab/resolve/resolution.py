@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,8 +15,8 @@ from coreflab.arrays import Floats, Indices, groups
 from coreflab.corpus.documents import Corpus, Kind, Mention, MentionInContext
 from coreflab.errors import CoreflabError, check_choice, warn
 from coreflab.replacing import protect
-from coreflab.resolve.corrections import SuggestionRow, read_rows
-from coreflab.resolve.suggestions import (
+from coreflab.resolve.review.corrections import SuggestionRow, read_rows
+from coreflab.resolve.review.suggestions import (
     PairScores,
     Suggestion,
     check_suggestions_path,
@@ -28,8 +28,6 @@ from coreflab.resolve.suggestions import (
 
 if TYPE_CHECKING:
     from coreflab.overview.tables import Tables
-
-Given = Literal["keep", "across", "merge", "ignore"]
 
 _MERGES_LISTED = 5
 

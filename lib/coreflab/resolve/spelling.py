@@ -16,11 +16,8 @@ from coreflab.corpus.documents import Document
 from coreflab.features.dates import is_calendar_word
 from coreflab.features.lexical import ANY_LANGUAGE, word_lemma
 from coreflab.features.names import is_capitalised, is_title, name_words, pronoun
+from coreflab.features.rarity import rarity_bucket
 from coreflab.features.windows import sentence_ranges
-from coreflab.resolve.wording import rarity_bucket
-
-COMMON = 1.9
-"""The rarity below which a word is no content word: it is in 40% of the training documents."""
 
 _NUMBER = re.compile(r"\d+(?:[.,:]\d+)*")
 _NUMBER_WORDS = {

@@ -7,7 +7,6 @@ from coreflab.evaluation.unseen.files import (
     save_pair_scores,
     save_result,
 )
-from coreflab.evaluation.unseen.known_links import score_known_links, with_gold_topics
 from coreflab.evaluation.unseen.plain_text import score_plain_text, text_only
 from coreflab.evaluation.unseen.result import UnseenResult, evaluate
 from coreflab.evaluation.unseen.scoring import Judge, conll_by_kind, lemma_chains, score_unseen
@@ -25,11 +24,9 @@ __all__ = [
     "save_chains",
     "save_pair_scores",
     "save_result",
-    "score_known_links",
     "score_plain_text",
     "score_unseen",
     "text_only",
     "unseen_task",
     "whole_part",
-    "with_gold_topics",
 ]

@@ -9,8 +9,8 @@ from itertools import count
 from coreflab.corpus.documents import Corpus, Decision, Document, Kind
 from coreflab.corpus.io.cells import tidy
 from coreflab.errors import CoreflabError, warn
-from coreflab.resolve.corrections import with_decisions
-from coreflab.resolve.topics import without_story
+from coreflab.resolve.collection.topics import without_story
+from coreflab.resolve.review.corrections import with_decisions
 
 _NUMBERED_STORY = re.compile(r"t?\d+")
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from coreflab.arrays import Floats, Indices, groups
 from coreflab.clustering.neighbours import near_groups
-from coreflab.resolve.table import MentionTable
+from coreflab.resolve.format1.table import MentionTable
 
 ALL_PAIRS_MENTIONS = 2000
 """A larger topic is compared in overlapping blocks of half this size."""

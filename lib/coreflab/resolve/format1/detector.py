@@ -6,19 +6,17 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
-from torch.nn.utils.rnn import pad_sequence
 
 from coreflab.corpus.documents import KINDS, Mention
-from coreflab.features.words import HIGH, LOW, States
-from coreflab.resolve.fitting import OnLoss, fit
-from coreflab.resolve.passages import Passage
+from coreflab.features.windows import States
+from coreflab.resolve.format1.encoder import FIRST, UPPER
+from coreflab.resolve.format1.passages import Passage
 
 # Tag 0 is outside any mention. Then, for each kind, a mention's first word and a later one.
 _TAGS = 1 + 2 * len(KINDS)
-_STEP_GAIN = 10  # Adam would move these few weights too little in a short training
+_STEP_GAIN = 10  # the transitions are stored divided by this
 _HIDDEN = 128
 _SHAPES = 5
-_PASSAGES_AT_ONCE = 16
 
 
 class Detector(nn.Module):
@@ -43,56 +41,18 @@ class Detector(nn.Module):
         impossible = (tags > 0) & (tags % 2 == 0) & ((tags[:, None] + 1) // 2 != tags // 2)
         return (_STEP_GAIN * self.steps).masked_fill(impossible, -1e4)
 
-    def loss(self, passages: Sequence[Tensor], tags: Sequence[Tensor]) -> Tensor:
-        """The negative log-likelihood of the tags, per word."""
-        logits, transitions = self(passages), self.transitions
-        gold = pad_sequence(list(tags), batch_first=True, padding_value=-1).to(logits.device)
-        real, gold = gold >= 0, gold.clamp(min=0)
-        right = logits.gather(2, gold[..., None])[..., 0] + transitions[F.pad(gold, (1, -1)), gold]
-        first, *rest = logits.unbind(1)
-        paths = transitions[0] + first
-        for scores, is_word in zip(rest, real.T[1:], strict=True):
-            longer = (paths[..., None] + transitions).logsumexp(1) + scores
-            paths = torch.where(is_word[:, None], longer, paths)
-        return (paths.logsumexp(1).sum() - right[real].sum()) / real.sum()
-
-    def forward(self, passages: Sequence[Tensor]) -> Tensor:
-        """(passages, longest, tags) logits, from each passage's (words, inputs)."""
-        sizes = [len(words) for words in passages]
-        inputs = (torch.cat(list(passages)).to(self.mean) - self.mean) / self.scale
-        hidden = F.gelu(self.words(F.dropout(inputs, 0.3, self.training)))
-        hidden = pad_sequence(list(hidden.split(sizes)), batch_first=True).mT
-        real = (torch.arange(max(sizes)) < torch.tensor(sizes)[:, None, None]).to(hidden)
+    def forward(self, words: Tensor) -> Tensor:
+        """(words, tags) logits, from a passage's (words, inputs)."""
+        hidden = F.gelu(self.words((words.to(self.mean) - self.mean) / self.scale)).T
         for window in self.windows:
-            hidden = hidden + real * F.gelu(window(F.dropout(hidden, 0.2, self.training)))
-        return self.tags(F.dropout(hidden.mT, 0.2, self.training))
+            hidden = hidden + F.gelu(window(hidden))
+        return self.tags(hidden.T)
 
     @torch.no_grad()
     def find(self, passage: Passage, states: States) -> list[Mention]:
         """The passage's mentions, in reading order."""
-        logits = self([_inputs(passage, states)])[0].cpu().numpy()
+        logits = self(_inputs(passage, states)).cpu().numpy()
         return _mentions(passage, _best_tags(logits, self.transitions.cpu().numpy()))
-
-
-def train_detector(
-    detector: Detector,
-    passages: Sequence[Passage],
-    states: Sequence[States],
-    *,
-    epochs: int,
-    on_loss: OnLoss | None = None,
-) -> list[float]:
-    """Train on passages whose mentions are complete, and return each epoch's loss."""
-    inputs, tags = list(map(_inputs, passages, states)), [_tags(passage) for passage in passages]
-    sample = torch.cat(inputs[:: 1 + len(inputs) // 2000]).float()
-    detector.mean.copy_(sample.mean(0))
-    detector.scale.copy_(sample.std(0, correction=0).clamp(min=0.01))
-
-    def loss(batch: Tensor) -> Tensor:
-        return detector.loss([inputs[n] for n in batch], [tags[n] for n in batch])
-
-    batches = [torch.randperm(len(inputs)).split(_PASSAGES_AT_ONCE) for _ in range(epochs)]
-    return fit(detector, loss, batches, learning_rate=0.002, name="detector", on_loss=on_loss)
 
 
 def _inputs(passage: Passage, states: States) -> Tensor:
@@ -101,20 +61,8 @@ def _inputs(passage: Passage, states: States) -> Tensor:
         (word[0].isupper(), word.isupper(), word[0].isdigit(), word[0].isalnum(), position == 0)
         for position, word in enumerate(passage.strings)
     ]
-    parts = states[:, LOW], states[:, HIGH], np.array(shapes, np.float16)
+    parts = states[:, FIRST], states[:, UPPER], np.array(shapes, np.float16)
     return torch.from_numpy(np.hstack(parts))
-
-
-def _tags(passage: Passage) -> Tensor:
-    """Of overlapping mentions the shortest is learnt, and of a broken one the first part."""
-    tags = torch.zeros(len(passage.words), dtype=torch.long)
-    mentions = (passage.document.mentions[number] for number in passage.mentions)
-    for mention in sorted(mentions, key=lambda mention: mention.end - mention.start):
-        words = passage.covered(mention.spans[:1])
-        if not tags[words].any():
-            tags[words] = 2 + 2 * KINDS.index(mention.kind)
-            tags[words[0]] -= 1
-    return tags
 
 
 def _best_tags(logits: np.ndarray, transitions: np.ndarray) -> list[int]:

@@ -12,21 +12,21 @@ from torch import Tensor, nn
 from coreflab.arrays import Floats, Indices, groups
 from coreflab.clustering.blocks import BlockScores
 from coreflab.corpus.documents import Document, Kind, MentionInContext
+from coreflab.corpus.tokens import tokenise
 from coreflab.device import default_device
-from coreflab.features.words import WordEncoder
-from coreflab.models.weights import write_tensors
+from coreflab.errors import CoreflabError
+from coreflab.features.rarity import RARITY_BUCKETS
 from coreflab.progress import tqdm
-from coreflab.resolve import graphs
-from coreflab.resolve.blocking import ALL_PAIRS_MENTIONS, topic_blocks
-from coreflab.resolve.detector import Detector
-from coreflab.resolve.files import PROBE, SavedResolver, file_metadata
-from coreflab.resolve.scorer import LinkScorer
-from coreflab.resolve.table import VIEWS, WORDS_AT_ONCE, MentionTable
-from coreflab.resolve.wording import RARITY_BUCKETS
-
-FORMAT_VERSION = "1"
-"""It fixes the features too: weights mean nothing beside others. A change needs a new version, and
-this one must still load."""
+from coreflab.resolve.files import PROBE, SavedResolver
+from coreflab.resolve.format1 import graphs
+from coreflab.resolve.format1.blocks import ALL_PAIRS_MENTIONS, topic_blocks
+from coreflab.resolve.format1.chains import place, topic_numbers
+from coreflab.resolve.format1.detector import Detector
+from coreflab.resolve.format1.encoder import WordEncoder
+from coreflab.resolve.format1.scorer import LinkScorer
+from coreflab.resolve.format1.table import VIEWS, WORDS_AT_ONCE, MentionTable
+from coreflab.resolve.options import Options
+from coreflab.resolve.resolution import Placement
 
 Pipeline = Literal["pairs", "exact_gae", "confident_gae"]
 
@@ -41,7 +41,7 @@ class Settings(BaseModel):
     thresholds: dict[Kind, Annotated[float, Field(gt=0, lt=1)]] = {"event": 0.5, "entity": 0.5}
 
 
-class Resolver(nn.Module):
+class Format1Resolver(nn.Module):
     """A mention detector and a pair scorer on one frozen encoder."""
 
     rarity: Tensor
@@ -54,6 +54,20 @@ class Resolver(nn.Module):
         self.register_buffer("rarity", torch.ones(RARITY_BUCKETS))
         self.detector, self.scorer = Detector(len(self.probe)), LinkScorer(len(self.probe))
         self.to(default_device()).eval()
+
+    def resolve(self, documents: Sequence[Document], options: Options) -> Placement:
+        if options.earlier or options.corrections or options.scheduler:
+            raise CoreflabError(
+                "`--add-to`, corrections and `--scheduler` need a model that reads each article "
+                "on its own, and this one has format version 1. Leave out `--model`."
+            )
+        language = self.settings.language
+        documents = [tokenise(document, language=language) for document in documents]
+        topics = topic_numbers(documents, options, language)
+        plain = {n for n, document in enumerate(documents) if options.needs_mentions(document)}
+        mentions, scores = self.score_documents(documents, topics, plain=plain)
+        stories = dict(zip((document.id for document in documents), topics.tolist(), strict=True))
+        return place(mentions, scores, self.thresholds(mentions), options.given, stories)
 
     def read(
         self,
@@ -78,11 +92,10 @@ class Resolver(nn.Module):
         table: MentionTable,
         topics: Indices,
         *,
-        pipeline: Pipeline | None = None,
         limit: int = ALL_PAIRS_MENTIONS,
     ) -> BlockScores:
         """Score the pairs of one kind inside each topic, given the topic of each document."""
-        pipeline = pipeline or self.settings.pipeline
+        pipeline = self.settings.pipeline
         blocks = list(topic_blocks(table, topics, limit=limit))
         if pipeline != "exact_gae":
             scores = BlockScores.of(table.size, self.scorer.score(table, blocks))
@@ -100,17 +113,6 @@ class Resolver(nn.Module):
         """One unit vector for each mention, of its words in context."""
         vectors = self.scorer.unit_vectors(table.views[: table.size])
         return vectors[:, VIEWS.index("span_high")].contiguous().cpu().numpy()
-
-    def chains(
-        self,
-        table: MentionTable,
-        topics: Indices,
-        choice: tuple[Pipeline, dict[Kind, float]] | None = None,
-    ) -> Indices:
-        """A chain number for each mention, by the resolver's own pipeline or another `choice`."""
-        pipeline, thresholds = choice or (self.settings.pipeline, self.settings.thresholds)
-        cuts = np.where(table.is_event[: table.size], thresholds["event"], thresholds["entity"])
-        return self.score(table, topics, pipeline=pipeline).chains(cuts)
 
     def unmarked_kinds(self, documents: Sequence[Document]) -> set[Kind]:
         """The kinds to detect as context: the scorer expects events and entities side by side."""
@@ -141,18 +143,6 @@ class Resolver(nn.Module):
 
     def thresholds(self, mentions: Sequence[MentionInContext]) -> Floats:
         return np.array([self.settings.thresholds[item.mention.kind] for item in mentions])
-
-    def save(self, path: Path) -> None:
-        metadata = file_metadata(FORMAT_VERSION, self.settings, self.encoder.encoder)
-        write_tensors(self.state_dict(), path, metadata)
-
-    @classmethod
-    def load(cls, path: Path, *, encoder: str | Path | None = None) -> Self:
-        """Read a saved resolver, and check that its encoder is the one that it was trained on.
-
-        `encoder` says where that is, if not under the name that the file has.
-        """
-        return cls.from_saved(SavedResolver.read(path, [FORMAT_VERSION]), encoder)
 
     @classmethod
     def from_saved(cls, saved: SavedResolver, encoder: str | Path | None) -> Self:

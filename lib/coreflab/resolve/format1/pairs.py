@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
 from coreflab.arrays import Floats, Indices
-from coreflab.resolve.table import VIEWS, MentionTable
+from coreflab.resolve.format1.table import VIEWS, MentionTable
 
 FEATURES = 90
 

@@ -27,12 +27,6 @@ class Passage:
     def strings(self) -> list[str]:
         return [self.document.text[start:end] for start, end in self.words]
 
-    @property
-    def is_annotated(self) -> bool:
-        """Whether its mentions are known to be complete."""
-        (start, end), ranges = self.span, self.document.annotated
-        return ranges is None or any(left < end and start < right for left, right in ranges)
-
     def for_encoder(self) -> tuple[str, tuple[Span, ...]]:
         start, end = self.span
         return self.document.text[start:end], tuple((a - start, b - start) for a, b in self.words)

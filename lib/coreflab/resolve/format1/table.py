@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from coreflab.arrays import Indices
 from coreflab.corpus.documents import Document, Kind, MentionInContext
 from coreflab.features.lexical import head_span
-from coreflab.features.words import HIGH, LOW, TOP, States, WordEncoder
-from coreflab.resolve.detector import Detector
-from coreflab.resolve.passages import Passage, passages
-from coreflab.resolve.wording import Wording
+from coreflab.features.windows import States
+from coreflab.resolve.format1.detector import Detector
+from coreflab.resolve.format1.encoder import FIRST, LAST, UPPER, WordEncoder
+from coreflab.resolve.format1.passages import Passage, passages
+from coreflab.resolve.format1.wording import Wording
 
 VIEWS = (
     *("span_low", "span_high", "span_top", "head_low", "head_high"),
@@ -125,6 +126,6 @@ def _views(item: MentionInContext, passage: Passage, states: NDArray, language: 
     positions = np.arange(len(states))
     distances = np.stack([inside[0] - positions, positions - inside[-1]])
     weights = np.where(distances > 0, _FADING ** np.abs(distances), 0).astype(np.float32)
-    left, right = weights / weights.sum(1, keepdims=True).clip(min=1) @ states[:, LOW]
-    words = [*states[inside].mean(0), *states[head, [LOW, HIGH]]]
-    return np.array([*words, left, right, left + right, states[:, TOP].mean(0)], np.float16)
+    left, right = weights / weights.sum(1, keepdims=True).clip(min=1) @ states[:, FIRST]
+    words = [*states[inside].mean(0), *states[head, [FIRST, UPPER]]]
+    return np.array([*words, left, right, left + right, states[:, LAST].mean(0)], np.float16)

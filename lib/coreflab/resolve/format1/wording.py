@@ -2,11 +2,10 @@
 
 import re
 import unicodedata
-import zlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 from math import log, log1p
 from typing import Self
 
@@ -16,39 +15,14 @@ from scipy.sparse import csr_matrix
 from sklearn.feature_extraction import FeatureHasher
 from sklearn.preprocessing import normalize
 
-from coreflab.arrays import Indices
+from coreflab.arrays import Indices, renumbered
 from coreflab.corpus.documents import Document, MentionInContext, Span
-from coreflab.features.lexical import head_span, word_lemma
-
-RARITY_BUCKETS = 2**16
+from coreflab.features.lexical import head_span
+from coreflab.features.rarity import COMMON, rarity_bucket, text_lemmas
 
 _WORD = re.compile(r"\w+")
 _LEAD, _WINDOW = 30, 5  # in content words
-_COMMON = 1.9  # the rarity below which a word is no content word: it is in 40% of the documents
 _HASHER = FeatureHasher(2**20, input_type="pair", alternate_sign=False, dtype=np.float32)
-
-
-_lemma = lru_cache(maxsize=200_000)(word_lemma)
-
-
-def _lemmas(text: str, language: str) -> list[str]:
-    words = _WORD.findall(unicodedata.normalize("NFC", text).lower())
-    return [_lemma(word, language) for word in words]
-
-
-def rarity_bucket(term: str) -> int:
-    return zlib.crc32(term.encode()) % RARITY_BUCKETS
-
-
-def word_rarity(documents: Sequence[Document], language: str) -> NDArray[np.float32]:
-    """The inverse document frequency of lemmas, by hash, so that a model carries no word list.
-
-    It is fixed in training, so that it does not depend on what else is being resolved.
-    """
-    counts = np.zeros(RARITY_BUCKETS)
-    for document in documents:
-        counts[list(set(map(rarity_bucket, _lemmas(document.text, language))))] += 1
-    return (1 + np.log((len(documents) + 1) / (counts + 1))).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -79,7 +53,7 @@ class Wording:
             return float(rarity[rarity_bucket(lemma)])
 
         def content(text: str) -> list[str]:
-            return [lemma for lemma in _lemmas(text, language) if weight(lemma) > _COMMON]
+            return [lemma for lemma in text_lemmas(text, language) if weight(lemma) > COMMON]
 
         def weighted(rows: Iterable[list[str]]) -> csr_matrix:
             counts = (Counter(row).items() for row in rows)
@@ -90,7 +64,7 @@ class Wording:
 
         texts = [unicodedata.normalize("NFC", " ".join(item.text.split())) for item in mentions]
         heads = [m.document.text[slice(*head_span(m, language=language))] for m in mentions]
-        lemmas = [(_lemmas(head, language) or [head])[-1] for head in heads]
+        lemmas = [(text_lemmas(head, language) or [head])[-1] for head in heads]
         whole = {id(document): content(document.text) for document in documents}
         counted = {key: Counter(terms) for key, terms in whole.items()}
         sentences = [document.text[start:end] for document, (start, end) in passages]
@@ -107,18 +81,18 @@ class Wording:
             sizes = len(text.split()), len(text), end - start
             places = mention.start / 100, max(mention.start - start, 0) / 20
             repeats = counted[id(item.document)][lemma]
-            signs = head[:1].isupper(), any(map(str.isdigit, text)), weight(lemma) <= _COMMON
+            signs = head[:1].isupper(), any(map(str.isdigit, text)), weight(lemma) <= COMMON
             traits.append([*map(log1p, (*sizes, *places, repeats)), *signs, capitals[n]])
 
         return cls(
             bags={
                 "letters": plain(map(_trigrams, texts)),
-                "words": weighted(_lemmas(text, language) for text in texts),
+                "words": weighted(text_lemmas(text, language) for text in texts),
                 "numbers": plain(re.findall(r"\d+", text) for text in texts),
                 "initials": plain(map(_initials, texts)),
                 "window": weighted(windows),
             },
-            labels={"lemma": _numbered(lemmas), "string": _numbered(map(str.lower, texts))},
+            labels={"lemma": renumbered(lemmas), "string": renumbered([t.lower() for t in texts])},
             traits=np.array(traits, np.float32),
             head=plain([lemma] for lemma in lemmas),
             passages=weighted(map(content, sentences)),
@@ -140,8 +114,3 @@ def _initials(text: str) -> list[str]:
     """What "World Health Organization" and "W.H.O." share."""
     letters = "".join(word[0] for word in text.split() if word[0].isupper())
     return [letters] * (len(letters) > 1) + ["".join(_WORD.findall(text))] * text.isupper()
-
-
-def _numbered(labels: Iterable[str]) -> Indices:
-    numbers: dict[str, int] = {}
-    return np.array([numbers.setdefault(label, len(numbers)) for label in labels], np.int64)

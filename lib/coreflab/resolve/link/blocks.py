@@ -6,7 +6,7 @@ import numpy as np
 
 from coreflab.arrays import Indices, groups
 from coreflab.clustering.neighbours import near_groups
-from coreflab.resolve.linker.candidates import Candidates
+from coreflab.resolve.link.candidates import Candidates
 
 ALL_PAIRS_CANDIDATES = 2000
 """A larger story is compared in overlapping blocks of half this size."""

@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array, csr_array
 
 from coreflab.arrays import Floats, Indices
+from coreflab.features.rarity import COMMON
 from coreflab.features.windows import HIGH, LOW, MIDDLE
-from coreflab.resolve.article import ENTITY_TYPES
-from coreflab.resolve.compression import Compression
-from coreflab.resolve.linker.mentions import (
+from coreflab.resolve.link.mentions import (
     NONE,
     StoryMentions,
     indicator,
@@ -20,8 +19,10 @@ from coreflab.resolve.linker.mentions import (
     scale_rows,
     sentence_mates,
 )
-from coreflab.resolve.linker.words import COMMON, StoryWords, term_matrix
-from coreflab.resolve.stages.analyse import Analysis
+from coreflab.resolve.read.analysis import Analysis
+from coreflab.resolve.read.compression import Compression
+from coreflab.resolve.read.entity_types import ENTITY_TYPES
+from coreflab.resolve.spelling import StoryWords, term_matrix
 
 _PRONOUN_WEIGHT = 0.05  # in a chain's vectors, beside its other mentions
 _LEAD = 60  # words

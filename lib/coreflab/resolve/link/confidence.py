@@ -11,7 +11,7 @@ from scipy.special import expit, logit
 
 from coreflab.arrays import Floats, Indices
 from coreflab.corpus.documents import KINDS, Kind
-from coreflab.resolve.stages.link import Links
+from coreflab.resolve.link.links import Links
 
 Calibration = dict[Kind, list[float]]
 """The regression's weights for the columns of `evidence`."""

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from coreflab.arrays import Floats, Indices
-from coreflab.resolve.linker.candidates import Candidates
-from coreflab.resolve.linker.mentions import NONE
+from coreflab.resolve.link.candidates import Candidates
+from coreflab.resolve.link.mentions import NONE
 
 Feature = tuple[str, NDArray]
 

@@ -1,4 +1,4 @@
-"""Stage 3: each story's events and entity chains, linked across its articles.
+"""From the stories' mentions to scored candidates, and from those to chains.
 
 The linker scores pairs of candidates. A candidate is an event mention, or those mentions of one
 article that are known to be one entity.
@@ -20,9 +20,9 @@ from coreflab.clustering.partition import Partition
 from coreflab.corpus.documents import Kind, MentionInContext
 from coreflab.features.names import pronoun
 from coreflab.progress import tqdm
-from coreflab.resolve.linker.mentions import indicator, nearest
-from coreflab.resolve.stages.analyse import Analysis
-from coreflab.resolve.stages.analyses import Analyses
+from coreflab.resolve.link.mentions import indicator, nearest
+from coreflab.resolve.read.analysis import Analysis
+from coreflab.resolve.read.articles import Analyses
 
 ScoreStory = Callable[[Sequence[Analysis], Indices], BlockScores]
 """Scores a story's candidates, given its analyses and the candidate of each wanted mention."""

@@ -14,9 +14,9 @@ from coreflab.clustering.chains import components
 from coreflab.corpus.documents import MentionInContext
 from coreflab.features.dates import read_date, weekday
 from coreflab.features.names import PRONOUNS, pronoun
-from coreflab.resolve.article import ENTITY_TYPES
-from coreflab.resolve.linker.words import StoryWords
-from coreflab.resolve.stages.analyse import Analysis, ArticleChains
+from coreflab.resolve.read.analysis import Analysis, ArticleChains
+from coreflab.resolve.read.entity_types import ENTITY_TYPES
+from coreflab.resolve.spelling import StoryWords
 
 NONE = -1
 """In place of a row, a type, a pronoun, a day or a weekday."""

@@ -7,12 +7,12 @@ from torch import nn
 
 from coreflab.arrays import Floats, Indices
 from coreflab.clustering.blocks import BlockScores
+from coreflab.clustering.odds import with_odds
 from coreflab.corpus.documents import KINDS, Kind
-from coreflab.resolve.linker.blocks import story_blocks
-from coreflab.resolve.linker.candidates import Candidates
-from coreflab.resolve.linker.features import Pairs
-from coreflab.resolve.linker.network import LinkNetwork, profiles
-from coreflab.resolve.linking import with_odds
+from coreflab.resolve.link.blocks import story_blocks
+from coreflab.resolve.link.candidates import Candidates
+from coreflab.resolve.link.features import Pairs
+from coreflab.resolve.link.network import LinkNetwork, profiles
 
 # ECB+ gives its articles no dates, so training shows too few conflicts of dates to learn their
 # weight. These factors on a pair's odds stand in. A time near an event may not be the event's.

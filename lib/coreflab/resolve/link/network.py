@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from coreflab.arrays import Floats, Indices
-from coreflab.resolve.linker.candidates import Candidates
+from coreflab.resolve.link.candidates import Candidates
 
 # A candidate's profile is the main components of two of its vectors. It tells what sort of mention
 # it is: a verb of saying, a time, a person. More components would let it learn its stories' words.

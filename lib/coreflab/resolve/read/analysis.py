@@ -1,4 +1,4 @@
-"""Stage 1: one article into its mentions, their vectors, and the chains inside it.
+"""An analysis: all that the later stages know of one article, and how it is made.
 
 This is the only stage that runs the encoder, and it needs no other article.
 """
@@ -18,9 +18,9 @@ from coreflab.corpus.tokens import tokenise
 from coreflab.device import cpu_has_bfloat16
 from coreflab.features.cache import Arrays
 from coreflab.features.windows import WindowEncoder
-from coreflab.resolve.article import ArticleModel
-from coreflab.resolve.article.words import Words
-from coreflab.resolve.compression import Codes, Compression
+from coreflab.resolve.read.compression import Codes, Compression
+from coreflab.resolve.read.model import ArticleModel
+from coreflab.resolve.read.words import Words
 
 VERSION = 1
 """Part of every cache key. Raise it with any change that moves an analysis."""

@@ -11,8 +11,8 @@ from coreflab.corpus.documents import Document
 from coreflab.errors import CoreflabError, warn
 from coreflab.features.cache import Arrays
 from coreflab.progress import tqdm
-from coreflab.resolve.cache import ArticleCache
-from coreflab.resolve.stages.analyse import Analyser, Analysis, ArticleChains
+from coreflab.resolve.read.analysis import Analyser, Analysis, ArticleChains
+from coreflab.resolve.read.cache import ArticleCache
 
 
 class Analyses:
@@ -55,7 +55,7 @@ class Analyses:
     def _computed(self, numbers: list[int], scheduler: str | None) -> Iterator[tuple[int, Arrays]]:
         documents = {number: self.documents[number] for number in numbers}
         if scheduler:
-            from coreflab.resolve.stages.cluster import analyse_on_cluster  # Dask is an extra
+            from coreflab.resolve.read.workers import analyse_on_cluster  # Dask is an extra
 
             return analyse_on_cluster(self._analyser, documents, scheduler)
         return ((n, self._arrays(document)) for n, document in documents.items())

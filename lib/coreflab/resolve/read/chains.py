@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from coreflab.arrays import Indices
 from coreflab.features.names import LEGAL_FORMS
-from coreflab.resolve.article.entities import Entity
+from coreflab.resolve.read.entities import Entity
 
 _NEGLIGIBLE = 1e-3
 

@@ -5,7 +5,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from coreflab.features.words import States
+from coreflab.features.windows import States
 
 Codes = NDArray[np.int8]
 

@@ -10,8 +10,8 @@ from torch.nn import functional as F
 from torch.nn.utils.rnn import pad_sequence
 
 from coreflab.corpus.documents import KINDS
-from coreflab.resolve.article.entity_types import ENTITY_TYPES
-from coreflab.resolve.article.words import SHAPES, Words
+from coreflab.resolve.read.entity_types import ENTITY_TYPES
+from coreflab.resolve.read.words import SHAPES, Words
 
 _HIDDEN = 192
 _SPAN_HIDDEN = 96

@@ -11,8 +11,8 @@ from coreflab.arrays import Indices
 from coreflab.corpus.documents import Mention, MentionInContext
 from coreflab.features.lexical import head_span, word_lemma
 from coreflab.features.names import PRONOUNS, name_words, pronoun, proper_name
-from coreflab.resolve.article.entity_types import ENTITY_TYPES, is_number
-from coreflab.resolve.article.words import Words
+from coreflab.resolve.read.entity_types import ENTITY_TYPES, is_number
+from coreflab.resolve.read.words import Words
 
 _DETERMINERS = {
     "definite": "the de het den",

@@ -8,13 +8,13 @@ import torch
 from torch import Tensor, nn
 
 from coreflab.corpus.documents import Mention
-from coreflab.resolve.article.chains import Antecedents, choose_antecedents
-from coreflab.resolve.article.detector import MentionDetector, Sentence, batches_by_length, padded
-from coreflab.resolve.article.entities import Entity
-from coreflab.resolve.article.entity_types import ENTITY_TYPES, is_quantity
-from coreflab.resolve.article.ranker import AntecedentRanker, RankerInputs
-from coreflab.resolve.article.selection import WordSpan, select_mentions
-from coreflab.resolve.article.words import Words
+from coreflab.resolve.read.chains import Antecedents, choose_antecedents
+from coreflab.resolve.read.detector import MentionDetector, Sentence, batches_by_length, padded
+from coreflab.resolve.read.entities import Entity
+from coreflab.resolve.read.entity_types import ENTITY_TYPES, is_quantity
+from coreflab.resolve.read.ranker import AntecedentRanker, RankerInputs
+from coreflab.resolve.read.selection import WordSpan, select_mentions
+from coreflab.resolve.read.words import Words
 
 _WORDS_AT_ONCE = 1024
 LONGEST_MENTION = 128

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, issparse
 
 from coreflab.arrays import Indices
-from coreflab.resolve.article.entities import Entity, codes
-from coreflab.resolve.article.words import Words
+from coreflab.resolve.read.entities import Entity, codes
+from coreflab.resolve.read.words import Words
 
 NEAR, FAR = 72, 16
 """A mention's candidates are those just before it, and some with its words further back."""

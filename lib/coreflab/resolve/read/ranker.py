@@ -9,15 +9,15 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from coreflab.features.windows import HIGH, LOW, MIDDLE
-from coreflab.resolve.article.detector import Standardiser
-from coreflab.resolve.article.entities import MENTION_FEATURES, Entity, mention_features
-from coreflab.resolve.article.pairs import (
+from coreflab.resolve.read.detector import Standardiser
+from coreflab.resolve.read.entities import MENTION_FEATURES, Entity, mention_features
+from coreflab.resolve.read.pairs import (
     PAIR_FEATURES,
     candidate_antecedents,
     pair_features,
     products,
 )
-from coreflab.resolve.article.words import Words
+from coreflab.resolve.read.words import Words
 
 _PARTS = 4  # encoder vectors for each mention
 _COSINES = 5

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from coreflab.corpus.documents import KINDS
 from coreflab.features.names import pronoun
-from coreflab.resolve.article.words import Words
+from coreflab.resolve.read.words import Words
 
 # Logits, chosen on the development sets of GUM and ECB+.
 _ENTITY_THRESHOLD = -0.5

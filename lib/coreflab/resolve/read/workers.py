@@ -17,7 +17,7 @@ from coreflab.corpus.documents import Document
 from coreflab.dask_client import connect
 from coreflab.errors import CoreflabError, warn
 from coreflab.features.cache import Arrays
-from coreflab.resolve.stages.analyse import Analyser
+from coreflab.resolve.read.analysis import Analyser
 
 try:
     from distributed import KilledWorker, WorkerPlugin, as_completed, get_worker

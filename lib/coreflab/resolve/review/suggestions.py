@@ -14,14 +14,14 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 from coreflab.arrays import Floats, Indices
 from coreflab.atomic import write_text
 from coreflab.clustering.blocks import BlockScores
+from coreflab.clustering.odds import scaled
 from coreflab.corpus.documents import Corpus, Kind, MentionInContext
 from coreflab.corpus.io.cells import guard, one_line, unguard
 from coreflab.corpus.io.sheets import find_header
 from coreflab.errors import CoreflabError
 from coreflab.features.names import pronoun, proper_name
 from coreflab.replacing import NOT_OURS
-from coreflab.resolve.corrections import DECISION, HEADER, Finder, SuggestionRow, read_rows
-from coreflab.resolve.linking import scaled
+from coreflab.resolve.review.corrections import DECISION, HEADER, Finder, SuggestionRow, read_rows
 from coreflab.textfiles import read_text
 
 _WORTH_A_LOOK = 0.25  # on the scale on which chains merge from 0.5

@@ -1,4 +1,4 @@
-"""Stage 2: articles into stories, by their words, their names and their dates."""
+"""Articles into stories, by their words, their names and their dates."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -21,10 +21,10 @@ from coreflab.clustering.topics import (
 )
 from coreflab.corpus.documents import Document, Span
 from coreflab.features.dates import article_date
-from coreflab.resolve.linker.mentions import indicator
-from coreflab.resolve.linker.words import document_words, name_terms
-from coreflab.resolve.stages.copies import overlaps, shingles_of
-from coreflab.resolve.stages.notices import find_notices
+from coreflab.resolve.link.mentions import indicator
+from coreflab.resolve.spelling import document_words, name_terms
+from coreflab.resolve.stories.copies import overlaps, shingles_of
+from coreflab.resolve.stories.notices import find_notices
 
 _NAME_WORDS = 300  # from the top; the names further down are mostly background
 _COPY_SHARE = 0.8  # of the shingles of the longer text

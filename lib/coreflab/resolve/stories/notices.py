@@ -21,8 +21,8 @@ from coreflab.clustering.topics import lead_terms
 from coreflab.corpus.documents import Document, Span
 from coreflab.corpus.tokens import cut_at
 from coreflab.features.dates import article_date, is_calendar_word
-from coreflab.resolve.linker.words import read_word
-from coreflab.resolve.stages.copies import WORD, hashed_runs, overlaps, shingles_of
+from coreflab.resolve.spelling import read_word
+from coreflab.resolve.stories.copies import WORD, hashed_runs, overlaps, shingles_of
 
 _RUN = 8  # words of one sentence; shorter runs are often mere turns of phrase
 _WITNESSES = 15  # of the articles with a passage, so many judge it

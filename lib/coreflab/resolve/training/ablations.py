@@ -5,9 +5,9 @@ from copy import deepcopy
 from dataclasses import dataclass, replace
 
 from coreflab.corpus.documents import Kind
-from coreflab.resolve import pipeline_training as training
-from coreflab.resolve.linker.examples import Examples
-from coreflab.resolve.pipeline import ArticleResolver
+from coreflab.resolve.model import Resolver
+from coreflab.resolve.training import stages
+from coreflab.resolve.training.examples import Examples
 
 # Words in the names of the linker's features, and the forms of its examples.
 _LEFT_OUT_OF_THE_LINKER = {
@@ -31,21 +31,21 @@ IN_THE_LINKER = frozenset([*_LEFT_OUT_OF_THE_LINKER, "namesakes"])
 class Ablator:
     """`data`, `examples`, the epochs and the seed are those that trained the `resolver`."""
 
-    resolver: ArticleResolver
-    data: training.TrainingData
-    examples: Mapping[training.Form, Mapping[Kind, Examples]]
+    resolver: Resolver
+    data: stages.TrainingData
+    examples: Mapping[stages.Form, Mapping[Kind, Examples]]
     detector_epochs: int
     ranker_epochs: int
     seed: int
 
-    def without(self, idea: str) -> ArticleResolver:
+    def without(self, idea: str) -> Resolver:
         """A copy that lacks one of the ideas in `parameters.resolver.ABLATIONS`."""
         copy = deepcopy(self.resolver, {id(self.resolver.encoder): self.resolver.encoder})
         settings = copy.settings
         if idea in _LEFT_OUT_OF_THE_LINKER:
             settings.date_rule = idea != "dates"
             left_out = _LEFT_OUT_OF_THE_LINKER[idea]
-            training.learn_links(copy, self.examples, seed=self.seed, without=left_out)
+            stages.learn_links(copy, self.examples, seed=self.seed, without=left_out)
         elif idea == "namesakes":
             settings.namesake_rule = False
         elif idea == "story_names":
@@ -56,7 +56,7 @@ class Ablator:
             self._train_ranker(copy, replace(self.data, phrases=[]))
         elif idea == "context_layers":
             settings.article = copy.article.settings = replace(settings.article, context_layers=0)
-            training.learn_mentions(copy, self.data, epochs=self.detector_epochs, seed=self.seed)
+            stages.learn_mentions(copy, self.data, epochs=self.detector_epochs, seed=self.seed)
             self._train_ranker(copy, self.data)
         else:
             settings.article = copy.article.settings = replace(settings.article, **{idea: False})
@@ -64,5 +64,5 @@ class Ablator:
                 self._train_ranker(copy, self.data)
         return copy
 
-    def _train_ranker(self, resolver: ArticleResolver, data: training.TrainingData) -> None:
-        training.learn_antecedents(resolver, data, epochs=self.ranker_epochs, seed=self.seed)
+    def _train_ranker(self, resolver: Resolver, data: stages.TrainingData) -> None:
+        stages.learn_antecedents(resolver, data, epochs=self.ranker_epochs, seed=self.seed)

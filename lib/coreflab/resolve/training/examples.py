@@ -15,11 +15,11 @@ from scipy.sparse import csr_array
 from coreflab.arrays import Floats, Indices, groups
 from coreflab.corpus.documents import Document, Kind, Mention
 from coreflab.features.windows import window_ranges
-from coreflab.resolve.linker.candidates import Candidates
-from coreflab.resolve.linker.features import Pairs
-from coreflab.resolve.linker.mentions import NONE, indicator, scale_rows
-from coreflab.resolve.linker.network import profiles
-from coreflab.resolve.stages.analyse import Analysis
+from coreflab.resolve.link.candidates import Candidates
+from coreflab.resolve.link.features import Pairs
+from coreflab.resolve.link.mentions import NONE, indicator, scale_rows
+from coreflab.resolve.link.network import profiles
+from coreflab.resolve.read.analysis import Analysis
 
 _ALIKE = 0.3  # the cosine from which a non-link is a hard one
 _EASY_SHARE = 0.15  # of the other non-links, the share that an epoch sees

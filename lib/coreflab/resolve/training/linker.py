@@ -10,10 +10,10 @@ from torch.nn import functional as F
 from coreflab.corpus.documents import KINDS, Kind
 from coreflab.device import default_device, torch_seed
 from coreflab.errors import CoreflabError
-from coreflab.resolve.fitting import OnLoss, fit
-from coreflab.resolve.linker.examples import Examples
-from coreflab.resolve.linker.model import Linker
-from coreflab.resolve.linker.network import LinkNetwork
+from coreflab.resolve.link.model import Linker
+from coreflab.resolve.link.network import LinkNetwork
+from coreflab.resolve.training.examples import Examples
+from coreflab.resolve.training.loop import OnLoss, fit
 
 
 def train_linker(

@@ -13,13 +13,13 @@ from coreflab.corpus.documents import KINDS, Kind, Mention, MentionInContext
 from coreflab.device import torch_seed
 from coreflab.errors import CoreflabError
 from coreflab.features.lexical import head_span
-from coreflab.resolve.article.detector import MentionDetector, Sentence, batches_by_length, padded
-from coreflab.resolve.article.entities import Entity, codes
-from coreflab.resolve.article.entity_types import ENTITY_TYPES, entity_type
-from coreflab.resolve.article.model import ArticleModel, possible_heads, reading_order
-from coreflab.resolve.article.ranker import AntecedentRanker, RankerInputs
-from coreflab.resolve.article.words import Words
-from coreflab.resolve.fitting import OnLoss, fit
+from coreflab.resolve.read.detector import MentionDetector, Sentence, batches_by_length, padded
+from coreflab.resolve.read.entities import Entity, codes
+from coreflab.resolve.read.entity_types import ENTITY_TYPES, entity_type
+from coreflab.resolve.read.model import ArticleModel, possible_heads, reading_order
+from coreflab.resolve.read.ranker import AntecedentRanker, RankerInputs
+from coreflab.resolve.read.words import Words
+from coreflab.resolve.training.loop import OnLoss, fit
 
 _UNKNOWN = -100  # a head or a type that is not labelled; cross_entropy passes over this value
 _WORDS_IN_BATCH, _MENTIONS_IN_BATCH = 400, 128

@@ -12,7 +12,7 @@ import numpy as np
 
 from coreflab.corpus.documents import Document, Mention, MentionInContext
 from coreflab.features.names import LEGAL_FORMS, proper_name
-from coreflab.resolve.linker.examples import Story
+from coreflab.resolve.training.examples import Story
 
 _NAMED_TYPES = ("person", "organisation", "place")
 _MAIN_CHAINS = 2  # the named entities in most of a story's articles, which are always renamed

@@ -1,4 +1,4 @@
-"""Training the resolver for whole articles, stage by stage."""
+"""Training the resolver, stage by stage."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,13 +13,15 @@ from coreflab.clustering.chains import components
 from coreflab.corpus.documents import KINDS, Document, Kind, MentionInContext
 from coreflab.corpus.tokens import tokenise
 from coreflab.features.lexical import check_language
+from coreflab.features.rarity import word_rarity
 from coreflab.features.windows import WindowEncoder
 from coreflab.progress import tqdm
-from coreflab.resolve.article.training import train_detector, train_ranker
-from coreflab.resolve.article.words import Words
-from coreflab.resolve.fitting import OnLoss
-from coreflab.resolve.linker.blocks import story_blocks
-from coreflab.resolve.linker.examples import (
+from coreflab.resolve.link.blocks import story_blocks
+from coreflab.resolve.link.links import candidate_numbers
+from coreflab.resolve.model import Resolver, ResolverSettings
+from coreflab.resolve.read.words import Words
+from coreflab.resolve.stories.grouping import group_stories, outline_articles
+from coreflab.resolve.training.examples import (
     Examples,
     LabelledArticle,
     Story,
@@ -29,12 +31,10 @@ from coreflab.resolve.linker.examples import (
     gold_shares,
     in_stories,
 )
-from coreflab.resolve.linker.renaming import Renamer
-from coreflab.resolve.linker.training import train_linker
-from coreflab.resolve.pipeline import ArticleResolver, PipelineSettings
-from coreflab.resolve.stages.group import group_stories, outline_articles
-from coreflab.resolve.stages.link import candidate_numbers
-from coreflab.resolve.wording import word_rarity
+from coreflab.resolve.training.linker import train_linker
+from coreflab.resolve.training.loop import OnLoss
+from coreflab.resolve.training.reader import train_detector, train_ranker
+from coreflab.resolve.training.renaming import Renamer
 
 Form = Literal["topics", "predicted", "twins", "renamed", "few", "detected", "thinned", "whole"]
 """The forms in which the linker is shown its training stories; see `linker_examples`."""
@@ -71,7 +71,7 @@ def new_resolver(
     encoder: WindowEncoder,
     source: str,
     data: TrainingData,
-) -> ArticleResolver:
+) -> Resolver:
     """A resolver with untrained networks. `source` is how the encoder is found.
 
     This encodes the training documents, and learns how rare words are and how vectors vary.
@@ -80,13 +80,13 @@ def new_resolver(
     check_language(language)
     corpora = [data.stories, *data.whole]
     present = {m.kind for texts in corpora for d in texts.documents for m in d.mentions}
-    settings = PipelineSettings(
+    settings = ResolverSettings(
         encoder=source,
         depth=encoder.depth,
         language=language,
         kinds=[kind for kind in KINDS if kind in present],
     )
-    resolver = ArticleResolver(settings, encoder)
+    resolver = Resolver(settings, encoder)
     rarities = [
         word_rarity([d for t in corpora if t.language == code for d in _parts(t)], code)
         for code in {texts.language for texts in corpora}
@@ -99,7 +99,7 @@ def new_resolver(
 
 
 def learn_mentions(
-    resolver: ArticleResolver,
+    resolver: Resolver,
     data: TrainingData,
     *,
     epochs: int,
@@ -116,7 +116,7 @@ def learn_mentions(
 
 
 def learn_antecedents(
-    resolver: ArticleResolver,
+    resolver: Resolver,
     data: TrainingData,
     *,
     epochs: int,
@@ -130,7 +130,7 @@ def learn_antecedents(
 
 
 def linker_examples(
-    resolver: ArticleResolver, data: TrainingData, *, epochs: int, seed: int
+    resolver: Resolver, data: TrainingData, *, epochs: int, seed: int
 ) -> dict[Form, dict[Kind, Examples]]:
     """Sampled pairs of the training stories, as the trained stage 1 analyses them.
 
@@ -179,7 +179,7 @@ def as_story(text: Document, language: str) -> list[Document]:
 
 
 def learn_links(
-    resolver: ArticleResolver,
+    resolver: Resolver,
     examples: Mapping[Form, Mapping[Kind, Examples]],
     *,
     seed: int,
@@ -202,7 +202,7 @@ def _round(resolver: nn.Module) -> None:
     resolver.half().float()
 
 
-def _words(resolver: ArticleResolver, corpora: Sequence[Texts]) -> Iterator[Words]:
+def _words(resolver: Resolver, corpora: Sequence[Texts]) -> Iterator[Words]:
     for texts in corpora:
         documents = tqdm(texts.documents, "Encoding", unit="document", leave=False, delay=2)
         yield from map(resolver.analyser(texts.language).words, documents)
@@ -217,7 +217,7 @@ def _parts(texts: Texts) -> Iterator[Document]:
 
 
 def _analysed(
-    resolver: ArticleResolver, documents: Sequence[Document], language: str
+    resolver: Resolver, documents: Sequence[Document], language: str
 ) -> list[LabelledArticle]:
     """A document without mentions is kept as plain text, with no label on what is found in it."""
     articles = []
@@ -229,9 +229,7 @@ def _analysed(
     return articles
 
 
-def _beside_renamed(
-    resolver: ArticleResolver, stories: Sequence[Story], language: str
-) -> Iterator[Story]:
+def _beside_renamed(resolver: Resolver, stories: Sequence[Story], language: str) -> Iterator[Story]:
     """Each story with some of its articles renamed: with detected mentions, and with its events.
 
     Its marked entities are bare names, whose vectors differ too much to make hard negatives.
@@ -249,7 +247,7 @@ def _beside_renamed(
 
 
 def _story_examples(
-    resolver: ArticleResolver, story: Story, language: str, epochs: int, rng: np.random.Generator
+    resolver: Resolver, story: Story, language: str, epochs: int, rng: np.random.Generator
 ) -> Iterator[tuple[Kind, Examples]]:
     story = [article for article in story if article.chains]
     analyses = [article.analysis for article in story]

@@ -10,12 +10,13 @@ from coreflab.arrays import Floats, Indices
 from coreflab.clustering.chains import components
 from coreflab.corpus.documents import Document, Kind, Mention
 from coreflab.progress import tqdm
-from coreflab.resolve import confidence
-from coreflab.resolve.collection import Options, group, link
-from coreflab.resolve.pipeline import ArticleResolver
-from coreflab.resolve.stages.link_names import link_names
-from coreflab.resolve.topics import Topics
-from coreflab.resolve.training import Choice, Judge, best_thresholds
+from coreflab.resolve.collection.topics import Topics
+from coreflab.resolve.link import confidence
+from coreflab.resolve.model import Resolver
+from coreflab.resolve.names import link_names
+from coreflab.resolve.options import Options
+from coreflab.resolve.pipeline import group, link, read
+from coreflab.resolve.training.thresholds import Choice, Judge, best_thresholds
 
 _ABOUT_AS_GOOD = 0.003  # CoNLL F1
 
@@ -29,7 +30,7 @@ class Trial:
 
     def __init__(
         self,
-        resolver: ArticleResolver,
+        resolver: Resolver,
         documents: Sequence[Document],
         topics: Indices | None = None,
     ) -> None:
@@ -38,22 +39,24 @@ class Trial:
         source: Topics = "predicted" if topics is None else "auto"
         self._resolver = resolver
         self._options = Options(topics=source, detect=False)
-        self._grouped = group(documents, resolver, self._options)
-        self._links = link(self._grouped, resolver, self._options)
+        self._analyses = read(documents, resolver, self._options)
+        self._stories = group(self._analyses.documents, resolver, self._options)
+        self._links = link(self._analyses, self._stories, resolver, self._options)
         places = {document.id: number for number, document in enumerate(documents)}
         input_places = [places[item.document.id] for item in self._links.mentions]
         self._input_order = np.argsort(input_places, kind="stable")
         self.kinds: list[Kind] = [m.kind for document in documents for m in document.mentions]
 
-    def with_linker_of(self, resolver: ArticleResolver) -> "Trial":
+    def with_linker_of(self, resolver: Resolver) -> "Trial":
         """The trial of a resolver that differs only in stage 3, without reading anything again."""
         other = copy(self)
-        other._resolver, other._links = resolver, link(self._grouped, resolver, self._options)
+        other._resolver = resolver
+        other._links = link(self._analyses, self._stories, resolver, self._options)
         return other
 
     @property
     def story_count(self) -> int:
-        return len(set(self._grouped.stories))
+        return len(set(self._stories.numbers))
 
     def chains(self, *, names: bool = False) -> Indices:
         """At the resolver's thresholds; with `names`, also joined across stories by stage 4."""
@@ -111,7 +114,7 @@ class Labelled:
         return confidence.correctness(self.key, self.trial.chains())
 
 
-def calibrate(resolver: ArticleResolver, dev: Sequence[Labelled]) -> None:
+def calibrate(resolver: Resolver, dev: Sequence[Labelled]) -> None:
     """Fit the resolver's confidences, once its thresholds are chosen."""
     resolver.settings.calibration = confidence.calibrate(
         np.vstack([part.trial.evidence() for part in dev]),
@@ -121,7 +124,7 @@ def calibrate(resolver: ArticleResolver, dev: Sequence[Labelled]) -> None:
 
 
 def chains_inside(
-    resolver: ArticleResolver, documents: Sequence[Document], *, language: str, plain: bool
+    resolver: Resolver, documents: Sequence[Document], *, language: str, plain: bool
 ) -> list[Document]:
     """The documents with stage 1's entity chains, for their own spans or from `plain` text.
 

@@ -1,1 +1,0 @@
-"""The model that scores whether two chains of one story corefer, and its training."""

@@ -1,0 +1,1 @@
+"""Stage 1: one article into its mentions, their vectors, and the chains inside it."""

@@ -1,0 +1,1 @@
+"""A person in the loop: links to check, and the decisions that come back."""

@@ -1,1 +1,0 @@
-"""The stages of the resolver for whole articles: analyse, group, link and link_names."""

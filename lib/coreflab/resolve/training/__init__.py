@@ -1,0 +1,31 @@
+"""Training a resolver stage by stage, tuning it on dev, and taking it apart again."""
+
+from coreflab.resolve.training.ablations import IN_THE_LINKER, Ablator
+from coreflab.resolve.training.stages import (
+    Texts,
+    TrainingData,
+    as_story,
+    learn_antecedents,
+    learn_links,
+    learn_mentions,
+    linker_examples,
+    new_resolver,
+)
+from coreflab.resolve.training.trials import Labelled, Trial, calibrate, chains_inside
+
+__all__ = [
+    "IN_THE_LINKER",
+    "Ablator",
+    "Labelled",
+    "Texts",
+    "TrainingData",
+    "Trial",
+    "as_story",
+    "calibrate",
+    "chains_inside",
+    "learn_antecedents",
+    "learn_links",
+    "learn_mentions",
+    "linker_examples",
+    "new_resolver",
+]
