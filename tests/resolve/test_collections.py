@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from coreflab.corpus import read_corpus
 from coreflab.corpus.io.cells import guard, unguard
 from coreflab.errors import CoreflabError, CoreflabWarning
+from coreflab.resolve.collection.languages import detect_language
 from resolved import chain_of, places, rows_of, write_rows
 
 pytestmark = pytest.mark.filterwarnings("ignore::coreflab.errors.CoreflabWarning")
@@ -73,6 +74,38 @@ def test_a_row_whose_words_are_gone_is_reported_and_not_applied(run):
     with pytest.warns(CoreflabWarning, match="1 correction.* not applied.*stale-check.csv, row 2"):
         run("stale-articles.csv --corrections stale-check.csv -o out.jsonl")
     assert read_corpus("out.jsonl").documents == read_corpus("plain.jsonl").documents
+
+
+def test_a_row_is_not_applied_to_other_articles_with_its_ids_and_words(run):
+    def write(name, *places):
+        texts = (f"Police arrested a man in {place} on Monday." for place in places)
+        write_rows(name, [{"id": number, "text": text} for number, text in enumerate(texts, 1)])
+
+    write("first.csv", "Leeds", "central Leeds")
+    write("second.csv", "Oslo", "Chile")
+    run("first.csv --suggest check.csv")
+    rows = [row for row in rows_of("check.csv") if row["mention_1"] == "arrested"]
+    write_rows("marks.csv", [rows[0] | {"decision": "same"}])
+    with pytest.warns(CoreflabWarning, match="not applied"):
+        run("second.csv --corrections marks.csv -o k.jsonl")
+    assert not read_corpus("k.jsonl").decisions()
+    run("first.csv --add-to k.jsonl --corrections marks.csv -o k.jsonl")
+    (decision,) = read_corpus("k.jsonl").decisions()
+    assert {place.document for place in decision.pair} == {"1_2", "2_2"}
+
+
+def test_a_decision_moves_to_a_twin_with_other_spacing(run):
+    write_rows(
+        "spaced.csv", [r | {"text": r["text"].replace(" s", "  s")} for r in rows_of("monday.csv")]
+    )
+    run("spaced.csv --suggest check.csv")
+    (row,) = (
+        r for r in rows_of("check.csv") if {r["mention_1"], r["mention_2"]} == {"killing", "died"}
+    )
+    write_rows("marks.csv", [row | {"decision": "different"}])
+    run("spaced.csv --corrections marks.csv -o spaced.jsonl")
+    run("spaced.jsonl --add-to monday.jsonl -o monday.jsonl")
+    assert is_obeyed("monday.jsonl", "different-week1.csv")
 
 
 def test_decisions_that_contradict_a_chain_are_reported(run):
@@ -155,10 +188,12 @@ def test_each_language_goes_to_its_model_or_is_marked(run, desk):
     assert dutch.topic not in {document.topic for document in read}
     marks = {row["article_id"]: row["unresolved"] for row in rows_of("out/articles.csv")}
     assert [name for name in marks if marks[name]] == ["de"] and "1 of them" in printed
-    with pytest.warns(CoreflabWarning, match="are read as 'en'"):
-        run("all.jsonl --language en -o forced.jsonl")
-    forced = read_corpus("forced.jsonl").documents[4]
-    assert forced.mentions and forced.unresolved is None
+    write_rows("again.csv", [{"text": GERMAN}])
+    for source in ("all.jsonl", "again.csv --add-to all.jsonl"):
+        with pytest.warns(CoreflabWarning, match="1 document.* are read as 'en'"):
+            run(f"{source} --language en -o forced.jsonl")
+        still_dutch, forced = read_corpus("forced.jsonl").documents[3:5]
+        assert forced.mentions and forced.unresolved is None and still_dutch == dutch
 
 
 def test_no_cell_is_a_formula_for_a_spreadsheet_that_splits_at_semicolons(run, desk):
@@ -185,3 +220,17 @@ def test_suggestions_read_back_whatever_the_articles_hold(run, desk, odd):
     write_rows("n.csv", rows)
     run("odd.jsonl --corrections n.csv --suggest n.csv -o out.jsonl")
     assert len(read_corpus("out.jsonl").decisions()) == len(rows) > 3
+
+
+@pytest.mark.parametrize(
+    ("text", "languages"),
+    [
+        ("Angela Merkel met Olaf Scholz in Berlin.", {"en", None}),
+        ("Tres muertos y dos heridos en Madrid.", {"es"}),
+        ("Een zware aardbeving trof dinsdag Chili.", {"nl"}),
+        ("智利北部周二发生强烈地震。", {"zh"}),
+        ("...", {None}),
+    ],
+)
+def test_a_single_sentence_has_its_language_or_none_whatever_its_names(text, languages):
+    assert detect_language(text, ["en", "nl"]) in languages

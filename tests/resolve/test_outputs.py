@@ -50,7 +50,7 @@ def refused(run, desk, monkeypatch):
         ("tuesday.csv -o monday.csv", "not as coreflab wrote it"),
         ("tuesday.csv --html monday.csv", "not as coreflab wrote it"),
         ("monday.csv -o sections.jsonl", "not as coreflab wrote it"),
-        ("monday.csv --suggest check-without-kind.csv", "not as coreflab wrote it"),
+        ("monday.csv --suggest check-without-kind.csv", "would be lost.*lacks some of the columns"),
         ("monday.csv --suggest week1.csv", "decisions that would be lost.*--corrections"),
         ("monday.csv --corrections check.xlsx --suggest check.xlsx", "written as CSV"),
         ("monday.csv --suggest check.xlsx --force", "written as CSV"),
@@ -75,6 +75,10 @@ def test_a_write_protected_file_is_refused(refused, desk):
 
 @pytest.mark.parametrize("name", ["all.jsonl", "all.json", "all.conll", "all.conllu", "all.csv"])
 def test_ones_own_output_is_written_again_but_not_over_other_articles(run, refused, desk, name):
+    rows = rows_of("ids-monday.csv")
+    rows[2]["text"] = 'Ferry crews in Oslo went on strike."We want more,"the union said.'
+    write_rows("ids-monday.csv", rows)
+    write_rows("ids-tuesday.csv", [*rows_of("ids-tuesday.csv"), rows[2]])  # the same three ids
     run(f"ids-monday.csv -o {name} {ALL}")
     first = files_in(desk)
     run(f"ids-monday.csv -o {name} {ALL}")
@@ -165,6 +169,58 @@ def test_marked_mentions_are_not_replaced_by_bare_text(refused, desk):
     records[0]["mentions"] = [{"start": 9, "end": 19, "chain": "mine"}]
     (desk / "gold.jsonl").write_text("\n".join(map(json.dumps, records)))
     refused("monday.csv -o gold.jsonl", "marked mentions")
+    refused("monday.jsonl --given ignore -o gold.jsonl", "marked mentions")
+    convert("gold.jsonl gold.csv")
+    refused("monday.csv -o gold.csv", "marked mentions")
+    convert("gold.jsonl gold.conllu")
+    for arguments in ("monday.jsonl gold.jsonl", "monday.csv gold.conllu"):
+        with pytest.raises(CoreflabError, match="marked mentions"):
+            convert(arguments)
+
+
+def test_an_export_with_a_persons_mention_is_not_replaced(run, desk):
+    record = json.loads((desk / "ferry.jsonl").read_text())
+    (desk / "gold.jsonl").write_text(
+        json.dumps(record | {"mentions": [{"start": 20, "end": 27, "chain": "c"}]})
+    )
+    convert("gold.jsonl gold.conll")
+    with pytest.raises(CoreflabError, match="marked mentions"):
+        run("ferry.csv -o gold.conll")
+    run("gold.jsonl -o gold.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("Ask", "Asked", "'note'"),
+        ('"t1"', '"Quake"', "'Quake'"),
+        ('"event-1"', '"quake"', "chains"),
+    ],
+)
+def test_an_edit_inside_a_collection_is_not_lost(run, refused, desk, old, new, message):
+    write_rows("noted.csv", [row | {"note": "Ask"} for row in rows_of("monday.csv")])
+    run("noted.csv -o n.jsonl")
+    run("noted.csv -o n.jsonl")
+    (desk / "n.jsonl").write_text((desk / "n.jsonl").read_text().replace(old, new))
+    refused("noted.csv -o n.jsonl", message)
+    run("tuesday.csv --add-to n.jsonl -o n.jsonl")
+    assert new in (desk / "n.jsonl").read_text()
+
+
+def test_the_daily_command_can_be_given_twice(run, desk):
+    run(f"{DAILY} {ALL}")
+    first = files_in(desk)
+    run(f"{DAILY} {ALL}")
+    assert files_in(desk) == first and len(rows_of("check.csv")) > 5
+
+
+def test_an_older_decision_does_not_undo_a_change_of_mind(run, refused):
+    run("monday.csv --corrections week1.csv -o a.jsonl --suggest check.csv")
+    write_rows("again.csv", [row | {"decision": "different"} for row in rows_of("week1.csv")])
+    run("a.jsonl --corrections again.csv -o a.jsonl")
+    refused("monday.csv --corrections week1.csv -o a.jsonl", r"1 decision\(s\)")
+    run("tuesday.csv --add-to a.jsonl -o a.jsonl --suggest check.csv")
+    assert [decision.is_same for decision in read_corpus("a.jsonl").decisions()] == [False]
 
 
 def test_only_kind_filters_and_kind_is_never_without_effect(desk):

@@ -238,9 +238,9 @@ def convert(
         source, format, kind, chain_scope, predicted=not gold, columns=columns, dayfirst=dayfirst
     )
     found.protect_from(target)
-    corpus = _only(found.corpus, only_kind) if only_kind else found.corpus
     if not force:
-        protect(target, partial(corpus_loss, new=corpus, format=to, to_be_resolved=False))
+        protect(target, partial(corpus_loss, new=found.corpus, format=to, to_be_resolved=False))
+    corpus = _only(found.corpus, only_kind) if only_kind else found.corpus
     write_corpus(corpus, target, format=to, language=language)
     for remark, count in found.remarks.items():
         print(f"Note: {remark}: {count:,}", file=sys.stderr)

@@ -17,7 +17,8 @@ from coreflab.replacing import protect, taking_turns
 from coreflab.reports.browser.page import page_loss, write_browser
 from coreflab.resolve import Resolution
 from coreflab.resolve.api import Request
-from coreflab.resolve.collection.topics import is_resolved
+from coreflab.resolve.collection.adding import is_collection
+from coreflab.resolve.review.corrections import with_decisions
 from coreflab.resolve.review.suggestions import check_suggestions_path, suggestions_loss
 
 
@@ -80,9 +81,9 @@ class Outputs:
                 f"An output would replace {source}, the file of {option}. Rename it."
             )
 
-    def spare(self, found: Inspection, source: Path, *, renews_ids: bool) -> None:
+    def spare(self, found: Inspection, source: Path, *, keeps_chains: bool) -> None:
         """The input is never overwritten. Only a collection may renew itself."""
-        may_renew = len(found.inputs) == 1 and is_resolved(found.corpus) and not renews_ids
+        may_renew = len(found.inputs) == 1 and is_collection(found.corpus) and keeps_chains
         for path in self.paths:
             if not (may_renew and path == self.collection):
                 found.protect_from(path)
@@ -98,7 +99,9 @@ class Outputs:
             return
         new = request.corpus
         if self.corpus:
-            loss = partial(corpus_loss, new=new, format=self._format, to_be_resolved=True)
+            # A decision that the input has is not lost, even if this run reverses it.
+            known = with_decisions(new, [*request.stored_decisions, *new.decisions()])
+            loss = partial(corpus_loss, new=known, format=self._format, to_be_resolved=True)
             protect(self.corpus, loss)
         if self.page:
             protect(self.page, partial(page_loss, response=new))
@@ -111,6 +114,12 @@ class Outputs:
     def write(self, request: Request, result: Resolution, *, key: Corpus | None) -> None:
         """The collection comes last, so that a command that was cut short can be repeated."""
         self.check_losses(request)  # someone may have marked a file during the work
+        if self.corpus and not self.collection and not self.force:
+            # Only now can an export's mentions be told from a person's.
+            loss = partial(
+                corpus_loss, new=result.corpus, format=self._format, to_be_resolved=False
+            )
+            protect(self.corpus, loss)
         with together():
             if self.page:
                 write_browser(result.by_story(), self.page, key=key)

@@ -126,13 +126,13 @@ def resolve(
         from coreflab.resolve.api import Request
         from coreflab.resolve.options import Options
 
-        outputs.spare(found, source, renews_ids=given == Given.ignore)
+        outputs.spare(found, source, keeps_chains=given == Given.keep)
         options = Options(given.value, topics.value, detect, link_names, scheduler=scheduler)
         request = Request.of(found.corpus, options, add_to=add_to, corrections=corrections)
         outputs.check_losses(request)
         earlier = [path for path in (source, add_to) if path]
-        with request.cached(cache, collection=outputs.collection, earlier=earlier) as request:
-            result = request.run(model=model, fast=fast, language=language, encoder=encoder)
+        with request.cached(cache, collection=outputs.collection, earlier=earlier) as ready:
+            result = ready.run(model=model, fast=fast, language=language, encoder=encoder)
             # Chains that were set aside make a key to judge the new ones by.
             is_key = given == Given.ignore and any(m.mention.chain for m in found.corpus.mentions())
             outputs.write(request, result, key=found.corpus if is_key else None)

@@ -1,25 +1,30 @@
 """What would be lost if a corpus were written over an existing file."""
 
 import json
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from pathlib import Path
 
-from coreflab.corpus.documents import Corpus, Document
+from coreflab.corpus.documents import Corpus, Document, MentionInContext
 from coreflab.corpus.files import read_corpus
 from coreflab.corpus.formats import WRITERS
 from coreflab.corpus.io.cells import tidy
 from coreflab.corpus.io.problems import Problems
+from coreflab.corpus.io.records import as_plain
 from coreflab.corpus.tokens import tokenise_corpus
 from coreflab.replacing import NOT_OURS, lost_articles, lost_columns
 from coreflab.textfiles import read_text
 
+_MADE_UP = re.compile(r"(event-|entity-|t)\d+")  # the resolver's names of chains and stories
+_MARKS = "has marked mentions or chains that would be lost"
+
 
 def corpus_loss(path: Path, new: Corpus, format: str, *, to_be_resolved: bool) -> str | None:
     """For `replacing.protect`. Documents that are `to_be_resolved` have yet to get mentions."""
-    old = read_corpus(path, format=format)
+    old, text = read_corpus(path, format=format), read_text(path)
     if format != "native":
-        return _export_loss(read_text(path), old, new, format)
-    if reason := _foreign_keys(read_text(path), old):
+        return _export_loss(text, old, new, format, to_be_resolved)
+    if reason := _foreign_keys(text, old):
         return reason
     with_text = defaultdict(list)
     for document in new.documents:
@@ -32,26 +37,43 @@ def corpus_loss(path: Path, new: Corpus, format: str, *, to_be_resolved: bool) -
             successors[document.id] = next((d for d in found if d.id == document.id), found[0])
     if lost := lost_articles(len(old.documents) - len(successors)):
         return f"{lost} (`--add-to` keeps them)" if to_be_resolved else lost
-    pairs = {decision.pair for decision in new.decisions()}
-    if undone := sum(decision.pair not in pairs for decision in old.decisions()):
+    verdicts = {(decision.pair, decision.is_same) for decision in new.decisions()}
+    if undone := sum((each.pair, each.is_same) not in verdicts for each in old.decisions()):
         return f"has {undone:,} decision(s) that would be lost"
+    chains = {item.mention.chain for item in new.mentions()}
     for document in old.documents:
-        if reason := _document_loss(document, successors[document.id], to_be_resolved):
+        successor = successors[document.id]
+        if _loses_marks(document, successor, chains, to_be_resolved):
+            return _MARKS
+        if reason := _lost_values(document, successor):
             return reason
     return None
 
 
-def _document_loss(old: Document, new: Document, to_be_resolved: bool) -> str | None:
-    """The resolver finds its own mentions again, which have a confidence, but not a person's."""
-    marked = [m for m in old.mentions if m.confidence is None or not to_be_resolved]
-    if marked and not new.mentions:
-        return "has marked mentions that would be lost"
-    return lost_columns(_columns(old), _columns(new))
+def _loses_marks(old: Document, new: Document, chains: set, to_be_resolved: bool) -> bool:
+    """The resolver makes its own mentions again, which have a confidence, but not a person's."""
+    if old.mentions and not new.mentions and not to_be_resolved:
+        return True
+    marks = {(m.spans, m.kind, chain) for m in new.mentions for chain in (m.chain, None)}
+    return any(
+        (m.spans, m.kind, m.chain) not in marks
+        if m.confidence is None
+        else _is_lost_name(m.chain, chains)
+        for m in old.mentions
+    )
 
 
-def _columns(document: Document) -> list[str]:
-    fields = [name for name in ("title", "date", "url") if getattr(document, name)]
-    return [*fields, *(document.meta or {})]
+def _is_lost_name(name: str | None, kept: set) -> bool:
+    return bool(name and name not in kept and not _MADE_UP.fullmatch(name))
+
+
+def _lost_values(old: Document, new: Document) -> str | None:
+    fields = [[name for name in ("title", "date", "url") if getattr(d, name)] for d in (old, new)]
+    meta = as_plain(new.meta or {})
+    if _is_lost_name(old.topic, {new.topic, *map(str, meta.values())}):
+        return f"has the story {old.topic!r}, which would be lost"
+    kept = [name for name, value in (old.meta or {}).items() if meta.get(name) == as_plain(value)]
+    return lost_columns(*fields) or lost_columns(old.meta or {}, kept)
 
 
 def _foreign_keys(text: str, old: Corpus) -> str | None:
@@ -76,13 +98,15 @@ def _keys(record: dict) -> list[str]:
     return [key for part in parts for key, value in part.items() if value not in (None, "", [])]
 
 
-def _export_loss(text: str, old: Corpus, new: Corpus, format: str) -> str | None:
-    """A file is coreflab's own if writing what it holds gives the same lines.
+def _export_loss(
+    text: str, old: Corpus, new: Corpus, format: str, to_be_resolved: bool
+) -> str | None:
+    """These formats keep words but not spacing, and a table only the sentences with a mention.
 
-    These formats keep words but not spacing, and a table only the sentences that have a mention.
+    None of them says who marked a mention, so all count as a person's.
     """
     written = WRITERS[format].write(tokenise_corpus(old), Problems(old.name))
-    if sorted(written.removeprefix("\ufeff").splitlines()) != sorted(text.splitlines()):
+    if _layout(written.removeprefix("\ufeff"), format) != _layout(text, format):
         return NOT_OURS
     texts = {tidy(document.id): _unspaced(document.text) for document in new.documents}
 
@@ -91,7 +115,27 @@ def _export_loss(text: str, old: Corpus, new: Corpus, format: str) -> str | None
         successor = texts.get(tidy(document.id), "")
         return all(_unspaced(document.text[start:end]) in successor for start, end in spans)
 
-    return lost_articles(sum(not is_kept(document) for document in old.documents))
+    if lost := lost_articles(sum(not is_kept(document) for document in old.documents)):
+        return lost
+    chains = {tidy(item.mention.chain or "") for item in new.mentions()}
+    if format == "table" and any(_is_lost_name(i.mention.chain, chains) for i in old.mentions()):
+        return _MARKS
+    gone = {*map(_wording, old.mentions())} - {*map(_wording, new.mentions())}
+    return _MARKS if gone and not to_be_resolved else None
+
+
+def _layout(text: str, format: str) -> Counter[str]:
+    """What is the same in every writing of one corpus. The last column of CoNLL is not."""
+    lines = text.splitlines()
+    if format == "table":
+        return Counter(lines)
+    return Counter(x.partition("=")[0] if x[:1] == "#" else x.rpartition("\t")[0] for x in lines)
+
+
+def _wording(item: MentionInContext) -> tuple[str, str]:
+    """From its first word to its last, since CoNLL cannot hold a mention with a gap."""
+    words = item.document.text[item.mention.start : item.mention.end]
+    return tidy(item.document.id), _unspaced(words)
 
 
 def _unspaced(text: str) -> str:

@@ -3,7 +3,7 @@
 import csv
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -34,6 +34,7 @@ _COLUMNS = {
 _DATES = ("date", "first_date", "last_date")
 _NAMES_OF_A_STORY = 8
 _CONTEXT = 300  # characters of a sentence on either side of a mention
+_OPENING = 5000  # characters, in which an article without a title has its headline
 _EXCEL_CELL = 32_000  # characters, with room to spare
 _EXCEL_ROWS = 1_048_575  # below the header
 
@@ -54,7 +55,8 @@ class Tables:
         Only `force` lets them replace tables that have other articles, or someone's own columns.
         """
         if not force:
-            _protect(folder, self.articles["article_id"], list(self.articles))
+            titles = dict(zip(self.articles["article_id"], self.articles["title"], strict=True))
+            _protect(folder, titles, list(self.articles))
         with together():
             for path in table_paths(folder):
                 _write_csv(getattr(self, path.stem), path)
@@ -79,16 +81,19 @@ def table_paths(folder: str | Path) -> list[Path]:
 
 def protect_tables(folder: str | Path, documents: Sequence[Document]) -> None:
     """Refuse a folder in which the tables of these documents would lose something."""
-    _protect(folder, (document.id for document in documents), _meta_columns(documents))
+    wordings = {d.id: f"{d.title or d.text[:_OPENING]} {d.id}" for d in documents}
+    _protect(folder, wordings, _meta_columns(documents))
 
 
-def _protect(folder: str | Path, article_ids: Iterable[str], meta_columns: Iterable[str]) -> None:
-    loss = partial(_loss, articles=set(map(_cell, article_ids)), meta=[*map(_cell, meta_columns)])
+def _protect(folder: str | Path, titles: Mapping[str, str], meta_columns: Iterable[str]) -> None:
+    """`titles` has, for each article's id, text that holds its title. Ids may be row numbers."""
+    articles = {_cell(name): _letters(title) for name, title in titles.items()}
+    loss = partial(_loss, articles=articles, meta=[*map(_cell, meta_columns)])
     for path in table_paths(folder):
         protect(path, loss)
 
 
-def _loss(path: Path, articles: set[object], meta: list[Any]) -> str | None:
+def _loss(path: Path, articles: Mapping[object, str], meta: list[Any]) -> str | None:
     ours = _COLUMNS[path.stem].split()
     with path.open(encoding="utf-8-sig", newline="") as file:
         rows = csv.reader(file)
@@ -97,12 +102,18 @@ def _loss(path: Path, articles: set[object], meta: list[Any]) -> str | None:
             return NOT_OURS
         if lost := lost_columns(header, ours + meta if path.stem == "articles" else ours):
             return lost
-        ids = set()
+        lost_ids = set()
         for row in filter(any, rows):
             if len(row) != len(header) or not (row[0] and row[1]):  # a note beside or below
                 return NOT_OURS
-            ids.add(row[0])
-    return lost_articles(len(ids - articles)) if header[0] == "article_id" else None
+            title = dict(zip(header, row, strict=True)).get("title", "")
+            if row[0] not in articles or _letters(title) not in articles[row[0]]:
+                lost_ids.add(row[0])
+    return lost_articles(len(lost_ids)) if path.stem == "articles" else None
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text))
 
 
 def _frame(name: str, rows: Iterable[Row]) -> pd.DataFrame:

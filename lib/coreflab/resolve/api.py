@@ -78,8 +78,8 @@ def resolve(
     request = Request.of(corpus, options, add_to=add_to, corrections=corrections)
     files = [Path(each) for each in (source, add_to) if isinstance(each, str | Path)]
     collection = Path(cache) if isinstance(cache, str | Path) else None
-    with request.cached(bool(cache), collection=collection, earlier=files) as request:
-        return request.run(model=model, fast=fast, language=language, encoder=encoder)
+    with request.cached(bool(cache), collection=collection, earlier=files) as ready:
+        return ready.run(model=model, fast=fast, language=language, encoder=encoder)
 
 
 @dataclass(frozen=True)
@@ -108,9 +108,11 @@ class Request:
             )
         corpus = with_stories_only(corpus, options.topics)
         earlier = Corpus("none", ()) if add_to is None else as_corpus(add_to)
+        texts = {document.text for document in corpus.documents}
+        # One that was passed over, and is given again, gets another try.
+        earlier_ids = {d.id for d in earlier.documents if not (d.unresolved and d.text in texts)}
         if add_to is not None:
             corpus = added_to(earlier, corpus)
-        earlier_ids = {document.id for document in earlier.documents}
         if options.given == "ignore":
             documents = (d if d.id in earlier_ids else _without_chains(d) for d in corpus.documents)
             corpus = replace(corpus, documents=tuple(documents))

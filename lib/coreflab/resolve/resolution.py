@@ -74,6 +74,8 @@ class Resolution:
         documents, resolved_mentions = [], list(mentions)
         for document in self.corpus.documents:
             if own := rows[document.id]:
+                if not document.mentions:  # in the order in which a file gives them back
+                    own.sort(key=lambda row: mentions[row].mention.spans)
                 # The source's own mentions, as tokenising may have trimmed those that were scored.
                 originals = document.mentions or [mentions[row].mention for row in own]
                 resolved = tuple(placed(m, row) for m, row in zip(originals, own, strict=True))

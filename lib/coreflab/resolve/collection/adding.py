@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 
-from coreflab.corpus.documents import Corpus, Decision, Document, Kind
+from coreflab.corpus.documents import Corpus, Decision, Document, Kind, Place
 from coreflab.corpus.io.cells import tidy
 from coreflab.errors import CoreflabError, warn
 from coreflab.resolve.collection.topics import without_story
@@ -15,14 +15,17 @@ from coreflab.resolve.review.corrections import with_decisions
 _NUMBERED_STORY = re.compile(r"t?\d+")
 
 
+def is_collection(corpus: Corpus) -> bool:
+    return any(d.unresolved or any(m.chain for m in d.mentions) for d in corpus.documents)
+
+
 def added_to(earlier: Corpus, new: Corpus) -> Corpus:
     """The earlier documents, and then the new ones that are not among them.
 
     Two results count their chains and stories from 1, so equal numbers mean nothing. The new
     one's chains get other numbers, and its numbered stories are grouped again.
     """
-    is_result = any(d.unresolved or any(m.chain for m in d.mentions) for d in earlier.documents)
-    if earlier.documents and not is_result:
+    if earlier.documents and not is_collection(earlier):
         raise CoreflabError(
             f"{earlier.name} has no chains, so it is no earlier result. Give `--add-to` a file "
             "that `coreflab resolve -o` wrote."
@@ -38,13 +41,18 @@ def added_to(earlier: Corpus, new: Corpus) -> Corpus:
             document = without_story(document)
         mentions = (replace(m, chain=chains.get((m.kind, m.chain))) for m in document.mentions)
         added.append(replace(document, id=ids[document.id], mentions=tuple(mentions)))
-    decisions = [_moved(decision, ids | twins) for decision in new.decisions()]
+    homes = twins | {old.id: now for old, now in zip(fresh, added, strict=True)}
+    texts = {document.id: document.text for document in new.documents}
+    decisions = [
+        Decision(_moved(each.left, texts, homes), _moved(each.right, texts, homes), each.is_same)
+        for each in new.decisions()
+    ]
     joined = Corpus(earlier.name, (*earlier.documents, *added))
     return with_decisions(joined, [*earlier.decisions(), *decisions])
 
 
-def _twins(earlier: Sequence[Document], new: Sequence[Document]) -> dict[str, str]:
-    """The earlier id of each new document whose text is there already.
+def _twins(earlier: Sequence[Document], new: Sequence[Document]) -> dict[str, Document]:
+    """The earlier document for the id of each new one whose text is there already.
 
     The same text at another url is another outlet's copy, and so is new.
     """
@@ -52,7 +60,7 @@ def _twins(earlier: Sequence[Document], new: Sequence[Document]) -> dict[str, st
     for document in earlier:
         with_text[tidy(document.text)].append(document)
     return {
-        document.id: twin.id
+        document.id: twin
         for document in new
         for twin in reversed(with_text[tidy(document.text)])
         if not document.url or twin.url in (document.url, None)
@@ -89,9 +97,13 @@ def _free_chains(earlier: Corpus, new: Corpus) -> dict[tuple[Kind, str | None], 
     return ids
 
 
-def _moved(decision: Decision, ids: Mapping[str, str]) -> Decision:
-    left, right = (
-        replace(place, document=ids.get(place.document, place.document))
-        for place in (decision.left, decision.right)
-    )
-    return Decision(left, right, decision.is_same)
+def _moved(place: Place, texts: Mapping[str, str], homes: Mapping[str, Document]) -> Place:
+    """The same words in the document that now holds them, whose spacing may differ."""
+    if place.document not in homes:
+        return place
+    text, home = texts[place.document], homes[place.document]
+    before, within = (len("".join(text[:end].split())) for end in (place.start, place.end))
+    letters = [found.start() for found in re.finditer(r"\S", home.text)][before:within]
+    if home.text == text or not letters:
+        return replace(place, document=home.id)
+    return Place(home.id, letters[0], letters[-1] + 1, place.kind)

@@ -11,7 +11,7 @@ from coreflab.errors import warn
 from coreflab.features.lexical import ANY_LANGUAGE
 
 _PIECE, _PIECES = 250, 8  # characters and their number; a quotation is outvoted by the rest
-_CLEAR = 20  # a lead in log likelihood. Names alone can give a short English sentence 10.
+_CLEAR = 10  # a lead in log likelihood; short English sentences give another language up to 8
 
 
 def detect_language(text: str, expected: Collection[str]) -> str | None:
@@ -22,7 +22,8 @@ def detect_language(text: str, expected: Collection[str]) -> str | None:
     votes: Counter[str] = Counter()
     step = max(_PIECE, len(text) // _PIECES)
     for start in range(0, len(text), step):
-        piece = text[start : start + _PIECE]
+        words = text[start : start + _PIECE].split()
+        piece = " ".join(word for word in words if not word.istitle())  # names are of no language
         ranked = py3langid.rank(piece.lower())
         best, top_score = ranked[0]
         near = [name for name, score in ranked if name in expected and top_score - score < _CLEAR]
@@ -40,8 +41,9 @@ def assign_languages(
 ) -> dict[str, str]:
     """The language of each document, by its id. `readable` are those that have a model.
 
-    The `stated` one holds for all but the `earlier` documents. Otherwise a document keeps its own.
-    One that is too short to tell is in the commonest of the readable languages.
+    The `stated` one holds for all but the `earlier` documents and those resolved in another.
+    Otherwise a document keeps its own. One that is too short to tell is in the commonest of the
+    readable languages.
     """
     known = {name for name, _ in py3langid.rank("")}
     if ANY_LANGUAGE in readable or not known.issuperset(readable):
@@ -51,7 +53,8 @@ def assign_languages(
         for d in documents
     }
     if stated:
-        new = [document.id for document in documents if document.id not in earlier]
+        settled = {d.id for d in documents if d.language in known and _has_chains(d)}
+        new = [d.id for d in documents if d.id not in earlier and d.id not in settled]
         if doubts := [name for name in new if found[name] not in (None, stated)]:
             warn(
                 f"{len(doubts):,} document(s) are read as {stated!r}, as `--language` says, but "
@@ -70,7 +73,7 @@ def labelled(
     result = []
     for document in documents:
         language = languages[document.id]
-        has_chains = any(mention.chain for mention in document.mentions)
+        has_chains = _has_chains(document)
         reason = None if language in readable or has_chains else f"no model for {language!r}"
         if language != "en" or document.language or not has_chains:  # or else it stays as it is
             document = replace(document, language=language, unresolved=reason)
@@ -79,6 +82,10 @@ def labelled(
         warn(
             f"{len(left):,} of {len(result):,} document(s) are left unresolved, and marked so. "
             f"There is {left[0].unresolved}, the language of {left[0].id!r}. If that is not its "
-            "language, give `--language`."
+            "language, give the article again, with `--language`."
         )
     return result
+
+
+def _has_chains(document: Document) -> bool:
+    return any(mention.chain for mention in document.mentions)

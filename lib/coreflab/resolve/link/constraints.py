@@ -48,7 +48,8 @@ def _scope(item: MentionInContext, options: Options) -> object:
     if options.given == "across":
         return item.document.id
     is_added = bool(options.earlier) and item.document.id not in options.earlier
-    return is_added and item.document.mentions[0].confidence is not None
+    is_resolved = item.document.mentions[0].confidence is not None
+    return "the added result" if is_added and is_resolved else None
 
 
 def keep_nested_apart(

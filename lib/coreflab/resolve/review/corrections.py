@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from coreflab.clustering.partition import Partition
@@ -104,6 +105,10 @@ class Finder:
         for document in documents:
             self._with_id[_as_saved(document.id)].append(document)
 
+    @cached_property
+    def _comparable_texts(self) -> dict[str, str]:
+        return {document.id: _comparable(document.text) for document in self._documents}
+
     def decision(self, row: SuggestionRow) -> Decision | None:
         """`None` if the row is unmarked, or if its offsets no longer hold its words."""
         if row.decision is None:
@@ -124,13 +129,15 @@ class Finder:
             parts = (MentionInContext(document, m).text for m in marked)  # may have gaps
             return not wordings.isdisjoint(map(_comparable, [document.text[start:end], *parts]))
 
-        if named := self._with_id.get(_as_saved(written.document)):
-            found = [document for document in named if not wordings or has_words(document)]
-            found = [d for d in found if tidy(d.id) == written.document] or found
-        else:
-            whole = "".join(sentence.groups()) if sentence else None
-            holders = filter(has_words, self._documents)
-            found = [d for d in holders if whole and whole in _comparable(d.text)]
+        whole = "".join(sentence.groups()) if sentence else ""
+        named = self._with_id.get(_as_saved(written.document), [])
+        named = [document for document in named if not wordings or has_words(document)]
+        found = [document for document in named if whole in _comparable(document.text)]
+        if not found and whole:
+            holders = [d for d in self._documents if whole in self._comparable_texts[d.id]]
+            # A row that a person made from another may still have that one's sentence.
+            found = list(filter(has_words, holders)) or (named if holders else [])
+        found = [d for d in found if tidy(d.id) == written.document] or found
         return replace(written, document=found[0].id) if len(found) == 1 else None
 
 

@@ -108,18 +108,25 @@ def suggestions_loss(path: Path, corpus: Corpus, given: Sequence[SuggestionRow])
 
     Those are the corpus's own, and the rows that were `given` as corrections.
     """
-    rows, text = read_rows(path), read_text(path)
+    text = read_text(path)
     header = find_header(text, lambda cells: len({cell.lower() for cell in cells} & set(HEADER)))
     names, *lines = csv.reader(io.StringIO(text), delimiter=header.delimiter)
     width = len({name.strip().lower() for name in names})
-    if header.line or any(cell.strip() for line in lines for cell in line[width:]):
+    if (
+        header.line
+        or header.score < 2
+        or any(cell.strip() for line in lines for cell in line[width:])
+    ):
         return NOT_OURS  # it has a title, or notes that are under no heading of their own
-    finder = Finder(corpus.documents)
-    stored = {(decision.pair, decision.is_same) for decision in corpus.decisions()}
+    try:
+        rows = read_rows(path)
+    except CoreflabError as error:
+        return f"has marks that cannot be read, and would be lost ({error})"
+    finder, decided = Finder(corpus.documents), {each.pair for each in corpus.decisions()}
     known = {row.decision for row in given} | {None}
     for row in rows:
         found = finder.decision(row)
-        if row.decision not in known and not (found and (found.pair, found.is_same) in stored):
+        if row.decision not in known and not (found and found.pair in decided):
             return f"has decisions that would be lost (`--corrections {path}` obeys and keeps them)"
     return None
 
@@ -127,22 +134,30 @@ def suggestions_loss(path: Path, corpus: Corpus, given: Sequence[SuggestionRow])
 def write_suggestions(
     suggestions: Sequence[Suggestion], kept: Sequence[SuggestionRow], path: Path
 ) -> None:
-    """The `kept` rows that have a decision or a note go at the end, and are not suggested again."""
+    """The `kept` rows that have a decision or a note go at the end, and are not suggested again.
+
+    Of two on one pair, the later one's cells win. A run that found nothing new keeps all rows.
+    """
     added_columns = list(dict.fromkeys(n for row in kept for n in row.cells if n not in HEADER))
     header = HEADER + added_columns
-    written_in = [row for row in kept if any(row.cells.get(n) for n in (DECISION, *added_columns))]
-    old_lines = [[_cell(unguard(row.cells.get(n, ""))) for n in header] for row in written_in]
     where = [header.index(f"{name}_{n}") for n in "12" for name in ("document", "start", "end")]
-    old_pairs = {tuple(line[column] for column in where) for line in old_lines}
+    old_lines: dict[tuple[str, ...], list[str]] = {}
+    for row in kept:
+        if not suggestions or any(row.cells.get(name) for name in (DECISION, *added_columns)):
+            line = [_cell(unguard(row.cells.get(name, ""))) for name in header]
+            pair = tuple(line[column] for column in where)
+            pair = pair if all(pair) else tuple(line)  # a remark in a row of its own
+            earlier = old_lines.get(pair, line)
+            old_lines[pair] = [new or old for new, old in zip(line, earlier, strict=True)]
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(map(guard, header))
     for found in suggestions:
         line = [f"{found.score:.3f}", found.left.mention.kind, "yes" if found.linked else "no"]
         line += [*_cells(found.left), *_cells(found.right)]
-        if tuple(line[column] for column in where) not in old_pairs:
+        if tuple(line[column] for column in where) not in old_lines:
             writer.writerow(line + [""] * (len(header) - len(line)))
-    writer.writerows(dict.fromkeys(map(tuple, old_lines)))
+    writer.writerows(old_lines.values())
     write_text(path, "\ufeff" + text.getvalue())  # or Excel misreads accents
 
 
