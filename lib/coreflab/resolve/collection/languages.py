@@ -11,6 +11,7 @@ from coreflab.errors import warn
 from coreflab.features.lexical import ANY_LANGUAGE
 
 _PIECE, _PIECES = 250, 8  # characters and their number; a quotation is outvoted by the rest
+_NO_LANGUAGE = "zxx"  # the code for an address or a row of numbers
 _CLEAR = 10  # a lead in log likelihood; short English sentences give another language up to 8
 
 
@@ -27,7 +28,7 @@ def detect_language(text: str, expected: Collection[str]) -> str | None:
         ranked = py3langid.rank(piece.lower())
         best, top_score = ranked[0]
         near = [name for name, score in ranked if name in expected and top_score - score < _CLEAR]
-        if len(near) < 2:
+        if len(near) < 2 and best != _NO_LANGUAGE:
             votes[near[0] if near else best] += len(piece)
     return votes.most_common(1)[0][0] if votes else None
 
