@@ -19,7 +19,18 @@ _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"
 def guess_encoding(data: bytes) -> str:
     """chardet's answer; UTF-8 where it has none, as for a picture or for control characters."""
     found = chardet.detect(data, max_bytes=max(len(data), 1), include_encodings=_ENCODINGS)
-    return found["encoding"] or "utf-8"
+    encoding = found["encoding"] or "utf-8"
+    is_unicode = encoding.lower().startswith("utf")
+    return "utf-8" if not is_unicode and _is_damaged_utf8(data) else encoding
+
+
+def _is_damaged_utf8(data: bytes) -> bool:
+    """chardet gives up UTF-8 at one bad byte, and its second choice would garble every accent."""
+    text = data.decode(errors="replace")
+    bad = text.count("\ufffd")
+    good = len(text) - len(text.encode("ascii", errors="ignore")) - bad
+    # `ß“` in Windows-1252 is valid UTF-8 by chance, but nobody writes `Ã©` or `â€™`.
+    return good > bad or (good == bad and re.search(rb"\xc3[\x80-\xbf]|\xe2\x80", data) is not None)
 
 
 def unix_line_ends(text: str) -> str:

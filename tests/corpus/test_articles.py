@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from coreflab.corpus import Document, read_corpus, write_corpus
+from coreflab.corpus import Corpus, Document, read_corpus, write_corpus
 from coreflab.errors import CoreflabError, CoreflabWarning
 from coreflab.resolve.collection.sources import as_corpus
 
@@ -56,6 +56,7 @@ def unnamed(documents):
         ("n.csv", lambda path: FRAME.to_csv(path, sep=";", index=False, encoding="utf-8-sig")),
         ("n.tsv", lambda path: FRAME.to_csv(path, sep="\t", index=False)),
         ("n.txt", lambda path: FRAME.to_csv(path, sep="\t", index=False, encoding="utf-16")),
+        ("n.parquet", FRAME.to_parquet),
         ("n.xlsx", lambda path: FRAME.to_excel(path, startrow=2)),
         (
             "n.jsonl.gz",
@@ -147,13 +148,24 @@ def test_a_feed_without_whole_texts_is_read_from_its_summaries(save):
     assert (document.text, document.date) == ("In short.", "2031-03-02T08:01:56+00:00")
 
 
-def test_texts_may_be_very_long_or_lists_of_paragraphs_or_html(read, save):
+def test_texts_may_be_very_long_or_lists_of_paragraphs(read):
     long = "#begin document (a)\n" + "Rain, wind.\n" * 20_000
     assert read("n.csv", table_of({"title": "T", "text": long})).documents[0].text == long
     assert read("n.jsonl", '{"body": ["Rain.", "Sun."]}').documents[0].text == "Rain.\n\nSun."
-    with pytest.warns(CoreflabWarning, match="HTML tags"):
-        corpus = read_corpus(save("n.csv", "body\n<p>Rain &amp; <b>w</b>ind.</p><p>Sun.</p>"))
-    assert corpus.documents[0].text == "Rain & wind.\n\nSun."
+
+
+@pytest.mark.parametrize(
+    ("cell", "text"),
+    [
+        ("<p>Rain &amp; <b>w</b>ind.</p><p>Sun.</p>", "Rain & wind.\n\nSun."),
+        ("It burst.<br>We left.\n\nLater.", "It burst.\nWe left.\n\nLater."),
+        ("<b>Tarn</b> <TARN.O> fell, x<y.", "Tarn <TARN.O> fell, x<y."),
+        ("The \ufb01rst caf\u00c3\u00a9&#8217;s roof", "The first caf\u00e9\u2019s roof"),
+        ("R&D  at <Tarn> is \u201cfine\u201d", "R&D  at <Tarn> is \u201cfine\u201d"),
+    ],
+)
+def test_markup_and_garble_go_and_words_stay(cell, text, read):
+    assert read("n.csv", table_of({"title": "T", "body": cell})).documents[0].text == text
 
 
 @pytest.mark.parametrize("header", ["content,body", "text,text"])
@@ -252,14 +264,25 @@ def test_a_folder_of_dumps_in_several_formats_is_one_corpus(save, tmp_path):
         assert [d.text for d in read_corpus(tmp_path).documents] == ["Rain.", "Sun."]
 
 
-def test_records_with_an_id_and_a_text_stay_native_and_keep_their_columns(read, save):
-    record = {"id": 1, "text": "", "topic": "t", "headline": TITLE, "published": "2 March 2031"}
-    assert read("n.jsonl", json.dumps(record | {"desk": "north"})).documents == (
-        Document("1", "", topic="t", title=TITLE, date="2031-03-02", meta={"desk": "north"}),
-    )
-    with pytest.warns(CoreflabWarning, match="--day-first"):
-        corpus = read_corpus(save("n.jsonl", json.dumps(record | {"published": "03/04/2031"})))
-    assert corpus.documents[0].meta == {"published": "03/04/2031"}
+def test_a_record_without_annotation_reads_as_the_same_row_of_a_table(read):
+    record = {"id": "1", "text": "<p>It burst.</p>", "topic": "t", "split": "validation"}
+    record |= {"headline": TITLE, "published": "2 March 2031", "mentions": "3"}
+    expected = Document("1", "It burst.", topic="t", split="dev", title=TITLE, date="2031-03-02")
+    for name, content in (("n.jsonl", json.dumps(record)), ("n.csv", table_of(record))):
+        assert read(name, content).documents == (replace(expected, meta={"mentions": "3"}),)
+
+
+def test_texts_that_coreflab_wrote_or_that_have_offsets_are_never_cleaned(read, tmp_path):
+    documents = (Document("1.0", "<p>R&amp;D</p>"), Document("b", ""))
+    write_corpus(Corpus("c", documents), tmp_path / "c.jsonl")
+    assert read_corpus(tmp_path / "c.jsonl").documents == documents
+    lines = '{"id": "a", "text": "&amp;"}\n{"id": "b", "text": "&amp;", "tokens": [[0, 5]]}'
+    assert [document.text for document in read("n.jsonl", lines).documents] == ["&amp;"] * 2
+
+
+def test_a_native_file_keeps_unknown_keys_and_points_out_the_doubtful_ones(read, save):
+    record = {"id": "a", "text": "Ann left.", "mentions": []}
+    assert read("n.jsonl", json.dumps(record | {"desk": 3})).documents[0].meta == {"desk": 3}
     for key, value in (("marks", [[0, 3]]), ("splt", "dev")):
         with pytest.warns(CoreflabWarning, match=f"unknown key '{key}'"):
             read_corpus(save("n.jsonl", json.dumps(record | {key: value})))
@@ -314,11 +337,56 @@ def test_a_flag_named_published_does_not_hide_the_date(tmp_path):
     assert read_table(tmp_path, published="True", date="2031-03-02").date == "2031-03-02"
 
 
-def test_a_doubtful_year_and_stray_tags_are_reported(tmp_path):
-    with pytest.warns(CoreflabWarning, match="two-digit year last"):
-        assert read_table(tmp_path, date="19-06-23").date == "2023-06-19"
-    with pytest.warns(CoreflabWarning, match="HTML tags among their words"):
-        assert read_table(tmp_path, text="It burst.<br>We left.").text == "It burst.<br>We left."
+def test_a_year_of_two_digits(read, refusal):
+    for doubtful in (dates("19/06/23", "19/06/24", "19/07/01"), dates("19-06-23")):
+        assert "year first or last" in refusal("n.csv", doubtful)
+        assert read("n.csv", doubtful, dayfirst=True).documents[0].date == "2023-06-19"
+    corpus = read("n.csv", dates("25/03/19", "26/03/19", "14-Jul-55", "14 July 2055"))
+    found = [document.date for document in corpus.documents]
+    assert found == ["2019-03-25", "2019-03-26", "1955-07-14", "2055-07-14"]
+
+
+@pytest.mark.parametrize("error", ["#VALUE!", "#NAME?", "=A1"])
+def test_a_spreadsheets_error_is_no_text(error, tmp_path):
+    FRAME.assign(Body=[TEXT, error]).to_excel(tmp_path / "n.xlsx")
+    with pytest.warns(CoreflabWarning, match="without any text left out: 1 .*row 3"):
+        assert [d.text for d in read_corpus(tmp_path / "n.xlsx").documents] == [TEXT]
+
+
+def test_a_nested_field_can_be_named_and_the_guardians_plain_text_is_preferred(read):
+    fields = {"body": "<p>It burst.</p><p>A photo.</p>", "bodyText": "It burst.", "lede": "In all."}
+    answer = json.dumps({"response": {"results": [{"webTitle": TITLE, "fields": fields}]}})
+    assert read("n.json", answer).documents[0].text == "It burst."
+    assert read("n.json", answer, columns={"text": "fields.lede"}).documents[0].text == "In all."
+
+
+def test_gdelts_list_of_headlines_is_read_as_such(save, refusal):
+    article = {"url": URL, "title": TITLE, "seendate": "20310302T181500Z", "domain": "example.org"}
+    with pytest.warns(CoreflabWarning, match="read from 'title'"):
+        (document,) = read_corpus(save("n.json", json.dumps({"articles": [article]}))).documents
+    assert (document.text, document.date) == (TITLE, "2031-03-02T18:15:00+00:00")
+    assert "--text-column" in refusal("n.csv", table_of(article | {"verhaal": TEXT * 2}))
+
+
+def test_withdrawn_articles_are_counted():
+    with pytest.warns(CoreflabWarning) as caught:
+        read_corpus(CASES / "saved" / "newsapi-removed.json")
+    assert any("withdrawn articles left out: 2" in str(warning.message) for warning in caught)
+
+
+ATOM = f"""<?xml version="1.0"?><feed xmlns="http://www.w3.org/2005/Atom"><title>Post</title>
+<entry><title>{TITLE}</title><link href="{URL}"/><updated>2031-03-02T23:30:00-05:00</updated>
+<summary>In short.</summary><content type="html">&lt;p&gt;It burst.&lt;/p&gt;</content></entry>
+</feed>"""
+
+
+def test_a_feed_gives_its_whole_texts_and_says_if_it_is_cut_short(read, save):
+    date, meta = "2031-03-02T23:30:00-05:00", {"source": "Post"}
+    assert unnamed(read("n.atom", ATOM).documents) == [
+        Document("", "It burst.", title=TITLE, date=date, url=URL, meta=meta)
+    ]
+    with pytest.warns(CoreflabWarning, match="cut short"):
+        read_corpus(save("n.atom", ATOM.removesuffix("</feed>")))
 
 
 def read_lines(tmp_path, *records):
@@ -341,13 +409,6 @@ def test_an_untidy_dump_with_the_native_formats_keys_is_read(tmp_path, record, c
 def test_a_native_file_is_no_dump_for_having_a_fault(tmp_path):
     with pytest.raises(CoreflabError, match="id"):
         read_lines(tmp_path, {"id": 1, "mentions": [{"start": 0, "end": 3, "kind": "entity"}]})
-
-
-def test_a_second_text_or_markup_in_a_native_file_is_reported(tmp_path):
-    with pytest.warns(CoreflabWarning, match="another key could be meant; --text-column"):
-        read_lines(tmp_path, {"id": 2, "body": "The whole article."})
-    with pytest.warns(CoreflabWarning, match="HTML tags were left in"):
-        read_lines(tmp_path, {"id": 2, "text": "<p>It burst.</p>"})
 
 
 @pytest.mark.parametrize("last_column", ["summary", "date"])

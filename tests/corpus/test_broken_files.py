@@ -5,12 +5,13 @@ import io
 import json
 import warnings
 import zipfile
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from coreflab.corpus import read_corpus
+from coreflab.corpus import read_corpus, write_corpus
 from coreflab.corpus.io import limits
 from coreflab.errors import CoreflabError, CoreflabWarning
 
@@ -56,7 +57,8 @@ def test_file_line_and_cause(name, old, new, place, cause, examples, refusal):
 
 
 def test_several_problems_are_listed_at_once(refusal):
-    lines = ['{"id": "a", "text": ""}', '{"id": "b", "text": ', '{"id": "a", "text": ""}', "{}"]
+    first = '{"id": "a", "text": "", "mentions": []}'
+    lines = [first, '{"id": "b", "text": ', '{"id": "a", "text": ""}', "{}"]
     first, *listed = refusal("c.jsonl", "\n".join(lines)).splitlines()
     assert first.endswith("has 3 problems:")
     assert "line 2" in listed[0]
@@ -86,7 +88,15 @@ def test_mixed_formats_need_a_choice(save, examples, tmp_path):
         ("c.xlsx", zipped("[Content_Types].xml", "<"), "not a whole Excel workbook"),
         ("c.jsonl", gzip.compress(b"{}", mtime=0)[:-5], "not a whole gzip file"),
         ("c.pkl", b"\x80\x04N.", "pickle"),
-        ("c.txt", b"a\n\x89PNG\0\0\0\1", "line 2: the bytes here are not text"),
+        ("c.txt", b"a\n\x89PNG\0\0\0\1", "not text inside"),
+        ("c.txt", "Zoë\nleft\n".encode() + b"\xff", "line 3: the bytes here are not text"),
+        ("c.csv", "text\n“Zoë”\nx\n".encode() + b"\xe9", "line 4: the bytes here are not text"),
+        ("c.parquet", b"PAR1 and no more", "not a whole Parquet file"),
+        ("c.xml", b'<?xml version="1.0"?>\n<deft_ere kit_id="k"/>', "ERE"),
+        ("c.xml", b'<?xml version="1.0"?>\n<ppsArticleResponse xmlns="x">', "Factiva's XML"),
+        ("c.doc", b"{\\rtf1 It burst.}", "RTF"),
+        ("c.txt", b"Full text: It burst.\nProQuest document ID: 1", "ProQuest"),
+        ("c.html", b"<html><body>" + b"<div>" * 300 + b"It burst.", "limit of 200 levels"),
         ("c.unknown", b"Some words.", "--format"),
         ("c.json", b'[{"doc_id": "d", "sent_id": 0, "tokens_number": [0]}]', ".conll file"),
         ("c.jsonl", b'{"id": ' + b"[" * 100_000, "nested deeper"),
@@ -120,7 +130,12 @@ def test_xml_entities_are_not_expanded(save, refusal):
         ("FILE_BYTES", "c.zip", zipped("c.txt", "x" * 101)),
         ("FILE_BYTES", "c.txt.gz", gzip.compress(b"x" * 1000, mtime=0)),
         ("UNPACKED_BYTES", "c.zip", zipped("c.txt", "x" * 101)),
-        ("UNPACKED_BYTES", "c.xlsx", zipped("[Content_Types].xml", "x" * 101)),
+        ("JSON_BYTES", "c.jsonl", " " * 101),
+        ("WORD_BYTES", "c.docx", zipped("[Content_Types].xml", "x" * 101)),
+        ("ROWS", "c.csv", "text\n" + "x\n" * 101),
+        ("ROWS", "c.jsonl", '{"body": "x"}\n' * 101),
+        ("CELLS", "c.csv", "text\nx" + "," * 101),
+        ("LINES", "c.conll", "\n" * 101),
         ("DOCUMENT_CHARACTERS", "c.txt", "x" * 101),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 30 else "",
@@ -128,6 +143,33 @@ def test_xml_entities_are_not_expanded(save, refusal):
 def test_limits(limit, name, content, monkeypatch, refusal):
     monkeypatch.setattr(limits, limit, 100)
     assert "over the limit of 100" in refusal(name, content)
+
+
+@pytest.mark.parametrize(
+    ("name", "last_words"),
+    [
+        *((f"{name}.xlsx", "hit.") for name in ("lastrow", "farcol", "merged-col", "merged-all")),
+        ("blank.csv.gz", "hit."),
+        ("laughs.md", "hit."),
+        ("font.csv", "399 of the report."),
+        ("deep300.csv", "The mayor resigned."),
+        ("mentions-column.csv", "was destroyed."),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:Front matter kept whole")
+def test_a_small_file_that_stands_for_a_huge_one_is_read_whole(name, last_words):
+    corpus = read_corpus(Path(__file__).parent / "cases" / "limits" / name)
+    assert corpus.documents[0].text.endswith(last_words)
+
+
+def test_json_is_read_and_written_down_to_the_limit_of_nesting(read, refusal, tmp_path):
+    def record(levels):
+        return '{"body": "Rain.", "extra": ' + "[" * levels + "1" + "]" * levels + "}"
+
+    corpus = read("n.jsonl", record(limits.NESTING - 1).replace("1", "null"))
+    write_corpus(corpus, tmp_path / "c.jsonl")
+    assert read_corpus(tmp_path / "c.jsonl").documents == corpus.documents
+    assert "limit of 200 levels" in refusal("n.jsonl", record(limits.NESTING))
 
 
 def test_a_catch_all_chain_is_pointed_out_and_then_refused(read, save, refusal):

@@ -8,7 +8,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from coreflab.corpus import Document, read_corpus
-from coreflab.errors import CoreflabWarning
+from coreflab.errors import CoreflabError, CoreflabWarning
 
 TITLE, URL = "Dyke bursts near Brindlemoor", "https://example.org/dyke"
 FIRST = (
@@ -53,6 +53,48 @@ def test_a_web_page_gives_its_article_alone(read):
     assert read("a.html", undated.encode("cp1252")).documents[0].date is None
 
 
+UNDATED = PAGE.replace('<meta property="article:published_time" content="2031-03-02">', "")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "date"),
+    [
+        ("<article>", '<img src="/2019/04/05/logo.png"><article>', None),
+        ("<script>", '<meta itemprop="copyrightYear" content="2019"><script>', None),
+        ("<article>", '<div class="date">25 December 2031</div><article>', None),
+        ("</h1>", "</h1><p>It last burst on 5 April 2019.</p>", None),
+        ("</h1>", "</h1><p>By Zoe Tarn, March 2, 2031</p>", "2031-03-02"),
+        ("</h1>", '</h1><time datetime="2031-03-02T09:00">Sunday</time>', "2031-03-02T09:00:00"),
+        (
+            "<script>",
+            '<script type="application/ld+json">{"datePublished": "2031-03-02"}</script><script>',
+            "2031-03-02",
+        ),
+    ],
+)
+def test_a_page_has_the_date_that_it_states_for_its_article(old, new, date, read):
+    assert read("a.html", UNDATED.replace(old, new).encode("cp1252")).documents[0].date == date
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.txt", f"{TITLE}\n03/04/2019\n\n{TEXT}"),
+        ("a.md", f"---\ndate: 03/04/2019\n---\n{TEXT}"),
+        ("a.html", UNDATED.replace("</h1>", '</h1><p class="date">03/04/2019</p>')),
+        ("a.csv", f'date,text\n03/04/2019,"{TEXT}"'),
+        ("a.csv", f'title,text\n{TITLE},"03/04/2019\n{TEXT}"'),
+        ("a.jsonl", '{"id": "a", "date": "03/04/2019", "text": "It burst."}'),
+    ],
+    ids=lambda value: value[:7],
+)
+def test_an_ambiguous_date_is_treated_alike_in_every_kind_of_file(name, content, read, refusal):
+    message = "'03/04/2019' could be day-first or month-first. Say which with --day-first"
+    assert message in refusal(name, content)
+    assert read(name, content, dayfirst=True).documents[0].date == "2019-04-03"
+    assert read(name, content, dayfirst=False).documents[0].date == "2019-03-04"
+
+
 def test_markdown_loses_its_marks_and_keeps_its_front_matter(read, save):
     body = f"# {TITLE}\n\nThe *old* [dyke]({URL})\nburst. ![A photo](a.png)\n\n- Two roads\n- R&D"
     text = "The old dyke burst.\n\nTwo roads\n\nR&D"
@@ -69,6 +111,30 @@ def test_word_and_pdf(read):
     assert read("a.docx", word()).documents == (Document("a", TEXT, title=TITLE),)
     corpus = read("a.pdf", pdf("The dyke burst\nin the night.", "Nobody was hurt."))
     assert corpus.documents == (Document("a", "The dyke burst in the night.\n\nNobody was hurt."),)
+
+
+def test_a_word_that_a_pdf_breaks_is_whole_and_a_compound_keeps_its_hyphen(read):
+    page = pdf("Tarrow, a flood-\nhit engi-\nneer, and Ann Tar-\nrow.")
+    assert read("a.pdf", page).documents[0].text == "Tarrow, a flood-hit engineer, and Ann Tarrow."
+
+
+@pytest.mark.filterwarnings("error::coreflab.errors.CoreflabWarning")
+def test_only_readmes_licences_hidden_files_and_caches_are_passed_over_in_silence(save, tmp_path):
+    news = ["LICENSE-PLATE-RULING", "copying-scandal", "license-plate-ruling"]
+    for name in (*news, "README_first", "LICENSE_data", "licence", ".lock", "all.cache/words"):
+        save(f"{name}.txt", TEXT)
+    save("all.cache/CACHEDIR.TAG", "Signature: 8a477f597d28d172789f06886806bc55")
+    assert [document.id for document in read_corpus(tmp_path).documents] == news
+
+
+def test_rtf_in_a_folder_is_named(save, tmp_path):
+    for name in "ab":
+        save(f"{name}.rtf", "{\\rtf1 It burst.}")
+    with pytest.raises(CoreflabError, match=r"a\.rtf: this is RTF"):
+        read_corpus(tmp_path)
+    save("c.txt", TEXT)
+    with pytest.warns(CoreflabWarning, match="this is RTF.*: 2 "):
+        assert read_corpus(tmp_path).documents == (Document("c", TEXT),)
 
 
 def test_what_is_no_article_is_skipped_and_counted(save, tmp_path):
@@ -92,7 +158,7 @@ def test_what_is_no_article_is_skipped_and_counted(save, tmp_path):
 
 def test_without_the_extra_the_other_files_are_still_read(save, refusal, tmp_path, monkeypatch):
     content = word()
-    monkeypatch.setitem(sys.modules, "docx", None)
+    monkeypatch.setitem(sys.modules, "mammoth", None)
     assert "coreflab[documents]" in refusal("a.docx", content)
     save("b.txt", TEXT)
     with pytest.warns(CoreflabWarning, match=r"coreflab\[documents\]"):

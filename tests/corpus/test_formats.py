@@ -75,7 +75,6 @@ def test_the_example_of_brat(examples, save, read, chains):
 
 
 @pytest.mark.parametrize("name", [*BY_CONTENT, "news.csv"])
-@pytest.mark.filterwarnings("ignore:Files left out because they are named like a README")
 def test_how_a_file_was_saved_changes_nothing(name, examples, read, save, tmp_path):
     text = examples[name].replace("storm", "störm")
     clean = read(name, text)
@@ -138,8 +137,8 @@ def test_a_misspelt_key_and_utf16_offsets_are_pointed_out(save):
     record = {"id": "d", "text": "😀 storm hit", "topc": "t", "mentions": [{"start": 3, "end": 8}]}
     with pytest.warns(CoreflabWarning) as caught:
         read_corpus(save("c.jsonl", json.dumps(record)))
-    assert "did you mean 'topic'" in str(caught[0].message)
-    assert "UTF-16" in str(caught[1].message)
+    assert "did you mean 'topic'" in str(caught[1].message)
+    assert "UTF-16" in str(caught[0].message)
 
 
 @pytest.mark.parametrize(

@@ -213,7 +213,7 @@ def test_a_value_is_not_taken_for_the_name_of_the_text_column(read, refusal):
     rows = 'type,{}\nArticle,"Rain, wind, hail."\nArticle,Sun.'
     corpus = read("c.csv", rows.format("body"))
     assert [d.text for d in corpus.documents] == ["Rain, wind, hail.", "Sun."]
-    assert "is missing" in refusal("c.csv", "type,copy\nArticle,Rain.\nArticle,Sun.")
+    assert "--text-column" in refusal("c.csv", "type,copy\nArticle,Rain.\nArticle,Sun.")
 
 
 def test_a_table_of_metadata_does_not_take_the_place_of_articles(save, tmp_path):

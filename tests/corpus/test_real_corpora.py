@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from coreflab.corpus import corpus_counts, load_corpus, read_corpus
-from coreflab.errors import CoreflabWarning
+from coreflab.errors import CoreflabError, CoreflabWarning
 
 NONE = (0, 0, 0)
 
@@ -52,12 +52,11 @@ def test_ecbplus_unpacked_amid_finder_litter_is_the_same(ecbplus, real_data, sav
     assert read_corpus(tmp_path / "ECB+") == ecbplus
 
 
-def test_ecbplus_without_its_sentence_list_says_so(real_data, save):
+def test_ecbplus_without_its_sentence_list_is_refused(real_data, save):
     with zipfile.ZipFile(real_data("ecbplus/ECB+.zip")) as archive:
         path = save("a/b/c/1_10ecbplus.xml", archive.read("ECB+/1/1_10ecbplus.xml"))
-    with pytest.warns(CoreflabWarning, match="ECBplus_coreference_sentences.csv is not in or"):
-        (document,) = read_corpus(path).documents
-    assert (document.topic, document.annotated) == ("1ecbplus", None)
+    with pytest.raises(CoreflabError, match=r"ECBplus_coreference_sentences\.csv is not in or"):
+        read_corpus(path)
 
 
 @pytest.mark.parametrize(

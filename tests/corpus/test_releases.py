@@ -1,12 +1,14 @@
 """Folders and zips as corpora are released, and as annotation tools export them."""
 
 import json
+import re
 import warnings
 import zipfile
+from pathlib import Path
 
 import pytest
 
-from coreflab.corpus import load_corpus, read_corpus, write_corpus
+from coreflab.corpus import corpus_counts, load_corpus, read_corpus, write_corpus
 from coreflab.corpus.ecbplus import SENTENCES_FILE
 from coreflab.corpus.files import inspect_corpus
 from coreflab.errors import CoreflabError, CoreflabWarning
@@ -52,11 +54,28 @@ def test_a_documents_own_split_wins(save, tmp_path):
     assert splits(tmp_path) == {"a": "dev", "b": "train", "c": "test"}
 
 
-def test_splits_that_each_number_their_chains_are_pointed_out(save, tmp_path):
-    save("train.csv", HEADER + "a,Ann left,Ann,1")
-    save("test.csv", HEADER + "b,Bo came,Bo,1")
-    with pytest.warns(CoreflabWarning, match="recur in several splits.*: 1 "):
-        read_corpus(tmp_path)
+def test_chain_numbers_hold_inside_a_split_and_names_across_them(save, tmp_path, chains):
+    save("train.csv", HEADER + "a,Ann left Oslo,Ann,1\na,Ann left Oslo,Oslo,Oslo\nc,She,She,1")
+    save("test.csv", HEADER + "b,Bo came there,Bo,1\nb,Bo came there,there,Oslo")
+    assert chains(read_corpus(tmp_path)) == [["Ann", "She"], ["Bo"], ["there", "Oslo"]]
+    assert ["Bo", "Ann", "She"] in chains(read_corpus(tmp_path, chain_scope="corpus"))
+
+
+def test_cd2cr_numbers_its_topics_and_chains_afresh_in_each_split(save, tmp_path):
+    case = Path(__file__).parent / "cases" / "saved" / "mentions-beside-eight-columns"
+    for split, number in (("train", "2"), ("test", "3")):
+        for ending in (".conll", "_entities.json"):
+            text = (case / f"test{ending}").read_text()
+            save(f"{split}{ending}", re.sub("(news_|science_)1", rf"\g<1>{number}", text))
+    save("news_urls.json", '{"2": "https://example.org/2"}')
+    with pytest.warns(CoreflabWarning, match="news_urls.json"):
+        corpus = read_corpus(tmp_path)
+    assert {(d.topic, d.split) for d in corpus.documents} == {
+        ("train/0", "train"),
+        ("test/0", "test"),
+    }
+    assert corpus_counts(corpus)["entity"] == {"mentions": 10, "chains": 6, "singletons": 4}
+    assert len(read_corpus(tmp_path / "test_entities.json").documents) == 2
 
 
 def test_ontonotes_is_read_from_its_gold_files(examples, save, tmp_path, chains):
@@ -183,7 +202,7 @@ def test_a_zip_yields_to_the_folder_of_its_name_even_if_it_is_damaged(save, tmp_
 def test_an_output_among_articles_does_not_take_their_place(save, tmp_path):
     for name in "abc":
         save(f"{name}.txt", "News.")
-    save("chains.jsonl", json.dumps({"id": "a", "text": "News."}))
+    save("chains.jsonl", json.dumps({"id": "a", "text": "News.", "mentions": []}))
     with pytest.raises(CoreflabError, match=r"several formats: native \(chains.jsonl\), text"):
         read_corpus(tmp_path)
 

@@ -161,14 +161,17 @@ def test_a_thousands_point_is_not_a_decimal_point(read):
     assert [item.mention.chain for item in corpus.mentions()] == ["1", "1.000", "1", "1", "1000"]
 
 
-@pytest.mark.parametrize(
-    ("ids", "warning"),
-    [(["-", "c", "-"], "one chain named '-'.*: 2 "), (["storm", "Storm"], "only in capitals")],
-)
-def test_chain_ids_that_are_seldom_meant_are_pointed_out(ids, warning, save):
-    with pytest.warns(CoreflabWarning, match=warning):
-        corpus = read_corpus(save("t.csv", with_chains(*ids)))
-    assert [item.mention.chain for item in corpus.mentions()] == ids
+def test_chain_ids_that_differ_in_capitals_are_pointed_out(save):
+    with pytest.warns(CoreflabWarning, match="only in capitals"):
+        corpus = read_corpus(save("t.csv", with_chains("storm", "Storm")))
+    assert [item.mention.chain for item in corpus.mentions()] == ["storm", "Storm"]
+
+
+def test_placeholders_make_no_chain(save):
+    with pytest.warns(CoreflabWarning, match="'-', read as unlabelled: 2 "):
+        corpus = read_corpus(save("t.csv", with_chains("-", "singleton", "-", "singleton")))
+    chains = [item.mention.chain for item in corpus.mentions()]
+    assert chains == [None, "singleton#1", None, "singleton#2"]
 
 
 def test_events_and_entities_may_each_have_a_table(save, tmp_path, chains):
@@ -209,5 +212,5 @@ def test_a_sentences_number_may_be_on_one_of_its_rows(read, save):
 
 
 def test_a_placeholder_is_pointed_out_in_any_chain_scope(save):
-    with pytest.warns(CoreflabWarning, match="one chain named"):
+    with pytest.warns(CoreflabWarning, match="read as unlabelled"):
         read_corpus(save("c.csv", f"{HEADER}\nd,One left.,One,-"), chain_scope="document")

@@ -20,32 +20,33 @@ from coreflab.corpus.formats import (
 )
 from coreflab.corpus.io.problems import Problems
 from coreflab.corpus.io.records import is_json, leading_records
-from coreflab.corpus.io.releases import project_documents, without_ontonotes_copies, without_unions
+from coreflab.corpus.io.releases import (
+    project_documents,
+    without,
+    without_ontonotes_copies,
+    without_unions,
+)
 from coreflab.corpus.io.sheets import find_header
 from coreflab.corpus.io.sources import SourceFile
 from coreflab.errors import CoreflabError
 
-_README_OR_LICENCE = re.compile(r"read_?me|licen[cs]e|copying|changelog", re.IGNORECASE)
+_README_OR_LICENCE = re.compile(
+    r"(LICEN[CS]E|COPYING)([-_]?[^\W_]+|_\w+)?|(?i:read_?me.*|licen[cs]es?|copying|changelog)"
+)
 _CAT_COMPANIONS = frozenset({ecbplus.SENTENCES_FILE, "list_instances.csv", "MEANTIME_NWR.xsd"})
-_CONLLU_ROW = re.compile(r"^1(\t[^\t\n]+){9}[\t ]*$", re.MULTILINE)
+_CONLLU_ROW = re.compile(r"^1(\t[^\t\n]+){5}\t(_|[0-9]+)(\t[^\t\n]+){3}[\t ]*$", re.MULTILINE)
 _BRAT_SETTINGS = frozenset({"annotation.conf", "visual.conf", "tools.conf", "kb_shortcuts.conf"})
-_NOT_READ = {
-    b"\x1f\x8b": "is a tar archive, or gzipped twice. Unpack it, or use a zip",
-    b"\xd0\xcf\x11\xe0": "is an old or password-protected Office file. Save it as .xlsx or .docx",
-    b"%PDF": "is a PDF. End its name in .pdf",
-    b"PK\x03\x04": "is not an Excel workbook. Save it as .xlsx, .docx, CSV or .txt",
-    **dict.fromkeys(
-        (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"),
-        "is a pickle, which could run code and is never loaded. Export it as JSON Lines",
-    ),
-}
 
 
 class _Candidate(NamedTuple):
-    """A file, and the format that its content shows, if any."""
+    """A file, and the format that its content shows, if any.
+
+    A dump of articles has no `format`, because in a folder it may be a mere index.
+    """
 
     file: SourceFile
     format: str | None
+    is_dump: bool = False
 
 
 Found = Sequence[_Candidate]
@@ -54,13 +55,11 @@ Found = Sequence[_Candidate]
 def _json_format(file: SourceFile) -> str | None:
     head = file.head
     keys = set(re.findall(r'"(\w{1,30})"\s*:', head))
-    if keys & {"tokens_number", "tokens_ids", "mention_context"}:
-        return "mention-json"
-    if token_files.is_token_table(file):
+    if keys & {"tokens_number", "tokens_ids", "mention_context"} or token_files.is_token_table(
+        file
+    ):
         return "mention-json"
     for record in leading_records(file):
-        if unsupported.refusal(record):
-            return "native"  # whose reader gives the refusal
         if jsonlines.has_clusters(record):
             return "jsonlines"
         if doccano.is_export(record):
@@ -74,6 +73,11 @@ def _json_format(file: SourceFile) -> str | None:
 def _is_formatted(file: SourceFile) -> bool:
     """Whether a file is named as Markdown, a web page, Word or PDF."""
     return file.suffix in text.FORMATTED_SUFFIXES
+
+
+def _is_readme(file: SourceFile) -> bool:
+    """`LICENSE_data.txt` and `licence.txt` are, but `LICENSE-PLATE-RULING.txt` is news."""
+    return _README_OR_LICENCE.fullmatch(file.name.stem) is not None
 
 
 def _by_content(file: SourceFile) -> str | None:
@@ -105,23 +109,23 @@ def _by_suffix(file: SourceFile) -> str | None:
     return next((name for name, row in FORMATS.items() if file.suffix in row.suffixes), None)
 
 
-def _is_dump(file: SourceFile, known: str | None) -> bool:
-    """Whether a file is a news dump, even if its content passed for the `known` format."""
+def _candidate(file: SourceFile) -> _Candidate:
+    known = _by_content(file)
     is_named_as_table = file.suffix in (".csv", ".xlsx")  # its cells may hold anything
-    return (known in (None, "native", "table") or is_named_as_table) and articles.is_dump(file)
+    may_be_dump = known in (None, "native", "table") or is_named_as_table
+    if may_be_dump and not _is_formatted(file) and articles.is_dump(file):
+        return _Candidate(file, None, is_dump=True)
+    return _Candidate(file, known)
 
 
 def _format_of_one(file: SourceFile) -> str:
-    format = _by_content(file)
-    if _is_dump(file, format):
-        return "articles"
-    if format:
-        return format
-    if _is_formatted(file):
-        return "text"
-    for magic, cause in _NOT_READ.items():
-        if file.first_bytes.startswith(magic):
-            raise CoreflabError(f"{file.label} {cause}.")
+    _, format, is_dump = _candidate(file)
+    if is_dump or format:
+        return format or "articles"
+    if file.first_bytes.startswith((b"%PDF", b"PK")) and not _is_formatted(file):
+        raise CoreflabError(
+            f"{file.label} is a PDF or an office file. Save it as .pdf, .docx, .xlsx, CSV or .txt."
+        )
     if format := _by_suffix(file):
         return format
     if not file.head.strip() or is_json(file):
@@ -133,18 +137,17 @@ def _format_of_one(file: SourceFile) -> str:
 
 def _is_folder_of_dumps(found: Found, plain_texts: int) -> bool:
     """Beside a corpus or a folder of texts, a table of articles is only their index."""
-    dumps = {file.label for file, known in found if _is_dump(file, known)}
-    pages = sum(_is_formatted(file) for file, _ in found)  # one may be a dump's documentation
-    are_most = len(dumps) > plain_texts and len(dumps) >= pages
-    return are_most and all(file.label in dumps for file, known in found if known)
+    dumps = sum(each.is_dump for each in found)
+    pages = sum(_is_formatted(each.file) for each in found)  # one may be a dump's documentation
+    return dumps > plain_texts and dumps >= pages and not any(each.format for each in found)
 
 
 def _examples_by_content(found: Found) -> dict[str, SourceFile]:
     """The first file of each format, less the formats that only accompany another."""
-    examples = {format: file for file, format in reversed(found) if format}
+    examples = {format: file for file, format, _ in reversed(found) if format}
     if "mention-json" in examples:
         examples.pop("conll", None)  # it holds the mentions' words
-    counts = Counter(format for _, format in found if format)
+    counts = Counter(format for _, format, _ in found if format)
     if counts["brat"] <= counts.total() / 2:  # a release's copy in a second format
         examples.pop("brat", None)
     return examples
@@ -163,7 +166,8 @@ def _examples_by_suffix(files: Sequence[SourceFile]) -> dict[str, SourceFile]:
 
 def _format_of_many(found: Found, source: str) -> str:
     """Content decides. Extensions do only where no content is known, and plain text first."""
-    plain = [file for file, known in found if not known and file.suffix in text.PLAIN_SUFFIXES]
+    unknown = [each.file for each in found if not each.format and not each.is_dump]
+    plain = [file for file in unknown if file.suffix in text.PLAIN_SUFFIXES]
     if _is_folder_of_dumps(found, len(plain)):
         return "articles"
     examples = _examples_by_content(found)
@@ -194,7 +198,7 @@ def _is_metadata(file: SourceFile) -> bool:
 def _note_outside_project(found: Found, read: Sequence[SourceFile], problems: Problems) -> None:
     """Count the text that an export holds besides; its settings, logs and backups are no loss."""
     names = {file.name.name for file in read}
-    for file, known in found:
+    for file, known, _ in found:
         if file.name.parent.name == "source":
             unread = "Source documents left out because they have no annotation file"
             problems.note(file.label, unread, file.name.name not in names)
@@ -205,18 +209,13 @@ def _note_outside_project(found: Found, read: Sequence[SourceFile], problems: Pr
 def _without_page_assets(files: Sequence[SourceFile], problems: Problems) -> list[SourceFile]:
     """A browser saves the pictures, scripts and frames of `a.html` in the folder `a_files`."""
     folders = {f.name.with_name(f"{f.name.stem}_files") for f in files if _is_formatted(f)}
-    kept = []
-    for file in files:
-        if folders.isdisjoint(file.name.parents):
-            kept.append(file)
-        else:
-            problems.note(file.label, "Files left out because they are parts of a saved web page")
-    return kept
+    why = "because they are parts of a saved web page"
+    return without(files, lambda file: folders.intersection(file.name.parents), why, problems)
 
 
 def _without_brat_companions(found: Found) -> Found:
     """brat's reader finds each `.ann` file's text itself, and needs none of the settings."""
-    files = [file for file, _ in found]
+    files = [each.file for each in found]
     texts = {text.label for text in brat.texts_of(files, files).values()}
     return [
         candidate
@@ -227,28 +226,36 @@ def _without_brat_companions(found: Found) -> Found:
 
 def _files_in(format: str, found: Found) -> list[SourceFile]:
     if format == "articles":
-        dumps = [file for file, known in found if _is_dump(file, known)]
-        return dumps or [file for file, _ in found if _by_suffix(file) in ("native", "table")]
+        dumps = [each.file for each in found if each.is_dump]
+        return dumps or [c.file for c in found if _by_suffix(c.file) in ("native", "table")]
     # A file that only its extension speaks for is read too: if it is broken, the user must hear.
     suffixes = FORMATS[format].suffixes
-    chosen = [f for f, known in found if known == format or (not known and f.suffix in suffixes)]
-    chosen = chosen or [file for file, _ in found if file.suffix in suffixes]
-    return chosen or [file for file, known in found if not known]
+    named = [each for each in found if each.file.suffix in suffixes]
+    chosen = [
+        c for c in found if c.format == format or (not c.format and c.file.suffix in suffixes)
+    ]
+    return [each.file for each in chosen or named or [c for c in found if not c.format]]
 
 
 def _note_left_out(
     format: str, found: Found, chosen: Sequence[SourceFile], problems: Problems
 ) -> None:
     labels = {file.label for file in chosen}
-    for file, known in found:
+    for file, known, _ in found:
         holds_the_words = format == "mention-json" and known == "conll"
         if file.label not in labels and not holds_the_words:
             problems.note(file.label, f"Files left out because they are not {format}")
 
 
-def _is_readme(candidate: _Candidate) -> bool:
-    """Whether a file is a README, a licence or the like."""
-    return not candidate.format and bool(_README_OR_LICENCE.match(candidate.file.name.name))
+def _without_unsupported(files: Sequence[SourceFile], problems: Problems) -> list[SourceFile]:
+    """A file that is known not to be read is named, and is an error if no other could be."""
+    causes = {file.label: cause for file in files if (cause := unsupported.refusal(file))}
+    kept = [file for file in files if file.label not in causes]
+    if causes and all(map(_is_readme, kept)):
+        raise CoreflabError("{}: {}.".format(*next(iter(causes.items()))))
+    for label, cause in causes.items():
+        problems.note(label, f"Files left out ({cause})")
+    return kept
 
 
 def choose_files(
@@ -257,19 +264,16 @@ def choose_files(
     """The corpus's format and its files. The other files are counted, except for READMEs."""
     files = without_ontonotes_copies(files, problems)
     files = _without_page_assets(files, problems)
-    if len(files) == 1:
+    is_one_file = len(files) == 1
+    files = _without_unsupported(files, problems)
+    if is_one_file:
         return format or _format_of_one(files[0]), list(files)
-    found: Found = [
-        _Candidate(file, _by_content(file))
-        for file in files
-        if file.name.name not in _CAT_COMPANIONS
-    ]
-    exports = [file for file, known in found if known == "webanno" and format in (None, known)]
+    found: Found = [_candidate(file) for file in files if file.name.name not in _CAT_COMPANIONS]
+    exports = [c.file for c in found if c.format == "webanno" and format in (None, c.format)]
     if documents := project_documents(exports, problems):
         _note_outside_project(found, documents, problems)
         return "webanno", documents
-    readmes = [candidate.file for candidate in found if _is_readme(candidate)]
-    found = [candidate for candidate in found if not _is_readme(candidate)]
+    found = [c for c in found if c.format or c.is_dump or not _is_readme(c.file)]
     if format is None:
         has_brat = any(candidate.format == "brat" for candidate in found)
         format = _format_of_many(
@@ -283,10 +287,6 @@ def choose_files(
     if format != "articles":
         chosen = [file for file in chosen if not _is_metadata(file)] or chosen
     _note_left_out(format, found, chosen, problems)
-    if format == "text":  # where "licence_row.txt" may well be news
-        for file in readmes:
-            what = "Files left out because they are named like a README or licence"
-            problems.note(file.label, what)
     if format == "mention-json":  # whose reader finds the words itself
         lists = [file for file in chosen if not token_files.is_token_table(file)]
         chosen = without_unions(lists or chosen, problems)

@@ -10,7 +10,7 @@ from coreflab.corpus.documents import Document, Span
 from coreflab.corpus.io.problems import quote
 from coreflab.corpus.io.reading import Reading
 from coreflab.corpus.io.sources import SourceFile
-from coreflab.errors import warn
+from coreflab.errors import CoreflabError
 
 NAME = "ecbplus"
 SENTENCES_FILE = "ECBplus_coreference_sentences.csv"
@@ -53,16 +53,15 @@ def _sentences_file(reading: Reading) -> SourceFile | None:
     return None
 
 
-def validated_sentences(reading: Reading) -> dict[str, set[str]] | None:
-    """The numbers of each document's validated sentences, or None if their list is missing."""
+def validated_sentences(reading: Reading) -> dict[str, set[str]]:
+    """The numbers of each document's validated sentences."""
     file = _sentences_file(reading)
     if file is None:
-        warn(
-            f"{SENTENCES_FILE} is not in or beside {reading.path}, so all of ECB+ is read, "
-            "including the sentences whose annotation is incomplete. Published results use the "
-            "validated sentences: put that file there."
+        raise CoreflabError(
+            f"{SENTENCES_FILE} is not in or beside {reading.path}. It lists the sentences of ECB+ "
+            "whose annotation is complete, and scores on the others mean nothing. Put it there; "
+            "it is published with the corpus, and `corpus: ecbplus` downloads both."
         )
-        return None
     validated: dict[str, set[str]] = {}
     for number, line in file.lines(reading.problems):
         cells = re.findall(r'[^\s,;"]+', line)

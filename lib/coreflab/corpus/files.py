@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
 
 from coreflab import atomic
@@ -14,7 +15,13 @@ from coreflab.corpus.io import limits
 from coreflab.corpus.io.article_rows import ArticleRow, ArticleTables
 from coreflab.corpus.io.columns import FIELDS
 from coreflab.corpus.io.problems import Problems, quote
-from coreflab.corpus.io.reading import CHAIN_SCOPES, ChainScope, Reading
+from coreflab.corpus.io.reading import (
+    CHAIN_SCOPES,
+    RUNNING_ID,
+    ChainScope,
+    Reading,
+    with_chain_names,
+)
 from coreflab.corpus.io.releases import named_splits
 from coreflab.corpus.io.sources import source_files
 from coreflab.corpus.tokens import tokenise_corpus
@@ -83,17 +90,26 @@ def _check_chain_sizes(reading: Reading) -> None:
             )
 
 
-def _note_named_splits(reading: Reading) -> None:
-    """Files that were written one by one may each number their chains from 1."""
+def _part_chains_by_split(reading: Reading) -> None:
+    """Files that were written one by one each number their chains from 1."""
     reading.remarks["files whose name or folder gives their split"] += len(reading.splits)
-    uses = {(m.kind, m.chain, d.split) for d in reading.documents for m in d.mentions if m.chain}
-    splits_of_chain = Counter((kind, chain) for kind, chain, _ in uses)
-    reading.problems.note(
-        str(reading.path),
-        "Chain ids that recur in several splits, and were joined (if each file numbers its chains "
-        "afresh, put the split's name in front of its ids)",
-        sum(splits > 1 for splits in splits_of_chain.values()),
+    if reading.scope_is_chosen:
+        return
+    uses = {(m.chain, d.split) for d in reading.documents for m in d.mentions if m.chain}
+    splits_of_chain = Counter(chain for chain, _ in uses)
+    numbers = {c for c, splits in splits_of_chain.items() if splits > 1 and RUNNING_ID.fullmatch(c)}
+    remark = (
+        "chain numbers that recur in several splits, kept apart (--chain-scope corpus joins them)"
     )
+    reading.remarks[remark] += len(numbers)
+
+    def rename(split: str | None, chain: str) -> str:
+        return f"{split}/{chain}" if chain in numbers else chain
+
+    if numbers:
+        reading.documents = [
+            with_chain_names(d, partial(rename, d.split)) for d in reading.documents
+        ]
 
 
 def inspect_corpus(
@@ -133,10 +149,14 @@ def inspect_corpus(
             columns=columns,
             dayfirst=dayfirst,
         )
-        FORMATS[format].read(chosen, reading)
-    _check_chain_sizes(reading)
+        try:
+            FORMATS[format].read(chosen, reading)
+        except MemoryError:
+            reading.documents.clear()
+            raise CoreflabError(f"{path} does not fit in memory. Read it in parts.") from None
     if reading.splits:
-        _note_named_splits(reading)
+        _part_chains_by_split(reading)
+    _check_chain_sizes(reading)
     problems.settle()
     if not reading.documents:
         warn(f"{path} holds no documents.")
@@ -189,18 +209,8 @@ def corpus_from_rows(
 ) -> Corpus:
     """As `read_corpus`, for a table of articles in memory. Messages call it `source`."""
     problems = Problems(source)
-    reading = Reading(
-        Path(),
-        "documents",
-        kind="entity",
-        chain_scope="corpus",
-        scope_is_chosen=False,
-        files=[],
-        problems=problems,
-        splits={},
-        columns=_checked_columns(columns),
-        dayfirst=dayfirst,
-    )
+    columns = _checked_columns(columns)
+    reading = Reading(Path(), "documents", problems, columns=columns, dayfirst=dayfirst)
     ArticleTables(reading).add(rows, source)
     problems.settle()
     if not reading.documents:

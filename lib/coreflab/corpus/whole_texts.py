@@ -112,7 +112,7 @@ def read_release(name: str, path: Path) -> Corpus | None:
             return None
         for missing in sorted(wanted - chosen.keys()):
             problems.note(missing, f"Files of {release.title} that are not in {path}")
-        reading = Reading(path, name, "entity", "document", True, files, problems, splits={})
+        reading = Reading(path, name, problems, "entity", "document", True, files)
         documents = release.read([chosen[key] for key in sorted(chosen)], reading)
     problems.settle()
     return Corpus(name, tuple(documents))

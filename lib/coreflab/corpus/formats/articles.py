@@ -1,8 +1,7 @@
-"""News dumps without annotation: one article to a row, to a line or to a JSON file.
+"""News dumps without annotation: one article to a row, a JSON record or an entry of a feed.
 
-- The articles may also be the items of a JSON list, as in an answer of NewsAPI. Records with both
-  `id` and `text` are in the native format; without `mentions`, their other keys are read as here.
-  But with other keys, and with gaps or repeats that the native format refuses, they are a dump.
+- The records may be wrapped in an answer of the Guardian, the New York Times, NewsAPI or GDELT. A
+  nested field is named with a dot, as in `fields.body`.
 - Capitals, spaces and underscores in a column's name do not matter. In Python, name a column with
   `read_corpus(path, columns={"text": "body"})`. Rows without text are left out and counted.
 - If two columns could be the text, the file is refused until one is named. So is a table with
@@ -15,33 +14,49 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
+from io import BytesIO
+from xml.sax import SAXException
 
-from coreflab.corpus.formats import native, table, unsupported
+from coreflab.corpus.formats import table
+from coreflab.corpus.io import limits
 from coreflab.corpus.io.article_rows import ArticleRow, ArticleTables
-from coreflab.corpus.io.columns import distinct_names, roles, same_name
+from coreflab.corpus.io.columns import distinct_names, flattened, roles, same_name
 from coreflab.corpus.io.problems import Problems
 from coreflab.corpus.io.reading import Reading
 from coreflab.corpus.io.records import Record, first_record, holds_offsets, is_json, read_records
-from coreflab.corpus.io.sheets import Row, leading_rows, read_tables
+from coreflab.corpus.io.sheets import Row, body_rows, leading_rows, read_tables
 from coreflab.corpus.io.sources import SourceFile, document_ids
+from coreflab.errors import CoreflabError
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 _TEXT_ROLES = frozenset({"text", "summary"})
 _SCORE_OF_A_NAMED_COLUMN = 10  # more than all the usual names together
 _ANNOTATION_COLUMN = re.compile(
-    r"(?<![a-z])(mention(?!ed|s_count)|coref|chain|trigger|offset|spans?(?![a-z]))", re.IGNORECASE
+    r"(event|entity)?[ _]?(mention|chain|trigger|spans?|offsets?)[ _]?(text|id|type)?|.*coref.*"
 )
-_OTHER_SENSES = re.compile(
-    r"(utc|tz|time|zone|twitter|user|media|social|supply|block|retail)[ _-]?(offset|mention|chain)",
-    re.IGNORECASE,
+_OFFSET_COLUMN = re.compile(
+    r"(char|token|mention|span)?[ _]?(start|begin|end)[ _]?(char|index|idx|token|offset)?"
 )
-_OFFSET_COLUMN = re.compile(r"(?:char|token)?[ _]?(start|begin|end)[ _]?(?:char|index|idx|token)?")
+_WRAPPERS = (
+    "response",
+    "articles",
+    "results",
+    "data",
+    "items",
+    "posts",
+    "news",
+    "docs",
+    "documents",
+)
+_FEED = re.compile(r"\s*(?:<[?!][^>]*>\s*)*<(?:rss|feed|rdf:RDF)[\s>]")
+_PARQUET = b"PAR1"
 
 
 def is_dump(file: SourceFile) -> bool:
-    """Whether a file has articles and no annotation, and is not in the native format."""
+    """Whether a file has articles and no annotation."""
+    if file.first_bytes.startswith(_PARQUET) or _FEED.match(file.head):
+        return True
     if is_json(file):
         return _is_json_dump(file)
     if file.suffix not in (*_TABLE_SUFFIXES, ".txt", ""):
@@ -70,39 +85,34 @@ def _header_score(cells: Sequence[str], named: Collection[str] = ()) -> int:
 
 def _has_annotation_columns(header: Sequence[str], first_row: Sequence[str]) -> bool:
     """A `start` and an `end` may be dates, so they count only if both hold small numbers."""
+    names = [name.strip().lower() for name in header]
     offsets = [
         name
-        for name, cell in zip(header, first_row, strict=False)
-        if _OFFSET_COLUMN.fullmatch(name.lower()) and re.fullmatch("[0-9]{1,6}", cell.strip())
+        for name, cell in zip(names, first_row, strict=False)
+        if _OFFSET_COLUMN.fullmatch(name) and re.fullmatch("[0-9]{1,6}", cell.strip())
     ]
-    names = [name for name in header if not _OTHER_SENSES.search(name)]
-    return len(offsets) > 1 or any(map(_ANNOTATION_COLUMN.search, names))
+    return len(offsets) > 1 or any(map(_ANNOTATION_COLUMN.fullmatch, names))
 
 
 def _is_json_dump(file: SourceFile) -> bool:
     record = first_record(file)
-    if "mentions" in record or unsupported.refusal(record) or holds_offsets(record):
-        return False
     article = _unwrapped(record)[0]
-    if article is record and {"id", "text"} <= record.keys():
-        return not record.keys() <= native.CORPUS_KEYS and _is_too_untidy_for_native(file)
-    found = roles(article)
+    found = roles(flattened(article, {}))
     # Settings and statistics beside a corpus have a title and a description too.
-    return "text" in found or (len(found) > 1 and bool(found & {"date", "url"}))
+    is_article = "text" in found or (len(found) > 1 and bool(found & {"date", "url"}))
+    if not is_article or holds_offsets(article):
+        return False
+    if "text" not in record:
+        return True
+    return not any(_is_native(each) for _, each in read_records(file, Problems(file.label)))
 
 
-def _is_too_untidy_for_native(file: SourceFile) -> bool:
-    """Whether no record has mentions, and one lacks a text or an id of its own, or counts words."""
-    ids, is_untidy = set(), False
-    for _, record in read_records(file, Problems(file.label)):
-        if "mentions" in record:
-            return False
-        id = str(record.get("id"))
-        has_gap = record.get("id") in (None, "") or record.get("text") is None
-        has_count = any(isinstance(record.get(key), int) for key in ("tokens", "sentences"))
-        is_untidy = is_untidy or has_gap or has_count or id in ids
-        ids.add(id)
-    return is_untidy
+def _is_native(record: Record) -> bool:
+    """coreflab writes `mentions` even if there are none. In news, they are a count or names."""
+    mentions = record.get("mentions")
+    has_mentions = isinstance(mentions, list) and str not in map(type, mentions)
+    has_ranges = holds_offsets({key: record.get(key) for key in ("tokens", "sentences")})
+    return has_mentions or has_ranges or bool(record.keys() & {"annotated", "format_version"})
 
 
 def _unwrapped(record: Record) -> list[Record]:
@@ -112,39 +122,73 @@ def _unwrapped(record: Record) -> list[Record]:
             return [record]
         labels = next(iter(record.values()))
         return [{name: column.get(label) for name, column in record.items()} for label in labels]
-    for key in ("articles", "results", "data", "items", "posts", "news", "docs", "documents"):
-        value = record.get(key)
+    for value in map(record.get, _WRAPPERS):
+        if isinstance(value, dict) and (inner := _unwrapped(value))[0] is not value:
+            return inner
         if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
             return value
     return [record]
 
 
-def _json_rows(file: SourceFile, name: str, problems: Problems) -> list[ArticleRow]:
+def _json_rows(file: SourceFile, name: str, reading: Reading) -> list[ArticleRow]:
     rows = []
     is_object = file.suffix == ".json" and file.head.lstrip().startswith("{")
-    for place, record in read_records(file, problems):
-        articles = _unwrapped(record)
-        for number, article in enumerate(articles, 1):
+    for place, record in read_records(file, reading.problems):
+        for number, article in enumerate(_unwrapped(record), 1):
             where = place if article is record else f"{place}, article {number}"
-            problems.note(where, "Articles whose offsets were not read", holds_offsets(article))
             is_whole_file = is_object and article is record
-            rows.append(ArticleRow(where, article, name if is_whole_file else None))
+            rows.append(
+                ArticleRow(where, article, name if is_whole_file else None, reading.file_split)
+            )
+        limits.check(len(rows), limits.ROWS, "records", file.label)
     return rows if len(rows) == 1 else [ArticleRow(row.place, row.record) for row in rows]
+
+
+def _parquet_rows(file: SourceFile) -> list[ArticleRow]:
+    import pyarrow.parquet
+
+    records: list[Record] = []
+    try:
+        parquet, size = pyarrow.parquet.ParquetFile(BytesIO(file.data())), 0
+        limits.check(parquet.metadata.num_rows, limits.ROWS, "rows", file.label)
+        for batch in parquet.iter_batches(batch_size=100):  # a value is stored once for all rows
+            size += batch.nbytes
+            limits.check(size, limits.FILE_BYTES, "bytes unpacked", file.label)
+            records += batch.to_pylist()
+    except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
+        raise CoreflabError(
+            f"{file.label} is not a whole Parquet file ({error}). Download or save it again."
+        ) from error
+    return [ArticleRow(f"{file.label}, row {n}", record) for n, record in enumerate(records, 1)]
+
+
+def _feed_rows(file: SourceFile, problems: Problems) -> list[ArticleRow]:
+    import feedparser
+
+    feed = feedparser.parse(BytesIO(file.data()), sanitize_html=False)  # never an address to fetch
+    is_damaged = isinstance(feed.get("bozo_exception"), SAXException)
+    problems.note(
+        file.label, "Feeds that are damaged or cut short, read as far as possible", is_damaged
+    )
+    rows = []
+    for number, entry in enumerate(feed.entries, 1):
+        place = f"{file.label}, entry {number}"
+        content = max((part.value for part in entry.get("content", [])), key=len, default="")
+        problems.note(place, "Articles of which the feed holds only a summary", not content)
+        record = {
+            "text": content or entry.get("summary") or entry.get("title"),
+            "date": entry.get("published") or dict(entry).get("updated"),
+            "source": feed.feed.get("title"),
+        }
+        fields = {key: entry.get(key) for key in ("title", "link", "author", "guid")}
+        rows.append(ArticleRow(place, record | fields))
+    return rows
 
 
 def _table_rows(header: Row, rows: Sequence[Row], problems: Problems) -> Iterator[ArticleRow]:
     names = distinct_names(header.cells)
-    for place, cells in rows:
-        if cells == header.cells:  # tables joined end to end
-            continue
-        if any(map(str.strip, cells[len(names) :])):
-            problems.error(
-                place,
-                f"the row has {len(cells)} cells, and the header {len(names)}. Put a cell that "
-                "holds the delimiter between quotation marks.",
-            )
-        else:
-            yield ArticleRow(place, dict(zip(names, cells + [""] * len(names), strict=False)))
+    for place, cells in body_rows(header, rows, problems):
+        yield ArticleRow(place, dict(zip(names, cells + [""] * len(names), strict=False)))
 
 
 def read(files: Sequence[SourceFile], reading: Reading) -> None:
@@ -152,13 +196,22 @@ def read(files: Sequence[SourceFile], reading: Reading) -> None:
     score = partial(_header_score, named=reading.columns.values())
     single_articles = []  # one file each; together they are a table
     for file in reading.each(files):
-        if is_json(file):
-            rows = _json_rows(file, names[file.label], problems)
-            if rows and rows[0].name:
-                single_articles.append(replace(rows[0], split=reading.file_split))
-            else:
-                tables.add(rows, file.label)
+        if file.first_bytes.startswith(_PARQUET):
+            rows = _parquet_rows(file)
+        elif _FEED.match(file.head):
+            rows = _feed_rows(file, problems)
+        elif is_json(file):
+            rows = _json_rows(file, names[file.label], reading)
         else:
             for header, *cells in read_tables(file, score, problems, keep_empty_rows=True):
                 tables.add(list(_table_rows(header, cells, problems)), header.place)
+            continue
+        for row in rows:
+            problems.note(
+                row.place, "Articles whose offsets were not read", holds_offsets(row.record)
+            )
+        if rows and rows[0].name:
+            single_articles += rows
+        else:
+            tables.add(rows, file.label)
     tables.add(single_articles, str(reading.path))

@@ -65,13 +65,13 @@ def _read_ecbplus(files: Sequence[SourceFile], reading: Reading) -> None:
     reading.name = ecbplus.NAME
     validated = ecbplus.validated_sentences(reading)
     for file in reading.each(sorted(files, key=ecbplus.order)):
-        if validated is not None and file.name.stem not in validated:
+        if file.name.stem not in validated:
             reading.remarks["documents without a validated sentence left out"] += 1
         elif parsed := _parse(file, reading):
-            document = parsed.document
-            if validated is not None:
-                ranges = [parsed.sentences.get(number) for number in validated[document.id]]
-                document = ecbplus.keep_validated(document, sorted(filter(None, ranges)), reading)
+            ranges = [parsed.sentences.get(number) for number in validated[file.name.stem]]
+            document = ecbplus.keep_validated(
+                parsed.document, sorted(filter(None, ranges)), reading
+            )
             reading.add(ecbplus.with_topic_and_split(document), file.label)
 
 

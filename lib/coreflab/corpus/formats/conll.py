@@ -21,7 +21,8 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import partial
 from itertools import groupby, pairwise
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -30,7 +31,7 @@ from coreflab.corpus.documents import Corpus, Document, Mention
 from coreflab.corpus.io.brackets import Bracketed, BracketReader, bracket_cells, chain_numbers_for
 from coreflab.corpus.io.layout import Layout
 from coreflab.corpus.io.problems import Problems, quote
-from coreflab.corpus.io.reading import Reading, local_chain
+from coreflab.corpus.io.reading import RUNNING_ID, Reading, local_chain, with_chain_names
 from coreflab.corpus.io.sources import SourceFile, document_ids
 from coreflab.corpus.io.writing import Grid, escape, note_lost_fields, outer_words
 
@@ -42,8 +43,6 @@ _TOKEN_NUMBER = re.compile(r"[0-9]{1,9}([-.][0-9]{1,3})?")  # as in CoNLL-U, als
 _NUMBERED_BRACKET = re.compile(r"\([0-9]+\)?|[0-9]+\)")
 _NUMBERED_BRACKETS = re.compile(r"(?=.*[()])[0-9()| ]*[0-9][0-9()| ]*")
 _NAMED_BRACKET = re.compile(r"\(\w[^*]*|[^*]*\w\)")
-# A chain id that is no referent's name: `7`, `b`, `e12`, `person-3` or `3-person`.
-_RUNNING_ID = re.compile(r"[^0-9]*[0-9]+|[0-9]+[-_][a-z]+|(?!.*[^\W\d_]{3}).*")
 _DIGIT = re.compile("[0-9]")
 _LONG_ID = re.compile(r"[0-9]{8}")
 
@@ -320,7 +319,7 @@ def read(files: Sequence[SourceFile], reading: Reading) -> None:
             for part in parts:
                 document, _ = _document(part.name or file_id, part, file, reading)
                 if is_one_of_several and not reading.scope_is_chosen:
-                    document = _with_chains_of(block_id, document)
+                    document = with_chain_names(document, partial(local_chain, block_id))
                 reading.add(document, file.at(part.line))
     if not reading.scope_is_chosen:
         recurring = {id: names for id, names in documents_of.items() if len(names) > 1}
@@ -329,7 +328,7 @@ def read(files: Sequence[SourceFile], reading: Reading) -> None:
 
 def _treat_recurring_ids(documents_of: dict[str, list[str]], reading: Reading) -> None:
     """A chain that is named for its referent crosses documents, and one with a number does not."""
-    names = {id for id in documents_of if not _RUNNING_ID.fullmatch(id)}
+    names = {id for id in documents_of if not RUNNING_ID.fullmatch(id)}
     reading.problems.note(
         str(reading.path),
         "Long chain ids that recur in several documents, and were kept apart as is CoNLL's "
@@ -344,18 +343,12 @@ def _treat_recurring_ids(documents_of: dict[str, list[str]], reading: Reading) -
         "document keeps them apart)",
         len(names),
     )
-    joined: dict[str | None, str] = {
-        local_chain(document, name): name for name in names for document in documents_of[name]
-    }
+    joined = {local_chain(id, name): name for name in names for id in documents_of[name]}
     reading.declare_scope("corpus")
-    for position, document in enumerate(reading.documents):
-        mentions = (replace(m, chain=joined.get(m.chain, m.chain)) for m in document.mentions)
-        reading.documents[position] = replace(document, mentions=tuple(mentions))
-
-
-def _with_chains_of(owner: str, document: Document) -> Document:
-    mentions = (replace(m, chain=local_chain(owner, m.chain or "")) for m in document.mentions)
-    return replace(document, mentions=tuple(mentions))
+    reading.documents = [
+        with_chain_names(document, lambda chain: joined.get(chain, chain))
+        for document in reading.documents
+    ]
 
 
 def _is_cross_document(corpus: Corpus) -> bool:

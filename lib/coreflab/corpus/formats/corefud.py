@@ -384,17 +384,8 @@ def _lines(
                 word, zero = word + 1, 0
                 parent, relation = ("0", "root") if word == 1 else ("1", "dep")
                 enhanced = f"{parent}:{relation}" if is_enhanced else "_"
-                columns = [
-                    str(word),
-                    grid.form(index),
-                    "_",
-                    "X",
-                    "_",
-                    "_",
-                    parent,
-                    relation,
-                    enhanced,
-                ]
+                syntax = [parent, relation, enhanced]
+                columns = [str(word), grid.form(index), "_", "X", "_", "_", *syntax]
             misc = attributes.get(index, []) + (["SpaceAfter=No"] if index in glued else [])
             yield "\t".join([*columns, "|".join(misc) or "_"])
         yield ""

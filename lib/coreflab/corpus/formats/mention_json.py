@@ -6,6 +6,7 @@
   by `tokens_number_context`.
 - Barhom's mention files point into the `.txt` table of tokens beside them. Cattan's, with
   `tokens_ids` and `cluster_id`, point into a `.json` file. ECB+'s file names give the topics.
+- CD2CR's point into its `.conll` files. With several splits, topic 0 of `dev` is `dev/0`.
 - "event" or "entit" in the file's name gives the kind.
 - `subtopic`, `description` and `coref_link` give away the answer, and are never read.
 """
@@ -19,7 +20,7 @@ from operator import attrgetter
 
 from coreflab.corpus import ecbplus
 from coreflab.corpus.documents import Document, Kind, Mention, Span
-from coreflab.corpus.formats.token_files import Token, is_token_table, read_tokens
+from coreflab.corpus.formats.token_files import Token, is_of_one_split, is_token_table, read_tokens
 from coreflab.corpus.io.layout import Layout
 from coreflab.corpus.io.problems import quote
 from coreflab.corpus.io.reading import Malformed, Reading
@@ -89,9 +90,12 @@ class _Text:
 def _keyed_texts(reading: Reading) -> dict[str, _Text]:
     """The texts in the files beside the mentions, by their key there."""
     texts = {}
-    for key, (file, place, tokens) in read_tokens(reading).items():
+    found = read_tokens(reading)
+    files = {file.label: file for file, _, _ in found.values()}
+    tables = {label for label, file in files.items() if is_of_one_split(file)}
+    for key, (file, place, tokens) in found.items():
         text = texts[key] = _Text.of(tokens, place)
-        text.table = file.label if is_token_table(file) else None
+        text.table = file.label if file.label in tables else None
         if len(text.index) < len(tokens):
             reading.problems.error(
                 place, f"the tokens of {quote(key)} are given twice. Keep one copy."
@@ -181,6 +185,8 @@ class _Texts:
                 "folder."
             )
         text.topic = _label(record, ["topic"])
+        if text.topic and text.table and self._reading.file_split:  # each numbers its own
+            text.topic = f"{self._reading.file_split}/{text.topic}"
         return text, sentence
 
     @staticmethod

@@ -4,7 +4,8 @@ docs/formats.md lists the keys. In addition:
 
 - Document ids are unique. `title` is no part of `text`. `format_version` is 1, also when absent.
 - A `date` may have a time, as in `2019-06-09T14:30:00+02:00`. A value that is not ISO 8601 is
-  moved to `meta`, with a warning.
+  moved to `meta`, with a warning. Unknown keys go there too.
+- A file in which no record has `mentions` or ranges is read as `articles`.
 - As a `split`, `validation` and the like mean `dev`. Spaces around a chain id are dropped.
 - A mention's `text` is only checked against its offsets. An emoji is one code point, though
   JavaScript counts two. If most mentions cut a word, a warning says that ends may be inclusive.
@@ -12,8 +13,7 @@ docs/formats.md lists the keys. In addition:
 
 import json
 import unicodedata
-from collections.abc import Container, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from decimal import Decimal
 from difflib import get_close_matches
 from functools import lru_cache
@@ -30,12 +30,10 @@ from coreflab.corpus.documents import (
     Span,
 )
 from coreflab.corpus.formats import unsupported
-from coreflab.corpus.io.article_rows import ArticleRow, describe
 from coreflab.corpus.io.cells import tidy
-from coreflab.corpus.io.columns import find_columns, option, roles
+from coreflab.corpus.io.columns import option
 from coreflab.corpus.io.dates import is_iso
 from coreflab.corpus.io.labels import parse_kind, parse_split
-from coreflab.corpus.io.markup import has_tags
 from coreflab.corpus.io.offsets import character_span, note_shifts
 from coreflab.corpus.io.problems import Problems, quote
 from coreflab.corpus.io.reading import Malformed, Reading
@@ -50,96 +48,38 @@ from coreflab.corpus.io.records import (
     required,
 )
 from coreflab.corpus.io.sources import SourceFile
-from coreflab.errors import CoreflabError, warn
+from coreflab.errors import CoreflabError
 
 FORMAT_VERSION = 1
 """A document without a `format_version` is of version 1, so that version never writes one."""
 
 _LABELS = ("topic", "coarse_topic", "split")
 _RANGES = ("tokens", "sentences", "annotated")
-CORPUS_KEYS = frozenset({"id", "text", "mentions", "format_version", *_LABELS, *_RANGES})
+_CORPUS_KEYS = frozenset({"id", "text", "mentions", "format_version", *_LABELS, *_RANGES})
 _RESOLVER_LABELS = ("language", "unresolved")
-_DOCUMENT_KEYS = CORPUS_KEYS.union(ARTICLE_FIELDS, _RESOLVER_LABELS, ["decisions"])
+_DOCUMENT_KEYS = _CORPUS_KEYS.union(ARTICLE_FIELDS, _RESOLVER_LABELS, ["decisions"])
 _MENTION_LABELS = ("kind", "chain", "id", "type", "head", "confidence")
 _MENTION_KEYS = frozenset({"start", "end", "spans", "text", *_MENTION_LABELS})
 
 
 def read(files: Sequence[SourceFile], reading: Reading) -> None:
-    articles: dict[str, ArticleRow] = {}
     for file in reading.each(files):
         for place, record in read_records(file, reading.problems):
-            if refusal := unsupported.refusal(record):
-                raise CoreflabError(f"{place}: {refusal}")
+            if refusal := unsupported.record_refusal(record):
+                raise CoreflabError(f"{place}: {refusal}.")
             if record and not record.keys() & {"text", "mentions"} and not reading.documents:
                 raise CoreflabError(
                     f'{place}: "text" is missing; the keys here are {quote(list(record))}. If '
                     f"each record is an article, name its text with {option('text')}."
                 )
-            columns = _article_columns(record)
             with reading.at(place):
-                document = _document(_without(record, columns), place, reading)
-                reading.add(document, place)
-                if columns:
-                    articles[document.id] = ArticleRow(place, columns)
-                    _note_doubts(document, columns, place, reading.problems)
-    _describe_articles(articles, reading)
-
-
-def _without(record: Record, keys: Container[str]) -> Record:
-    return {key: value for key, value in record.items() if key not in keys}
+                reading.add(_document(record, place, reading), place)
 
 
 @lru_cache(maxsize=1024)
-def _likely_meant(key: str, absent: frozenset[str]) -> str | None:
+def _hint(key: str, absent: frozenset[str]) -> str:
     close = get_close_matches(key.lower().strip(), absent, n=1, cutoff=0.75)
-    return close[0] if close else None
-
-
-def _article_columns(record: Record) -> Record:
-    """The other columns of a record without mentions, which may well be a row of a news dump.
-
-    Offsets, and a key that looks like a misspelt one of ours, are left for a warning.
-    """
-    if "mentions" in record:
-        return {}
-    absent = CORPUS_KEYS.difference(record)
-    return {
-        key: value
-        for key, value in _without(record, CORPUS_KEYS).items()
-        if not _likely_meant(key, absent) and not holds_offsets({key: value})
-    }
-
-
-def _note_doubts(document: Document, columns: Record, place: str, problems: Problems) -> None:
-    """What the reader of news dumps would ask about or repair. Release 0.1.0 read it as it is."""
-    if "text" in roles(columns):
-        what = f'Articles read from "text", though another key could be meant; {option("text")}'
-        problems.note(place, f"{what} names it")
-    if has_tags(document.text):
-        problems.note(place, "Texts whose HTML tags were left in; --format articles removes them")
-
-
-def _describe_articles(articles: dict[str, ArticleRow], reading: Reading) -> None:
-    """Give the documents with these ids the title, date, url and meta that their columns hold."""
-    rows = list(articles.values())
-    columns = find_columns([row.record for row in rows], {}, ("title", "date", "url"))
-    try:
-        described = describe(rows, columns, reading)
-    except Malformed as doubt:  # no error, since release 0.1.0 read such a file
-        warn(f'{reading.path}: {doubt} Until then they are kept in "meta".')
-        del columns.names["date"]
-        described = describe(rows, columns, reading)
-    fields = dict(zip(articles, described, strict=True))
-    reading.documents = [
-        replace(d, **fields[d.id]) if d.id in fields else d for d in reading.documents
-    ]
-
-
-def _note_unknown_keys(record: Record, known: frozenset[str], place: str, reading: Reading) -> None:
-    for key in sorted(record.keys() - known):
-        meant = _likely_meant(key, known.difference(record))
-        hint = f" (did you mean {meant!r}?)" if meant else ""
-        reading.problems.note(place, f"Values ignored under the unknown key {quote(key)}{hint}")
+    return f" (did you mean {close[0]!r}?)" if close else ""
 
 
 def _spans(value: Any, key: str, text: str) -> tuple[Span, ...]:
@@ -154,7 +94,9 @@ def _spans(value: Any, key: str, text: str) -> tuple[Span, ...]:
 def _mention(record: Any, document_id: str, text: str, place: str, reading: Reading) -> Mention:
     if not isinstance(record, dict):
         raise Malformed(f'expected an object with "start" and "end", found {quote(record)}.')
-    _note_unknown_keys(record, _MENTION_KEYS, place, reading)
+    for key in sorted(record.keys() - _MENTION_KEYS):
+        hint = _hint(key, _MENTION_KEYS.difference(record))
+        reading.problems.note(place, f"Values ignored under the unknown key {quote(key)}{hint}")
     if record.get("spans"):
         spans = _spans(record["spans"], "spans", text)
     else:
@@ -222,10 +164,16 @@ def _decision_record(decision: Decision) -> Record:
 def _article_fields(record: Record, place: str, problems: Problems) -> Record:
     """The title, date, url and meta, and the resolver's labels.
 
-    A value of the wrong form moves into `meta`. It is no error, because release 0.1.0 read a file
-    whatever stood under these keys.
+    Unknown keys, and values of the wrong form, move into `meta`, so that nothing is lost.
     """
-    fields, misfits = {}, {}
+    fields, misfits = (
+        {},
+        {key: as_plain(v) for key, v in record.items() if key not in _DOCUMENT_KEYS},
+    )
+    for key, value in misfits.items():
+        hint = _hint(key, _DOCUMENT_KEYS.difference(record))
+        if hint or holds_offsets({key: value}):
+            problems.note(place, f'Values kept in "meta" under the unknown key {quote(key)}{hint}')
     for key in (*ARTICLE_FIELDS, *_RESOLVER_LABELS):
         value = as_plain(record.get(key))
         if value is None or value == "":
@@ -256,7 +204,6 @@ def _document(record: Record, place: str, reading: Reading) -> Document:
     if document_id is None:
         raise Malformed('"id" is empty. Give each document an id of its own.')
     text = as_text(required(record, "text"), '"text"')
-    _note_unknown_keys(record, _DOCUMENT_KEYS, place, reading)
     mentions = []
     for number, item in enumerate(as_list(record.get("mentions") or [], '"mentions"'), 1):
         with reading.at(f"{place}, mention {number}"):

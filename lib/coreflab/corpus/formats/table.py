@@ -11,8 +11,8 @@
   are recounted with a warning.
 - `NA` and `007` stay as they are, and `12.0` is `12`. `1.000` is not `1`, since it may be a
   thousand. An id that a spreadsheet has rounded (`2.99E+22`) or replaced (`#N/A`) is an error.
-- Some chain ids are read as typed, but with a warning: `-`, `?`, `-1` and the like; ids that differ
-  only in capitals; and ids with zeros after 15 digits.
+- `-`, `?`, `-1` and the like are no chain, and `singleton` is a chain of its own each time. Ids
+  that differ only in capitals, or have zeros after 15 digits, are read as typed with a warning.
 - Accents are composed, and runs of white space become one space. Curled quotes and dashes match
   plain ones.
 
@@ -34,6 +34,8 @@ from typing import NamedTuple
 
 from coreflab.corpus.documents import Corpus, Document, Kind, Mention
 from coreflab.corpus.io.cells import (
+    NO_CHAIN,
+    SINGLETON,
     cell_label,
     cell_numbers,
     distinct_cells,
@@ -42,12 +44,12 @@ from coreflab.corpus.io.cells import (
     tidy,
     unguard,
 )
-from coreflab.corpus.io.columns import option
+from coreflab.corpus.io.columns import option, roles
 from coreflab.corpus.io.labels import parse_kind, parse_split
 from coreflab.corpus.io.locating import locate, tidy_span
 from coreflab.corpus.io.problems import Problems, quote
 from coreflab.corpus.io.reading import Malformed, Reading
-from coreflab.corpus.io.sheets import Row, read_tables
+from coreflab.corpus.io.sheets import Row, body_rows, read_tables
 from coreflab.corpus.io.sources import SourceFile
 from coreflab.corpus.io.writing import note_lost_fields, place_of, sentence_breaks
 from coreflab.corpus.tokens import outside
@@ -68,7 +70,6 @@ _OTHER_NAMES = {
 }
 _LONGEST_SENTENCE, _PIECE = 2_000, 300  # characters
 _CUT_TO_15_DIGITS = re.compile("[1-9][0-9]{14}0{3,}")
-_PLACEHOLDERS = frozenset({"-", "--", "\u2013", "\u2014", "_", "?", "-1", "singleton", "Singleton"})
 
 
 def _columns(header: Sequence[str]) -> dict[int, str]:
@@ -172,6 +173,14 @@ def _add_row(
                 "other its entities, add a kind column."
             )
         spans = locate(cells, place, reading.problems)
+        if chain in NO_CHAIN:
+            what = f"Mentions whose chain is {quote(chain)}, read as unlabelled"
+            reading.problems.note(place, what)
+            chain = None
+        elif chain in SINGLETON:
+            remark = 'mentions marked "singleton", each given a chain of its own'
+            reading.remarks[remark] += 1
+            chain = f"singleton#{reading.remarks[remark]}"
         mentions.append(Mention(spans, kind, chain and reading.chain(name, chain)))
     elif chain:
         raise Malformed("the mention is empty. Fill it in, or empty the chain too.")
@@ -189,6 +198,14 @@ def _check_header(header: Row, problems: Problems) -> dict[int, str] | None:
             close = get_close_matches(name, [cell.lower() for cell in unknown], n=1)
             cure = f"is {quote(close[0])} meant? Rename it" if close else "add it"
             faults.append(f"{name!r} is missing; {cure}")
+    if not names and not roles(header.cells):
+        problems.error(
+            header.place,
+            f"the table has no header with a known name; it starts with {quote(header.cells)}. "
+            f"Name its columns in a first row, as {', '.join(REQUIRED)} for mentions or as title, "
+            f"date, text for articles; or name an article's text with {option('text')}.",
+        )
+        return None
     if "mention" not in names and faults:
         faults[-1] += f" (or, if each row is an article, name its text with {option('text')})"
     for fault in faults:
@@ -206,18 +223,11 @@ def _read_table(
     columns = _check_header(header, reading.problems)
     if columns is None:
         return
-    for place, cells in rows:
-        if cells == header.cells:  # tables joined end to end
-            continue
+    for place, cells in body_rows(header, rows, reading.problems):
         if cells[0].startswith("#") and not any(map(str.strip, cells[1:])):
             reading.problems.note(place, "Comment rows left out")
             continue
         with reading.at(place):
-            if any(map(str.strip, cells[len(header.cells) :])):
-                raise Malformed(
-                    f"the row has {len(cells)} cells, and the header {len(header.cells)}. Put a "
-                    "cell that holds the delimiter between quotation marks."
-                )
             named = defaultdict(
                 str, {c: unguard(cells[i]) for i, c in columns.items() if i < len(cells)}
             )
@@ -233,13 +243,7 @@ def _note_doubtful_chains(documents: Iterable[Document], reading: Reading) -> No
             if mention.chain is None:
                 continue
             chain = mention.chain.removeprefix(reading.chain(document.id, ""))  # as it was typed
-            if chain in _PLACEHOLDERS:
-                reading.problems.note(
-                    place_of(document),
-                    f"Mentions read as one chain named {quote(chain)} (for no chain, leave the "
-                    "cell empty; for a singleton, give it an id of its own)",
-                )
-            elif _CUT_TO_15_DIGITS.fullmatch(chain):
+            if _CUT_TO_15_DIGITS.fullmatch(chain):
                 reading.problems.note(
                     f"{place_of(document)}, chain {quote(chain)}",
                     "Mentions whose chain id ends in zeros after 15 digits, as if a spreadsheet "
@@ -322,7 +326,9 @@ def write(corpus: Corpus, problems: Problems) -> str:
     lost = ("coarse_topic", "annotated", "id", "type", "head", "confidence")
     note_lost_fields(corpus, lost, problems)
     names = distinct_cells((document.id for document in corpus.documents), problems)
-    chains = distinct_cells(filter(None, (m.mention.chain for m in corpus.mentions())), problems)
+    chains = distinct_cells(
+        filter(None, (m.mention.chain for m in corpus.mentions())), problems, NO_CHAIN | SINGLETON
+    )
     topics = distinct_cells(filter(None, (d.topic for d in corpus.documents)), problems)
     output = io.StringIO()
     writer = csv.DictWriter(output, _COLUMNS)

@@ -12,6 +12,8 @@ from coreflab.corpus.io.records import as_integer, as_list, as_text, read_record
 from coreflab.corpus.io.sources import SourceFile
 
 _TABLE_ROWS = re.compile(r"\s*([^\t\n]+\t[0-9]+\t[0-9]+\t[^\n]*\n+){2}")
+# CD2CR's rows begin with the topic and the subtopic, and have a flag after the word.
+_TOPIC_ROW = re.compile(r"^([^\t\n]+\t){3}([0-9]+\t){2}[^\t\n]*\t(True|False)\t", re.MULTILINE)
 _JSON_ROWS = re.compile(r'\s*\{\s*"[^"]+"\s*:\s*\[\s*\[\s*[0-9]+\s*,\s*[0-9]+\s*,\s*"')
 
 
@@ -44,6 +46,11 @@ def is_token_table(file: SourceFile) -> bool:
     return bool(is_table or _JSON_ROWS.match(file.head))
 
 
+def is_of_one_split(file: SourceFile) -> bool:
+    """Whether the file's documents belong to the corpus only along with their list of mentions."""
+    return is_token_table(file) or bool(_TOPIC_ROW.search(file.head))
+
+
 def _is_conll(file: SourceFile) -> bool:
     return file.suffix == ".conll" or bool(conll.BEGIN.search(file.head))
 
@@ -65,8 +72,10 @@ def _files(reading: Reading) -> list[SourceFile]:
 def _rows(file: SourceFile, reading: Reading) -> Iterator[_TokenRow]:
     """The tokens of a CoNLL file or a table."""
     columns = 5 if _is_conll(file) else 4
+    skipped = 2 if _TOPIC_ROW.search(file.head) else 0
     for block in conll.read_blocks(file, reading.problems):
-        for number, cells in block.rows:
+        for number, row in block.rows:
+            cells = row[skipped:]
             if len(cells) < columns or not re.fullmatch(r"[0-9]{1,9}", cells[2]):
                 expected = "expected document, sentence number, token number, word and chain."
                 reading.problems.error(file.at(number), expected)

@@ -281,19 +281,21 @@ def _chain_mentions(
 
 
 def _span_mentions(layer: _Layer, units: Sequence[_Unit], kind: Kind) -> dict[str, Mention]:
-    """Annotations by their number, or by their unit's id where they have no number."""
+    """Annotations by their number, or by their unit's id where they have no number.
+
+    Each has a value or a `*` in every column. Converters leave values in later columns alone.
+    """
     mentions: dict[str, Mention] = {}
-    plain = [
+    plain = (
         position
-        for position, feature in enumerate(layer.features or [""])
+        for position, feature in enumerate(layer.features)
         if not feature.startswith("ROLE_") and "." not in feature  # a slot's two columns
-    ]
+    )
+    position = next(plain, 0)
     for unit in units:
-        cells = layer.cells(unit)
-        for position in plain or [0]:
-            for label, number in map(_value, cells[position]):
-                mention = Mention((unit.span,), kind, type=label if position == 0 else None)
-                _extend(mentions, number or unit.id, mention)
+        for label, number in map(_value, layer.cells(unit)[position]):
+            mention = Mention((unit.span,), kind, type=label if position == 0 else None)
+            _extend(mentions, number or unit.id, mention)
     return mentions
 
 

@@ -1,4 +1,4 @@
-"""From rows with named columns to documents, whether a file or a DataFrame gave the rows."""
+"""From rows with named columns to documents, whatever file or DataFrame gave the rows."""
 
 import hashlib
 import json
@@ -10,16 +10,18 @@ from functools import cache, partial
 
 from coreflab.corpus.documents import Document
 from coreflab.corpus.io.cells import cell_label, tidy
-from coreflab.corpus.io.columns import Columns, find_columns
-from coreflab.corpus.io.dates import is_day_first, iso_date, may_be_year_first
-from coreflab.corpus.io.markup import has_tags, html_text, is_html
-from coreflab.corpus.io.problems import Problems, quote
+from coreflab.corpus.io.columns import LABELS, Columns, find_columns, flattened
+from coreflab.corpus.io.dates import date_line_in_figures, is_day_first, iso_date
+from coreflab.corpus.io.labels import parse_split
+from coreflab.corpus.io.markup import has_tags, repaired, without_tags
+from coreflab.corpus.io.problems import quote
 from coreflab.corpus.io.reading import Reading
 from coreflab.corpus.io.records import Record, as_plain
 from coreflab.progress import tqdm
 
-_UNNAMED_INDEX = re.compile(r"(Unnamed: 0)?(\.[0-9]+)?")
+_UNNAMED_INDEX = re.compile(r"(Unnamed: 0|__index_level_0__)?(\.[0-9]+)?")
 _CUT_SHORT = re.compile(r"\s?\[\+[0-9]+ chars\]$")  # NewsAPI's mark
+_WITHDRAWN = re.compile(r"\s*\[(removed|deleted)\]\s*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class ArticleRow:
 
 @dataclass
 class ArticleTables:
-    """Adds tables of articles to a `Reading`, and sees to it that no two share an id."""
+    """Adds articles to a `Reading`, and sees to it that no two share an id."""
 
     reading: Reading
     _uses: Counter[str] = field(default_factory=Counter)
@@ -43,39 +45,65 @@ class ArticleTables:
         """The rows have the same columns, and one way of writing dates."""
         if not rows:
             return
-        reading, problems = self.reading, self.reading.problems
+        reading = self.reading
+        rows = [replace(row, record=flattened(row.record, reading.columns)) for row in rows]
         with reading.at(place):
             columns = find_columns([row.record for row in rows], reading.columns)
-            articles = []
-            for row in rows:
-                if text := _text(row, columns, problems):
-                    articles.append((row, text))
-                else:
-                    problems.note(row.place, "Rows without any text left out")
-            if columns.text_is_summary:
+            progress = tqdm(rows, f"Reading {reading.name}", unit="article", delay=3, leave=False)
+            articles = [(row, text) for row in progress if (text := self._text(row, columns))]
+            if columns.text_is_stand_in:
                 what = (
                     f"Articles read from {quote(columns.names['text'][0])}, as no column has a "
                     "usual name for the whole text; --text-column names another"
                 )
-                problems.note(place, what, len(articles))
-            described = describe([row for row, _ in articles], columns, reading)
-            for (row, text), fields in zip(articles, described, strict=True):
-                with reading.at(row.place):
-                    self._add_article(Document("", text, split=row.split, **fields), row, columns)
+                reading.problems.note(place, what, len(articles))
+            self._add_articles(articles, columns)
 
-    def _add_article(self, document: Document, row: ArticleRow, columns: Columns) -> None:
-        column = columns.source("id", row.record)
-        given = None if column is None else cell_label(as_plain(str(row.record[column])), "id")
-        first_choice = id = given or row.name or _id_from_content(document)
+    def add_file(self, row: ArticleRow) -> None:
+        """A file that is one article. Its text is taken as it is."""
+        columns = find_columns([row.record], {}, ("title", "date", "url"))
+        columns.names["text"] = ["text"]
+        with self.reading.at(row.place):
+            self._add_articles([(row, row.record["text"])], columns)
+
+    def _text(self, row: ArticleRow, columns: Columns) -> str | None:
+        problems = self.reading.problems
+        value = columns.value("text", row.record) or ""
+        if _WITHDRAWN.fullmatch(value):
+            problems.note(row.place, "Placeholders for withdrawn articles left out")
+            return None
+        self.reading.remarks["texts whose HTML tags were removed"] += has_tags(value)
+        text, cuts = _CUT_SHORT.subn("", _as_written(value))
+        problems.note(row.place, "Articles of which the file holds only the beginning", cuts)
+        problems.note(row.place, "Rows without any text left out", not text.strip())
+        return text if text.strip() else None
+
+    def _add_articles(self, articles: Sequence[tuple[ArticleRow, str]], columns: Columns) -> None:
+        dates = [
+            columns.value("date", row.record) or date_line_in_figures(text)
+            for row, text in articles
+        ]
+        dayfirst = is_day_first(list(filter(None, dates)), self.reading.dayfirst)
+        read_date = cache(partial(iso_date, dayfirst=dayfirst))
+        for (row, text), date in zip(articles, dates, strict=True):
+            with self.reading.at(row.place):
+                document = _document(row, text, columns, date and read_date(date))
+                if date and not document.date:
+                    what = 'Dates that were not understood, and are kept in "meta"'
+                    self.reading.problems.note(f"{row.place}, {quote(date)}", what)
+                self.reading.add(replace(document, id=self._free_id(document, row)), row.place)
+
+    def _free_id(self, document: Document, row: ArticleRow) -> str:
+        first_choice = id = document.id or _id_from_content(document)
         while self._uses[id]:
             self._uses[first_choice] += 1
             id = f"{first_choice}#{self._uses[first_choice]}"
         self._uses[id] += 1
-        if id != first_choice and (given or row.name):
+        if id != first_choice and document.id:
             self.reading.problems.note(row.place, "Repeated ids given a number, as in ID#2")
         elif id != first_choice:
             self.reading.remarks["articles that repeat an earlier one's text and url"] += 1
-        self.reading.add(replace(document, id=id), row.place)
+        return id
 
 
 def _id_from_content(document: Document) -> str:
@@ -84,48 +112,28 @@ def _id_from_content(document: Document) -> str:
     return f"article-{hashlib.sha256(content.encode()).hexdigest()[:12]}"
 
 
-def _text(row: ArticleRow, columns: Columns, problems: Problems) -> str | None:
-    column = columns.source("text", row.record)
-    if column is None:
-        return None
-    value = row.record[column]
-    text = as_plain("\n\n".join(value) if isinstance(value, list) else str(value))
-    if is_html(text):
-        problems.note(row.place, "Texts whose HTML tags were removed")
-        text = html_text(text)
-    elif has_tags(text):
-        problems.note(row.place, "Texts with HTML tags among their words, which were left in")
-    text, cuts = _CUT_SHORT.subn("", text)
-    problems.note(row.place, "Articles of which the file holds only the beginning", cuts)
-    return text if text.strip() else None
+def _as_written(value: str) -> str:
+    return repaired(without_tags(value) if has_tags(value) else value)
 
 
-def describe(rows: Sequence[ArticleRow], columns: Columns, reading: Reading) -> list[Record]:
-    """Each row's title, date, url and meta, as arguments for `Document`."""
-    dates = [str(row.record[name]) for row in rows if (name := columns.source("date", row.record))]
-    dayfirst = is_day_first(dates, reading.dayfirst)
-    if may_be_year_first(dates):
-        what = "Dates read with their two-digit year last; if it comes first, write it in full"
-        reading.problems.note(quote(dates[0]), what, len(dates))
-    read_date = cache(partial(iso_date, dayfirst=dayfirst))
-    described = []
-    for row in tqdm(rows, f"Reading {reading.name}", unit="article", delay=3, leave=False):
-        others = dict(row.record)
-        sources = {role: columns.source(role, row.record) for role in columns.names}
-        fields: Record = {}
-        for role, column in sources.items():
-            if column is None:
-                continue
-            if role in ("title", "date", "url"):
-                value = as_plain(str(row.record[column]))
-                fields[role] = read_date(value) if role == "date" else tidy(value)
-            if role == "date" and fields[role] is None:
-                what = 'Dates that were not understood, and are kept in "meta"'
-                reading.problems.note(f"{row.place}, {quote(row.record[column])}", what)
-            else:
-                others.pop(column, None)
-        described.append(fields | {"meta": _meta(others)})
-    return described
+def _document(row: ArticleRow, text: str, columns: Columns, date: str | None) -> Document:
+    """Its id is empty if the row gives none."""
+    values = {
+        role: columns.value(role, row.record) or "" for role in ("title", "url", "id", *LABELS)
+    }
+    id, topic, coarse_topic, split = (cell_label(values[role], role) for role in ("id", *LABELS))
+    taken = {columns.source(role, row.record) for role in columns.names if date or role != "date"}
+    return Document(
+        id or row.name or "",
+        text,
+        topic=topic,
+        coarse_topic=coarse_topic,
+        split=parse_split(split) or row.split,
+        title=tidy(_as_written(values["title"])) or None,
+        date=date,
+        url=tidy(values["url"]) or None,
+        meta=_meta({name: value for name, value in row.record.items() if name not in taken}),
+    )
 
 
 def _meta(others: Record) -> Record | None:

@@ -19,7 +19,9 @@ _ROUNDED = re.compile(r"[0-9]([.,][0-9]+)?[eE]\+[0-9]{2,3}")
 _TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u201e\u2013\u2014", '\'\'"""--')
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _MISSING = ("", "NA", "NaN", "nan")  # as R and Python write no number; as an id, NA is an id
-_CELL_ERRORS = frozenset({"#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", NO_VALUE})
+CELL_ERRORS = frozenset({"#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", NO_VALUE})
+NO_CHAIN = frozenset({"-", "--", "\u2013", "\u2014", "_", "?", "-1"})
+SINGLETON = frozenset({"singleton", "Singleton"})
 
 
 def tidy(text: str) -> str:
@@ -43,7 +45,7 @@ def cell_label(cell: str, column: str) -> str | None:
         value = Decimal(label.replace(",", "."))
         if value.as_tuple().exponent in range(-15, 1) and value < 10**15:
             label = f"{value:f}"  # every digit is there, as in 1.2E+01
-    if _ROUNDED.fullmatch(label) or label in _CELL_ERRORS:
+    if _ROUNDED.fullmatch(label) or label in CELL_ERRORS:
         raise Malformed(
             f"the {column} {quote(label)} is a spreadsheet's error or rounding, so the real one "
             "is lost. Format the column as text, and enter its values again."
@@ -62,15 +64,17 @@ def cell_numbers(cell: str, column: str) -> list[int]:
     return [int(part) for part in parts]
 
 
-def distinct_cells(labels: Iterable[str], problems: Problems) -> dict[str, str]:
+def distinct_cells(
+    labels: Iterable[str], problems: Problems, reserved: Iterable[str] = ()
+) -> dict[str, str]:
     """A cell for each label, such that no two are read back as one, as `12` and `12.0` would be."""
     cells: dict[str, str] = {}
-    taken: set[str | None] = {None}
+    taken: set[str | None] = {None, *reserved}
     for label in dict.fromkeys(labels):
         cell = label
         while (
             _ROUNDED.fullmatch(tidy(cell))
-            or tidy(cell) in _CELL_ERRORS
+            or tidy(cell) in CELL_ERRORS
             or cell_label(cell, "") in taken
         ):
             cell += "~"

@@ -2,32 +2,43 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
+from coreflab.corpus.io.cells import CELL_ERRORS
+from coreflab.corpus.io.markup import has_tags
 from coreflab.corpus.io.problems import quote
 from coreflab.corpus.io.reading import Malformed
-from coreflab.corpus.io.records import Record
+from coreflab.corpus.io.records import Record, as_plain
 
 _USUAL_NAMES = {
     "text": "text content body article maintext main_content full_text full_content plain_text "
-    "raw_text article_text article_body article_content body_text news_text story_text tekst",
-    "summary": "story news description short_description summary abstract snippet",
+    "raw_text article_text article_body article_content body_text text_body news_text story_text "
+    "tekst",
+    "summary": "story news lead_paragraph description short_description summary abstract snippet "
+    "trail_text",
     "title": "title headline headlines article_title news_title web_title heading titel",
     "date": "date_publish date_published published_at published published_date publish_date "
     "publication_date pub_date web_publication_date published_on publish_time published_time "
-    "article_date date datetime datum timestamp created_at created time",
-    "url": "url link article_url article_link web_url canonical_url permalink source_url",
+    "article_date date datetime datum seendate timestamp created_at created time",
+    "url": "url link article_url article_link web_url canonical_url permalink source_url source",
     "id": "id article_id doc_id document_id news_id uuid",
 }
 """The likeliest name comes first. A summary stands in for the text where a table has none."""
 
 FIELDS = ("text", "title", "date", "url", "id")
+LABELS = ("topic", "coarse_topic", "split")
+"""Columns of exactly these names mean what they mean in the native format."""
+
 _BLANKS = frozenset({"", "NA", "N/A", "#N/A", "NaN", "nan", "NaT", "None", "null", "NULL"})
-_NOT_IN_A_KEY = re.compile(r"\.[0-9]+$|[\W_]")  # `text.1` is a second column named `text`
+# `text.1` is a second column named `text`. APIs have `fields.body` and `headline.main`.
+_NOT_IN_A_KEY = re.compile(r"^(fields|_source)\.|\.([0-9]+|main|rendered)$|[\W_]")
+_LONGEST_LABEL = 12  # words
 
 
+@lru_cache(maxsize=10_000)
 def _key(name: str) -> str:
     """One spelling for `Published At`, `published_at` and `publishedAt`."""
     return _NOT_IN_A_KEY.sub("", name[:100].lower())
@@ -39,7 +50,17 @@ _ROLES = {key: role for role, keys in _USUAL_KEYS.items() for key in keys}
 
 def roles(names: Iterable[str]) -> set[str]:
     """What columns of these names usually hold: some of `FIELDS`, or a "summary"."""
-    return {_ROLES[key] for key in map(_key, names) if key in _ROLES}
+    return {_ROLES[key] for key in map(_key, names) if key in _ROLES and key != "source"}
+
+
+def flattened(record: Record, named: Mapping[str, str]) -> Record:
+    """An object that holds a field of the article gives way to its parts, such as `fields.body`."""
+    flat = {}
+    for name, value in record.items():
+        parts = {f"{name}.{k}": v for k, v in value.items()} if isinstance(value, dict) else {}
+        is_wanted = roles(parts) or not parts.keys().isdisjoint(named.values())
+        flat |= parts if is_wanted else {name: value}
+    return flat
 
 
 def same_name(first: str, second: str) -> bool:
@@ -70,12 +91,19 @@ class Columns:
     """The columns of each of `FIELDS`. In a row, the first of them that has a value counts."""
 
     names: dict[str, list[str]] = field(default_factory=dict)
-    text_is_summary: bool = False
+    text_is_stand_in: bool = False
 
     def source(self, role: str, record: Record) -> str | None:
         """The column that gives this record its text, title or other field."""
         names = self.names.get(role, [])
         return next((name for name in names if _can_be(role, record.get(name))), None)
+
+    def value(self, role: str, record: Record) -> str | None:
+        """What `source` holds, as text. A list is one of paragraphs."""
+        if (name := self.source(role, record)) is None:
+            return None
+        parts = record[name] if isinstance(record[name], list) else [record[name]]
+        return as_plain("\n\n".join(as_plain(p) if type(p) is bytes else str(p) for p in parts))
 
 
 def _can_be(role: str, value: Any) -> bool:
@@ -83,11 +111,13 @@ def _can_be(role: str, value: Any) -> bool:
         return bool(value) and all(isinstance(item, str) for item in value)
     if role == "date" and str(value).strip().lower() in ("true", "false", "yes", "no"):
         return False  # a column named `published` may only say whether it is
+    if role != "id" and isinstance(value, str) and value in CELL_ERRORS:
+        return False
     return not _is_blank(value) and not isinstance(value, list | dict | bool)
 
 
 def find_columns(
-    records: Sequence[Record], named: Mapping[str, str], fields: Iterable[str] = FIELDS
+    records: Sequence[Record], named: Mapping[str, str], fields: Iterable[str] = (*FIELDS, *LABELS)
 ) -> Columns:
     """The columns that the user has `named`, and for the other `fields` those of a usual name."""
     names = list(dict.fromkeys(name for record in records for name in record))
@@ -98,18 +128,34 @@ def find_columns(
         free = [name for name in names if name not in taken and _ROLES.get(_key(name)) == role]
         return sorted(free, key=lambda name: _USUAL_KEYS[role].index(_key(name)))
 
+    def holds(test: Callable[[str], object], name: str) -> bool:
+        return any(test(str(record.get(name))) for record in records)
+
     for role in set(fields) - named.keys():
-        columns.names[role] = usual(role)
+        columns.names[role] = [role] if role in LABELS and role not in taken else usual(role)
+    if "url" not in named:  # `source` is the address in some dumps, and the paper in most
+        is_address = re.compile("https?://.+/.").match
+        columns.names["url"] = [n for n in usual("url") if roles([n]) or holds(is_address, n)]
     if "text" in fields and "text" not in named:
-        candidates = usual("text") or usual("summary")
-        if not candidates:
+        # The Guardian gives each text with and without its markup.
+        texts = [name for name in usual("text") if not holds(has_tags, name)]
+        texts = texts if any(name.startswith("fields.") for name in texts) else usual("text")
+        # GDELT lists only headlines. Prose in another column would be the text, whatever its name.
+        others = (name for name in names if name not in columns.names["title"])
+        is_listing = columns.names["url"] and not any(holds(_is_prose, name) for name in others)
+        stand_ins = usual("summary") or (columns.names["title"] if is_listing else [])
+        if not texts and not stand_ins:
             raise Malformed(
                 f"none of the columns {_listed(names)} has a usual name for an article's text. "
                 f"Name the right one with {option('text')}."
             )
-        columns.names["text"] = _without_rivals(candidates, records)
-        columns.text_is_summary = not usual("text")
+        columns.names["text"] = _without_rivals(texts, records) if texts else stand_ins
+        columns.text_is_stand_in = not texts
     return columns
+
+
+def _is_prose(value: str) -> bool:
+    return value.count(" ") >= _LONGEST_LABEL
 
 
 def _named(role: str, wanted: str, names: list[str]) -> str:
@@ -133,7 +179,7 @@ def _without_rivals(candidates: list[str], records: Sequence[Record]) -> list[st
     candidates = with_words or candidates
     for record in records:
         filled = [name for name in candidates if _can_be("text", record.get(name))]
-        if len({str(record[name]).strip() for name in filled}) > 1:
+        if len(filled) > 1 and len({tuple(str(record[name]).split()) for name in filled}) > 1:
             raise Malformed(
                 f"each of the columns {_listed(filled)} could be the text. "
                 f"Choose one with {option('text')}."

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, time, timedelta
 from functools import cache
 from typing import Any
@@ -10,7 +11,10 @@ from coreflab.corpus.io.problems import quote
 from coreflab.corpus.io.reading import Malformed
 
 _ISO_DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
-_SHORT_ISO_DAY = re.compile(r"[0-9]{2}-(0[1-9]|1[0-2])-[0-3][0-9](?![0-9])")
+_PACKED_ISO_TIME = re.compile(r"[0-9]{8}T[0-9]{6}Z?")
+_SHORT_ISO_DAY = re.compile(r"([0-9]{2})([./-])(?:0[1-9]|1[0-2])\2([0-2][0-9]|3[01])(?![0-9])")
+_FIRST_SHORT_YEAR = 1950  # a year of two digits is one of the hundred from here
+_ZONE_WITHOUT_SEASON = re.compile(r"\b[ECMP]T\b")  # dateparser takes these for winter time
 _YEARS = range(1000, 9000)  # databases write the years 1 and 9999 for a missing date
 _YEAR_FIRST = re.compile(r"[0-9]{4}[./ -]")
 _DAY_AND_MONTH = re.compile(
@@ -22,6 +26,31 @@ _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 _LANGUAGES = ["en", "nl", "de", "fr", "es", "it", "pt"]
 _LONGEST_DATE = 100  # characters
 _ORDER_OPTIONS = "--day-first or --month-first (in Python, dayfirst=True or False)"
+_DATE_LINE_WORDS = 12
+
+_IN_FIGURES = r"[0-9]{1,2}[./-][0-9]{1,2}[./-][0-9]{4}"
+DAY = (
+    rf"(?:{_IN_FIGURES}|[0-9]{{4}}[./-][0-9]{{1,2}}[./-][0-9]{{1,2}}"
+    r"|[0-9]{1,2}(?:\.|er|st|nd|rd|th)? (?:de )?[^\W\d]{3,}[.,]? (?:de )?[0-9]{4}"
+    r"|[^\W\d]{3,}\.? [0-9]{1,2}(?:st|nd|rd|th)?, [0-9]{4})"
+)
+"""A pattern for a day with its month and year, in figures or in the words of any language."""
+
+
+def date_line(lines: Iterable[str], day: str = DAY) -> str | None:
+    """The day in the first of these lines that is a date or a byline, and not a sentence."""
+    for line in lines:
+        is_sentence = len(line.split()) > _DATE_LINE_WORDS or re.search(r"(?<!\.m)[.!?]\W*$", line)
+        if not is_sentence and (found := re.search(rf"\b{day}\b", line)):
+            return found[0]
+    return None
+
+
+def date_line_in_figures(text: str) -> str | None:
+    """A date such as `03/04/2019` at the top of a text. Only the user can say how to read it."""
+    return date_line(
+        (line for line in text[:400].splitlines() if len(line.split()) <= 6), _IN_FIGURES
+    )
 
 
 def is_iso(text: str) -> bool:
@@ -33,18 +62,28 @@ def is_iso(text: str) -> bool:
     return _ISO_DAY.match(text) is not None and moment.year in _YEARS
 
 
-def may_be_year_first(dates: Sequence[str]) -> bool:
-    """Whether all of a column's dates are like `19-06-23`, which is read with the year last."""
-    return bool(dates) and all(map(_SHORT_ISO_DAY.match, dates))
+def _may_be_year_first(dates: Sequence[str]) -> bool:
+    """Whether dates like `19/06/23` lie closer together with the year first than with it last."""
+    found = [match for date in dates if (match := _SHORT_ISO_DAY.match(date))]
+    if not found or len(found) < len(dates):
+        return False
+    firsts, lasts = ([int(match[group]) for match in found] for group in (1, 3))
+    gain = (max(lasts) - min(lasts)) - (max(firsts) - min(firsts))
+    return gain > 0 or (gain == 0 and found[0][2] == "-")
 
 
-def is_day_first(dates: Iterable[str], stated: bool | None) -> bool:
+def is_day_first(dates: Sequence[str], stated: bool | None) -> bool:
     """Whether a column's dates put the day before the month, as `25/03/2019` shows that they do.
 
     `stated` is the user's choice. Without it, a column that can be read both ways is `Malformed`.
     """
     if stated is not None:
         return stated
+    if _may_be_year_first(dates):
+        raise Malformed(
+            f"dates such as {quote(dates[0])} could have the year first or last. If it is first, "
+            f"write it in full. If it is last, say which comes first with {_ORDER_OPTIONS}."
+        )
     day_first = month_first = doubtful = None
     for date in dates:
         if found := _DAY_AND_MONTH.search(date):
@@ -78,8 +117,9 @@ def iso_date(text: str, *, dayfirst: bool) -> str | None:
 
 
 def _moment(text: str, dayfirst: bool) -> datetime | None:
-    if is_iso(text):
-        return datetime.fromisoformat(text)
+    if is_iso(text) or _PACKED_ISO_TIME.fullmatch(text):
+        with suppress(ValueError):
+            return datetime.fromisoformat(text)
     if text.startswith("000"):  # dateparser would read 0001 as 2001
         return None
     if number := _NUMBER.fullmatch(text):
@@ -113,7 +153,10 @@ def _from_number(digits: str) -> datetime | None:
 
 
 def _parse(text: str, order: str) -> datetime | None:
-    return _parser(order).get_date_data(text).date_obj
+    moment = _parser(order).get_date_data(_ZONE_WITHOUT_SEASON.sub("", text)).date_obj
+    if moment and moment.year >= _FIRST_SHORT_YEAR + 100 and str(moment.year) not in text:
+        return moment.replace(year=moment.year - 100)
+    return moment
 
 
 @cache

@@ -1,8 +1,9 @@
 """What every reader is handed: the user's options, and somewhere to put what it finds."""
 
+import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -19,6 +20,9 @@ ChainScope = Literal["corpus", "document"]
 
 CHAIN_SCOPES: tuple[ChainScope, ...] = ("corpus", "document")
 
+RUNNING_ID = re.compile(r"[^0-9]*[0-9]+|[0-9]+[-_][a-z]+|(?!.*[^\W\d_]{3}).*")
+"""A chain id that is no referent's name: `7`, `b`, `e12`, `person-3` or `3-person`."""
+
 
 class Malformed(Exception):
     """A fault in one record of a file. `Reading.at` adds the place, and reading goes on."""
@@ -27,6 +31,11 @@ class Malformed(Exception):
 def local_chain(document_id: str, chain: str) -> str:
     """A corpus-wide name for a chain id that holds inside one document; no two are alike."""
     return f"{document_id}#{chain.replace('%', '%25').replace('#', '%23')}"
+
+
+def with_chain_names(document: Document, rename: Callable[[str], str]) -> Document:
+    mentions = (replace(m, chain=m.chain and rename(m.chain)) for m in document.mentions)
+    return replace(document, mentions=tuple(mentions))
 
 
 @dataclass
@@ -44,12 +53,12 @@ class Reading:
 
     path: Path
     name: str
-    kind: Kind
-    chain_scope: ChainScope
-    scope_is_chosen: bool
-    files: list[SourceFile]
     problems: Problems
-    splits: dict[str, str]
+    kind: Kind = "entity"
+    chain_scope: ChainScope = "corpus"
+    scope_is_chosen: bool = False
+    files: list[SourceFile] = field(default_factory=list)
+    splits: dict[str, str] = field(default_factory=dict)
     file_split: str | None = None
     predicted: bool = False
     columns: Mapping[str, str] = field(default_factory=dict)

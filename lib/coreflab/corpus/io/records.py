@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
-from itertools import islice
+from itertools import chain, islice
 from numbers import Integral, Real
 from typing import Any
 
@@ -116,10 +116,25 @@ def _records(file: SourceFile, problems: Problems) -> Iterator[tuple[str, Record
                 return
             position = end
         else:
-            if isinstance(record, dict):
-                yield place, record
-            else:
+            if not isinstance(record, dict):
                 problems.error(place, f"expected an object in braces, found {quote(record)}.")
+            elif _is_too_deep(record):
+                problems.error(place, _cause(RecursionError()))
+            else:
+                yield place, record
+
+
+def _is_too_deep(record: Record) -> bool:
+    """`meta` is no level, since writing a record moves its other values there."""
+    values = [value for key, value in record.items() if key != "meta"]
+    meta = record.get("meta")
+    values += meta.values() if isinstance(meta, dict) else [meta]
+    for _ in range(limits.NESTING):
+        nested = [v.values() if type(v) is dict else v for v in values if type(v) in (dict, list)]
+        if not nested:
+            return False
+        values = list(chain.from_iterable(nested))
+    return True
 
 
 def _cause(error: Exception) -> str:
@@ -127,7 +142,7 @@ def _cause(error: Exception) -> str:
         cause = error.msg.removesuffix(" at").removesuffix(" starting")
         return f"not valid JSON ({cause}). Mend it; if the file is cut short, copy it again."
     if isinstance(error, RecursionError):
-        return f"the JSON is nested deeper than the limit of {limits.NESTING} levels."
+        return f"the JSON is nested deeper than the limit of {limits.NESTING} levels. Flatten it."
     return str(error) if isinstance(error, Malformed) else "a number is too long. Quote it."
 
 
@@ -218,4 +233,5 @@ def as_plain(value: Any) -> Any:
         return {as_plain(str(key)): as_plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [as_plain(item) for item in value]
-    return _SURROGATE.sub("\ufffd", str(value))
+    text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+    return _SURROGATE.sub("\ufffd", text)

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 
@@ -39,29 +39,32 @@ def named_splits(files: Sequence[SourceFile]) -> dict[str, str]:
     return {}
 
 
+def without(
+    files: Sequence[SourceFile], test: Callable[[SourceFile], object], why: str, problems: Problems
+) -> list[SourceFile]:
+    """The files that fail the test. The others are counted, with the reason."""
+    for file in filter(test, files):
+        problems.note(file.label, f"Files left out {why}")
+    return [file for file in files if not test(file)]
+
+
 def without_ontonotes_copies(files: Sequence[SourceFile], problems: Problems) -> list[SourceFile]:
     """OntoNotes holds each document again with a parser's syntax, and again without words."""
     if not any(file.suffix.endswith("gold_conll") for file in files):
         return list(files)
-    kept = []
-    for file in files:
-        if _ONTONOTES_COPY.fullmatch(file.suffix):
-            problems.note(file.label, "Files left out in favour of OntoNotes' gold_conll")
-        else:
-            kept.append(file)
-    return kept
+    why = "in favour of OntoNotes' gold_conll"
+    return without(files, lambda file: _ONTONOTES_COPY.fullmatch(file.suffix), why, problems)
 
 
 def without_unions(files: Sequence[SourceFile], problems: Problems) -> list[SourceFile]:
     """Beside a file for each split, a release may have one of them all: `ECB_All_Event...`."""
-    parts = [file for file in files if "all" not in re.findall("[a-z]+", file.name.stem.lower())]
-    if not named_splits(parts):
+
+    def is_union(file: SourceFile) -> bool:
+        return "all" in re.findall("[a-z]+", file.name.stem.lower())
+
+    if not named_splits([file for file in files if not is_union(file)]):
         return list(files)
-    kept = {file.label for file in parts}
-    for file in files:
-        what = "Files of all splits left out in favour of each split's own"
-        problems.note(file.label, what, file.label not in kept)
-    return parts
+    return without(files, is_union, "in favour of each split's own", problems)
 
 
 def project_documents(exports: Sequence[SourceFile], problems: Problems) -> list[SourceFile]:

@@ -1,19 +1,16 @@
 """Rows of text from CSV, TSV and xlsx files, whatever a spreadsheet has done to them."""
 
 import csv
-import datetime
 import io
 import re
-import warnings
-import zipfile
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from coreflab.corpus.io import limits
 from coreflab.corpus.io.problems import Problems
-from coreflab.corpus.io.sources import SourceFile, check_unpacked_size
+from coreflab.corpus.io.sources import SourceFile
 from coreflab.errors import CoreflabError
 
 NO_VALUE = "#FORMULA!"
@@ -21,7 +18,7 @@ NO_VALUE = "#FORMULA!"
 
 _HEADER_ROWS = 50
 _DELIMITERS = ",\t;|"
-_CONTROL = re.compile("_x(000[9A-D])_")  # how Excel stores a carriage return; openpyxl leaves it
+_LINE = re.compile(r"[^\n]+\n*|\n+")  # with the blank lines after it, however many they are
 
 HeaderScore = Callable[[Sequence[str]], int]
 """How many of the wanted columns a row names. The best of a table's first rows is its header."""
@@ -33,119 +30,83 @@ class Row(NamedTuple):
 
 
 class Header(NamedTuple):
-    """The best candidate for a header: its score, its line counted from 0, and its delimiter."""
+    """The best candidate for a header: its score, its line from 0, its delimiter and offset."""
 
     score: int
     line: int
     delimiter: str
+    offset: int
 
 
 def find_header(text: str, score: HeaderScore) -> Header:
-    best = Header(score=0, line=0, delimiter=",")
-    for number, line in enumerate(islice(io.StringIO(text[:1_000_000]), _HEADER_ROWS)):
+    best = Header(score=0, line=0, delimiter=",", offset=0)
+    for line in islice(_LINE.finditer(text[:1_000_000]), _HEADER_ROWS):
         for delimiter in _DELIMITERS:
-            cells = [cell.strip().strip("\"'") for cell in line.split(delimiter)]
+            cells = [cell.strip().strip("\"'") for cell in line[0].split(delimiter)]
             if (found := score(cells)) > best.score:
-                best = Header(found, number, delimiter)
+                best = Header(found, text.count("\n", 0, line.start()), delimiter, line.start())
     return best
+
+
+def _rows(numbered: Iterable[tuple[int, list[str]]], label: str) -> list[Row]:
+    rows, cell_count = [], 0
+    for number, cells in numbered:
+        rows.append(Row(f"{label}, row {number}", cells))
+        cell_count += len(cells)
+        limits.check(len(rows), limits.ROWS, "rows", label)
+        limits.check(cell_count, limits.CELLS, "cells", label)
+    return rows
+
+
+class _Lines:
+    """A text's lines from an offset on, for a parser that takes one or more for each row."""
+
+    def __init__(self, text: str, offset: int) -> None:
+        self._text, self._offset = text, offset
+        self._next_line = self.row_start = text.count("\n", 0, offset) + 1
+
+    def __iter__(self) -> Iterator[str]:
+        for line in _LINE.finditer(self._text, self._offset):
+            self._next_line += line[0].count("\n")
+            yield line[0]
+
+    def numbered(self, rows: Iterable[list[str]]) -> Iterator[tuple[int, list[str]]]:
+        """The parser's rows, each with the line on which it starts."""
+        for cells in rows:
+            yield self.row_start, cells
+            self.row_start = self._next_line
 
 
 def _delimited_rows(file: SourceFile, score: HeaderScore, problems: Problems) -> list[Row]:
     text = file.text(problems)
     header = find_header(text, score)
-    skipped, delimiter = header.line, header.delimiter
-    lines = list(io.StringIO(text))[skipped:]
-    csv.field_size_limit(max(csv.field_size_limit(), limits.DOCUMENT_CHARACTERS))
-    padded = bool(lines) and f"{delimiter} " in lines[0]
+    offset, delimiter = header.offset, header.delimiter
+    csv.field_size_limit(max(csv.field_size_limit(), limits.FILE_BYTES))
+    lines = _Lines(text, offset)
+    padded = f"{delimiter} " in next(iter(_Lines(text, offset)), "")
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=padded, strict=True)
-    rows, line = [], skipped + 1
     try:
-        for cells in reader:
-            rows.append(Row(f"{file.label}, row {line}", cells))
-            line = skipped + reader.line_num + 1
+        rows = _rows(lines.numbered(reader), file.label)
     except csv.Error as error:
         if delimiter != "\t":
             raise CoreflabError(
-                f"{file.label}, row {line}: not valid CSV ({error}). Put the cell between "
-                'quotation marks, and write each " inside it twice.'
+                f"{file.label}, row {lines.row_start}: not valid CSV ({error}). Put the cell "
+                'between quotation marks, and write each " inside it twice.'
             ) from error
     else:
         # A stray quotation mark in TSV makes one cell of the rows that follow it.
-        has_merged_rows = any("\n" in cell and "\t" in cell for row in rows for cell in row.cells)
-        if delimiter != "\t" or not has_merged_rows:
+        cells = (cell for row in rows for cell in row.cells)
+        if delimiter != "\t" or not any("\n" in cell and "\t" in cell for cell in cells):
             return rows
     # Scripts write TSV without any quoting, and then a quotation mark is only a character.
-    return [
-        Row(f"{file.label}, row {number}", line.rstrip("\n").split("\t"))
-        for number, line in enumerate(lines, skipped + 1)
-    ]
+    lines = _Lines(text, offset)
+    return _rows(lines.numbered(line.rstrip("\n").split("\t") for line in lines), file.label)
 
 
-def _cell_text(value: Any) -> str:
-    if value is None:
-        return ""
-    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
-        return value.date().isoformat()
-    if isinstance(value, float) and abs(value) >= 1e15:
-        return f"{value:E}"  # digits are lost from here on, and the notation shows it
-    return _CONTROL.sub(lambda found: chr(int(found[1], 16)), str(value))
+def _sheets(file: SourceFile, problems: Problems, most_rows: int | None = None) -> list[list[Row]]:
+    from coreflab.corpus.io.workbooks import visible_sheets  # openpyxl is slow to import
 
-
-def _sheet_cells(saved: Any, formulas: Any) -> list[list[str]]:
-    """A sheet as text. `saved` streams its values; `formulas` is the same sheet, loaded whole."""
-    saved.reset_dimensions()  # the stated size may be wrong, or the whole grid
-    rows = [
-        [NO_VALUE if _never_ran(cell, formulas) else _cell_text(cell.value) for cell in row]
-        for row in saved.iter_rows()
-    ]
-    for merged in formulas.merged_cells.ranges:
-        covered, column = rows[merged.min_row - 1 : merged.max_row], merged.min_col - 1
-        for cells in covered:
-            cells.extend([""] * (column + 1 - len(cells)))
-            cells[column] = covered[0][column]
-    return rows
-
-
-def _never_ran(cell: Any, formulas: Any) -> bool:
-    """A formula that gave an empty text is saved as a string, and one that never ran is not."""
-    is_stored = hasattr(cell, "coordinate")  # the gaps in a row are filled with a blank stand-in
-    is_blank = cell.value is None and cell.data_type == "n"
-    return is_stored and is_blank and formulas[cell.coordinate].data_type == "f"
-
-
-@contextmanager
-def _workbook_values(file: SourceFile) -> Iterator[Any]:
-    """The workbook's saved values, to be streamed. Any failure in the block is the file's."""
-    import openpyxl
-
-    data = file.data()
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive, warnings.catch_warnings():
-            check_unpacked_size(archive, file.label)
-            warnings.simplefilter("ignore")  # of styles and extensions that openpyxl skips
-            yield openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-    except CoreflabError:
-        raise
-    except Exception as error:  # openpyxl lets whatever a damaged file provokes escape
-        raise CoreflabError(
-            f"{file.label} is not a whole Excel workbook ({type(error).__name__}). Save it again "
-            "as .xlsx or as CSV."
-        ) from error
-
-
-def _workbook_sheets(file: SourceFile, problems: Problems) -> dict[str, list[list[str]]]:
-    import openpyxl
-
-    sheets = {}
-    with _workbook_values(file) as saved:
-        formulas = openpyxl.load_workbook(io.BytesIO(file.data()), keep_links=False)
-        for sheet in saved.worksheets:
-            label = f"{file.label}, sheet {sheet.title!r}"
-            if sheet.sheet_state == "visible":
-                sheets[label] = _sheet_cells(sheet, formulas[sheet.title])
-            else:
-                problems.note(label, "Hidden sheets left out")
-    return sheets
+    return [_rows(rows, label) for label, rows in visible_sheets(file, problems, most_rows)]
 
 
 def leading_rows(file: SourceFile, score: HeaderScore) -> list[list[str]]:
@@ -153,25 +114,31 @@ def leading_rows(file: SourceFile, score: HeaderScore) -> list[list[str]]:
     rows: list[list[str]] = []
     with suppress(csv.Error, CoreflabError):
         if file.is_zip:
-            with _workbook_values(file) as saved:
-                for sheet in saved.worksheets:
-                    if sheet.sheet_state == "visible":
-                        sheet.reset_dimensions()
-                        first = islice(sheet.iter_rows(values_only=True), _HEADER_ROWS)
-                        rows += [list(map(_cell_text, row)) for row in first]
+            sheets = _sheets(file, Problems(file.label), _HEADER_ROWS)
+            rows.extend(row.cells for sheet in sheets for row in sheet)
         else:
             delimiter = find_header(file.head, score).delimiter
             reader = csv.reader(io.StringIO(file.head), delimiter=delimiter, skipinitialspace=True)
-            rows.extend(islice(reader, _HEADER_ROWS))
+            rows.extend(islice(filter(None, reader), _HEADER_ROWS))
     return rows
+
+
+def body_rows(header: Row, rows: Iterable[Row], problems: Problems) -> Iterator[Row]:
+    """The rows that fit under the header, less its repeats where tables were joined end to end."""
+    for row in rows:
+        if any(map(str.strip, row.cells[len(header.cells) :])):
+            problems.error(
+                row.place,
+                f"the row has {len(row.cells)} cells, and the header {len(header.cells)}. Put a "
+                "cell that holds the delimiter between quotation marks.",
+            )
+        elif row.cells != header.cells:
+            yield row
 
 
 def _trimmed(rows: list[Row], keep_empty_rows: bool) -> list[Row]:
     filled = [number for number, row in enumerate(rows) if any(map(str.strip, row.cells))]
-    if not keep_empty_rows or not filled:
-        return [rows[number] for number in filled]
-    last = max(number for number, row in enumerate(rows) if row.cells)  # blank lines may follow
-    return rows[filled[0] : last + 1]
+    return rows[filled[0] :] if keep_empty_rows and filled else [rows[n] for n in filled]
 
 
 def read_tables(
@@ -183,9 +150,8 @@ def read_tables(
     """
     if file.is_zip:
         tables = []
-        for label, grid in _workbook_sheets(file, problems).items():
-            scores = [score(cells) for cells in grid[:_HEADER_ROWS]] or [0]
-            rows = [Row(f"{label}, row {number}", cells) for number, cells in enumerate(grid, 1)]
+        for rows in _sheets(file, problems):
+            scores = [score(row.cells) for row in rows[:_HEADER_ROWS]] or [0]
             tables.append(rows[scores.index(max(scores)) :])
     else:
         tables = [_delimited_rows(file, score, problems)]

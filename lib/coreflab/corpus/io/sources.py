@@ -37,6 +37,10 @@ def _name(name: str) -> PurePosixPath:
     return PurePosixPath(unicodedata.normalize("NFC", name.encode(errors="replace").decode()))
 
 
+def _most_bytes(name: PurePosixPath) -> int:
+    return limits.JSON_BYTES if "json" in name.suffix.lower() else limits.FILE_BYTES
+
+
 @dataclass
 class SourceFile:
     """One file. `name` is its path inside the folder or zip; `label` is for messages.
@@ -100,12 +104,13 @@ class SourceFile:
         return unix_line_ends(text).lstrip("\ufeff")
 
     def data(self) -> bytes:
-        if self.size > limits.FILE_BYTES:
-            raise CoreflabError(
-                f"{self.label} is over the limit of {limits.FILE_BYTES:,} bytes "
-                "for one file. Split it into a folder of smaller files."
-            )
+        limits.check(self.size, _most_bytes(self.name), "bytes", self.label)
         return self.first_bytes if self.size <= _HEAD_BYTES else self._read(self.size)
+
+    def xml_size(self) -> int:
+        """How large a workbook or Word file is when it is unpacked, without its pictures."""
+        with zipfile.ZipFile(BytesIO(self.data())) as archive:
+            return sum(m.file_size for m in archive.infolist() if "/media/" not in m.filename)
 
     def text(self, problems: Problems) -> str:
         """The decoded file, without a byte-order mark."""
@@ -133,7 +138,9 @@ class SourceFile:
     def lines(self, problems: Problems) -> Iterator[tuple[int, str]]:
         """Numbered lines. A mark in mid-file is what joining files with `cat` leaves."""
         # Not splitlines(): that also breaks at U+2028 and others, which may be in a token.
-        lines = self.text(problems).replace("\n\ufeff", "\n").split("\n")
+        text = self.text(problems)
+        limits.check(text.count("\n"), limits.LINES, "lines", self.label)
+        lines = text.replace("\n\ufeff", "\n").split("\n")
         return enumerate(self.progress(lines, "line"), 1)
 
     def progress(self, items: Iterable[_Item], unit: str) -> Iterable[_Item]:
@@ -159,17 +166,6 @@ def document_ids(files: Sequence[SourceFile]) -> dict[str, str]:
     return {file.label: "/".join([*file.name.parts[shared:-1], file.name.stem]) for file in files}
 
 
-def check_unpacked_size(archive: zipfile.ZipFile, label: str) -> None:
-    """Refuse by the sizes that the zip declares; zipfile never unpacks more than those."""
-    members = archive.infolist()
-    size = sum(member.file_size for member in members)
-    if size > limits.UNPACKED_BYTES or len(members) > limits.FILES:
-        raise CoreflabError(
-            f"{label} unpacks to {size:,} bytes in {len(members):,} files, over the limit of "
-            f"{limits.UNPACKED_BYTES:,} bytes or {limits.FILES:,} files. Zip the corpus alone."
-        )
-
-
 def _is_system_file(name: str) -> bool:
     """What Finder, Explorer, Office and version control leave in a folder."""
     hidden = name.startswith((".", "~$")) and name not in (".", "..")
@@ -186,11 +182,16 @@ def _zip_members(file: SourceFile, stack: ExitStack) -> list[SourceFile] | None:
         ) from error
     if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
         return None
-    check_unpacked_size(archive, file.label)
+    # zipfile never unpacks more than the sizes that the zip declares.
+    size = sum(member.file_size for member in archive.infolist())
+    limits.check(size, limits.UNPACKED_BYTES, "bytes unpacked", file.label)
+    limits.check(len(archive.infolist()), limits.FILES, "files", file.label)
+    caches = {_name(n).parent for n in archive.namelist() if n.endswith("/CACHEDIR.TAG")}
     members = []
     for member in archive.infolist():
         name = _name(member.filename.replace("\\", "/"))
-        if not member.is_dir() and not any(map(_is_system_file, name.parts)):
+        is_litter = any(map(_is_system_file, name.parts)) or not caches.isdisjoint(name.parents)
+        if not member.is_dir() and not is_litter:
             opener = partial(archive.open, member)
             label = f"{file.label}/{name}"
             members.append(SourceFile(name, label, file.origin, member.file_size, opener))
@@ -209,7 +210,9 @@ def _folder_files(root: Path, stack: ExitStack) -> Iterator[SourceFile]:
         folders[:] = sorted(
             name
             for name in folders
-            if not _is_system_file(name) and (folder / name).resolve() not in visited
+            if not _is_system_file(name)
+            and not (folder / name / "CACHEDIR.TAG").exists()
+            and (folder / name).resolve() not in visited
         )
         inside = folder.relative_to(root)
         count += len(names)
@@ -255,10 +258,11 @@ def _lies_in(folder: Path, member: SourceFile) -> bool:
 
 def _gunzipped(file: SourceFile) -> SourceFile:
     """What a gzipped file holds, under its name without `.gz`."""
+    name = file.name.with_suffix("") if file.suffix == ".gz" else file.name
     try:
         with file.opener() as packed, gzip.open(packed) as stream:
             # Only unpacking shows the size. One byte over the limit is enough for a refusal.
-            size = stream.seek(limits.FILE_BYTES + 1)
+            size = stream.seek(_most_bytes(name) + 1)
     except _UNREADABLE as error:
         raise CoreflabError(
             f"{file.label} is not a whole gzip file ({error}). Download or save it again."
@@ -269,7 +273,6 @@ def _gunzipped(file: SourceFile) -> SourceFile:
         with file.opener() as packed, gzip.open(packed) as stream:
             yield stream
 
-    name = file.name.with_suffix("") if file.suffix == ".gz" else file.name
     return replace(file, name=name, size=size, opener=opener)
 
 
