@@ -306,6 +306,14 @@ def test_a_list_of_texts():
         as_corpus([__file__])
 
 
+@pytest.mark.parametrize("wrap", [list, lambda texts: dict(enumerate(texts))])
+def test_the_order_of_day_and_month_reaches_texts_in_memory(wrap):
+    texts = wrap(["03/04/2031\nRain."])
+    assert as_corpus(texts, dayfirst=True).documents[0].date == "2031-04-03"
+    with pytest.raises(CoreflabError, match="dayfirst=True"):
+        as_corpus(texts)
+
+
 def test_the_options_on_the_command_line(cli, save, tmp_path):
     source = save("n.csv", "kop,date,verhaal\nStorm,03/04/2031,It rained.")
     options = ("--text-column", "verhaal", "--title-column", "kop", "--month-first")

@@ -176,7 +176,7 @@ def test_barhoms_folder_of_all_splits(save, tmp_path):
         save(f"ECB_{split}_Event_gold_mentions.json", own)
         save(f"ECB_{split}_corpus.txt", table.replace("7_", topic))
     shutil.copy(tmp_path / "ECB_Dev_Event_gold_mentions.json", tmp_path / "ECB_All_Event.json")
-    with pytest.warns(CoreflabWarning, match="all splits left out"):
+    with pytest.warns(CoreflabWarning, match="in favour of each split"):
         corpus = read_corpus(tmp_path)
     assert {(d.topic, d.split) for d in corpus.documents} == {("2ecb", "dev"), ("37ecb", "test")}
     assert len(corpus.mentions()) == 10

@@ -149,11 +149,7 @@ def inspect_corpus(
             columns=columns,
             dayfirst=dayfirst,
         )
-        try:
-            FORMATS[format].read(chosen, reading)
-        except MemoryError:
-            reading.documents.clear()
-            raise CoreflabError(f"{path} does not fit in memory. Read it in parts.") from None
+        FORMATS[format].read(chosen, reading)
     if reading.splits:
         _part_chains_by_split(reading)
     _check_chain_sizes(reading)
@@ -207,11 +203,18 @@ def corpus_from_rows(
     columns: Mapping[str, str] | None = None,
     dayfirst: bool | None = None,
 ) -> Corpus:
-    """As `read_corpus`, for a table of articles in memory. Messages call it `source`."""
+    """As `read_corpus`, for articles in memory. Messages call them `source`.
+
+    Rows with a `name` are taken as text files of that name are, and others as a table.
+    """
     problems = Problems(source)
     columns = _checked_columns(columns)
     reading = Reading(Path(), "documents", problems, columns=columns, dayfirst=dayfirst)
-    ArticleTables(reading).add(rows, source)
+    tables = ArticleTables(reading)
+    for row in rows:
+        if row.name is not None:
+            tables.add_file(row)
+    tables.add([row for row in rows if row.name is None], source)
     problems.settle()
     if not reading.documents:
         warn(f"{source} holds no documents.")

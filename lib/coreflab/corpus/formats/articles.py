@@ -100,7 +100,7 @@ def _is_json_dump(file: SourceFile) -> bool:
     found = roles(flattened(article, {}))
     # Settings and statistics beside a corpus have a title and a description too.
     is_article = "text" in found or (len(found) > 1 and bool(found & {"date", "url"}))
-    if not is_article or holds_offsets(article):
+    if not is_article or holds_offsets(article) or _is_native(record):
         return False
     if "text" not in record:
         return True

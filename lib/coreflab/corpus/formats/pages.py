@@ -28,7 +28,11 @@ _FACTIVA_HEADLINE = re.compile(r"<span class=.[a-z]{2,4}Headline.>")
 _BROKEN_WORD = re.compile(r"\b([^\W\d]+)[-\u00ad] ?\n([^\W\dA-Z]+)")
 _UNKNOWN_GLYPH = re.compile(r"\(cid:[0-9]+\)")
 _PUBLISHED = re.compile(
-    r"(\w+[:.])?(published_time|datepublished|pub_?date|publi(sh|cation)[-_]?date|date|issued)"
+    r"(\w+[:.])*(published_time|datepublished|pub_?date|publi(sh|cation)[-_]?date|date|issued)"
+)
+_ABOUT_THE_ARTICLE = (  # and not about a teaser for another
+    "//head/meta | //meta[not(@itemprop)] "
+    "| //h1/ancestor::*[@itemscope or self::article][1]//*[@itemprop]"
 )
 _PUBLISHED_IN_JSON = re.compile(r'"datePublished"\s*:\s*"([^"]+)"')
 _LINES_BELOW_HEADLINE = 8
@@ -118,7 +122,7 @@ def _stated_date(tree: Any, whole_text: str) -> str | None:
     """trafilatura would also take one from a logo's address, a masthead or the story itself."""
     stated = [
         element.get("content") or element.get("datetime")
-        for element in tree.xpath("//meta | //*[@itemprop]")
+        for element in tree.xpath(_ABOUT_THE_ARTICLE)
         for name in ("property", "name", "itemprop")
         if _PUBLISHED.fullmatch(element.get(name, "").lower())
     ]

@@ -8,7 +8,6 @@ from functools import lru_cache
 from typing import Any
 
 from coreflab.corpus.io.cells import CELL_ERRORS
-from coreflab.corpus.io.markup import has_tags
 from coreflab.corpus.io.problems import quote
 from coreflab.corpus.io.reading import Malformed
 from coreflab.corpus.io.records import Record, as_plain
@@ -35,7 +34,8 @@ LABELS = ("topic", "coarse_topic", "split")
 _BLANKS = frozenset({"", "NA", "N/A", "#N/A", "NaN", "nan", "NaT", "None", "null", "NULL"})
 # `text.1` is a second column named `text`. APIs have `fields.body` and `headline.main`.
 _NOT_IN_A_KEY = re.compile(r"^(fields|_source)\.|\.([0-9]+|main|rendered)$|[\W_]")
-_LONGEST_LABEL = 12  # words
+_PROSE = re.compile(r"(\s*\S+\s){12}")
+_ADDRESS = re.compile("https?://.+/.")
 
 
 @lru_cache(maxsize=10_000)
@@ -128,34 +128,35 @@ def find_columns(
         free = [name for name in names if name not in taken and _ROLES.get(_key(name)) == role]
         return sorted(free, key=lambda name: _USUAL_KEYS[role].index(_key(name)))
 
-    def holds(test: Callable[[str], object], name: str) -> bool:
-        return any(test(str(record.get(name))) for record in records)
-
     for role in set(fields) - named.keys():
         columns.names[role] = [role] if role in LABELS and role not in taken else usual(role)
     if "url" not in named:  # `source` is the address in some dumps, and the paper in most
-        is_address = re.compile("https?://.+/.").match
-        columns.names["url"] = [n for n in usual("url") if roles([n]) or holds(is_address, n)]
+        columns.names["url"] = [
+            name for name in usual("url") if roles([name]) or _holds(_ADDRESS.match, name, records)
+        ]
     if "text" in fields and "text" not in named:
-        # The Guardian gives each text with and without its markup.
-        texts = [name for name in usual("text") if not holds(has_tags, name)]
-        texts = texts if any(name.startswith("fields.") for name in texts) else usual("text")
-        # GDELT lists only headlines. Prose in another column would be the text, whatever its name.
-        others = (name for name in names if name not in columns.names["title"])
-        is_listing = columns.names["url"] and not any(holds(_is_prose, name) for name in others)
-        stand_ins = usual("summary") or (columns.names["title"] if is_listing else [])
-        if not texts and not stand_ins:
-            raise Malformed(
-                f"none of the columns {_listed(names)} has a usual name for an article's text. "
-                f"Name the right one with {option('text')}."
-            )
-        columns.names["text"] = _without_rivals(texts, records) if texts else stand_ins
-        columns.text_is_stand_in = not texts
+        if usual("text"):
+            columns.names["text"] = _without_rivals(usual("text"), records)
+        else:
+            columns.names["text"] = usual("summary") or _titles_as_text(columns, names, records)
+            columns.text_is_stand_in = True
     return columns
 
 
-def _is_prose(value: str) -> bool:
-    return value.count(" ") >= _LONGEST_LABEL
+def _holds(test: Callable[[str], object], name: str, records: Sequence[Record]) -> bool:
+    return any(test(str(record.get(name))) for record in records)
+
+
+def _titles_as_text(columns: Columns, names: list[str], records: Sequence[Record]) -> list[str]:
+    """GDELT lists only headlines and addresses. Prose in any other column would be the text."""
+    titles = columns.names["title"]
+    has_prose = any(_holds(_PROSE.match, name, records) for name in names if name not in titles)
+    if has_prose or not titles or not columns.names["url"]:
+        raise Malformed(
+            f"none of the columns {_listed(names)} has a usual name for an article's text. "
+            f"Name the right one with {option('text')}."
+        )
+    return titles
 
 
 def _named(role: str, wanted: str, names: list[str]) -> str:
@@ -171,12 +172,10 @@ def _named(role: str, wanted: str, names: list[str]) -> str:
 def _without_rivals(candidates: list[str], records: Sequence[Record]) -> list[str]:
     """Several columns may share the text, as long as no row has to choose between them."""
     # A column of numbers, codes or file names may be called "article" too.
-    with_words = [
-        name
-        for name in candidates
-        if any(" " in str(record.get(name)).strip() for record in records)
-    ]
+    with_words = [name for name in candidates if _holds(lambda v: " " in v.strip(), name, records)]
     candidates = with_words or candidates
+    # The Guardian gives each text with and without its markup.
+    candidates = [name for name in candidates if name == "fields.bodyText"] or candidates
     for record in records:
         filled = [name for name in candidates if _can_be("text", record.get(name))]
         if len(filled) > 1 and len({tuple(str(record[name]).split()) for name in filled}) > 1:

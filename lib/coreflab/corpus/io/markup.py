@@ -14,6 +14,7 @@ _COMMON_TAG = re.compile(
 )
 # As in `x<y`, `<desk@example.org>` or `<ACME.O>`, which a parser would take for tags.
 _OPENS_NO_TAG = re.compile(r"<(?![!?]|/?[A-Za-z][\w:-]*(?:\s[^<>]*)?/?>)")
+_MAY_BE_DAMAGED = re.compile(r"&#?\w+;|[^\x00-\x7f]{2}|[\x80-\x9fÃĲĳ\ufb00-\ufb06]")
 _BLANK_LINES = re.compile(r"\n{3,}")
 
 
@@ -71,7 +72,7 @@ def joined_paragraphs(paragraphs: list[str]) -> str:
 
 def repaired(text: str) -> str:
     """Without HTML entities, ligatures, and the garble of UTF-8 that was read as Windows-1252."""
-    if text.isascii() and "&" not in text:
+    if not _MAY_BE_DAMAGED.search(text):  # most texts are not, and ftfy is slow
         return text
     import ftfy
 

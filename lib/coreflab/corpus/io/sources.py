@@ -313,4 +313,7 @@ def source_files(path: Path) -> Iterator[list[SourceFile]]:
             raise CoreflabError(
                 f"Cannot read {error.filename or path}: {error.strerror}. Check the path."
             ) from error
-        yield sorted(_with_gzip_unpacked(files), key=lambda file: natural_order(file.name))
+        try:
+            yield sorted(_with_gzip_unpacked(files), key=lambda file: natural_order(file.name))
+        except MemoryError:
+            raise CoreflabError(f"{path} does not fit in memory. Split it.") from None

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from coreflab.corpus import Corpus, Document, read_corpus
+from coreflab.corpus import Corpus, read_corpus
 from coreflab.corpus.files import corpus_from_rows
 from coreflab.corpus.io.article_rows import ArticleRow
 from coreflab.corpus.io.columns import distinct_names
@@ -20,7 +20,7 @@ def as_corpus(
 ) -> Corpus:
     """A path, a DataFrame of articles, a list of texts or texts under their ids, as a corpus.
 
-    `columns` and `dayfirst` are for a DataFrame or a file of articles, as in `read_corpus`.
+    `columns` and `dayfirst` are as in `read_corpus`.
     """
     if isinstance(source, pd.DataFrame):
         rows = _frame_rows(source)
@@ -30,9 +30,10 @@ def as_corpus(
     elif columns:
         raise CoreflabError("`columns` is for a DataFrame or a file of articles. Leave it out.")
     elif isinstance(source, list | tuple | pd.Series):
-        source = corpus_from_rows(_text_rows(list(source)), "The list")
+        source = corpus_from_rows(_text_rows(list(source)), "The list", dayfirst=dayfirst)
     elif isinstance(source, Mapping) and all(isinstance(text, str) for text in source.values()):
-        source = Corpus("documents", tuple(Document(str(key), source[key]) for key in source))
+        rows = [ArticleRow(f"text {key!r}", {"text": source[key]}, str(key)) for key in source]
+        source = corpus_from_rows(rows, "The mapping", dayfirst=dayfirst)
     if not isinstance(source, Corpus):
         raise CoreflabError(
             "Give a path, a corpus, a DataFrame, a list of texts, or texts under their ids: "
