@@ -55,7 +55,7 @@ def roles(names: Iterable[str]) -> set[str]:
 
 def flattened(record: Record, named: Mapping[str, str]) -> Record:
     """An object that holds a field of the article gives way to its parts, such as `fields.body`."""
-    flat = {}
+    flat: Record = {}
     for name, value in record.items():
         parts = {f"{name}.{k}": v for k, v in value.items()} if isinstance(value, dict) else {}
         is_wanted = roles(parts) or not parts.keys().isdisjoint(named.values())

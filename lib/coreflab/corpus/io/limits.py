@@ -23,7 +23,7 @@ ROWS = 1_000_000
 CELLS = 20_000_000
 """Cells in one table, with the empty ones between those that are filled."""
 
-LINES = 3_000_000
+LINES = 4_000_000
 """Lines in one file of a format with a token or an annotation on each."""
 
 NESTING = 200
