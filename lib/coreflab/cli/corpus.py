@@ -77,7 +77,6 @@ DayFirstOption = Annotated[
         "--day-first/--month-first",
         help="Whether 03/04/2019 is 3 April or March 4, if the other dates do not show it.",
         show_default=False,
-        rich_help_panel="A table of articles",
     ),
 ]
 
