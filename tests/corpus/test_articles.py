@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet
 import pytest
 
 from coreflab.corpus import Corpus, Document, read_corpus, write_corpus
@@ -426,3 +427,10 @@ def test_an_index_beside_pages_is_not_taken_for_the_articles(tmp_path, last_colu
     (tmp_path / "index.csv").write_text(table_of({"title": TITLE, "url": URL, last_column: "x y"}))
     with pytest.warns(CoreflabWarning, match="index.csv"):
         assert [document.id for document in read_corpus(tmp_path).documents] == ["a", "b"]
+
+
+def test_a_missing_number_in_parquet_is_no_title(tmp_path):
+    table = pyarrow.table({"text": ["H<sub>2</sub>O rose."], "title": [float("nan")]})
+    pyarrow.parquet.write_table(table, tmp_path / "a.parquet")
+    (document,) = read_corpus(tmp_path / "a.parquet").documents
+    assert (document.text, document.title) == ("H2O rose.", None)

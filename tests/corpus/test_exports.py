@@ -243,9 +243,65 @@ def test_many_articles_are_never_read_as_one(article, refusal):
     assert "several articles from Nexis or Factiva" in refusal("a.txt", f"{article}\n{article}")
 
 
-def test_prose_that_uses_their_words_is_one_text(read):
-    text = "Length: 500 words\n\nBody\n\nThe dyke burst.\n\nLANGUAGE: plain\n"
+def test_a_download_from_europresse_is_refused(refusal):
+    first, second = (f"Une digue.\n\nnews·20310302·LP·{n}\n\n" * 2 for n in (1, 2))
+    assert "from Europresse" in refusal("a.html", as_page(first + second))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Length: 500 words\n\nBody\n\nThe dyke burst.\n\nLANGUAGE: plain\n",
+        "The court released\n1 of 3 DOCUMENTS\non Monday.\n\nSOURCE: The Post\n",
+        "Two memos leaked.\n\nDocument 1 of 2\n\nNAME: Tarn\n\nDocument 2 of 2\n\nIt is blank.\n",
+    ],
+    ids=len,
+)
+def test_prose_that_uses_their_words_is_one_text(text, read):
     assert read("a.txt", text).documents[0].text == text
+
+
+PARAGRAPHS_LIKE_FIELDS = (
+    "NAME: Zoë Tarn\n\nShe has a boat.\n\nLENGTH: 12 metres\n\nSOURCE: her own yard\n\n"
+    "LANGUAGE: she speaks three.\n\nPOLL: YES (52%)\n\nClassification\n\nIt is a barge."
+)
+
+
+@pytest.mark.parametrize("article", [LEXISNEXIS, GERMAN, NEXIS_UNI], ids=len)
+def test_paragraphs_that_look_like_fields_stay_in_the_body(article, read):
+    (document,) = read("a.txt", article.replace(BODY, PARAGRAPHS_LIKE_FIELDS)).documents
+    assert document.text == PARAGRAPHS_LIKE_FIELDS
+
+
+def test_index_terms_are_no_part_of_the_body(read):
+    terms = "SUJET: EAU (90%);\nDIGUE (80%)\n\nLOCALISATION-GEO: EUROPE (93%)\n\nLANGUE:"
+    (document,) = read("a.txt", WITHOUT_FIELDS.replace("LANGUE:", terms)).documents
+    assert (document.text, document.meta["sujet"]) == (BODY, "EAU (90%); DIGUE (80%)")
+
+
+def test_an_article_without_fields_is_not_taken_for_the_cover(read):
+    last = WITHOUT_FIELDS.replace("LANGUE: FRENCH", "")
+    first = NEXIS_UNI.replace("Length:", "Section:").replace("Load-Date:", "Type:")
+    for download in (f"{GERMAN}\n{last}", f"{first}\n{NEXIS_UNI}"):
+        assert [d.text for d in read("a.txt", download).documents] == [BODY, BODY]
+
+
+def test_a_story_about_copyright_keeps_its_opening(read):
+    body = "A court ruled.\n\nThe copyright has lapsed.\n\nNobody appealed."
+    article = FACTIVA.replace("© 2031 The Post. All rights reserved.", "The Post 2031.").replace(
+        BODY, body
+    )
+    assert read("a.txt", article).documents[0].text == body
+
+
+def test_a_page_break_parts_two_articles(read):
+    document, output = docx.Document(), io.BytesIO()
+    run = document.add_paragraph().add_run(NEXIS_UNI.strip())
+    run.add_break(docx.enum.text.WD_BREAK.PAGE)
+    document.paragraphs[0].add_run(NEXIS_UNI)
+    document.save(output)
+    documents = read("a.docx", output.getvalue()).documents
+    assert [(d.text, d.meta["highlight"]) for d in documents] == [(BODY, "It was old.")] * 2
 
 
 @pytest.mark.slow

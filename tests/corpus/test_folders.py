@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from coreflab.corpus import Document, read_corpus
 from coreflab.errors import CoreflabError, CoreflabWarning
+from coreflab.overview.tables import make_tables
 
 TITLE, URL = "Dyke bursts near Brindlemoor", "https://example.org/dyke"
 FIRST = (
@@ -63,6 +64,8 @@ UNDATED = PAGE.replace('<meta property="article:published_time" content="2031-03
         ("<script>", '<meta itemprop="copyrightYear" content="2019"><script>', None),
         ("<article>", '<div class="date">25 December 2031</div><article>', None),
         ("</h1>", "</h1><p>It last burst on 5 April 2019.</p>", None),
+        ("</h1>", "</h1><p>Photo: the dyke on 5 April 2019</p>", None),
+        ("</h1>", "</h1><p>Published on Sunday 2 March 2031</p>", "2031-03-02"),
         ("</h1>", "</h1><p>By Zoe Tarn, March 2, 2031</p>", "2031-03-02"),
         ("</h1>", '</h1><time datetime="2031-03-02T09:00">Sunday</time>', "2031-03-02T09:00:00"),
         (
@@ -171,3 +174,24 @@ def test_a_corpus_is_not_displaced_by_its_documentation(save, examples, tmp_path
         save(name, "How it was made.")
     with pytest.warns(CoreflabWarning, match="not conll: 3"):
         assert chains(read_corpus(tmp_path)) == [["A storm", "It"]]
+
+
+def test_a_date_in_a_headline_is_not_the_articles(read):
+    assert read("a.txt", "Vote moved to 03/04/2019\n\nIt rained.").documents[0].date is None
+    assert read("a.txt", "Leeds, 25/04/2019\n\nIt rained.").documents[0].date == "2019-04-25"
+
+
+def test_words_that_are_lost_from_a_word_file_are_reported(save):
+    document, output = docx.Document(), io.BytesIO()
+    document.add_paragraph(FIRST)._p.append(docx.oxml.OxmlElement("w:fldSimple"))
+    document.save(output)
+    with pytest.warns(CoreflabWarning, match="fields or equations were left out"):
+        read_corpus(save("a.docx", output.getvalue()))
+
+
+def test_the_tables_of_an_earlier_run_are_not_articles(examples, read, save, tmp_path):
+    make_tables(read("storm.jsonl", examples["storm.jsonl"])).write(tmp_path / "news" / "out")
+    save("news/check.csv", "score,kind,linked,mention_1,sentence_1,document_1,chain_1\n")
+    save("news/a.html", PAGE.encode("cp1252"))
+    with pytest.warns(CoreflabWarning, match=r"that `coreflab resolve` wrote.*: 6 "):
+        assert [d.text for d in read_corpus(tmp_path / "news").documents] == [TEXT]

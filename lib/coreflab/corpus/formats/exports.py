@@ -17,10 +17,13 @@ from coreflab.corpus.io.records import Record
 
 _lines = partial(re.compile, flags=re.MULTILINE)
 
-# After a weekday, perhaps. A magazine has only a month.
-_DATE = rf"(?:[^\W\d]+,? )??(?P<date>{DAY}|(?!Copyright)[^\W\d]+,? [0-9]{{4}}$)"
+# A date may follow a weekday. A magazine has only a month or two.
+_MONTHS = r"(?!Copyright)[^\W\d]+(?:[/-][^\W\d]+)?,? [0-9]{4}$"
+_DATE = rf"(?:[^\W\d]+,? )??(?P<date>{DAY}|{_MONTHS})"
 _WORD_COUNT = r"[0-9][0-9., ]* (?i:words?|wörter|mots|woorden|palabras|parole|palavras)$"
 _COPYRIGHT = r"(?i:©|\(c\)|copyright|rights reserved)"
+_LANGUAGE = "English|German|Deutsch|French|Français|Dutch|Nederlands"
+_NO_SENTENCE = r".{1,100}(?<![.!?])$"
 _REST_OF_PARAGRAPH = r".*(?:\n.+)*"
 _PAGE_NUMBER = _lines(r"^Page \d+ of \d+(?: ©.* Factiva.*)?\n")
 _COVER = _lines(r"(?s:\A.*)^(?:Search Type:.*|(?:Narrowed by\n+.+|Content Type .*)\n+.+)\n")
@@ -30,16 +33,20 @@ _ONLY_A_COVER = _lines(r"^Job Number: \d+\n+Documents? \(\d+\)$")
 _LENGTH = "LENGTH|LÄNGE|LONGUEUR"
 _IN_HEAD = (
     f"{_LENGTH}|BYLINE|AUTOR|AUTEUR|SECTION|RUBRIK|RUBRIQUE|DATELINE|ORIGINE-DEPECHE|HIGHLIGHT"
-    "|ENCART|HEADLINE|SOURCE|SERIES|SHOW|GUESTS|ANCHORS|NAME"
+    "|ENCART|HEADLINE"
 )
 _IN_FOOT = (
-    "LOAD-DATE|DATE-CHARGEMENT|LANGUAGE|SPRACHE|LANGUE|GRAPHIC|GRAFIK|GRAPHIQUE|CORRECTION-DATE"
-    f"|PUBLICATION-TYPE|DOCUMENT-TYPE|JOURNAL-CODE|UPDATE(?=: {DAY}$)"
+    "LOAD-DATE|DATE-CHARGEMENT|GRAPHIC|GRAFIK|GRAPHIQUE|CORRECTION-DATE|PUBLICATION-TYPE"
+    f"|DOCUMENT-TYPE|JOURNAL-CODE|UPDATE(?=: {DAY}$)|(?:LANGUAGE|SPRACHE|LANGUE)(?=: [A-Z]{{3}})"
 )
 # These may as well open a paragraph of the text, so they count only next to the others.
-_BEFORE_FOOT = rf"(?:(?:URL|SUBJECT|TYPE|NOTES|GEOGRAPHIC|PERSON): {_REST_OF_PARAGRAPH}\n\n){{,6}}"
+_INSIDE_HEAD = "SOURCE|SERIES|SHOW|GUESTS|ANCHORS|NAME"
+_INDEX = r"SUBJECT|GEOGRAPHIC|PERSON|[A-Z-]+(?=: [^a-z\n]* \([0-9]+%\))"  # as in `FLOODS (90%)`
+_BEFORE_FOOT = rf"(?:(?:URL|TYPE|NOTES|{_INDEX}): {_REST_OF_PARAGRAPH}\n\n){{,12}}"
 _MORE_FIELDS = rf"(?:\n\n(?:{_IN_HEAD}):{_REST_OF_PARAGRAPH}|\n(?:{_IN_HEAD}):.*)*(?:\n+BODY:)?"
+_BODY = "Body|Text|Texte|Corps"
 _FACTIVA_ID = _lines(r"^(?:AN\s+)?Do[ck]umento? (?P<id>(?=\w*[0-9]{6})\w{20,26})$")
+_EUROPRESSE_ID = re.compile(r"news·[0-9]{8}·\S+")
 _HEAD_CODES = "SE|CLM|HD|BY|CR|WC|PD|ET|SN|SC|NGC|GC|ED|PG|VOL|LA|CY|LP"
 _FOOT_CODES = "RF|CT|ART|CO|IN|NS|RE|IPD|IPC|PUB"
 _COLUMNS = {"HD": "title", "PD": "date", "SN": "source", "BY": "byline", "SE": "section"}
@@ -49,9 +56,9 @@ _COLUMNS = {"HD": "title", "PD": "date", "SN": "source", "BY": "byline", "SE": "
 class ExportLayout:
     """Where a database's download parts its articles, and an article its head, body and foot.
 
-    A file is in the layout if it has a `boundary` and a `mark`, which the cover lacks. The head
-    ends with the first of `head_ends` that is found. `heading` reads its unlabelled lines.
-    `lone_label` finds a label whose value is on the next line.
+    A file is in the layout if it has a `boundary` and a `mark`. A boundary ends an article, unless
+    it `opens` one. The head ends with the first of `head_ends` that is found. `heading` reads its
+    unlabelled lines. `lone_label` finds a label whose value is on the next line.
     """
 
     boundary: re.Pattern[str]
@@ -63,6 +70,7 @@ class ExportLayout:
     foot_label: re.Pattern[str] | None = None
     lone_label: re.Pattern[str] | None = None
     not_in_body: re.Pattern[str] | None = None
+    opens: bool = False
     is_wrapped: bool = False
 
 
@@ -107,23 +115,27 @@ LAYOUTS = {
         ),
         mark=_lines(rf"^(?:{_IN_HEAD}|{_IN_FOOT}): "),
         head_ends=(
-            _lines(rf"^(?:{_LENGTH}): .*{_MORE_FIELDS}"),
+            _lines("^BODY:$"),
+            _lines(rf"^(?:{_LENGTH}): {_WORD_COUNT}{_MORE_FIELDS}"),
             _lines(rf"^(?:{_IN_HEAD}): .*{_MORE_FIELDS}"),
             _lines(rf"^{_DATE}{_REST_OF_PARAGRAPH}\n\n{_REST_OF_PARAGRAPH}"),
         ),
         heading=_lexisnexis_heading,
-        head_label=_lines(rf"^({_IN_HEAD}|BODY):"),
+        head_label=_lines(rf"^({_IN_HEAD}|{_INSIDE_HEAD}|BODY):"),
         foot_start=_lines(rf"^{_BEFORE_FOOT}(?:{_IN_FOOT}): |^Copyright \d{{4}}.*(?:\n+.+)?\Z"),
         foot_label=_lines(r"^([A-ZÄÖÜ][A-ZÄÖÜ-]+(?=: )|Copyright):?"),
+        opens=True,
         is_wrapped=True,
     ),
     "Nexis Uni": ExportLayout(
         boundary=_lines(r"^(?:End of Document|Ende des Dokuments|Fin du document)$"),
         mark=_lines(rf"^(?:Length|Länge|Longueur): {_WORD_COUNT}|^Load-Date: "),
-        head_ends=(_lines(r"^(?:Body|Text|Texte|Corps)$"), _lines(r"(?=^Load-Date: |\Z)")),
+        head_ends=(_lines(rf"^(?:{_BODY})$"), _lines(r"(?=^Load-Date: |\Z)")),
         heading=_nexis_uni_heading,
-        head_label=_lines(rf"^(Copyright(?= \d)|(?!Source|Name)(?i:{_IN_HEAD})(?=: )):?"),
-        foot_start=_lines(r"^(?:Graphic|Classification)$|^Load-Date: "),
+        head_label=_lines(
+            rf"^(Copyright(?= \d)|(?i:{_IN_HEAD}|Guests|Anchors)(?=: )|(?:{_BODY})\Z):?"
+        ),
+        foot_start=_lines(r"^(?:Graphic$|Classification\n+[\w-]+: |(?:Load|Correction)-Date: )"),
         foot_label=_lines(r"^((?:Graphic|Classification)$|[A-Z][\w-]+(?=: )):?"),
     ),
     "Factiva with field codes": ExportLayout(
@@ -144,7 +156,10 @@ LAYOUTS = {
         boundary=_FACTIVA_ID,
         mark=_lines(rf"^{_WORD_COUNT}\n+{_DATE}"),
         head_ends=(
-            _lines(rf"^{_WORD_COUNT}(?:\n+.{{1,100}}$){{2,10}}?\n+.*{_COPYRIGHT}.*"),
+            _lines(
+                rf"^{_WORD_COUNT}(?:\n+.+){{2,3}}?(?:\n+{_NO_SENTENCE}){{,7}}?\n+.*{_COPYRIGHT}.*"
+            ),
+            _lines(rf"^{_WORD_COUNT}(?:\n+.+){{2,7}}?\n+(?:{_LANGUAGE})$(?:\n.+)?"),
             _lines(rf"^{_WORD_COUNT}(?:\n+.+){{2}}"),
         ),
         heading=_factiva_heading,
@@ -194,7 +209,7 @@ def articles(text: str) -> list[Record] | None:
     found = []
     for number, (start, end) in enumerate(zip(starts, ends, strict=True)):
         piece = text[start:end].strip()
-        may_be_cover = number in (0, len(boundaries))
+        may_be_cover = number == (0 if layout.opens else len(boundaries))  # or the summary
         if layout.mark.search(piece) or (piece and not may_be_cover):
             _refuse_several(piece)
             stated = boundaries[number].groupdict() if number < len(boundaries) else {}
@@ -204,8 +219,12 @@ def articles(text: str) -> list[Record] | None:
 
 def _refuse_several(text: str) -> None:
     """Whatever is taken for one article must not have twice what each article has once."""
-    once = [_lines(r"^(?:LOAD-DATE|Load-Date): "), *(each.boundary for each in LAYOUTS.values())]
-    if any(len(pattern.findall(text)) > 1 for pattern in (*once, LAYOUTS["Factiva"].mark)):
+    once = [_lines(r"^(?:LOAD-DATE|Load-Date): "), _FACTIVA_ID, LAYOUTS["Factiva"].mark]
+    if len(_lines(f"^{_DATE}").findall(text)) > 1:  # prose, too, may list "Document 1 of 2"
+        once += [layout.boundary for layout in LAYOUTS.values()]
+    if len(set(_EUROPRESSE_ID.findall(text))) > 1:
+        raise Malformed("the file holds several articles from Europresse. Convert it to a table")
+    if any(len(pattern.findall(text)) > 1 for pattern in once):
         raise Malformed(
             "the file holds several articles from Nexis or Factiva, in a layout that is not "
             "known. Download them again as Word, HTML or text, with the site set to English"

@@ -24,6 +24,8 @@ from coreflab.corpus.io.sources import SourceFile
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(\w[\w -]*:.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _HEADING = re.compile(r"<h1>.*?</h1>", re.DOTALL)
 _NOTE_MARK = re.compile(r'<a href="#(?:foot|end)note-[^>]*>[^<]*</a>')
+_WORD_STYLES = "p[style-name='Title'] => h1\nbr[type='page'] => br\nbr[type='column'] => br"
+_UNREAD_WORDS = re.compile(r"ignored: .*\b(fldSimple|dir|bdo|oMath|oMathPara)$")
 _FACTIVA_HEADLINE = re.compile(r"<span class=.[a-z]{2,4}Headline.>")
 _BROKEN_WORD = re.compile(r"\b([^\W\d]+)[-\u00ad] ?\n([^\W\dA-Z]+)")
 _UNKNOWN_GLYPH = re.compile(r"\(cid:[0-9]+\)")
@@ -78,8 +80,11 @@ def word(file: SourceFile, problems: Problems) -> Record:
 
     limits.check(file.xml_size(), limits.WORD_BYTES, "bytes unpacked", file.label)
     html = mammoth.convert_to_html(
-        BytesIO(file.data()), style_map="p[style-name='Title'] => h1", convert_image=lambda _: []
+        BytesIO(file.data()), style_map=_WORD_STYLES, convert_image=lambda _: []
     )
+    has_loss = any(_UNREAD_WORDS.search(each.message) for each in html.messages)
+    what = "Word files whose fields or equations were left out (saving as text keeps fields)"
+    problems.note(file.label, what, has_loss)
     return _titled(_NOTE_MARK.sub("", html.value))
 
 

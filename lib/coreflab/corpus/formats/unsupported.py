@@ -48,6 +48,10 @@ _TEXTS = {
         "this is Factiva's XML. Download the articles as HTML, or as RTF to save as .docx"
     ),
     r"^ProQuest document ID: ": "this is a ProQuest export. Download the articles as a table",
+    r"\A(story_id.headline.first_date|event_id.story_id.story.main|entity_id.name.type.named"
+    r"|article_id.story_id.(story.title.date|kind.event_id)|score.kind.linked.mention_1)\W": (
+        "this is a table that `coreflab resolve` wrote. Give the articles, or their collection"
+    ),
 }
 _LAYOUTS = (
     Unsupported(

@@ -31,6 +31,7 @@ FIELDS = ("text", "title", "date", "url", "id")
 LABELS = ("topic", "coarse_topic", "split")
 """Columns of exactly these names mean what they mean in the native format."""
 
+# An empty cell, in the manner of R, pandas, Excel or SQL.
 _BLANKS = frozenset({"", "NA", "N/A", "#N/A", "NaN", "nan", "NaT", "None", "null", "NULL"})
 # `text.1` is a second column named `text`. APIs have `fields.body` and `headline.main`.
 _NOT_IN_A_KEY = re.compile(r"^(fields|_source)\.|\.([0-9]+|main|rendered)$|[\W_]")
@@ -81,11 +82,6 @@ def option(role: str) -> str:
     return f"--{role}-column NAME (in Python, columns={{{role!r}: NAME}})"
 
 
-def _is_blank(value: Any) -> bool:
-    """Whether a cell is empty, or says so in the manner of R, pandas, Excel or SQL."""
-    return value.strip() in _BLANKS if isinstance(value, str) else value in (None, [], {})
-
-
 @dataclass
 class Columns:
     """The columns of each of `FIELDS`. In a row, the first of them that has a value counts."""
@@ -113,7 +109,7 @@ def _can_be(role: str, value: Any) -> bool:
         return False  # a column named `published` may only say whether it is
     if role != "id" and isinstance(value, str) and value in CELL_ERRORS:
         return False
-    return not _is_blank(value) and not isinstance(value, list | dict | bool)
+    return not isinstance(value, list | dict | bool) and str(value).strip() not in _BLANKS
 
 
 def find_columns(

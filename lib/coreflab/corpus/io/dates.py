@@ -29,10 +29,15 @@ _ORDER_OPTIONS = "--day-first or --month-first (in Python, dayfirst=True or Fals
 _DATE_LINE_WORDS = 12
 
 _IN_FIGURES = r"[0-9]{1,2}[./-][0-9]{1,2}[./-][0-9]{4}"
+# A byline, or at most a label, a name or a weekday. `Vote moved to 03/04/2019` is a headline.
+_BEFORE_A_DATE = re.compile(
+    r"(?i:by |door |publish|gepubliceerd|posted|(last )?updated).*"
+    r"|(.*[,:|(·•\u2013\u2014-])?\s*(\S+ |([A-Z0-9]\S* )*)"
+)
 DAY = (
     rf"(?:{_IN_FIGURES}|[0-9]{{4}}[./-][0-9]{{1,2}}[./-][0-9]{{1,2}}"
     r"|[0-9]{1,2}(?:\.|er|st|nd|rd|th)? (?:de )?[^\W\d]{3,}[.,]? (?:de )?[0-9]{4}"
-    r"|[^\W\d]{3,}\.? [0-9]{1,2}(?:st|nd|rd|th)?, [0-9]{4})"
+    r"|[^\W\d]{3,}\.? [0-9]{1,2}(?:st|nd|rd|th)?,? [0-9]{4})"
 )
 """A pattern for a day with its month and year, in figures or in the words of any language."""
 
@@ -41,7 +46,8 @@ def date_line(lines: Iterable[str], day: str = DAY) -> str | None:
     """The day in the first of these lines that is a date or a byline, and not a sentence."""
     for line in lines:
         is_sentence = len(line.split()) > _DATE_LINE_WORDS or re.search(r"(?<!\.m)[.!?]\W*$", line)
-        if not is_sentence and (found := re.search(rf"\b{day}\b", line)):
+        found = not is_sentence and re.search(rf"\b{day}\b", line)
+        if found and _BEFORE_A_DATE.fullmatch(line[: found.start()]):
             return found[0]
     return None
 

@@ -8,10 +8,7 @@ _BLOCKS = frozenset(
 ) | {f"h{level}" for level in range(1, 7)}
 _UNSEEN = ("script", "style", "title")
 _BLOCK_TAG = re.compile(rf"</?(?:{'|'.join(_BLOCKS)})[\s>]", re.IGNORECASE)
-_COMMON_TAG = re.compile(
-    rf"</(?:{'|'.join(_BLOCKS)}|a|b|i|em|strong|span|font)>|<(?:p|div|br|img)(?:\s[^<>]*)?/?>",
-    re.IGNORECASE,
-)
+_COMMON_TAG = re.compile(r"</[a-z]+[1-6]?>|<(?:p|div|br|img)(?:\s[^<>]*)?/?>", re.IGNORECASE)
 # As in `x<y`, `<desk@example.org>` or `<ACME.O>`, which a parser would take for tags.
 _OPENS_NO_TAG = re.compile(r"<(?![!?]|/?[A-Za-z][\w:-]*(?:\s[^<>]*)?/?>)")
 _MAY_BE_DAMAGED = re.compile(r"&#?\w+;|[^\x00-\x7f]{2}|[\x80-\x9fÃĲĳ\ufb00-\ufb06]")
