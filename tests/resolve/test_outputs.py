@@ -61,6 +61,15 @@ def test_what_would_lose_something_is_refused(refused, arguments, message):
     refused(arguments, message)
 
 
+def test_a_folder_may_hold_its_tables_but_not_its_collection(run, refused, desk):
+    (desk / "in").mkdir()
+    shutil.copy("monday.csv", "in")
+    refused("in -o in/all.jsonl", "among the input")
+    for _ in range(2):
+        run("in --tables in/out --suggest in/check.csv --html in/page.html")
+        assert len(rows_of("in/out/articles.csv")) == 3
+
+
 def test_force_replaces_a_collection_and_its_cache(run, desk):
     run("monday.csv -o monday.jsonl")
     run("tuesday.csv -o monday.jsonl --force")

@@ -11,7 +11,7 @@ from coreflab.atomic import is_stream, together
 from coreflab.corpus import Corpus
 from coreflab.corpus.files import Inspection, output_format, write_corpus
 from coreflab.corpus.losses import corpus_loss
-from coreflab.errors import CoreflabError, warn
+from coreflab.errors import CoreflabError
 from coreflab.overview.tables import protect_tables, table_paths
 from coreflab.replacing import protect, taking_turns
 from coreflab.reports.browser.page import page_loss, write_browser
@@ -87,8 +87,11 @@ class Outputs:
         for path in self.paths:
             if not (may_renew and path == self.collection):
                 found.protect_from(path)
-            if path != self.page and source.expanduser().resolve() in path.resolve().parents:
-                warn(f"{path} will lie among the input. Move it before you resolve {source} again.")
+        if self.corpus and source.expanduser().resolve() in self.corpus.resolve().parents:
+            raise CoreflabError(
+                f"{self.corpus} would lie among the input, and be read in its place next time. "
+                f"Write it outside {source}."
+            )
 
     def turn(self) -> AbstractContextManager[None]:
         """Commands on one collection take turns, from reading it to writing it."""
