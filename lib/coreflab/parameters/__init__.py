@@ -1,5 +1,7 @@
 """Each notebook's parameters, typed and checked. Nothing here imports torch."""
 
+from functools import cache
+
 from coreflab.parameters.base import CorpusParameters, Parameters
 from coreflab.parameters.chain_gae import ChainGaeParameters
 from coreflab.parameters.exploration import (
@@ -14,6 +16,7 @@ from coreflab.parameters.masked import BaselineParameters, GaeParameters, VgaePa
 from coreflab.parameters.mention_pair import MentionPairParameters
 from coreflab.parameters.own import MaskedModelParameters, UnseenModelParameters
 from coreflab.parameters.resolver import ArticleResolverParameters, ResolverParameters
+from coreflab.parameters.roles import Role
 from coreflab.provenance.kernel import current_kernel
 
 current_kernel()  # a notebook imports this in its first cell, so all its cells are seen to run
@@ -43,6 +46,27 @@ OWN_MODELS: dict[str, type[Parameters]] = {
 }
 """By protocol, for the notebooks that `NOTEBOOKS` does not list."""
 
+
+@cache
+def role_of(name: str) -> Role:
+    """Whether a param of any run, old or new, belongs to the data, the model or the bookkeeping.
+
+    A name that coreflab does not know, such as one of the user's own, is a setting of the model.
+    """
+    if name in ("protocol", "corpus_fingerprint", "split_fingerprint"):
+        return "data"
+    is_hash = name.endswith(("_revision", "_fingerprint", "_fingerprints"))
+    if is_hash or name in ("notebook", "code", "model_version"):
+        return "bookkeeping"
+    for parameters in NOTEBOOKS.values():
+        marks = parameters.model_fields[name].metadata if name in parameters.model_fields else []
+        if "data" in marks:
+            return "data"
+        if "bookkeeping" in marks:
+            return "bookkeeping"
+    return "model"
+
+
 __all__ = [
     "AnalysisParameters",
     "ArticleResolverParameters",
@@ -61,4 +85,5 @@ __all__ = [
     "ResolverParameters",
     "UnseenModelParameters",
     "VgaeParameters",
+    "role_of",
 ]

@@ -21,6 +21,7 @@ from coreflab.corpus import ChainScope, Corpus, Kind, load_corpus
 from coreflab.errors import CoreflabError, CoreflabWarning, suggestion
 from coreflab.features.encoders import locate_encoder
 from coreflab.parameters.from_cell import cell_values, type_like
+from coreflab.parameters.roles import Bookkeeping, Data
 from coreflab.provenance.cells import PARAMETERS_HEADER, Cell
 from coreflab.provenance.kernel import current_kernel
 from coreflab.provenance.parameter_cells import ParameterCells
@@ -276,11 +277,11 @@ def _unpickle(
 class CorpusParameters(Parameters):
     """The parameters of a notebook that reads a corpus."""
 
-    corpus: str = "sample"
-    corpus_format: str | None = None
-    chain_scope: ChainScope | None = None
-    language: str = "en"
-    search: str | None = None
+    corpus: Data[str] = "sample"
+    corpus_format: Data[str | None] = None
+    chain_scope: Data[ChainScope | None] = None
+    language: Data[str] = "en"
+    search: Bookkeeping[str | None] = None
     """A study sets this in the trials of a search. The validation data then replaces the test."""
 
     def reading(self) -> Reading:

@@ -19,6 +19,7 @@ from coreflab.features.embeddings.local_files import content_hash
 from coreflab.features.embeddings.static import locate_static
 from coreflab.features.parsing import locate_parser
 from coreflab.parameters.masked import SMALL_ENCODER
+from coreflab.parameters.roles import Data
 from coreflab.parameters.unseen import UnseenParameters
 
 EntityStart = Literal["gold", "string_match", "resolver"]
@@ -122,10 +123,10 @@ class JointParameters(UnseenParameters):
     heads: Literal["last_word", "parse"] | None = None
     parser: str | None = None
     disjoint: bool | None = None
-    topic_limit: PositiveInt | None = None
+    topic_limit: Data[PositiveInt | None] = None
     profile: Literal["cpu", "paper"] = "cpu"
 
-    topics: TopicSource | None = None
+    topics: Data[TopicSource | None] = None
     entity_start: EntityStart | None = None
     train_entity_start: EntityStart | None = None
     width: Literal["full", "narrow"] | PositiveInt | None = None

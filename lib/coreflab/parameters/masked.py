@@ -8,6 +8,7 @@ from coreflab.corpus import Corpus, Kind
 from coreflab.evaluation.masked.splits import TRAIN_FRACTION, Holdout
 from coreflab.evaluation.masked.task import MaskedTask, Topics, masked_task
 from coreflab.parameters.base import CorpusParameters
+from coreflab.parameters.roles import Bookkeeping, Data
 
 SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 FEATURELESS = "featureless"
@@ -24,11 +25,11 @@ OptionalEncoder = Annotated[str | None, BeforeValidator(lambda v: None if v == F
 class SplitParameters(CorpusParameters):
     """What decides the held-out pairs, and the run's own seed."""
 
-    kind: Kind = "event"
-    topics: Topics = "auto"
-    holdout: Holdout = "links"
-    split_seed: Seed = 0
-    seed: Seed = 0
+    kind: Data[Kind] = "event"
+    topics: Data[Topics] = "auto"
+    holdout: Data[Holdout] = "links"
+    split_seed: Data[Seed] = 0
+    seed: Bookkeeping[Seed] = 0
 
     def logged(self) -> dict[str, Any]:
         values = super().logged()
@@ -50,7 +51,7 @@ class SplitParameters(CorpusParameters):
 
 
 class MaskedParameters(SplitParameters):
-    train_fraction: Fraction = TRAIN_FRACTION
+    train_fraction: Data[Fraction] = TRAIN_FRACTION
 
     def task(self, corpus: Corpus) -> MaskedTask:
         return self.task_at(corpus, self.train_fraction)

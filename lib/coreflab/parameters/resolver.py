@@ -9,6 +9,7 @@ from coreflab.corpus import Corpus, Document, load_corpus
 from coreflab.corpus.whole_texts import RELEASES
 from coreflab.errors import suggestion
 from coreflab.parameters.masked import SMALL_ENCODER
+from coreflab.parameters.roles import Bookkeeping
 from coreflab.parameters.unseen import UnseenParameters
 from coreflab.parameters.weights_file import WeightsFile
 
@@ -110,7 +111,7 @@ class ArticleResolverParameters(UnseenParameters):
     ranker_epochs: PositiveInt = 8
     linker_epochs: PositiveInt = 3
     plain_text: bool = True
-    transfer: list[str] = Field([])
+    transfer: Bookkeeping[list[str]] = Field([])
     ablations: list[str] = Field([])
 
     _lists = field_validator("whole_texts", "phrase_texts", "transfer", "ablations", mode="before")(

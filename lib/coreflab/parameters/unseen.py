@@ -8,14 +8,15 @@ from coreflab.corpus import Corpus, Kind
 from coreflab.evaluation.unseen.task import TopicSource, UnseenSplit, UnseenTask, unseen_task
 from coreflab.parameters.base import CorpusParameters, Reading
 from coreflab.parameters.masked import Seed
+from coreflab.parameters.roles import Bookkeeping, Data
 
 
 class UnseenParameters(CorpusParameters):
-    default_kind: Kind | None = None
-    topics: TopicSource | None = "predicted"
-    score_on: Literal["test", "dev"] = "test"
-    split_seed: Seed = 0
-    seed: Seed = 0
+    default_kind: Data[Kind | None] = None
+    topics: Data[TopicSource | None] = "predicted"
+    score_on: Data[Literal["test", "dev"]] = "test"
+    split_seed: Data[Seed] = 0
+    seed: Bookkeeping[Seed] = 0
 
     @field_validator("topics", mode="wrap")
     @classmethod
