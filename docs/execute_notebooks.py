@@ -15,7 +15,7 @@ import nbformat
 from PIL import Image
 
 from coreflab.progress import tqdm
-from coreflab.sweeps.sweep import Sweep
+from coreflab.studies.sweep import Sweep
 from coreflab.workspace import Workspace
 
 REPORT = "11_report"

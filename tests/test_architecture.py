@@ -12,7 +12,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 PACKAGE = Path(__file__).parents[1] / "lib" / "coreflab"
-TOOLING = {"mlflow", "papermill", "tracking", "reports", "sweeps", "cli"}
+TOOLING = {"mlflow", "papermill", "tracking", "reports", "studies", "cli"}
 FORBIDDEN = {
     "corpus": TOOLING | {"features", "models", "clustering", "evaluation", "parameters", "torch"},
     "features": TOOLING | {"models", "evaluation", "parameters"},
@@ -23,9 +23,9 @@ FORBIDDEN = {
     "evaluation": TOOLING | {"parameters"},
     "provenance": TOOLING | {"corpus", "features", "models", "evaluation", "parameters"},
     "parameters": TOOLING | {"torch"},
-    "tracking": {"models", "resolve", "reports", "sweeps", "cli", "papermill", "torch"},
-    "reports": {"models", "resolve", "sweeps", "cli", "papermill", "mlflow", "torch"},
-    "sweeps": {"models", "resolve", "reports", "cli", "torch"},
+    "tracking": {"models", "resolve", "reports", "studies", "cli", "papermill", "torch"},
+    "reports": {"models", "resolve", "studies", "cli", "papermill", "mlflow", "torch"},
+    "studies": {"models", "resolve", "reports", "cli", "torch"},
 }
 
 
@@ -71,7 +71,7 @@ def test_every_library_that_is_imported_is_a_declared_dependency():
         ("coreflab.evaluation.responses.scoring", "torch transformers mlflow spacy"),
         ("coreflab.resolve", "mlflow torch_geometric matplotlib sentence_transformers"),
         ("coreflab.parameters", "torch transformers mlflow spacy"),
-        ("coreflab.sweeps.sweep, coreflab.reports.build", "torch transformers"),
+        ("coreflab.studies.sweep, coreflab.reports.build", "torch transformers"),
     ],
 )
 def test_imports_stay_light(modules, heavy):

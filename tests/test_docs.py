@@ -7,7 +7,7 @@ import nbformat
 import pytest
 
 from blank_store import write_blank_store
-from coreflab.sweeps.study import load_study, read_study
+from coreflab.studies.study import load_study, read_study
 from coreflab.tracking.records import read_records, write_records
 from coreflab.workspace import Workspace
 

@@ -20,7 +20,7 @@ from playwright.sync_api import expect, sync_playwright
 from coreflab.cli import servers
 from coreflab.tracking.records import NAME, write_records
 from made_runs import record
-from sweeps.faults import wait_until
+from studies.faults import wait_until
 
 
 @contextmanager

@@ -28,7 +28,7 @@ from coreflab.models.chain_gae.training import source_loss
 from coreflab.models.chain_gae.vectors import Vectors
 from coreflab.models.weights import load_weights, save_weights
 from coreflab.parameters import ChainGaeParameters
-from coreflab.sweeps.sweep import Sweep
+from coreflab.studies.sweep import Sweep
 from coreflab.tracking import Store
 from tiny_encoders import save_encoder
 

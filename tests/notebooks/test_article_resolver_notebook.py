@@ -12,7 +12,7 @@ from coreflab.parameters import ArticleResolverParameters
 from coreflab.reports.build import report_pages
 from coreflab.resolve import resolve
 from coreflab.resolve.files import WEIGHTS
-from coreflab.sweeps.sweep import Sweep
+from coreflab.studies.sweep import Sweep
 from coreflab.tracking import Store
 
 STUDY = """runs:

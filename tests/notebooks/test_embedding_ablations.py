@@ -30,8 +30,8 @@ from coreflab.models.joint import (
 from coreflab.parameters import JointParameters
 from coreflab.reports import leaderboard
 from coreflab.reports.embedding_paper.published import GROUPS, Model, paper_name
-from coreflab.sweeps.study import read_study
-from coreflab.sweeps.sweep import Sweep
+from coreflab.studies.study import read_study
+from coreflab.studies.sweep import Sweep
 from coreflab.tracking import Store
 from tiny_encoders import WIDTH, save_encoder
 from toy_embeddings import write_elmo

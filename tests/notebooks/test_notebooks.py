@@ -21,7 +21,7 @@ from coreflab.models.graph import (
     train_autoencoder,
 )
 from coreflab.models.mention_pair import CrossEncoder, train_cross_encoder
-from coreflab.sweeps.sweep import Sweep
+from coreflab.studies.sweep import Sweep
 from coreflab.tracking import Store
 from coreflab.workspace import Workspace
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from blank_store import write_blank_store
-from coreflab.sweeps.rerun import rerun
-from coreflab.sweeps.sweep import Sweep
+from coreflab.studies.rerun import rerun
+from coreflab.studies.sweep import Sweep
 from coreflab.tracking import Store
 from live_kernel import LiveKernel
 

@@ -48,8 +48,8 @@ def run(
     if scheduler is not None and jobs > 1:
         raise CoreflabError("A cluster runs a notebook in each worker thread. Leave out --jobs.")
     Workspace.find().require_notebooks()
-    from coreflab.sweeps.study import parse_assignments
-    from coreflab.sweeps.sweep import Sweep
+    from coreflab.studies.study import parse_assignments
+    from coreflab.studies.sweep import Sweep
 
     sweep = Sweep.plan(
         study,
@@ -95,8 +95,8 @@ def rerun(
     """Repeat a run with its parameters and its code, and print the old and the new scores."""
     Workspace.find().require_notebooks()
     from coreflab.reports.tables import Table
-    from coreflab.sweeps.rerun import rerun as repeat
-    from coreflab.sweeps.study import parse_assignments
+    from coreflab.studies.rerun import rerun as repeat
+    from coreflab.studies.study import parse_assignments
     from coreflab.tracking import Store
 
     given = parse_assignments(overrides or [], "--set")

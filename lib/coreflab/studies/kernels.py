@@ -108,7 +108,7 @@ class Kernels:
             server = self._servers.get((notebook, reading))
             if server is None or server.poll() is not None:
                 # One for each notebook and corpus, so that a run's memory holds only its own.
-                command = [sys.executable, "-P", "-m", "coreflab.sweeps.fork_server"]
+                command = [sys.executable, "-P", "-m", "coreflab.studies.fork_server"]
                 server = self._servers[notebook, reading] = subprocess.Popen(
                     [*command, json.dumps(reading), *imported_modules(notebook)],
                     stdin=subprocess.PIPE,

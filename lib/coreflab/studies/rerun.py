@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from coreflab.errors import CoreflabError, warn
-from coreflab.sweeps.jobs import Job, Planner
-from coreflab.sweeps.notebooks import parameters_of
-from coreflab.sweeps.sweep import Sweep
+from coreflab.studies.jobs import Job, Planner
+from coreflab.studies.notebooks import parameters_of
+from coreflab.studies.sweep import Sweep
 from coreflab.tracking import RunRecord, Store
 from coreflab.tracking.loading import given_values
 from coreflab.tracking.notebook_run import CODE_ARTIFACT

@@ -25,8 +25,8 @@ from coreflab.parameters import NOTEBOOKS, Parameters
 from coreflab.parameters.base import STUDY_KEYS
 from coreflab.parameters.masked import FEATURELESS, MaskedParameters
 from coreflab.parameters.unseen import UnseenParameters
-from coreflab.sweeps.notebooks import find_notebook
-from coreflab.sweeps.search_space import SearchSpace
+from coreflab.studies.notebooks import find_notebook
+from coreflab.studies.search_space import SearchSpace
 from coreflab.textfiles import read_text
 from coreflab.workspace import Workspace
 

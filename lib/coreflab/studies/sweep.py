@@ -10,10 +10,10 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from coreflab.errors import CoreflabError
-from coreflab.sweeps.executor import Outcome, execute
-from coreflab.sweeps.jobs import Job, Planner, plan_jobs
-from coreflab.sweeps.search import Search
-from coreflab.sweeps.study import Grid, load_study
+from coreflab.studies.executor import Outcome, execute
+from coreflab.studies.jobs import Job, Planner, plan_jobs
+from coreflab.studies.search import Search
+from coreflab.studies.study import Grid, load_study
 from coreflab.tracking import RunRecord, Store
 from coreflab.tracking.records import REFERENCE, read_records
 from coreflab.tracking.reference import keep_as_reference
@@ -129,7 +129,7 @@ class Sweep:
     def _execute(self, jobs: list[Job], parallel: int) -> Generator[Outcome, None, None]:
         if self.scheduler is None:
             return execute(jobs, self.store, tags=self.tags, parallel=parallel)
-        from coreflab.sweeps import cluster
+        from coreflab.studies import cluster
 
         return cluster.execute(jobs, self.store, tags=self.tags, scheduler=self.scheduler)
 

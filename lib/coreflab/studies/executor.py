@@ -16,9 +16,9 @@ import papermill
 from coreflab.errors import CoreflabError, warn
 from coreflab.parameters import CorpusParameters
 from coreflab.progress import LOG_VARIABLE, draws_bars
-from coreflab.sweeps.jobs import Job
-from coreflab.sweeps.kernels import Kernels, thread_shares
-from coreflab.sweeps.rendering import write_html
+from coreflab.studies.jobs import Job
+from coreflab.studies.kernels import Kernels, thread_shares
+from coreflab.studies.rendering import write_html
 from coreflab.tracking import RunRecord, Store
 from coreflab.tracking.records import JOB, NOTEBOOK_FILE
 from coreflab.tracking.runs import TAGS_VARIABLE, create_run

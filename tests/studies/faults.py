@@ -11,7 +11,7 @@ import nbformat
 import psutil
 
 from blank_store import write_blank_store
-from coreflab.sweeps.sweep import Sweep
+from coreflab.studies.sweep import Sweep
 from coreflab.tracking import Store
 
 CELLS = [
@@ -100,7 +100,7 @@ def started(*arguments, fork=True):
     """`coreflab run study.yaml` in the background, ready for Ctrl-C."""
     command = [Path(sys.executable).with_name("coreflab")]
     if not fork:  # as on macOS, or with a GPU
-        script = "from coreflab import cli; from coreflab.sweeps import kernels; "
+        script = "from coreflab import cli; from coreflab.studies import kernels; "
         script += "kernels.can_fork = lambda: False; cli.main()"
         command = [sys.executable, "-c", script]
     runner = subprocess.Popen(

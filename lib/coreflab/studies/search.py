@@ -14,9 +14,9 @@ from typing import Any
 import optuna
 
 from coreflab.errors import CoreflabError, suggestion, warn
-from coreflab.sweeps.jobs import Job, Planner
-from coreflab.sweeps.search_space import Range
-from coreflab.sweeps.study import PlannedSearch
+from coreflab.studies.jobs import Job, Planner
+from coreflab.studies.search_space import Range
+from coreflab.studies.study import PlannedSearch
 from coreflab.tracking.naming import describe
 from coreflab.tracking.records import SEARCH_METRIC, SEARCH_NAME, RunRecord, run_key
 from coreflab.tracking.searches import best_of, trial_score

@@ -15,12 +15,12 @@ from coreflab.cli import app
 from coreflab.corpus.loading import SAMPLE
 from coreflab.errors import CoreflabError, CoreflabWarning
 from coreflab.reports.results import group_runs
-from coreflab.sweeps import kernels
+from coreflab.studies import kernels
 from coreflab.tracking import Store
 from coreflab.tracking.records import read_records, write_records
 from full_disk import full_disk
 from made_runs import record
-from sweeps.faults import (
+from studies.faults import (
     hung_kernel,
     is_gone,
     pending,

@@ -30,7 +30,7 @@ from coreflab.resolve.read.workers import _WorkerAnalyser
 from coreflab.tracking import Store
 from coreflab.tracking.records import PARENT, read_records
 from resolved import places
-from sweeps.faults import (
+from studies.faults import (
     hung_kernel,
     is_gone,
     plan,
@@ -178,7 +178,7 @@ def test_killed_workers_neither_lose_nor_double_a_run(cluster, on_server, worksp
 
 
 def _worker_of(kernel):
-    return next(p for p in kernel.parents() if "coreflab.sweeps.fork_server" not in p.cmdline())
+    return next(p for p in kernel.parents() if "coreflab.studies.fork_server" not in p.cmdline())
 
 
 def test_a_killed_runner_leaves_no_kernel_on_the_workers(cluster, on_server, workspace):

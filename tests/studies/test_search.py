@@ -9,12 +9,12 @@ from blank_store import write_blank_store
 from coreflab.corpus import load_corpus
 from coreflab.errors import CoreflabError
 from coreflab.parameters import MaskedModelParameters, UnseenModelParameters
-from coreflab.sweeps.study import load_study
+from coreflab.studies.study import load_study
 from coreflab.tracking import Store
 from coreflab.tracking.records import KEY, PARENT, read_records
 from coreflab.tracking.searches import best_trials
 from made_runs import record
-from sweeps.faults import hung_kernel, plan, started, write_peaked_notebook
+from studies.faults import hung_kernel, plan, started, write_peaked_notebook
 
 GRID = "{space: {x: [0.1, 0.3, 0.9]}}"
 TPE = "{sampler: tpe, trials: 7, space: {x: {low: 0.01, high: 1, log: true}}}"

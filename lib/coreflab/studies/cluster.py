@@ -18,9 +18,9 @@ from distributed.comm import get_address_host
 
 from coreflab.dask_client import connect
 from coreflab.errors import CoreflabError, warn
-from coreflab.sweeps.executor import Outcome, run_job
-from coreflab.sweeps.jobs import Job
-from coreflab.sweeps.kernels import Kernels, thread_shares
+from coreflab.studies.executor import Outcome, run_job
+from coreflab.studies.jobs import Job
+from coreflab.studies.kernels import Kernels, thread_shares
 from coreflab.tracking import Store
 from coreflab.tracking.records import JOB
 from coreflab.workspace import Workspace

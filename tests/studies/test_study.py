@@ -6,8 +6,8 @@ from papermill.iorw import read_yaml_file
 
 from coreflab.errors import CoreflabError
 from coreflab.parameters import NOTEBOOKS
-from coreflab.sweeps.jobs import plan_jobs
-from coreflab.sweeps.study import load_study, parse_assignments, read_study, select
+from coreflab.studies.jobs import plan_jobs
+from coreflab.studies.study import load_study, parse_assignments, read_study, select
 
 PARAMS = Path(__file__).parents[2] / "params"
 STUDY = """\

@@ -10,9 +10,9 @@ from typer.testing import CliRunner
 from blank_store import write_blank_store
 from coreflab.cli import app
 from coreflab.errors import CoreflabError
-from coreflab.sweeps.jobs import plan_jobs
-from coreflab.sweeps.study import parse_assignments, read_study
-from coreflab.sweeps.sweep import Sweep
+from coreflab.studies.jobs import plan_jobs
+from coreflab.studies.study import parse_assignments, read_study
+from coreflab.studies.sweep import Sweep
 from coreflab.tracking import Store
 
 
