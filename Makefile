@@ -61,7 +61,7 @@ results: $(INSTALLED)
 
 # After a change to the code of a numbered notebook; docs/architecture.md says when.
 fingerprints: $(INSTALLED)
-	$(BIN)/python tests/fixtures/release_notebooks.py notebooks
+	$(BIN)/python tests/notebooks/seal.py
 
 lock:
 	$(BIN)/python tools/lock.py

@@ -12,12 +12,12 @@ from coreflab.parameters.exploration import (
     ReportParameters,
 )
 from coreflab.parameters.joint import JointParameters
+from coreflab.parameters.kernel import current_kernel
 from coreflab.parameters.masked import BaselineParameters, GaeParameters, VgaeParameters
 from coreflab.parameters.mention_pair import MentionPairParameters
 from coreflab.parameters.own import MaskedModelParameters, UnseenModelParameters
 from coreflab.parameters.resolver import ArticleResolverParameters, ResolverParameters
-from coreflab.parameters.roles import Role
-from coreflab.provenance.kernel import current_kernel
+from coreflab.parameters.roles import Role, role_in
 
 current_kernel()  # a notebook imports this in its first cell, so all its cells are seen to run
 
@@ -58,13 +58,8 @@ def role_of(name: str) -> Role:
     is_hash = name.endswith(("_revision", "_fingerprint", "_fingerprints"))
     if is_hash or name in ("notebook", "code", "model_version"):
         return "bookkeeping"
-    for parameters in NOTEBOOKS.values():
-        marks = parameters.model_fields[name].metadata if name in parameters.model_fields else []
-        if "data" in marks:
-            return "data"
-        if "bookkeeping" in marks:
-            return "bookkeeping"
-    return "model"
+    fields = (p.model_fields[name] for p in NOTEBOOKS.values() if name in p.model_fields)
+    return next((role for role in map(role_in, fields) if role != "model"), "model")
 
 
 __all__ = [

@@ -2,15 +2,18 @@
 
 import ast
 import difflib
+import hashlib
 import pickle
 import warnings
 from collections.abc import Collection, Mapping
 from functools import cache
+from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple, Self, cast, get_args, get_origin
 
 from pydantic import (
     BaseModel,
     ConfigDict,
+    Field,
     ValidationError,
     ValidationInfo,
     create_model,
@@ -19,15 +22,18 @@ from pydantic import (
 
 from coreflab.corpus import ChainScope, Corpus, Kind, load_corpus
 from coreflab.errors import CoreflabError, CoreflabWarning, suggestion
+from coreflab.features.cache import file_digests
 from coreflab.features.encoders import locate_encoder
+from coreflab.parameters.cells import PARAMETERS_HEADER, Cell, parameter_cells
 from coreflab.parameters.from_cell import cell_values, type_like
-from coreflab.parameters.roles import Bookkeeping, Data
-from coreflab.provenance.cells import PARAMETERS_HEADER, Cell
-from coreflab.provenance.kernel import current_kernel
-from coreflab.provenance.parameter_cells import ParameterCells
+from coreflab.parameters.kernel import current_kernel
+from coreflab.parameters.roles import Added, Bookkeeping, Data
+from coreflab.workspace import Workspace
 
 STUDY_KEYS = ("defaults", "runs", "grid", "seeds")
 _RESERVED = (*STUDY_KEYS, "search", "protocol", "code", "corpus_fingerprint", "split_fingerprint")
+IN_NO_CELL = ("search", "inputs")
+"""Parameters that a notebook takes even if its cell does not list them."""
 
 
 class Reading(NamedTuple):
@@ -54,8 +60,8 @@ def _admits(annotation: Any, sort: type) -> bool:
 class Parameters(BaseModel):
     """One notebook's parameters.
 
-    A run's key hashes every value that is not `None`. So a parameter that is added later defaults
-    to `None`, or all stored runs would count as not yet done.
+    A run's key hashes every value that is not `None`. So the type of a parameter that comes later
+    is `Added`, or all stored runs would count as not yet done.
     """
 
     model_config = ConfigDict(
@@ -76,13 +82,14 @@ class Parameters(BaseModel):
     """Whether the notebook looks at other runs, so that a study runs it after them."""
     is_users_own: ClassVar[bool] = False
     """Whether the model is the user's, so that the notebook is known by the model's name."""
-    needs_cell: ClassVar[tuple[str, ...]] = ()
-    """Parameters that an earlier release's notebook lacks, and so would silently ignore."""
 
     # `extended` sets these.
     notebook_file: ClassVar[str | None] = None
     cell_defaults: ClassVar[dict[str, Any]] = {}
     library_class: ClassVar[type["Parameters"] | None] = None
+
+    inputs: Added[list[str]] = Field([])
+    """Files or folders that the notebook reads, whose content is part of a run's identity."""
 
     @classmethod
     def extended(cls, defaults: Mapping[str, Any], *, file: str | None = None) -> type[Self]:
@@ -95,6 +102,10 @@ class Parameters(BaseModel):
     def is_from_cell(cls, name: str) -> bool:
         """Whether only the notebook knows this parameter, and the library does not."""
         return cls.library_class is not None and name not in cls.library_class.model_fields
+
+    @classmethod
+    def is_added(cls, name: str) -> bool:
+        return "added" in cls.model_fields[name].metadata
 
     @classmethod
     def stem(cls) -> str:
@@ -115,16 +126,23 @@ class Parameters(BaseModel):
     @classmethod
     def _normalise(cls, value: Any, info: ValidationInfo) -> Any:
         """Undo what YAML and people do to a value on the way here."""
-        if cls.is_from_cell(str(info.field_name)):
+        name = str(info.field_name)
+        if cls.is_from_cell(name):
             return value
-        annotation = cls.model_fields[str(info.field_name)].annotation
+        annotation = cls.model_fields[name].annotation
+        is_unset = str(value).strip().lower() in ("none", "null", "")
+        if is_unset and cls.is_added(name) and not _admits(annotation, type(None)):
+            return cls.model_fields[name].default
+        if name == "inputs":
+            paths = value if isinstance(value, list | tuple) else [value]
+            return [str(path) if isinstance(path, Path) else path for path in paths]
         if isinstance(value, bool) and not _admits(annotation, bool):
-            if info.field_name == "language" and value is False:
+            if name == "language" and value is False:
                 return "no"  # Norwegian, as papermill's YAML reads it
             raise ValueError("it is not a yes-or-no parameter")
         if isinstance(value, str):
             value = value.strip()
-            if value.lower() in ("none", "null", "") and _admits(annotation, type(None)):
+            if is_unset and _admits(annotation, type(None)):
                 return None
             if get_origin(annotation) is Literal and value.lower() in get_args(annotation):
                 return value.lower()
@@ -162,13 +180,12 @@ class Parameters(BaseModel):
         papermill only warns of a name that the notebook lacks, and would run with the defaults.
         """
         kernel = current_kernel()
-        if kernel and kernel.namespace is namespace:
-            history = kernel.cells()
-        else:
-            history = [Cell(source) for source in namespace.get("_ih", ())]
-        cells = ParameterCells.among(history)
-        declared = cells.declaring.assignments if cells.declaring else {}
-        overridden = [name for cell in cells.overriding for name in cell.assignments]
+        if kernel and kernel.shell.user_ns is not namespace:
+            kernel = None
+        history = kernel.cells() if kernel else list(map(Cell, namespace.get("_ih", ())))
+        declaring, *overriding = parameter_cells(history) or [Cell("")]
+        declared = declaring.assignments
+        overridden = [name for cell in overriding for name in cell.assignments]
         assigned = [*declared, *overridden]
         if study_keys := [key for key in STUDY_KEYS if key in assigned]:
             raise CoreflabError(
@@ -176,38 +193,38 @@ class Parameters(BaseModel):
                 "with `coreflab run FILE`, and give papermill a flat file like those in "
                 "params/single/."
             )
-        own = cls.extended(cls.own_values(cells.declaring))
+        own = cls.extended(cls.own_values(declaring))
         # A name that no cell of parameters sets may be any variable of the notebook's.
-        names = [name for name in own.model_fields if name in assigned or not declared]
-        if not cls.is_users_own:
-            names += (name for name in cls.model_fields if name != "search")
+        names = [name for name in own.model_fields if name in assigned]
+        if not (declared and cls.is_users_own):
+            names += (name for name in cls.model_fields if name not in IN_NO_CELL)
         parameters = own.checked({n: namespace[n] for n in names + overridden if n in namespace})
-        if declared:
-            cls._check_none_is_ignored(parameters, declared)
-        if kernel and kernel.namespace is namespace:
+        if declared and not cls.is_users_own:
+            parameters._check_none_is_ignored(declared)
+        if kernel:
             # papermill turns a tuple into a list, and may give a number as text.
-            kernel.namespace.update(
+            kernel.shell.user_ns.update(
                 {n: getattr(parameters, n) for n in names if own.is_from_cell(n)}
             )
             watched = (n for n in names if n in namespace and (n in declared or not declared))
             kernel.note_parameters({name: namespace[name] for name in watched})
         return parameters
 
-    @classmethod
-    def _check_none_is_ignored(cls, parameters: "Parameters", declared: Collection[str]) -> None:
-        """Refuse a value for a parameter that this copy of the notebook does not declare."""
-        for name in cls.needs_cell:
-            if name not in declared and getattr(parameters, name) != cls.model_fields[name].default:
+    def _check_none_is_ignored(self, declared: Collection[str]) -> None:
+        """Refuse a value for a parameter that came after this copy of the notebook was made."""
+        for name, field in type(self).model_fields.items():
+            is_missing = self.is_added(name) and name not in (*declared, *IN_NO_CELL)
+            if is_missing and getattr(self, name) != field.default:
                 raise CoreflabError(
-                    f"This copy of {cls.notebook} is from an earlier release, and would ignore "
+                    f"This copy of {self.notebook} is from an earlier release, and would ignore "
                     f"`{name}`. Delete or rename it, and run `coreflab init .` to renew it."
                 )
 
     @classmethod
-    def own_values(cls, cell: Cell | None) -> dict[str, Any]:
+    def own_values(cls, cell: Cell) -> dict[str, Any]:
         """What a cell adds to the class. A near miss of a name that the cell lacks is an error."""
         values = cell_values(cell)
-        lacking = [name for name in cls.model_fields if name not in values and name != "search"]
+        lacking = [name for name in cls.model_fields if name not in (*values, *IN_NO_CELL)]
         own = {name: value for name, value in values.items() if name not in cls.model_fields}
         for name in own:
             if meant := difflib.get_close_matches(name, lacking, n=1, cutoff=0.85):
@@ -215,9 +232,8 @@ class Parameters(BaseModel):
                     f"{cls.notebook} has no parameter {name!r}. Did you mean {meant[0]!r}? To "
                     f"have both, set {meant[0]} in the cell too."
                 )
-        if cls.is_users_own and "model" in values:
-            own["model"] = values["model"]
-        return own
+        only_the_cell_knows = ("inputs", "model") if cls.is_users_own else ("inputs",)
+        return own | {name: values[name] for name in only_the_cell_knows if name in values}
 
     @classmethod
     def usual(cls, params: Mapping[str, str]) -> dict[str, Any]:
@@ -235,12 +251,40 @@ class Parameters(BaseModel):
 
     def logged(self) -> dict[str, Any]:
         """The values as a run records them: with what was really loaded, and without paths."""
-        values = self.constants | self.model_dump(exclude_none=True)
+        values: dict[str, Any] = dict(self.constants)
+        for name, value in self.model_dump().items():
+            unlogged = type(self).model_fields[name].default if self.is_added(name) else None
+            if value != unlogged:
+                values[name] = value
+        if self.inputs:
+            values["inputs"] = [path.name for path in self.input_paths()]
+            values["inputs_fingerprint"] = self.inputs_fingerprint()
+        return values | self._located(values)
+
+    def _located(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """The names and revisions of the pretrained models that the values ask for."""
         is_users_own_word = self.is_from_cell("encoder") and "/" not in str(values.get("encoder"))
-        if "encoder" in values and not is_users_own_word:
-            encoder = locate_encoder(str(values["encoder"]))
-            values |= {"encoder": encoder.name, "encoder_revision": encoder.revision}
-        return values
+        if "encoder" not in values or is_users_own_word:
+            return {}
+        encoder = locate_encoder(str(values["encoder"]))
+        return {"encoder": encoder.name, "encoder_revision": encoder.revision}
+
+    def input_paths(self) -> list[Path]:
+        """Where `inputs` are, wherever the kernel stands. Relative ones start at the workspace."""
+        return [Workspace.find().resolve(name) for name in self.inputs]
+
+    def inputs_fingerprint(self) -> str:
+        """A hash of the content of `inputs`, and of the names of the files inside their folders."""
+        content = []
+        for path in self.input_paths():
+            if not path.exists():
+                raise CoreflabError(
+                    f"{self.stem()}: there is no {path}. The parameter `inputs` lists the files "
+                    "that the notebook reads, from the workspace's root."
+                )
+            files = sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path]
+            content += [[f.relative_to(path).as_posix() for f in files], file_digests(files)]
+        return hashlib.sha256(repr(content).encode()).hexdigest()[:16]
 
 
 @cache

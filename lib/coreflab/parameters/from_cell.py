@@ -7,15 +7,15 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, StringConstraints
 from ruamel.yaml import YAML, YAMLError
 
-from coreflab.provenance.cells import Cell
+from coreflab.parameters.cells import Cell
 
 _Text = Annotated[str, StringConstraints(min_length=0, strip_whitespace=False)]
 
 
-def cell_values(cell: Cell | None) -> dict[str, Any]:
+def cell_values(cell: Cell) -> dict[str, Any]:
     """The values that a study could set: those written out as numbers, text, lists or None."""
     values = {}
-    for name, value in cell.literals.items() if cell else ():
+    for name, value in cell.literals.items():
         if not name.startswith("_"):
             with suppress(TypeError):
                 json.dumps(value)  # papermill can pass on no other value

@@ -19,7 +19,7 @@ from coreflab.features.embeddings.local_files import content_hash
 from coreflab.features.embeddings.static import locate_static
 from coreflab.features.parsing import locate_parser
 from coreflab.parameters.masked import SMALL_ENCODER
-from coreflab.parameters.roles import Data
+from coreflab.parameters.roles import Added, Data, role_in
 from coreflab.parameters.unseen import UnseenParameters
 
 EntityStart = Literal["gold", "string_match", "resolver"]
@@ -30,17 +30,6 @@ LEFT_OUT = "none"
 
 DEFAULT_PARSER = "en_core_web_lg-3.8.0"
 RESOLVER_WEIGHTS = Path(str(files("coreflab") / "resolve" / "weights" / "english.safetensors"))
-
-_WHEN_UNSET: dict[str, Any] = {
-    "encoder_layers": "last",
-    "encoder_scale": 1.0,
-    "roles": "nearest",
-    "heads": "last_word",
-    "parser": DEFAULT_PARSER,
-    "disjoint": False,
-}
-"""What `None` means for the parameters that release 0.1.0 lacked. No profile sets them, so that
-both profiles still work in that release's notebook."""
 
 _SOURCES = {
     OFFICIAL_NAME: "elmo",
@@ -100,9 +89,6 @@ _SCHEDULE = {
     "link_weighting",
     "averaging",
 }
-_JOINT_ONLY = {"encoder", "static", "characters", "joint", *_WHEN_UNSET, *_PROFILES["cpu"]} - {
-    "topics"
-}
 
 
 class JointParameters(UnseenParameters):
@@ -110,19 +96,18 @@ class JointParameters(UnseenParameters):
 
     notebook = "07_embedding_ablations"
     constants: ClassVar = {"protocol": "unseen", "model_version": 1}
-    needs_cell = tuple(_WHEN_UNSET)
 
     model: Literal["joint", "lemma"] = "joint"
     encoder: str | None = SMALL_ENCODER
     static: str | None = "train:word2vec"
     characters: bool = True
     joint: bool = True
-    encoder_layers: EncoderLayers | None = None
-    encoder_scale: PositiveFloat | None = None
-    roles: Literal["nearest", "parse"] | None = None
-    heads: Literal["last_word", "parse"] | None = None
-    parser: str | None = None
-    disjoint: bool | None = None
+    encoder_layers: Added[EncoderLayers] = "last"
+    encoder_scale: Added[PositiveFloat] = 1.0
+    roles: Added[Literal["nearest", "parse"]] = "nearest"
+    heads: Added[Literal["last_word", "parse"]] = "last_word"
+    parser: Added[str] = DEFAULT_PARSER
+    disjoint: Added[bool] = False
     topic_limit: Data[PositiveInt | None] = None
     profile: Literal["cpu", "paper"] = "cpu"
 
@@ -151,15 +136,12 @@ class JointParameters(UnseenParameters):
         return self
 
     @model_validator(mode="after")
-    def _unset_what_changes_nothing(self) -> Self:
+    def _reset_what_changes_nothing(self) -> Self:
         """So that a run has one key, however it was asked for."""
-        for name, meaning in _WHEN_UNSET.items():
-            if self.__dict__[name] == meaning:
-                self.__dict__[name] = None
         if self.encoder is None:
-            self.__dict__.update(encoder_layers=None, encoder_scale=None)
+            self.__dict__.update(encoder_layers="last", encoder_scale=1.0)
         if self.parser_source is None:
-            self.__dict__.update(parser=None)
+            self.__dict__.update(parser=DEFAULT_PARSER)
         return self
 
     @model_validator(mode="after")
@@ -173,7 +155,7 @@ class JointParameters(UnseenParameters):
     @property
     def parser_source(self) -> str | None:
         """The spaCy pipeline to load, if the roles or the heads need one."""
-        return (self.parser or DEFAULT_PARSER) if "parse" in (self.roles, self.heads) else None
+        return self.parser if "parse" in (self.roles, self.heads) else None
 
     @classmethod
     def usual(cls, params: Mapping[str, str]) -> dict[str, Any]:
@@ -186,25 +168,30 @@ class JointParameters(UnseenParameters):
 
     def model_dump(self, **options: Any) -> dict[str, Any]:
         """The lemma rule is the same run whichever embeddings and schedule the study names."""
-        unused = _JOINT_ONLY if self.model == "lemma" else set()
+        unused = set()
+        if self.model == "lemma":
+            fields = type(self).model_fields
+            unused = {n for n, field in fields.items() if role_in(field) == "model"}
+            unused -= {"model", "profile", "inputs", *filter(self.is_from_cell, fields)}
         return super().model_dump(**{"exclude": unused, **options})
 
-    def logged(self) -> dict[str, Any]:
-        values = self.constants | self.model_dump(exclude_none=True)
-        if self.model == "joint":
-            for name, locate in (("encoder", locate_contextual), ("static", locate_static)):
-                values[name] = LEFT_OUT
-                if (source := getattr(self, name)) is not None:
-                    found = locate(source)
-                    values |= {name: found.name, f"{name}_revision": found.revision}
-            if self.parser_source:
-                parser = locate_parser(self.parser_source)
-                values["parser_revision"] = parser.revision
-                if self.parser:
-                    values["parser"] = parser.name
-            if "resolver" in (self.entity_start, self.train_entity_start):
-                values["resolver_revision"] = self.resolver_revision()
-        return values
+    def _located(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        if self.model == "lemma":
+            return {}
+        located = {}
+        for name, locate in (("encoder", locate_contextual), ("static", locate_static)):
+            located[name] = LEFT_OUT
+            if name in values:
+                found = locate(values[name])
+                located |= {name: found.name, f"{name}_revision": found.revision}
+        if self.parser_source:
+            parser = locate_parser(self.parser_source)
+            located["parser_revision"] = parser.revision
+            if "parser" in values:
+                located["parser"] = parser.name
+        if "resolver" in (self.entity_start, self.train_entity_start):
+            located["resolver_revision"] = self.resolver_revision()
+        return located
 
     @staticmethod
     def resolver_revision() -> str:

@@ -8,7 +8,7 @@ from coreflab.corpus import Corpus, Kind
 from coreflab.evaluation.masked.splits import TRAIN_FRACTION, Holdout
 from coreflab.evaluation.masked.task import MaskedTask, Topics, masked_task
 from coreflab.parameters.base import CorpusParameters
-from coreflab.parameters.roles import Bookkeeping, Data
+from coreflab.parameters.roles import Added, Bookkeeping, Data
 
 SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 FEATURELESS = "featureless"
@@ -27,15 +27,9 @@ class SplitParameters(CorpusParameters):
 
     kind: Data[Kind] = "event"
     topics: Data[Topics] = "auto"
-    holdout: Data[Holdout] = "links"
+    holdout: Added[Data[Holdout]] = "links"
     split_seed: Data[Seed] = 0
     seed: Bookkeeping[Seed] = 0
-
-    def logged(self) -> dict[str, Any]:
-        values = super().logged()
-        if self.holdout == "links":  # runs from before this parameter keep their keys
-            del values["holdout"]
-        return values
 
     def task_at(self, corpus: Corpus, train_fraction: float) -> MaskedTask:
         return masked_task(
@@ -78,14 +72,13 @@ class BaselineParameters(MaskedParameters):
 class GaeParameters(MaskedParameters):
     notebook = "04_gae"
     constants: ClassVar = {**BaselineParameters.constants, "model": "gae", "model_version": 1}
-    needs_cell = ("patience", "holdout")
 
     encoder: OptionalEncoder = SMALL_ENCODER
     layers: Layers = "last"
     hidden: PositiveInt = 64
     latent: PositiveInt = 32
     epochs: PositiveInt = 200
-    patience: PositiveInt | None = None
+    patience: Added[PositiveInt | None] = None
     learning_rate: PositiveFloat = 0.001
     loss: Literal["sampled", "all_pairs"] = "sampled"
     negatives: Literal["resampled", "stored", "in_topic"] = "resampled"

@@ -8,6 +8,7 @@ from pydantic import NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from coreflab.evaluation.masked.splits import LinkSplit, NonLinks
 from coreflab.parameters.masked import SMALL_ENCODER, MaskedParameters
+from coreflab.parameters.roles import Added
 
 _PROFILES: dict[str, dict[str, Any]] = {
     "cpu": {"context": "span", "epochs": 1, "batch_size": 64},
@@ -30,7 +31,6 @@ class MentionPairParameters(MaskedParameters):
 
     notebook = "06_mention_pair"
     constants: ClassVar = {"protocol": "masked", "model": "mention_pair", "model_version": 1}
-    needs_cell = ("max_updates",)
 
     encoder: str = SMALL_ENCODER
     variant: Literal["full", "adapter", "lora"] = "full"
@@ -42,7 +42,7 @@ class MentionPairParameters(MaskedParameters):
     batch_size: PositiveInt | None = None
     learning_rate: PositiveFloat | None = None
     min_updates: NonNegativeInt = 100
-    max_updates: PositiveInt | None = None
+    max_updates: Added[PositiveInt | None] = None
     graph_view: bool | None = None
 
     @model_validator(mode="after")

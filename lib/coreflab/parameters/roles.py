@@ -5,6 +5,8 @@ A parameter whose type says nothing is a setting of the model.
 
 from typing import Annotated, Literal, TypeVar
 
+from pydantic.fields import FieldInfo
+
 Role = Literal["data", "model", "bookkeeping"]
 
 _Value = TypeVar("_Value")
@@ -14,3 +16,13 @@ Data = Annotated[_Value, "data"]
 
 Bookkeeping = Annotated[_Value, "bookkeeping"]
 """It tells runs apart, but describes neither their model nor the data behind their main score."""
+
+Added = Annotated[_Value, "added"]
+"""It came after runs were stored, and its default does what they did. So it is logged only at
+another value, and those runs keep their keys."""
+
+
+def role_in(field: FieldInfo) -> Role:
+    if "data" in field.metadata:
+        return "data"
+    return "bookkeeping" if "bookkeeping" in field.metadata else "model"

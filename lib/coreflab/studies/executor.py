@@ -2,6 +2,7 @@
 
 import json
 import logging
+import shutil
 import sys
 import tempfile
 import time
@@ -9,17 +10,20 @@ import uuid
 from collections.abc import Generator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import papermill
 
 from coreflab.errors import CoreflabError, warn
 from coreflab.parameters import CorpusParameters
+from coreflab.parameters.base import IN_NO_CELL
 from coreflab.progress import LOG_VARIABLE, draws_bars
 from coreflab.studies.jobs import Job
 from coreflab.studies.kernels import Kernels, thread_shares
 from coreflab.studies.rendering import write_html
 from coreflab.tracking import RunRecord, Store
+from coreflab.tracking.identity import NOTEBOOK_VARIABLE
 from coreflab.tracking.records import JOB, NOTEBOOK_FILE
 from coreflab.tracking.runs import TAGS_VARIABLE, create_run
 from coreflab.tracking.store import STORE_ERRORS
@@ -38,34 +42,34 @@ class Outcome:
     error: str | None = None
 
 
-def execute(
-    jobs: Sequence[Job], store: Store, *, tags: Mapping[str, str], parallel: int = 1
-) -> Generator[Outcome, None, None]:
-    """Run `parallel` jobs at a time, and yield each outcome as it comes.
-
-    However the iteration ends, Ctrl-C included, no kernel is left and broken runs are marked.
-    """
-    parallel = max(1, min(parallel, len(jobs)))
+def local_kernels(store: Store, parallel: int) -> Kernels:
+    """For a sweep on this machine that runs `parallel` jobs at a time."""
     environment = {"MLFLOW_TRACKING_URI": store.uri, **thread_shares(parallel)}
     if not draws_bars():
         environment[LOG_VARIABLE] = "1"
-    kernels = Kernels(store.workspace.root, environment)
+    return Kernels(store.workspace.root, environment)
+
+
+def execute(
+    jobs: Sequence[Job], store: Store, kernels: Kernels, *, tags: Mapping[str, str], parallel: int
+) -> Generator[Outcome, None, None]:
+    """Run `parallel` jobs at a time, and yield each outcome as it comes.
+
+    If the iteration is cut short, as by Ctrl-C, the kernels are killed and broken runs are marked.
+    """
+    parallel = min(parallel, len(jobs))
     tags = {**tags, "concurrent_jobs": str(parallel)}
     # Even one job runs off the main thread, where nbclient would take Ctrl-C for itself.
-    pool = ThreadPoolExecutor(parallel)
-    try:
-        futures = [
-            pool.submit(
-                run_job, job, store, kernels, {**tags, JOB: uuid.uuid4().hex}, echo=parallel == 1
-            )
-            for job in jobs
-        ]
-        for future in as_completed(futures):
-            yield future.result()
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
-        kernels.close()
-        pool.shutdown()
+    with ThreadPoolExecutor(parallel) as pool:
+        run = partial(run_job, store=store, kernels=kernels, echo=parallel == 1)
+        try:
+            futures = [pool.submit(run, job, tags={**tags, JOB: uuid.uuid4().hex}) for job in jobs]
+            for future in as_completed(futures):
+                yield future.result()
+        except BaseException:
+            pool.shutdown(wait=False, cancel_futures=True)
+            kernels.close()
+            raise
 
 
 def run_job(
@@ -79,7 +83,7 @@ def run_job(
         with tempfile.TemporaryDirectory(prefix="coreflab-job-") as folder:
             executed = Path(folder) / job.notebook.name
             status, error = _execute(job, executed, kernels, tags, echo)
-            record = _record(job, store, tags, executed, status, error)
+            record, error = _record(job, store, tags, executed, status, error)
     except (CoreflabError, *STORE_ERRORS) as failure:
         record, error = None, f"The run could not be recorded. {failure}"
     if record and job.has_known_key and record.key != job.key:
@@ -99,13 +103,17 @@ def _execute(
     """Run papermill, and give the status and the reason for a run that is left unfinished."""
     # A kernel that is killed cleans up nothing, so its temporary files go in the job's folder.
     environment = {TAGS_VARIABLE: json.dumps(tags), "TMPDIR": str(executed.parent)}
+    # A copy, so that saving the notebook during the run does not make the run a draft.
+    notebook = environment[NOTEBOOK_VARIABLE] = str(executed.with_suffix(".source.ipynb"))
+    shutil.copyfile(job.notebook, notebook)
     reading = job.parameters.reading() if isinstance(job.parameters, CorpusParameters) else None
     values = job.parameters.model_dump(mode="json")
-    if not job.is_trial:
-        values.pop("search", None)
+    for name in IN_NO_CELL:
+        if not values.get(name) and name not in job.parameters.cell_defaults:
+            values.pop(name, None)
     try:
         papermill.execute_notebook(
-            str(job.notebook).replace("{", "{{").replace("}", "}}"),  # it is a format string
+            notebook.replace("{", "{{").replace("}", "}}"),  # it is a format string
             executed,
             values,
             kernel_name="python3",
@@ -126,15 +134,15 @@ def _execute(
 
 def _record(
     job: Job, store: Store, tags: Mapping[str, str], executed: Path, status: str, error: str
-) -> RunRecord | None:
+) -> tuple[RunRecord | None, str]:
     """Attach the executed notebook to the job's run, and mark the run if it is not complete."""
     needs_a_run = status == _RAN_TO_ITS_END and not job.starts_run
     status = "FAILED" if status == _RAN_TO_ITS_END else status
-    run_id, record = store.close_job(tags[JOB], status, error)
+    run_id, record, error = store.close_job(tags[JOB], status, error)
     if run_id is None:
         run_id = create_run(store, job.params, tags)
         if needs_a_run:
-            store.complete(run_id, {}, {}, end_time=int(time.time() * 1000))
+            store.complete(run_id, {})
         record = store.close_job(tags[JOB], status, error).record
     try:
         if executed.exists():
@@ -142,4 +150,4 @@ def _record(
             store.attach(run_id, write_html(executed))
     except (CoreflabError, OSError) as failure:
         warn(f"{job}: the executed notebook was not stored. {failure}")
-    return record
+    return record, error

@@ -73,6 +73,7 @@ if __name__ == "__main__":
     if request := serve(json.loads(sys.argv[1]), sys.argv[2:]):
         from ipykernel.kernelapp import IPKernelApp
 
+        os.chdir(request["folder"])
         os.environ.update(request["environment"])
         tempfile.tempdir = None  # an import may have fixed it before TMPDIR was set
         IPKernelApp.launch_instance(argv=request["arguments"], parent_handle=os.getppid())

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from coreflab.corpus import Corpus
-from coreflab.errors import CoreflabError
-from coreflab.parameters import CorpusParameters, Parameters
-from coreflab.provenance.notebook_file import NotebookFile
-from coreflab.provenance.released import code_param
+from coreflab.errors import CoreflabError, warn
+from coreflab.parameters import NOTEBOOKS, CorpusParameters, Parameters
+from coreflab.parameters.notebook_file import NotebookFile
+from coreflab.tracking.identity import code_param
 from coreflab.tracking.records import run_key, run_params
 from coreflab.workspace import Workspace
 
@@ -64,7 +64,7 @@ class Planner:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._corpora: dict[object, Corpus] = {}
-        self._notebooks: dict[Path, tuple[str, bool]] = {}
+        self._notebooks: dict[Path, tuple[dict[str, str], bool]] = {}
 
     def job(self, parameters: Parameters, notebook: Path | None = None) -> Job:
         path = notebook or self._workspace.notebooks / f"{parameters.stem()}.ipynb"
@@ -73,12 +73,18 @@ class Planner:
             raise CoreflabError(f"{path} is missing. `coreflab init {root}` restores it.")
         if path not in self._notebooks:
             file = NotebookFile.read(path)
-            fingerprint = file.fingerprint(type(parameters).model_fields, self._workspace)
-            self._notebooks[path] = fingerprint, file.starts_run
-        fingerprint, starts_run = self._notebooks[path]
+            code = code_param(file, type(parameters))
+            self._notebooks[path] = code, file.starts_run
+            is_numbered_model = path.stem in NOTEBOOKS and "protocol" in parameters.constants
+            if code and is_numbered_model and notebook is None:
+                warn(
+                    f"{path} is edited, or from an earlier release, so its runs count as a model "
+                    "of your own. To renew it, delete it and run `coreflab init .`"
+                )
+        code, starts_run = self._notebooks[path]
         job = Job(parameters, run_params(parameters, self._corpus(parameters)), path, starts_run)
         if job.has_known_key:
-            job.params.update(code_param(parameters.notebook, fingerprint))
+            job.params.update(code)
         return job
 
     def _corpus(self, parameters: Parameters) -> Corpus | None:

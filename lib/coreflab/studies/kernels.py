@@ -11,13 +11,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import nbformat
 import psutil
 from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
 from jupyter_client.provisioning import LocalProvisioner
 
 from coreflab.parameters.base import Reading
+from coreflab.parameters.notebook_file import NotebookFile
 
 # The kernel talks over loopback only, and would warn at every start that this is not encrypted.
 _ARGUMENTS = ["--IPKernelApp.log_level=ERROR", "--HistoryManager.enabled=False"]
@@ -39,15 +39,46 @@ def can_fork() -> bool:
 def imported_modules(notebook: Path) -> list[str]:
     """The modules that a notebook's cells import unconditionally."""
     modules = []
-    for cell in nbformat.read(notebook, as_version=4).cells:
-        with suppress(SyntaxError):  # IPython's magics are not Python
-            for node in ast.parse(cell.source).body if cell.cell_type == "code" else ():
-                if isinstance(node, ast.Import):
-                    modules += [alias.name for alias in node.names]
-                elif isinstance(node, ast.ImportFrom) and node.module:
-                    # Any of the names may be a module too.
-                    modules += [node.module, *(f"{node.module}.{a.name}" for a in node.names)]
+    for cell in NotebookFile.read(notebook).cells:
+        for node in cell.statements:
+            if isinstance(node, ast.Import):
+                modules += [alias.name for alias in node.names]
+            elif isinstance(node, ast.ImportFrom) and node.module:
+                # Any of the names may be a module too.
+                modules += [node.module, *(f"{node.module}.{a.name}" for a in node.names)]
     return modules
+
+
+class ForkServer:
+    """Our end of a `fork_server` process, which has imported `modules` and read a corpus."""
+
+    def __init__(
+        self, modules: list[str], reading: Reading | None, root: Path, environment: dict[str, str]
+    ) -> None:
+        command = [sys.executable, "-P", "-m", "coreflab.studies.fork_server"]
+        self.process = subprocess.Popen(
+            [*command, json.dumps(reading), *modules],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            bufsize=1,
+            cwd=root,
+            env=environment,
+            start_new_session=True,  # Ctrl-C is the sweep's to handle
+        )
+
+    def fork(self, arguments: list[str], folder: Path, environment: Mapping[str, str]) -> int:
+        """Start a kernel with ipykernel's `arguments`, and give its process id."""
+        assert self.process.stdin and self.process.stdout
+        request = {"arguments": arguments, "folder": str(folder), "environment": dict(environment)}
+        self.process.stdin.write(json.dumps(request) + "\n")
+        if not (answer := self.process.stdout.readline()):
+            raise RuntimeError("The process that starts kernels has died")
+        return int(answer)
+
+    def close(self) -> None:
+        self.process.kill()
+        self.process.wait()
 
 
 class Kernels:
@@ -58,7 +89,7 @@ class Kernels:
         # tqdm would advise installing widgets, which a sweep has no place to show.
         quiet = {"PYTHONWARNINGS": "ignore:IProgress not found"}
         self._environment = {**quiet, **os.environ, **environment}
-        self._servers: dict[tuple[Path, Reading | None], subprocess.Popen[str]] = {}
+        self._servers: dict[tuple[Path, Reading | None], ForkServer] = {}
         self._kernels: list[psutil.Process] = []
         self._lock = threading.Lock()
         self.closed = False
@@ -106,25 +137,12 @@ class Kernels:
     ) -> "_ForkedKernel":
         with self._lock:
             server = self._servers.get((notebook, reading))
-            if server is None or server.poll() is not None:
+            if server is None or server.process.poll() is not None:
                 # One for each notebook and corpus, so that a run's memory holds only its own.
-                command = [sys.executable, "-P", "-m", "coreflab.studies.fork_server"]
-                server = self._servers[notebook, reading] = subprocess.Popen(
-                    [*command, json.dumps(reading), *imported_modules(notebook)],
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.PIPE,
-                    text=True,
-                    bufsize=1,
-                    cwd=self._root,
-                    env=self._environment,
-                    start_new_session=True,  # Ctrl-C is the sweep's to handle
-                )
-            assert server.stdin and server.stdout
-            request = {"arguments": arguments, "environment": dict(environment)}
-            server.stdin.write(json.dumps(request) + "\n")
-            if not (answer := server.stdout.readline()):
-                raise RuntimeError("The process that starts kernels has died")
-            return _ForkedKernel(int(answer))
+                modules = imported_modules(notebook)
+                server = ForkServer(modules, reading, self._root, self._environment)
+                self._servers[notebook, reading] = server
+            return _ForkedKernel(server.fork(arguments, self._root, environment))
 
     def close(self) -> None:
         """Kill every kernel and server that is still alive."""
@@ -133,8 +151,7 @@ class Kernels:
             with suppress(psutil.Error):
                 kernel.kill()
         for server in list(self._servers.values()):
-            server.kill()
-            server.wait()
+            server.close()
 
 
 class _ForkedKernel(psutil.Process):

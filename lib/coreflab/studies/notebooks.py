@@ -6,7 +6,7 @@ from typing import Any
 from coreflab.errors import CoreflabError, suggestion
 from coreflab.parameters import NOTEBOOKS, OWN_MODELS, Parameters
 from coreflab.parameters.from_cell import cell_values
-from coreflab.provenance.notebook_file import NotebookFile
+from coreflab.parameters.notebook_file import NotebookFile
 from coreflab.workspace import Workspace
 
 
@@ -28,16 +28,23 @@ def parameters_of(path: Path) -> type[Parameters]:
     change what a study means. Any other notebook has the defaults of its cell.
     """
     notebook = NotebookFile.read(path)
-    cell, values = notebook.parameters_cell, cell_values(notebook.parameters_cell)
-    classes = [*NOTEBOOKS.values(), *OWN_MODELS.values()]
-    base = next((c for c in classes if c.__name__ == notebook.parameters_class), None)
+    if (cell := notebook.parameters_cell) is None:
+        raise CoreflabError(
+            f"{path} has no cell with the tag `parameters`. In JupyterLab, select the cell that "
+            "sets them, and add that tag in the Property Inspector."
+        )
+    values = cell_values(cell)
+    classes = {each.__name__: each for each in (*NOTEBOOKS.values(), *OWN_MODELS.values())}
+    base = classes.get(notebook.parameters_class or "")
     if base is None:
         return Parameters.extended(values, file=path.stem)
-    if base.notebook == path.stem:
-        return base.extended(base.own_values(cell))
-    for name in (cell.assignments.keys() & base.model_fields.keys()) - values.keys():
+    is_numbered = base.notebook == path.stem
+    taken_from_cell = {"inputs"} if is_numbered else base.model_fields.keys()
+    if computed := (cell.assignments.keys() & taken_from_cell) - values.keys():
         raise CoreflabError(
-            f"{path} computes `{name}` in its parameters cell, where a study cannot read it. "
+            f"{path} computes `{min(computed)}` in its parameters cell, where a study cannot read it. "
             "Write the value out, as a number or as text."
         )
+    if is_numbered:
+        return base.extended(base.own_values(cell))
     return base.extended(values | base.own_values(cell), file=path.stem)

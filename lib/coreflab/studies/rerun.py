@@ -2,7 +2,6 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,8 +12,8 @@ from coreflab.studies.notebooks import parameters_of
 from coreflab.studies.sweep import Sweep
 from coreflab.tracking import RunRecord, Store
 from coreflab.tracking.loading import given_values
-from coreflab.tracking.notebook_run import CODE_ARTIFACT
 from coreflab.tracking.records import NOTEBOOK_FILE, REFERENCE, SEARCH_METRIC, SEARCH_NAME
+from coreflab.tracking.runs import CODE_ARTIFACT
 from coreflab.workspace import Workspace
 
 
@@ -27,8 +26,8 @@ def rerun(old: RunRecord, store: Store, *, overrides: dict[str, Any]) -> RunReco
     elif job.is_trial:
         job = replace(job, tags={tag: old.tags[tag] for tag in (SEARCH_NAME, SEARCH_METRIC)})
     sweep = Sweep(store, [job], done={}, tags={"rerun_of": old.origin, REFERENCE: "false"})
-    for failure in sweep.run():
-        raise CoreflabError(f"The run failed: {failure.error}")
+    if failures := sweep.run():
+        raise CoreflabError(f"The run failed: {failures[0].error}")
     return sweep.done[job.key]
 
 
@@ -60,12 +59,11 @@ def _stem(old: RunRecord) -> str:
 
 
 def _notebooks(old: RunRecord, store: Store) -> Iterator[Path]:
-    """The workspace's notebook, the run's own copy of it, and the one that coreflab ships."""
+    """The run's own copy of its notebook, the workspace's, and the one that coreflab ships."""
     name = f"{_stem(old)}.ipynb"
-    yield from filter(Path.is_file, [store.workspace.notebooks / name])
     for artifact in (name, CODE_ARTIFACT):
         if store.has_artifact(old, artifact):
             copy = store.artifact(old, artifact)
             yield Path(shutil.move(copy, copy.with_name(name)))
-    with suppress(CoreflabError):
-        yield from filter(Path.is_file, [Workspace.shipped().notebooks / name])
+    workspaces = store.workspace, Workspace.shipped()
+    yield from filter(Path.is_file, (workspace.notebooks / name for workspace in workspaces))

@@ -14,6 +14,7 @@ A `search` at the top applies to every run that has the parameter and does not s
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
+from math import prod
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,10 +22,9 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from coreflab.errors import CoreflabError, suggestion
-from coreflab.parameters import NOTEBOOKS, Parameters
+from coreflab.parameters import NOTEBOOKS, Parameters, role_of
 from coreflab.parameters.base import STUDY_KEYS
-from coreflab.parameters.masked import FEATURELESS, MaskedParameters
-from coreflab.parameters.unseen import UnseenParameters
+from coreflab.parameters.masked import FEATURELESS
 from coreflab.studies.notebooks import find_notebook
 from coreflab.studies.search_space import SearchSpace
 from coreflab.textfiles import read_text
@@ -33,7 +33,6 @@ from coreflab.workspace import Workspace
 MAX_RUNS = 100_000
 
 _KEYS = (*STUDY_KEYS, "search")
-_NOT_SETTINGS = {*MaskedParameters.model_fields, *UnseenParameters.model_fields, "topic_limit"}
 
 Grid = dict[str, list[Any]]
 
@@ -171,7 +170,8 @@ def _read_file(path: Path) -> dict[str, Any]:
                 f"{path} is a flat parameter file, not a study: it has no `runs`. "
                 f"Pass it to papermill: papermill NOTEBOOK out.ipynb -f {path}"
             )
-    for key in study.keys() - set(_KEYS):
+    if unknown := study.keys() - set(_KEYS):
+        key = min(unknown)
         raise CoreflabError(f"{path}: a study has no {key!r}. {suggestion(key, _KEYS)}")
     if not study.get("runs"):
         raise CoreflabError(f"{path} has no runs. List some under `runs`, each with a `notebook`.")
@@ -202,12 +202,18 @@ def _searches(
             f"{place}: {notebook.stem()} scores no model, so a search has nothing to go by. "
             "`coreflab new` writes a notebook that does."
         )
-    for name in space.space.keys() & _NOT_SETTINGS:
+    if fixed_by_study := [name for name in space.space if role_of(name) != "model"]:
         raise CoreflabError(
-            f"{place}: {name} is no setting of the model, so a search may not choose it. List its "
-            "values under `grid`."
+            f"{place}: {fixed_by_study[0]} is no setting of the model, so a search may not choose "
+            "it. List its values under `grid`."
         )
     fixed = {name: values for name, values in grid.items() if name not in space.space}
+    searches = prod(len(values) for name, values in fixed.items() if name != "seed")
+    if (trials := searches * space.budget) > MAX_RUNS:
+        raise CoreflabError(
+            f"{place} expands to {trials:,} trials, and the limit is {MAX_RUNS:,} runs. Shrink the "
+            "`space` of its search, or give it fewer `trials`."
+        )
     _runs(notebook, fixed, place)
     first = {name: values[:1] for name, values in fixed.items()}
     for name, value in space.extremes():
@@ -249,7 +255,8 @@ def select(runs: Sequence[Parameters], only: Grid) -> list[Parameters]:
 
     tables = [{"notebook": run.stem(), **run.constants, **run.model_dump()} for run in runs]
     names = {name for table in tables for name in table}
-    for name in only.keys() - names:
+    if unknown := only.keys() - names:
+        name = min(unknown)
         raise CoreflabError(f"--only: no run has a parameter {name!r}. {suggestion(name, names)}")
     chosen = [
         run
@@ -311,7 +318,6 @@ def _notebook(name: Any, place: str) -> type[Parameters]:
 
 
 def _combinations(grid: Grid, place: str) -> Iterator[dict[str, Any]]:
-    for count, values in enumerate(product(*grid.values())):
-        if count >= MAX_RUNS:
-            raise CoreflabError(f"{place} expands to over {MAX_RUNS:,} runs. Shrink its grid.")
-        yield dict(zip(grid, values, strict=True))
+    if prod(map(len, grid.values())) > MAX_RUNS:
+        raise CoreflabError(f"{place} expands to over {MAX_RUNS:,} runs. Shrink its grid.")
+    return (dict(zip(grid, values, strict=True)) for values in product(*grid.values()))

@@ -10,8 +10,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from coreflab.errors import CoreflabError
-from coreflab.studies.executor import Outcome, execute
+from coreflab.studies.executor import Outcome, execute, local_kernels
 from coreflab.studies.jobs import Job, Planner, plan_jobs
+from coreflab.studies.kernels import Kernels
 from coreflab.studies.search import Search
 from coreflab.studies.study import Grid, load_study
 from coreflab.tracking import RunRecord, Store
@@ -41,10 +42,10 @@ class Sweep:
         cls,
         study: Path,
         *,
-        overrides: Grid,
-        only: Grid,
-        reference: bool,
-        force: bool,
+        overrides: Grid | None = None,
+        only: Grid | None = None,
+        reference: bool = False,
+        force: bool = False,
         scheduler: str | None = None,
     ) -> "Sweep":
         """Check everything that can be checked without running a notebook.
@@ -94,21 +95,24 @@ class Sweep:
         """Run what is pending, with a line on stderr for each run, and return the failures."""
         self.store.mark_abandoned_runs()
         failures: dict[str, Outcome] = {}
-        while waiting := [job for job in self.pending if job.key not in failures]:
-            # Notebooks that read the store wait until the others have ended.
-            batch = [job for job in waiting if not job.parameters.reads_store] or waiting
-            _say(f"{len(self.jobs)} runs: {len(self.done)} done already, {len(batch)} to run.")
-            failures |= {outcome.job.key: outcome for outcome in self._run(batch, parallel)}
-            self._advance(failed=set(failures))
+        if not self.searches:  # which may propose more
+            parallel = min(parallel, len(self.pending))
+        with closing(local_kernels(self.store, parallel or 1)) as kernels:
+            while waiting := [job for job in self.pending if job.key not in failures]:
+                # Notebooks that read the store wait until the others have ended.
+                batch = [job for job in waiting if not job.parameters.reads_store] or waiting
+                _say(f"{len(self.jobs)} runs: {len(self.done)} done already, {len(batch)} to run.")
+                failures |= {each.job.key: each for each in self._run(batch, kernels, parallel)}
+                self._advance(failed=set(failures))
         if self.jobs and not failures and not self.pending:
             _say(f"All {len(self.jobs)} runs are done.")
         for search in self.searches:
             _say(str(search))
         return list(failures.values())
 
-    def _run(self, jobs: list[Job], parallel: int) -> list[Outcome]:
+    def _run(self, jobs: list[Job], kernels: Kernels, parallel: int) -> list[Outcome]:
         failures, started = [], time.perf_counter()
-        with closing(self._execute(jobs, parallel)) as outcomes:
+        with closing(self._execute(jobs, kernels, parallel)) as outcomes:
             for count, outcome in enumerate(outcomes, start=1):
                 line = f"[{count}/{len(jobs)}] {outcome.job}: "
                 if outcome.job.is_trial:
@@ -126,9 +130,11 @@ class Sweep:
                 _say(f"{line}, about {timedelta(seconds=round(left))} left" if left else line)
         return failures
 
-    def _execute(self, jobs: list[Job], parallel: int) -> Generator[Outcome, None, None]:
+    def _execute(
+        self, jobs: list[Job], kernels: Kernels, parallel: int
+    ) -> Generator[Outcome, None, None]:
         if self.scheduler is None:
-            return execute(jobs, self.store, tags=self.tags, parallel=parallel)
+            return execute(jobs, self.store, kernels, tags=self.tags, parallel=parallel)
         from coreflab.studies import cluster
 
         return cluster.execute(jobs, self.store, tags=self.tags, scheduler=self.scheduler)

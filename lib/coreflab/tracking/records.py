@@ -24,6 +24,8 @@ FORMAT_VERSION: Final = 1
 
 COMPLETE = "coreflab.complete"
 """Written last. MLflow's own status can read FINISHED for a notebook that failed."""
+DRAFT = "coreflab.draft"
+"""In the place of that on a finished run that does not count: the reason."""
 KEY = "coreflab.key"
 REFERENCE = "coreflab.reference"
 ORIGIN = "coreflab.origin"

@@ -37,6 +37,7 @@ from coreflab.tracking.frame import runs_frame
 from coreflab.tracking.records import (
     COMPLETE,
     CONFIGURATION,
+    DRAFT,
     ERROR,
     FORMAT_VERSION,
     FROM_FILE,
@@ -90,6 +91,7 @@ class ClosedJob(NamedTuple):
 
     run_id: str | None
     record: RunRecord | None
+    error: str
 
 
 class Store:
@@ -174,7 +176,8 @@ class Store:
                     if found := self._completed(ViewType.ACTIVE_ONLY, f"{name} = '{run_id}'"):
                         return found[0]
         raise CoreflabError(
-            f"The store has no completed run {run_id!r}. `coreflab ui` shows their ids."
+            f"The store has no completed run {run_id!r}, and a draft is none. `coreflab ui` shows "
+            "their ids."
         )
 
     def has_artifact(self, record: RunRecord, name: str) -> bool:
@@ -214,7 +217,10 @@ class Store:
         """Add the runs that the store lacks, and count them."""
         with self._trying_to("write to"), self._lock():
             missing = _missing(records, present=self.runs())
-            self._add(missing)
+            for record in tqdm(missing, "Importing", unit="run", leave=False, delay=1):
+                tags, start = {**record.tags, ORIGIN: record.origin}, record.start_time
+                run_id = self.create(record.experiment, record.params, tags, start_time=start)
+                self.complete(run_id, record.metrics, end_time=start)
             self.group_trials()
         return len(missing)
 
@@ -277,18 +283,18 @@ class Store:
         self,
         run_id: str,
         metrics: Mapping[str, float],
-        curves: Mapping[str, Sequence[float]],
         *,
-        end_time: int,
+        end_time: int | None = None,
+        counts: bool = True,
     ) -> None:
         """Write a run's numbers and then, last of all, the tag that makes it count."""
+        end_time = end_time or int(time.time() * 1000)
         points = [Metric(name, float(value), end_time, 0) for name, value in metrics.items()]
-        for name, values in curves.items():
-            points += [Metric(name, float(v), end_time, step) for step, v in enumerate(values, 1)]
         with self._trying_to("write to"):
             self.client.log_batch(run_id, metrics=points)
             self.client.set_terminated(run_id, "FINISHED", end_time)
-            self.client.set_tag(run_id, COMPLETE, "true")
+            if counts:
+                self.client.set_tag(run_id, COMPLETE, "true")
 
     def close_job(self, job: str, status: str, error: str) -> ClosedJob:
         """Let one completed run of a sweep's job count, and mark its others with `status`."""
@@ -303,10 +309,11 @@ class Store:
                     self.client.delete_tag(run_id, COMPLETE)
                     self.client.set_terminated(run_id, "KILLED")
                 elif ERROR not in tags:
+                    error = f"It is a draft, because {tags[DRAFT]}." if DRAFT in tags else error
                     self.client.set_tag(run_id, ERROR, error[:4000])
                     self.client.set_terminated(run_id, status)
                     marked = marked or run_id
-        return ClosedJob(record.run_id if record else marked, record)
+        return ClosedJob(record.run_id if record else marked, record, error)
 
     def mark_abandoned_runs(self) -> None:
         """Mark as KILLED the runs of this machine whose process died without a word."""
@@ -367,13 +374,6 @@ class Store:
             for run in runs:
                 self.client.delete_run(run.info.run_id)
 
-    def _add(self, records: Sequence[RunRecord]) -> None:
-        for record in tqdm(records, "Importing", unit="run", leave=False, delay=1, mininterval=1):
-            tags = {**record.tags, ORIGIN: record.origin}
-            start = record.start_time
-            run_id = self.create(record.experiment, record.params, tags, start_time=start)
-            self.complete(run_id, record.metrics, {}, end_time=start)
-
     def _sync_reference_runs(self) -> None:
         """Add the file's new runs, and withdraw those that it gave and has changed or lost."""
         path = self.workspace.reference_runs
@@ -404,8 +404,9 @@ class Store:
             insert_runs(
                 self.workspace.database, missing, {n: self._experiment_id(n) for n in names}
             )
-        except sqlite3.Error:  # a later MLflow may have other columns
-            self._add(missing)
+        except sqlite3.Error as error:  # a later MLflow may have other columns
+            warn(f"The reference runs were not added: {error}. Run `coreflab runs import {path}`.")
+            return
         self.group_trials()
         self.client.set_experiment_tag(_DEFAULT_EXPERIMENT, _IMPORTED_REFERENCE, digest)
 

@@ -1,1 +1,0 @@
-"""Which code and which parameters a result really came from, in a kernel or in a notebook file."""
