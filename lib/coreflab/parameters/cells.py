@@ -4,7 +4,7 @@ import ast
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import takewhile
 from typing import Any
 
@@ -63,6 +63,7 @@ class Cell:
         return bool(self.statements) and not has_call and not self.apart_from(names)
 
 
+@cache
 def parse_cell(source: str) -> list[ast.stmt]:
     """A cell's statements. A magic becomes a call, but `%time` and `%%capture` give their body."""
     from IPython.core.inputtransformer2 import TransformerManager

@@ -1,11 +1,10 @@
-"""A notebook on disk."""
+"""A notebook on disk. It is read as JSON, since importing nbformat takes each command seconds."""
 
 import ast
+import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-
-import nbformat
 
 from coreflab.errors import CoreflabError
 from coreflab.parameters.cells import Cell, parse_cell
@@ -15,7 +14,7 @@ from coreflab.parameters.cells import Cell, parse_cell
 class NotebookFile:
     """`cells` are the code cells, without the one that papermill injected."""
 
-    path: Path
+    name: str
     cells: list[Cell]
     parameters_cell: Cell | None
     metadata: dict[str, Any]
@@ -23,24 +22,38 @@ class NotebookFile:
     @classmethod
     def read(cls, path: Path) -> "NotebookFile":
         try:
-            notebook = nbformat.read(path, as_version=4)
-        except (OSError, ValueError, TypeError, AttributeError, nbformat.ValidationError) as error:
-            cause = str(error).partition("\n")[0][:200]
-            raise CoreflabError(f"{path} cannot be read as a notebook: {cause}") from error
+            notebook = json.loads(path.read_bytes())
+            stored = [
+                (cell["cell_type"], "".join(cell["source"]), cell["metadata"].get("tags", ()))
+                for cell in notebook["cells"]
+            ]
+        except (OSError, ValueError, TypeError, AttributeError, KeyError) as error:
+            raise CoreflabError(f"{path} cannot be read as a notebook: {error!r:.200}") from error
         cells, tagged = [], None
-        for number, stored in enumerate(notebook.cells, start=1):
-            tags = stored.metadata.get("tags", ())
-            if stored.cell_type == "code" and "injected-parameters" not in tags:
-                cells.append(cell := Cell(stored.source))
-                if "parameters" in tags and tagged is None:
-                    tagged = cell
+        for number, (cell_type, source, tags) in enumerate(stored, start=1):
+            if cell_type == "code" and "injected-parameters" not in tags:
                 try:
-                    _ = cell.statements or parse_cell(cell.source)
+                    parse_cell(source)
                 except SyntaxError as error:
                     raise CoreflabError(
                         f"{path}: cell {number} from the top is not Python. {error}"
                     ) from None
-        return cls(path, cells, tagged, notebook.metadata)
+                cells.append(Cell(source))
+                if "parameters" in tags and tagged is None:
+                    tagged = cells[-1]
+        return cls(path.name, cells, tagged, notebook.get("metadata", {}))
+
+    def write(self, path: Path) -> None:
+        """The code alone, as a notebook that papermill can run."""
+        cells = [
+            {"cell_type": "code", "source": cell.source, "outputs": [], "execution_count": None}
+            | {"metadata": {"tags": ["parameters"] if cell is self.parameters_cell else []}}
+            for cell in self.cells
+        ]
+        python = {"name": "python3", "display_name": "Python 3", "language": "python"}
+        metadata = {**self.metadata, "kernelspec": python}
+        notebook = {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 4}
+        path.write_text(json.dumps(notebook, indent=1))
 
     @property
     def starts_run(self) -> bool:

@@ -13,8 +13,6 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import papermill
-
 from coreflab.errors import CoreflabError, warn
 from coreflab.parameters import CorpusParameters
 from coreflab.parameters.base import IN_NO_CELL
@@ -101,6 +99,8 @@ def _execute(
     job: Job, executed: Path, kernels: Kernels, tags: Mapping[str, str], echo: bool
 ) -> tuple[str, str]:
     """Run papermill, and give the status and the reason for a run that is left unfinished."""
+    import papermill  # which takes seconds that a dry run does not need
+
     # A kernel that is killed cleans up nothing, so its temporary files go in the job's folder.
     environment = {TAGS_VARIABLE: json.dumps(tags), "TMPDIR": str(executed.parent)}
     # A copy, so that saving the notebook during the run does not make the run a draft.

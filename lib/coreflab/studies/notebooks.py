@@ -42,8 +42,8 @@ def parameters_of(path: Path) -> type[Parameters]:
     taken_from_cell = {"inputs"} if is_numbered else base.model_fields.keys()
     if computed := (cell.assignments.keys() & taken_from_cell) - values.keys():
         raise CoreflabError(
-            f"{path} computes `{min(computed)}` in its parameters cell, where a study cannot read it. "
-            "Write the value out, as a number or as text."
+            f"{path} computes `{min(computed)}` in its parameters cell, where a study cannot read "
+            "it. Write the value out, as a number or as text."
         )
     if is_numbered:
         return base.extended(base.own_values(cell))

@@ -4,14 +4,15 @@ import threading
 from functools import cache
 from importlib.metadata import files
 from pathlib import Path
-
-from nbconvert import HTMLExporter
+from typing import Any
 
 _ONE_AT_A_TIME = threading.Lock()
 
 
 @cache
-def _exporter() -> HTMLExporter:
+def _exporter() -> Any:
+    from nbconvert import HTMLExporter
+
     # nbconvert seeks its templates in this environment, though it may be installed in another.
     pages = (file for file in files("nbconvert") or () if file.match("templates/lab/conf.json"))
     folders = [str(Path(file.locate()).resolve().parents[1]) for file in pages]

@@ -80,7 +80,7 @@ def executed_notebook(kernel: Kernel, parameters: type[Parameters]) -> NotebookF
             unlogged = [cell for cell in injected if cell.apart_from(parameters.model_fields)]
             return replace(notebook, cells=notebook.cells + unlogged)
         if len(followed) > nearest[0]:
-            nearest = len(followed), notebook.path.name
+            nearest = len(followed), notebook.name
     count, name = nearest
     raise Draft(f"the cell {kernel.describe(count + 1)} is not the next one in {name}")
 

@@ -11,13 +11,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import nbformat
 from mlflow.exceptions import MlflowException
 
 from coreflab.corpus import Corpus
 from coreflab.errors import CoreflabError
 from coreflab.parameters import Parameters
-from coreflab.parameters.cells import Cell
 from coreflab.parameters.kernel import current_kernel
 from coreflab.parameters.notebook_file import NotebookFile
 from coreflab.tracking.identity import Draft, code_param, executed_notebook
@@ -188,24 +186,13 @@ class Run:
             plots.mkdir(exist_ok=True)
             (plots / f"figure{number}.png").write_bytes(image)
         if JOB not in self._tags:
-            cells = notebook.cells if notebook else self._kernel.cells()
-            tagged = notebook.parameters_cell if notebook else None
-            _write_notebook(cells, tagged, self.folder / CODE_ARTIFACT)
+            notebook = notebook or NotebookFile(CODE_ARTIFACT, self._kernel.cells(), None, {})
+            notebook.write(self.folder / CODE_ARTIFACT)
 
     def _abandon(self) -> None:
         if not self._finished:
             with suppress(MlflowException):  # it may have been deleted in the meantime
                 self._store.client.set_terminated(self.id, "FAILED")
-
-
-def _write_notebook(cells: list[Cell], parameters_cell: Cell | None, path: Path) -> None:
-    """One that `coreflab rerun` can run, whatever becomes of the user's own."""
-    python = {"name": "python3", "display_name": "Python 3", "language": "python"}
-    notebook = nbformat.v4.new_notebook(metadata={"kernelspec": python})
-    for cell in cells:
-        tags = ["parameters"] if cell is parameters_cell else []
-        notebook.cells.append(nbformat.v4.new_code_cell(cell.source, metadata={"tags": tags}))
-    nbformat.write(notebook, path)
 
 
 def _as_validation(metrics: Mapping[str, float]) -> dict[str, float]:
