@@ -17,3 +17,11 @@ def _database():
 def write_blank_store(path):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(_database())
+
+
+def prepare_quickly(path):
+    """`prepare_database`, which takes a copy where there is no file yet."""
+    if path.exists():
+        return prepare_database(path)
+    write_blank_store(path)
+    return True

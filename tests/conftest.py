@@ -71,15 +71,30 @@ def cli():
     return run
 
 
+@pytest.fixture(scope="session")
+def enter_workspace():
+    """Copy the notebooks and parameter files to a folder, and make it the working directory.
+
+    In this process, its store is a copy of a blank one, and its kernels come from a shared server.
+    """
+    from blank_store import prepare_quickly
+    from shared_kernels import SharedForkServer
+
+    def enter(root, patch):
+        for folder in ("notebooks", "params"):
+            shutil.copytree(ROOT / folder, root / folder)
+        patch.chdir(root)
+        patch.delenv("COREFLAB_HOME", raising=False)
+        patch.setattr("coreflab.tracking.store.prepare_database", prepare_quickly)
+        patch.setattr("coreflab.studies.kernels.ForkServer", SharedForkServer)
+        return Workspace(root)
+
+    return enter
+
+
 @pytest.fixture
-def workspace(tmp_path, monkeypatch):
-    """A copy of the notebooks and parameter files with an empty store, as the working directory."""
-    root = tmp_path / "wörk space"
-    for folder in ("notebooks", "params"):
-        shutil.copytree(ROOT / folder, root / folder)
-    monkeypatch.chdir(root)
-    monkeypatch.delenv("COREFLAB_HOME")
-    return Workspace(root)
+def workspace(tmp_path, monkeypatch, enter_workspace):
+    return enter_workspace(tmp_path / "wörk space", monkeypatch)
 
 
 @pytest.fixture(scope="session")

@@ -21,7 +21,6 @@ FORBIDDEN = {
     "resolve": TOOLING - {"tracking"} | {"parameters", "evaluation"},  # `--model` reads the store
     "clustering": TOOLING | {"evaluation", "parameters"},
     "evaluation": TOOLING | {"parameters"},
-    "provenance": TOOLING | {"corpus", "features", "models", "evaluation", "parameters"},
     "parameters": TOOLING | {"torch"},
     "tracking": {"models", "resolve", "reports", "studies", "cli", "papermill", "torch"},
     "reports": {"models", "resolve", "studies", "cli", "papermill", "mlflow", "torch"},
@@ -71,7 +70,7 @@ def test_every_library_that_is_imported_is_a_declared_dependency():
         ("coreflab.evaluation.responses.scoring", "torch transformers mlflow spacy"),
         ("coreflab.resolve", "mlflow torch_geometric matplotlib sentence_transformers"),
         ("coreflab.parameters", "torch transformers mlflow spacy"),
-        ("coreflab.studies.sweep, coreflab.reports.build", "torch transformers"),
+        ("coreflab.studies.sweep, coreflab.reports.build", "torch transformers nbformat"),
     ],
 )
 def test_imports_stay_light(modules, heavy):

@@ -14,6 +14,7 @@ from browser_pages import conll_f1_of
 from coreflab.arrays import renumbered
 from coreflab.corpus import load_corpus
 from coreflab.errors import CoreflabError
+from coreflab.evaluation.metrics import score_labels
 from coreflab.evaluation.responses.scoring import score_response
 from coreflab.evaluation.unseen.scoring import Judge, lemma_chains, score_unseen
 from coreflab.features.contextual import mention_features
@@ -32,7 +33,7 @@ from coreflab.reports import leaderboard
 from coreflab.reports.embedding_paper.published import GROUPS, Model, paper_name
 from coreflab.studies.study import read_study
 from coreflab.studies.sweep import Sweep
-from coreflab.tracking import Store
+from coreflab.tracking import Store, load_run
 from tiny_encoders import WIDTH, save_encoder
 from toy_embeddings import write_elmo
 from written_parses import write_parser
@@ -77,7 +78,7 @@ def test_the_studies_hold_the_papers_models():
     for run in SIXTEEN:
         assert Schedule(**run.schedule()) == authors
         assert (run.train_entity_start, run.entity_start) == ("gold", "resolver")
-        assert run.encoder_scale == (0.01 if as_published(run).contextual == "GPT-2" else None)
+        assert run.encoder_scale == (0.01 if as_published(run).contextual == "GPT-2" else 1)
     replications = read_study(STUDIES / "embedding_replications.yaml")
     in_batches_of_8 = [run.model_copy(update={"batch_size": 8}) for run in replications]
     assert [run in SIXTEEN for run in in_batches_of_8] == [True, True]
@@ -131,7 +132,7 @@ def test_a_value_that_changes_nothing_leaves_the_runs_key_alone():
     spelled_out = {"roles": "nearest", "heads": "last_word", "disjoint": False, "parser": "unused"}
     usual = JointParameters(**bare).logged()
     assert JointParameters(**bare, **spelled_out, encoder_scale=0.01).logged() == usual
-    assert not usual.keys() & set(JointParameters.needs_cell)
+    assert not usual.keys() & {*spelled_out, "encoder_scale", "encoder_layers"}
     assert JointParameters(profile="paper").entity_start != "gold"
     for values, cause in (
         ({"roles": "parse", "language": "nl"}, "for English"),
@@ -147,7 +148,7 @@ def test_what_the_notebook_logs(workspace, toys):
         f"defaults: {{encoder: '{toys['elmo'][0]}', static: news.vec, epochs: 2}}\n"
         "runs: [{notebook: 07_embedding_ablations, grid: {model: [joint, lemma]}}]"
     )
-    sweep = Sweep.plan(Path("study.yaml"), overrides={}, only={}, reference=False, force=True)
+    sweep = Sweep.plan(Path("study.yaml"), force=True)
     assert [failure.error for failure in sweep.run()] == []
     joint, lemma = (sweep.done[job.key] for job in sweep.jobs)
 
@@ -167,6 +168,8 @@ def test_what_the_notebook_logs(workspace, toys):
         assert conll_f1_of(page) == pytest.approx(run.metrics["conll_f1"])
         assert conll_f1_of(page, events=False) == pytest.approx(run.metrics["entity_conll_f1"])
 
+    loaded = load_run(joint.run_id).predictions().views["event"]
+    assert score_labels(loaded.key, loaded.response).conll_f1 == joint.metrics["conll_f1"]
     metrics, inputs = joint.metrics, 3 * (8 + 5 * 60) + 200
     assert set(JOINT_RECORD.split()) <= metrics.keys()
     assert (joint.params["encoder"], joint.params["static"]) == ("elmo:toy", "news.vec")
@@ -189,7 +192,7 @@ def test_a_parse_and_the_resolvers_chains_reach_the_model(workspace):
         f"runs: [{{notebook: 07_embedding_ablations, parser: '{parser}', roles: parse, "
         "heads: parse, entity_start: resolver, disjoint: true, thresholds: [0.9999999]}]"
     )
-    sweep = Sweep.plan(Path("study.yaml"), overrides={}, only={}, reference=False, force=True)
+    sweep = Sweep.plan(Path("study.yaml"), force=True)
     assert [failure.error for failure in sweep.run()] == []
     (run,) = (sweep.done[job.key] for job in sweep.jobs)
     assert run.params["parser"] == "en_toy-1.0" and "code" not in run.params

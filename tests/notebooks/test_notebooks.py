@@ -1,16 +1,20 @@
 """The notebooks, executed for real on the bundled sample, and what they logged."""
 
-import shutil
 import subprocess
 import sys
+from contextlib import closing
 from html import unescape
 from pathlib import Path
 
 import nbformat
+import papermill
 import pytest
+from papermill.iorw import read_yaml_file
 from safetensors.numpy import load_file
+from typer.testing import CliRunner
 
 from browser_pages import conll_f1_of
+from coreflab.cli import app
 from coreflab.corpus import corpus_counts, load_corpus, write_corpus
 from coreflab.evaluation.masked.task import masked_task
 from coreflab.features.contextual import mention_features
@@ -21,6 +25,7 @@ from coreflab.models.graph import (
     train_autoencoder,
 )
 from coreflab.models.mention_pair import CrossEncoder, train_cross_encoder
+from coreflab.studies.kernels import Kernels
 from coreflab.studies.sweep import Sweep
 from coreflab.tracking import Store
 from coreflab.workspace import Workspace
@@ -34,22 +39,18 @@ RECORD = """conll_f1 conll_f1_hard conll_f1_graph muc_f1 bcub_recall ceafe_preci
 
 
 @pytest.fixture(scope="module")
-def quickstart(tmp_path_factory, cli):
+def quickstart(tmp_path_factory, enter_workspace):
     """One workspace for the module, in which the quickstart has run."""
-    root = tmp_path_factory.mktemp("notebooks")
-    for folder in ("notebooks", "params"):
-        shutil.copytree(ROOT / folder, root / folder)
     with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(root)
-        patch.delenv("COREFLAB_HOME")
-        finished = cli("run", "params/sample/quickstart.yaml")
-        assert finished.returncode == 0, finished.stderr
+        enter_workspace(tmp_path_factory.mktemp("notebooks"), patch)
+        study = "params/sample/quickstart.yaml"
+        finished = CliRunner().invoke(app, ["run", study], catch_exceptions=False)
         yield finished.stdout, Store().runs()
 
 
 def execute(*entries):
     Path("study.yaml").write_text(f"runs: [{', '.join(entries)}]")
-    sweep = Sweep.plan(Path("study.yaml"), overrides={}, only={}, reference=False, force=True)
+    sweep = Sweep.plan(Path("study.yaml"), force=True)
     assert [failure.error for failure in sweep.run()] == []
     return [sweep.done[job.key] for job in sweep.jobs]
 
@@ -73,11 +74,6 @@ def browsers(run):
 
 def chains_page(run):
     return Store().artifact(run, "chains.html").read_text(encoding="utf-8")
-
-
-def papermill(*arguments, cwd=None):
-    command = [Path(sys.executable).with_name("papermill"), *arguments]
-    return subprocess.run(command, capture_output=True, text=True, cwd=cwd)
 
 
 def find(runs, model, seed="0"):
@@ -124,7 +120,10 @@ def test_the_notebooks_train_on_the_training_links_and_nothing_else(quickstart, 
 
 def test_plain_papermill_logs_the_same_run_from_any_directory(quickstart):
     arguments = "-f", "../params/single/gae_sample.yaml", "-p", "seed", "1"
-    finished = papermill("04_gae.ipynb", "../out.ipynb", *arguments, cwd="notebooks")
+    command = [Path(sys.executable).with_name("papermill"), "04_gae.ipynb", "../out.ipynb"]
+    finished = subprocess.run(
+        [*command, *arguments], capture_output=True, text=True, cwd="notebooks"
+    )
     assert finished.returncode == 0, finished.stderr
     plain, swept = Store().runs()[-1], find(quickstart[1], "gae", "1")
     assert plain.run_id != swept.run_id and plain.key == swept.key
@@ -133,18 +132,20 @@ def test_plain_papermill_logs_the_same_run_from_any_directory(quickstart):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "message"),
+    ("values", "message"),
     [
-        (("-p", "sead", "1"), "Did you mean 'seed'?"),
-        (("-f", "params/sample/quickstart.yaml"), "belongs in a study"),
-        (("-p", "model", "cosine", "-p", "train_fraction", "0.0001"), "Too few links"),
+        ({"sead": 1}, "Did you mean 'seed'?"),
+        (read_yaml_file(str(ROOT / "params/sample/quickstart.yaml")), "belongs in a study"),
+        ({"model": "cosine", "train_fraction": 0.0001}, "Too few links"),
     ],
 )
-def test_plain_papermill_refuses_what_it_would_only_warn_of(quickstart, arguments, message):
-    before = len(Store().runs())
-    finished = papermill("notebooks/03_baselines.ipynb", "out.ipynb", *arguments)
-    assert finished.returncode != 0 and message in finished.stderr
-    assert len(Store().runs()) == before
+def test_plain_papermill_refuses_what_it_would_only_warn_of(quickstart, values, message):
+    before, notebook = len(Store().runs()), Path("notebooks/03_baselines.ipynb")
+    with closing(Kernels(Path.cwd(), {})) as kernels:
+        manager = kernels.manager(notebook, None, {})
+        with pytest.raises(papermill.PapermillExecutionError) as raised:
+            papermill.execute_notebook(notebook, "out.ipynb", values, kernel_manager_class=manager)
+    assert message in raised.value.evalue and len(Store().runs()) == before
 
 
 def test_data_and_features(quickstart):

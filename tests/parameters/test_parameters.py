@@ -8,9 +8,12 @@ from coreflab.parameters import (
     NOTEBOOKS,
     BaselineParameters,
     GaeParameters,
+    JointParameters,
     MentionPairParameters,
     ResolverParameters,
 )
+from coreflab.parameters.base import IN_NO_CELL
+from coreflab.parameters.roles import Added
 
 ROOT = Path(__file__).parents[2]
 
@@ -23,7 +26,7 @@ def test_a_notebooks_parameters_cell_is_its_class(path):
     exec(cells[place].source, {}, values)
     parameters = NOTEBOOKS[path.stem]
     defaults = {name: field.default for name, field in parameters.model_fields.items()}
-    assert values == {name: value for name, value in defaults.items() if name != "search"}
+    assert values == {name: value for name, value in defaults.items() if name not in IN_NO_CELL}
     assert cells[place].source.startswith("# Parameters")
     assert f"{parameters.__name__}.from_notebook(globals())" in cells[place + 1].source
     assert "run.finish(" in cells[-1].source, "an error after `finish` would leave a counted run"
@@ -87,3 +90,25 @@ def test_a_profile_fills_in_only_what_is_unset():
     assert (cpu.context, cpu.epochs, cpu.patience) == ("span", 1, None)
     assert (gpu.context, gpu.epochs) == ("sentence", 9) and gpu.patience
     assert MentionPairParameters.checked(gpu.model_dump()) == gpu
+
+
+def test_a_parameter_that_is_added_later_keeps_the_stored_keys():
+    class Later(GaeParameters):
+        dropout: Added[float | None] = 0.5
+
+    before = GaeParameters(encoder=None).logged()
+    assert Later(encoder=None).logged() == Later(encoder=None, dropout=0.5).logged() == before
+    for value in (0.1, None):
+        assert Later(encoder=None, dropout=value).logged() == before | {"dropout": value}
+
+
+def test_null_in_a_stored_study_or_run_means_the_default_of_an_added_parameter():
+    unset = dict.fromkeys(("roles", "heads", "parser", "disjoint", "encoder_scale", "inputs"))
+    assert JointParameters.checked(unset) == JointParameters()
+
+
+def test_a_copy_that_lacks_a_later_parameter_refuses_a_value_for_it():
+    history = ["# Parameters. Edit\nepochs = 3", "# Parameters\nepochs = 3\npatience = 9"]
+    assert GaeParameters.from_notebook({"_ih": history, "epochs": 3, "patience": None}).epochs == 3
+    with pytest.raises(CoreflabError, match="would ignore `patience`"):
+        GaeParameters.from_notebook({"_ih": history, "epochs": 3, "patience": 9})

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from blank_store import write_blank_store
 from coreflab.cli import app
-from coreflab.errors import CoreflabError
+from coreflab.errors import CoreflabError, CoreflabWarning
 from coreflab.studies.jobs import plan_jobs
 from coreflab.studies.study import parse_assignments, read_study
 from coreflab.studies.sweep import Sweep
@@ -62,7 +62,7 @@ def job(entry, *assignments):
     ],
 )
 def test_a_parameter_takes_its_type_from_the_cell(default, given, value):
-    edit("seed = 0\nregularisation", f"seed = 0\nsetting = {default}\nregularisation")
+    edit("\nregularisation =", f"\nsetting = {default}\nregularisation =")
     (run,) = read("mine", f"setting={given}")
     assert run.setting == value and type(run.setting) is type(value)
     assert type(run).checked(run.model_dump(mode="json")) == run == pickle.loads(pickle.dumps(run))
@@ -111,7 +111,8 @@ def test_code_is_part_of_a_runs_identity_and_prose_is_not():
     edit("# its memory is not inference's", "# freed", "04_gae")
     assert job(entry).key == released.key and "code" not in released.params
     edit("hidden=params.hidden", "hidden=2 * params.hidden", "04_gae")
-    assert job(entry).key != released.key
+    with pytest.warns(CoreflabWarning, match="04_gae.ipynb is edited.*coreflab init"):
+        assert job(entry).key != released.key
 
 
 def test_a_copy_of_a_numbered_notebook_has_the_defaults_and_the_parameters_of_its_cell():

@@ -30,8 +30,8 @@ def logged_hashes():
     return hashes
 
 
-@pytest.fixture
-def sweeps(monkeypatch):
+@pytest.fixture(autouse=True)
+def stand_ins(monkeypatch):
     hashes = logged_hashes()
 
     def locate(source, **_):
@@ -48,17 +48,12 @@ def sweeps(monkeypatch):
     store = SimpleNamespace(own_runs=lambda: RUNS)
     monkeypatch.setattr("coreflab.studies.sweep.Store", lambda _: store)
     monkeypatch.chdir(ROOT)
-    options = {"overrides": {}, "only": {}, "reference": False, "force": False}
-    return {path.stem if path.parent.name != "encore" else "encore"+path.stem: Sweep.plan(path, **options) for path in STUDIES}
 
 
-def test_dump(sweeps):
-    import os
-    with open(os.environ["PIN"], "w") as f:
-        for name, s in sweeps.items():
-            for job in s.jobs:
-                print(name, job.key, job.key in s.done, job, file=f)
-    done = {k for s in sweeps.values() for k in s.done}
-    from collections import Counter
-    print(len(done), Counter((r.tags.get("study"), r.params["corpus"]) for r in RUNS if r.key not in done))
-    print({n: len(s.pending) for n, s in sweeps.items()})
+def test_the_studies_call_every_reference_run_done():
+    plans = [(path, {}) for path in STUDIES]
+    other_splits = ROOT / "params/ecb/chain_gae_other_splits.yaml"
+    for values in ({"corpus": ["gvc_dev"]}, {"kind": ["entity"]}):  # as that file's comment says
+        plans.append((other_splits, {"split_seed": [0], **values}))
+    done = {key for path, values in plans for key in Sweep.plan(path, overrides=values).done}
+    assert [run.tags["mlflow.runName"] for run in RUNS if run.key not in done] == []

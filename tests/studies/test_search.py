@@ -134,6 +134,7 @@ def test_a_studys_search_applies_where_nothing_else_sets_the_parameter():
         ("{space: {x: {low: 0, high: 1}}, sampler: tpe}", "number of `trials`"),
         ("{space: {x: {low: 0, high: 1, log: true}}}", "above 0 with `log`"),
         ("{space: {x: {low: 0, hihg: 1}}}", "Did you mean 'high'"),
+        ("{space: {x: [1]}, sampler: tpe, trials: 1000000}", "1,000,000 trials"),
         ("{spaces: {x: [1]}}", "Did you mean 'space'"),
     ],
 )
@@ -147,3 +148,11 @@ def test_a_metric_that_no_trial_logs_is_named():
     write_study("{space: {x: [1]}, metric: validation_conll_f1_hrad}")
     with pytest.raises(CoreflabError, match="Did you mean 'validation_conll_f1_hard'"):
         plan().run()
+
+
+def test_the_limit_on_runs_covers_all_the_trials_of_an_entry():
+    many = list(range(1, 101))
+    entry = f"notebook: 04_gae, grid: {{epochs: {many}}}"
+    write_study(f"{{space: {{latent: {many}, hidden: {many}}}}}", entry)
+    with pytest.raises(CoreflabError, match="1,000,000 trials, and the limit is 100,000 runs"):
+        plan()

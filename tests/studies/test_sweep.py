@@ -16,6 +16,7 @@ from coreflab.corpus.loading import SAMPLE
 from coreflab.errors import CoreflabError, CoreflabWarning
 from coreflab.reports.results import group_runs
 from coreflab.studies import kernels
+from coreflab.studies.kernels import ForkServer
 from coreflab.tracking import Store
 from coreflab.tracking.records import read_records, write_records
 from full_disk import full_disk
@@ -30,6 +31,8 @@ from studies.faults import (
     wait_until,
     write_study,
 )
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*is edited, or from an earlier release")
 
 
 @pytest.fixture(autouse=True)
@@ -151,7 +154,9 @@ def test_a_changed_corpus_or_parameter_is_never_taken_for_a_finished_run():
 
 def test_a_full_disk_fails_runs_in_words_and_the_same_command_makes_them(monkeypatch, capfd):
     sweep = plan(seed=[0])
-    with full_disk(beyond=8192):  # room for temporary files, and none for the database
+    # There is room for temporary files, and none for the database.
+    with monkeypatch.context() as patch, full_disk(beyond=8192):
+        patch.setattr(kernels, "ForkServer", ForkServer)  # a shared one would have room
         (failure,) = sweep.run()
     assert "Make room" in failure.error and "Traceback" not in capfd.readouterr().err
 

@@ -357,8 +357,8 @@ def test_of_a_job_that_was_finished_twice_one_run_counts(workspace):
     for finished in (True, False, True):
         run_id = store.create("sample masked", {"seed": "0"}, {JOB: "j"})
         if finished:
-            store.complete(run_id, {}, {}, end_time=1)
-    _, kept = store.close_job("j", "KILLED", "Its worker died.")
+            store.complete(run_id, {})
+    kept = store.close_job("j", "KILLED", "Its worker died.").record
     assert store.runs() == [kept]
     runs = store.client.search_runs([store.client.get_run(run_id).info.experiment_id])
     assert sorted(run.info.status for run in runs) == ["FINISHED", "KILLED", "KILLED"]

@@ -9,7 +9,6 @@ from functools import cached_property
 from statistics import fmean, stdev
 
 from coreflab.evaluation.masked.splits import TRAIN_FRACTION
-from coreflab.moved import moved_names
 from coreflab.parameters import NOTEBOOKS
 from coreflab.reports.tables import NO_VALUE, NOT_RUN, Cell
 from coreflab.tracking import RunRecord
@@ -277,8 +276,3 @@ def labels(results: Sequence[Result]) -> list[str]:
         causes = {k: v for k, v in differing.items() if not k.endswith("_fingerprint")}
         named.append(", ".join([stem, *assignments(causes or differing)]))
     return named
-
-
-__getattr__ = moved_names(
-    __name__, **dict.fromkeys(("Cohort", "cohorts", "SAMPLE_NOTE"), "coreflab.reports.cohorts")
-)

@@ -7,7 +7,6 @@ from typing import Self
 
 import pandas as pd
 
-from coreflab.moved import moved_names
 from coreflab.reports.latex import latex_table
 
 NOT_RUN = "not run"
@@ -123,6 +122,3 @@ def _fit_screen(lines: list[list[str]]) -> list[str]:
                 start = start[:-1].rstrip("_ ,")
             line[widest] = start + ending
     return [f"{mark} {text}" for text, mark in marks.items()]
-
-
-__getattr__ = moved_names(__name__, latex_text="coreflab.reports.latex")

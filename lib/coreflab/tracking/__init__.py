@@ -8,15 +8,13 @@ os.environ.setdefault("MLFLOW_MODEL_CATALOG_URI", "")
 os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
 os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
 
-from coreflab.parameters.kernel import current_kernel
 from coreflab.tracking.comparing import compare_configurations
-from coreflab.tracking.identity import modules_as_imported
+from coreflab.tracking.identity import watch_modules
 from coreflab.tracking.loading import load_run
 from coreflab.tracking.records import RunRecord
 from coreflab.tracking.runs import Run, start_run
 from coreflab.tracking.store import Store
 
-if kernel := current_kernel():  # a notebook imports this in its first cell
-    modules_as_imported(kernel)
+watch_modules()  # a notebook imports this in its first cell
 
 __all__ = ["Run", "RunRecord", "Store", "compare_configurations", "load_run", "start_run"]

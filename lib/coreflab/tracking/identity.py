@@ -22,7 +22,7 @@ import psutil
 from coreflab.errors import CoreflabError, warn
 from coreflab.parameters import NOTEBOOKS, Parameters
 from coreflab.parameters.cells import Cell
-from coreflab.parameters.kernel import Kernel
+from coreflab.parameters.kernel import Kernel, current_kernel
 from coreflab.parameters.notebook_file import NotebookFile
 from coreflab.workspace import Workspace
 
@@ -68,7 +68,7 @@ def executed_notebook(kernel: Kernel, parameters: type[Parameters]) -> NotebookF
         raise Draft(f"the cell {kernel.describe(kernel.failed[0])} failed")
     history, nearest = kernel.cells(), (0, "any saved notebook")
     now = _module_digests(history)
-    for file, digest in modules_as_imported(kernel).items():
+    for file, digest in _modules_as_imported(kernel).items():
         if now.get(file) != digest:
             raise Draft(f"{file.name} has changed since it was imported")
     for notebook in _saved_notebooks():
@@ -85,9 +85,14 @@ def executed_notebook(kernel: Kernel, parameters: type[Parameters]) -> NotebookF
     raise Draft(f"the cell {kernel.describe(count + 1)} is not the next one in {name}")
 
 
+def watch_modules() -> None:
+    """From now on, note what each of the user's modules holds when a cell first imports it."""
+    if kernel := current_kernel():
+        _modules_as_imported(kernel)
+
+
 @cache
-def modules_as_imported(kernel: Kernel) -> dict[Path, str]:
-    """The hash of each of the user's modules when a cell first named it, from this call on."""
+def _modules_as_imported(kernel: Kernel) -> dict[Path, str]:
     digests = _module_digests(kernel.cells())
 
     def note(_result: object) -> None:

@@ -152,9 +152,6 @@ def _bare_word(word: str) -> str:
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", unescaped))).casefold()
 
 
-Bridge, find_bridge = SpanMapping, find_mapping  # their names in release 0.1.0
-
-
 def first_difference(key: Text, response: Text) -> tuple[str, str]:
     """What each text has where the two cannot be aligned, for a message."""
     texts = key, response

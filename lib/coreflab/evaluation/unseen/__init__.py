@@ -3,7 +3,6 @@
 from coreflab.evaluation.unseen.files import (
     load_result,
     response_and_key,
-    save_chains,
     save_pair_scores,
     save_result,
 )
@@ -21,7 +20,6 @@ __all__ = [
     "lemma_chains",
     "load_result",
     "response_and_key",
-    "save_chains",
     "save_pair_scores",
     "save_result",
     "score_plain_text",

@@ -37,8 +37,7 @@ def starting_chains(
     else:
         raise CoreflabError(
             f"The joint model cannot start entities from {entity_start!r}. Give it 'gold', "
-            "'string_match' or a chain number for each mention. If your notebook is from an "
-            "earlier release, delete or rename it, and run `coreflab init .` to renew it."
+            "'string_match' or a chain number for each mention."
         )
     numbers: dict[object, int] = {}
     start = np.zeros(len(mentions), np.int64)

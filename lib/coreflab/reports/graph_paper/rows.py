@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from coreflab.evaluation.masked.splits import TRAIN_FRACTION
-from coreflab.moved import moved_names
 from coreflab.reports.cohorts import Cohort, caveats
 from coreflab.reports.graph_paper.published import ENCODERS, PUBLISHED, Published
 from coreflab.reports.results import CONTROLS, MODELS, Result, assignments, model_name
@@ -137,8 +136,3 @@ def budget_note(rows: list[Row]) -> str:
         "trials on validation pairs."
     )
     return " ".join(sentences)
-
-
-__getattr__ = moved_names(
-    __name__, VIEWS="coreflab.reports.results", VIEWS_NOTE="coreflab.reports.cohorts"
-)
