@@ -1,10 +1,6 @@
 """A study of a notebook that can be told to fail, and ways to watch it."""
 
-import signal
-import subprocess
-import sys
 import time
-from contextlib import contextmanager
 from pathlib import Path
 
 import nbformat
@@ -13,6 +9,7 @@ import psutil
 from blank_store import write_blank_store
 from coreflab.studies.sweep import Sweep
 from coreflab.tracking import Store
+from warm_command import WarmCommand
 
 CELLS = [
     """\
@@ -81,7 +78,7 @@ def write_study(workspace):
 
 
 def plan(*, reference=False, force=False, scheduler=None, **overrides):
-    options = {"only": {}, "reference": reference, "force": force, "scheduler": scheduler}
+    options = {"reference": reference, "force": force, "scheduler": scheduler}
     return Sweep.plan(Path("study.yaml"), overrides=overrides, **options)
 
 
@@ -95,25 +92,9 @@ def statuses(corpus="sample"):
     return sorted((int(run.data.params["seed"]), run.info.status) for run in runs)
 
 
-@contextmanager
 def started(*arguments, fork=True):
     """`coreflab run study.yaml` in the background, ready for Ctrl-C."""
-    command = [Path(sys.executable).with_name("coreflab")]
-    if not fork:  # as on macOS, or with a GPU
-        script = "from coreflab import cli; from coreflab.studies import kernels; "
-        script += "kernels.can_fork = lambda: False; cli.main()"
-        command = [sys.executable, "-c", script]
-    runner = subprocess.Popen(
-        [*command, "run", "study.yaml", *arguments],
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
-        text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    )
-    try:
-        yield runner
-    finally:
-        runner.kill()
+    return WarmCommand("run", "study.yaml", *arguments, can_fork=fork)
 
 
 def wait_until(condition):
@@ -126,8 +107,8 @@ def wait_until(condition):
 def hung_kernel(seed, runner):
     """Wait until a run hangs, and give its kernel's process id."""
     file = Path(f"pid-{seed}")
-    wait_until(lambda: runner.poll() is not None or (file.exists() and file.read_text()))
-    assert runner.poll() is None, runner.stderr.read()
+    wait_until(lambda: runner.returncode is not None or (file.exists() and file.read_text()))
+    assert runner.returncode is None, runner.wait()
     return int(file.read_text())
 
 

@@ -168,7 +168,7 @@ def test_killed_workers_neither_lose_nor_double_a_run(cluster, on_server, worksp
         assert len(workers) == 2 and workers <= set(cluster.family())
         for worker in workers:
             worker.kill()  # its nanny starts another
-        said = runner.communicate(timeout=240)[1]
+        said = runner.wait()
     assert runner.returncode == 0, said
     assert all(is_gone(kernel.pid) for kernel in kernels)
     assert statuses("news") == [(0, "FINISHED"), (0, "KILLED"), (1, "FINISHED"), (2, "FINISHED")]

@@ -75,7 +75,7 @@ def test_jobs_run_side_by_side_and_share_out_the_threads(monkeypatch):
         both = [hung_kernel(seed, runner) for seed in (0, 1)]
         assert not any(map(is_gone, both))
         runner.send_signal(signal.SIGINT)
-        said = runner.communicate(timeout=120)[1]
+        said = runner.wait()
     share = str(max(1, len(os.sched_getaffinity(0)) // 2))
     assert [run.tags["threads"] for run in Store().runs()] == [share, share]
     assert "`--force` with `--only` runs what is left" in said and "seed=2" in said
@@ -93,7 +93,7 @@ def test_an_interrupted_sweep_keeps_what_is_done_and_leaves_no_kernel(sent, fork
         children = [child.pid for child in psutil.Process(runner.pid).children(recursive=True)]
         assert kernel in children
         runner.send_signal(sent)
-        said = runner.communicate(timeout=120)[1]
+        said = runner.wait()
     wait_until(lambda: all(map(is_gone, children)))
     if sent == signal.SIGINT:
         assert runner.returncode == 130 and "Interrupted" in said and "Traceback" not in said
@@ -123,7 +123,7 @@ def test_two_sweeps_started_together_on_a_new_store_lose_nothing(workspace):
     workspace.database.unlink()
     write_records([record(seed=seed) for seed in range(3)], workspace.reference_runs)
     with started("--only", "seed=[0,1]") as first, started("--only", "seed=[1,2]") as second:
-        said = [runner.communicate(timeout=240)[1] for runner in (first, second)]
+        said = [runner.wait() for runner in (first, second)]
     assert (first.returncode, second.returncode) == (0, 0), said
     assert set(statuses()) == {(0, "FINISHED"), (1, "FINISHED"), (2, "FINISHED")}
     runs = Store().runs()

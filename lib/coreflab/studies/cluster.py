@@ -9,15 +9,13 @@ import threading
 import uuid
 from collections import Counter
 from collections.abc import Generator, Mapping, Sequence
-from concurrent.futures import CancelledError
-from contextlib import suppress
 from typing import Any
 
-from distributed import Client, KilledWorker, WorkerPlugin, as_completed, get_client, get_worker
+from distributed import KilledWorker, WorkerPlugin, as_completed, get_client, get_worker
 from distributed.comm import get_address_host
 
-from coreflab.dask_client import connect
-from coreflab.errors import CoreflabError, warn
+from coreflab.dask_client import cluster_with
+from coreflab.errors import CoreflabError
 from coreflab.studies.executor import Outcome, run_job
 from coreflab.studies.jobs import Job
 from coreflab.studies.kernels import Kernels, thread_shares
@@ -35,10 +33,11 @@ def execute(
 
     However the iteration ends, the jobs that are left are withdrawn and their kernels killed.
     """
-    client = connect(scheduler)
     sweep = _WorkerSweep(store, tags)
-    with client:
-        _register_with_workers(client, sweep)
+    with cluster_with(sweep, scheduler) as client:
+        for worker, problem in client.run(sweep.check, on_error="return").items():
+            if problem is not None:
+                raise CoreflabError(f"The worker at {worker} cannot run this study. {problem}")
         # Priorities keep the study's order, in which one seed of everything comes first.
         ids = {f"{sweep.name}-{number}": job for number, job in enumerate(jobs)}
         futures = [
@@ -50,36 +49,13 @@ def execute(
                 try:
                     yield future.result()
                 except KilledWorker:
-                    error_text = "Every worker that took this run died. Check their memory."
-                    record = store.close_job(future.key, "KILLED", error_text).record
-                    yield Outcome(ids[future.key], 0, record, None if record else error_text)
+                    error = "Every worker that took this run died. Check their memory."
+                    record = store.close_job(future.key, "KILLED", error).record
+                    yield Outcome(ids[future.key], 0, record, None if record else error)
                 future.release()
-        except (CancelledError, OSError) as error:
-            raise CoreflabError(
-                f"The Dask scheduler at {scheduler} has gone. The same command runs what is left."
-            ) from error
         finally:
             if client.status == "running":
-                with suppress(OSError):
-                    client.cancel(futures)
-                    client.unregister_worker_plugin(sweep.name)
-
-
-def _register_with_workers(client: Client, sweep: "_WorkerSweep") -> None:
-    """Hand the sweep to all workers, later ones included, once those present have passed."""
-    try:
-        answers = client.run(sweep.check, on_error="return")
-        for worker, problem in answers.items():
-            if problem is not None:
-                raise CoreflabError(f"The worker at {worker} cannot run this study. {problem}")
-        client.register_plugin(sweep)
-    except ImportError as error:
-        raise CoreflabError(
-            f"The cluster cannot load coreflab: {error}. Start the scheduler and the workers in "
-            "an environment that has it."
-        ) from error
-    if not answers:
-        warn("The cluster has no workers yet. The runs wait for them.")
+                client.cancel(futures)
 
 
 def _run(name: str, job_id: str, job: Job) -> Outcome:
