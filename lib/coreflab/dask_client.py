@@ -45,5 +45,5 @@ def cluster_with(plugin: "WorkerPlugin", scheduler: str) -> Iterator["Client"]:
             ) from error
         finally:
             if client.status == "running":
-                with suppress(OSError):
+                with suppress(OSError, ValueError):
                     client.unregister_worker_plugin(plugin.name)

@@ -18,6 +18,7 @@ from pydantic import (
     ValidationInfo,
     create_model,
     field_validator,
+    model_validator,
 )
 
 from coreflab.corpus import ChainScope, Corpus, Kind, load_corpus
@@ -151,6 +152,18 @@ class Parameters(BaseModel):
         return value
 
     @classmethod
+    def presets(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        """What the `profile` among these values sets."""
+        return {}
+
+    @model_validator(mode="after")
+    def _fill_from_profile(self) -> Self:
+        for name, value in self.presets(self.__dict__).items():
+            if self.__dict__[name] is None:
+                self.__dict__[name] = value
+        return self
+
+    @classmethod
     def checked(cls, values: Mapping[str, Any]) -> Self:
         """Validate names and types, and report every problem in one message."""
         try:
@@ -238,7 +251,8 @@ class Parameters(BaseModel):
     @classmethod
     def usual(cls, params: Mapping[str, str]) -> dict[str, Any]:
         """The values that a run with these logged params would have had, left alone."""
-        return {name: field.default for name, field in cls.model_fields.items()}
+        defaults = {name: field.default for name, field in cls.model_fields.items()}
+        return defaults | cls.presets(params)
 
     @classmethod
     def from_logged(cls, params: Mapping[str, str]) -> dict[str, Any]:

@@ -5,12 +5,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import (
-    Field,
-    PositiveFloat,
-    PositiveInt,
-    model_validator,
-)
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from coreflab.evaluation.unseen.task import TopicSource
 from coreflab.features.embeddings.elmo_features import OFFICIAL_NAME
@@ -128,12 +123,9 @@ class JointParameters(UnseenParameters):
     link_weighting: Annotated[float, Field(ge=0, le=2)] | None = None
     averaging: Annotated[float, Field(ge=0, lt=1)] | None = None
 
-    @model_validator(mode="after")
-    def _fill_from_profile(self) -> Self:
-        for name, value in _PROFILES[self.profile].items():
-            if self.__dict__[name] is None:
-                self.__dict__[name] = value
-        return self
+    @classmethod
+    def presets(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        return _PROFILES.get(values.get("profile", ""), {})
 
     @model_validator(mode="after")
     def _reset_what_changes_nothing(self) -> Self:
@@ -156,10 +148,6 @@ class JointParameters(UnseenParameters):
     def parser_source(self) -> str | None:
         """The spaCy pipeline to load, if the roles or the heads need one."""
         return self.parser if "parse" in (self.roles, self.heads) else None
-
-    @classmethod
-    def usual(cls, params: Mapping[str, str]) -> dict[str, Any]:
-        return super().usual(params) | _PROFILES.get(params.get("profile", ""), {})
 
     @classmethod
     def from_logged(cls, params: Mapping[str, str]) -> dict[str, Any]:

@@ -1,10 +1,10 @@
 """Parameters of the mention-pair models, and what their two profiles set."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal
 
 import numpy as np
-from pydantic import NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 from coreflab.evaluation.masked.splits import LinkSplit, NonLinks
 from coreflab.parameters.masked import SMALL_ENCODER, MaskedParameters
@@ -20,10 +20,6 @@ _LEARNING_RATES = {
     "gpu": {"full": 2e-5, "adapter": 3e-4, "lora": 3e-4},
 }
 _CPU_GRAPH_PAIRS = 20_000  # a few minutes of BERT-base; ECB+ has 340,000 pairs inside topics
-
-
-def _presets(profile: str, variant: str) -> dict[str, Any]:
-    return _PROFILES[profile] | {"learning_rate": _LEARNING_RATES[profile][variant]}
 
 
 class MentionPairParameters(MaskedParameters):
@@ -45,16 +41,10 @@ class MentionPairParameters(MaskedParameters):
     max_updates: Added[PositiveInt | None] = None
     graph_view: bool | None = None
 
-    @model_validator(mode="after")
-    def _fill_from_profile(self) -> Self:
-        for name, value in _presets(self.profile, self.variant).items():
-            if self.__dict__[name] is None:
-                self.__dict__[name] = value
-        return self
-
     @classmethod
-    def usual(cls, params: Mapping[str, str]) -> dict[str, Any]:
-        return super().usual(params) | _presets(params["profile"], params["variant"])
+    def presets(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        profile, variant = values["profile"], values["variant"]
+        return _PROFILES[profile] | {"learning_rate": _LEARNING_RATES[profile][variant]}
 
     def affords_graph_view(self, split: LinkSplit) -> bool:
         """Whether to score every pair inside a topic, which the graph view needs."""
