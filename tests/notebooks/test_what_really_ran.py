@@ -130,6 +130,8 @@ def test_autoreload_is_never_refused_and_a_module_is_code(workspace, lab):
     assert len(plan().pending) == 1
     assert kernel.run(kernel.cell(MODEL), *kernel.below(MODEL)) is None and CURE in kernel.said
 
+    kernel.edit("%load_ext autoreload\n%autoreload 2", "")
+    kernel.save()
     kernel = lab()  # in order this time, but with what the module held before
     kernel.run(*kernel.through("import helper"))
     helper.write_text("SCALE = 300\n")

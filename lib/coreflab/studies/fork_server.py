@@ -73,7 +73,12 @@ if __name__ == "__main__":
     if request := serve(json.loads(sys.argv[1]), sys.argv[2:]):
         from ipykernel.kernelapp import IPKernelApp
 
+        from coreflab.tracking.identity import watch_modules
+
         os.chdir(request["folder"])
         os.environ.update(request["environment"])
         tempfile.tempdir = None  # an import may have fixed it before TMPDIR was set
-        IPKernelApp.launch_instance(argv=request["arguments"], parent_handle=os.getppid())
+        kernel = IPKernelApp.instance(parent_handle=os.getppid())
+        kernel.initialize(request["arguments"])
+        watch_modules()  # as importing coreflab would, had the server not done that already
+        kernel.start()

@@ -18,7 +18,7 @@ from coreflab.errors import CoreflabError
 from coreflab.parameters import Parameters
 from coreflab.parameters.kernel import current_kernel
 from coreflab.parameters.notebook_file import NotebookFile
-from coreflab.tracking.identity import Draft, code_param, executed_notebook, watch_modules
+from coreflab.tracking.identity import Draft, code_param, executed_notebook
 from coreflab.tracking.naming import identity_tags
 from coreflab.tracking.records import CONFIGURATION, DRAFT, JOB, NAME, given_tags, run_params
 from coreflab.tracking.resources import Usage, environment_tags, measure
@@ -43,7 +43,6 @@ class Run:
         self._kernel = current_kernel()
         self._first_cell = self._kernel.current_number if self._kernel else 0
         self._check_parameters()
-        watch_modules()  # a forked kernel had imported this package before it had cells
         self.id = create_run(store, params, tags)
         self._scratch = tempfile.TemporaryDirectory(prefix="coreflab-run-")
         self._measured: dict[str, float] = {}
