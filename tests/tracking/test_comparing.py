@@ -96,6 +96,9 @@ def test_every_reference_run_has_the_values_that_would_repeat_it():
     for run in read_records(SHIPPED.reference_runs):
         notebook = NOTEBOOKS[run.params["notebook"]]
         values = notebook.checked(notebook.from_logged(run.params)).model_dump(exclude_none=True)
-        differing = {name for name in values if str(values[name]) != run.params.get(name)}
-        assert differing <= {"holdout", "static", "layers"}
+        unlogged = {
+            n: str(f.default) for n, f in notebook.model_fields.items() if notebook.is_added(n)
+        }
+        differing = {n for n in values if str(values[n]) != (unlogged | run.params).get(n)}
+        assert differing <= {"static", "layers"}
         assert values.get("static") != "word2vec-trained"

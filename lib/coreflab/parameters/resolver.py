@@ -1,5 +1,6 @@
 """Parameters of the resolvers' training runs."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -9,7 +10,7 @@ from coreflab.corpus import Corpus, Document, load_corpus
 from coreflab.corpus.whole_texts import RELEASES
 from coreflab.errors import suggestion
 from coreflab.parameters.masked import SMALL_ENCODER
-from coreflab.parameters.roles import Bookkeeping
+from coreflab.parameters.roles import Added, Bookkeeping
 from coreflab.parameters.unseen import UnseenParameters
 from coreflab.parameters.weights_file import WeightsFile
 
@@ -98,9 +99,8 @@ class ArticleResolverParameters(UnseenParameters):
         "profile": "full",
         "model_version": 1,
     }
-    needs_cell = ("weights",)
 
-    weights: str | None = None
+    weights: Added[str | None] = None
     encoder: str = SMALL_ENCODER
     depth: PositiveInt | None = None
     whole_texts: list[str] = Field([])
@@ -173,12 +173,14 @@ class ArticleResolverParameters(UnseenParameters):
         language, kind = self.target_language, self.default_kind
         return [load_corpus(source, language=language, kind=kind) for source in self.transfer]
 
-    def logged(self) -> dict[str, Any]:
+    def _located(self, values: Mapping[str, Any]) -> dict[str, Any]:
         if stored := self.weights_file():
-            values = self.constants | self.model_dump(exclude_none=True, exclude={*_TRAINING_ONLY})
-            values |= stored.logged() | {"resolver_language": self.target_language}
-        else:
-            values = super().logged()
+            return stored.logged() | {"resolver_language": self.target_language}
+        return super()._located(values)
+
+    def logged(self) -> dict[str, Any]:
+        unused = _TRAINING_ONLY if self.weights else ()
+        values = {name: value for name, value in super().logged().items() if name not in unused}
         return (
             values
             | _logged("whole_texts", [texts.corpus for texts in self.whole_corpora()])
