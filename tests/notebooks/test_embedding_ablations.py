@@ -110,7 +110,9 @@ def test_each_of_the_papers_models_trains_and_resolves(run, toys):
     history = train_joint(model, train, split.train.key, dev, Judge(split.dev), schedule=schedule)
     assert not model.event.first.weight.equal(untrained)
     metrics = score_unseen(split.test, resolve(model, test, history.thresholds))
-    assert 0 < metrics["conll_f1"] <= 1 and metrics["entity_muc_f1"] > 0
+    # One epoch on toy vectors merges next to nothing, so these are the starting chains' scores.
+    scores = metrics["conll_f1"], metrics["entity_conll_f1"]
+    assert scores == pytest.approx((0.364, 0.345), abs=0.02) and metrics["entity_muc_f1"] > 0
 
 
 def test_the_encoders_layers_and_scale(toys):
@@ -170,6 +172,8 @@ def test_what_the_notebook_logs(workspace, toys):
 
     loaded = load_run(joint.run_id).predictions().views["event"]
     assert score_labels(loaded.key, loaded.response).conll_f1 == joint.metrics["conll_f1"]
+    assert lemma.metrics["conll_f1"] == pytest.approx(0.503, abs=0.005)
+    assert joint.metrics["conll_f1"] == pytest.approx(0.38, abs=0.05)
     metrics, inputs = joint.metrics, 3 * (8 + 5 * 60) + 200
     assert set(JOINT_RECORD.split()) <= metrics.keys()
     assert (joint.params["encoder"], joint.params["static"]) == ("elmo:toy", "news.vec")

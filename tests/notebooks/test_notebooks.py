@@ -36,6 +36,18 @@ RECORD = """conll_f1 conll_f1_hard conll_f1_graph muc_f1 bcub_recall ceafe_preci
     ap_hard threshold conll_f1_low_hard tp_span_distance recall_other_lemma_hard train_seconds
     train_cpu_seconds inference_seconds inference_cpu_seconds trainable_parameters model_mb
     validation_conll_f1_hard peak_ram_mb train_peak_ram_mb inference_peak_ram_mb"""
+CONTROLS = {
+    "closure": 0.976,
+    "same_topic": 0.663,
+    "lemma": 0.577,
+    "lookup": 0.855,
+    "cosine": 0.819,
+    "propagated": 0.961,
+    "pooled": 0.961,
+    "random_gcn": 0.938,
+}
+HARD_VIEW = CONTROLS | {"gae": 0.969, "vgae": 0.957}
+"""CoNLL F1 on the sample. One pair moves it by about a point."""
 
 
 @pytest.fixture(scope="module")
@@ -83,16 +95,16 @@ def find(runs, model, seed="0"):
 
 def test_the_quickstart_logs_the_run_record_for_every_model(quickstart):
     printed, runs = quickstart
-    controls = ["closure", "same_topic", "lemma", "lookup", "cosine", "propagated", "pooled"]
-    controls.append("random_gcn")
-    assert [run.params["model"] for run in runs] == [*controls, "gae", "vgae", "gae", "vgae"]
+    assert [run.params["model"] for run in runs] == [*CONTROLS, "gae", "vgae", "gae", "vgae"]
     split = masked_task(load_corpus("sample")).split
     for run in runs:
         assert set(RECORD.split()) <= run.metrics.keys()
         assert run.params["split_fingerprint"] == split.fingerprint
         assert {"commit", "hardware", "threads", "version.torch"} <= run.tags.keys()
         assert run.metrics["conll_f1_low_hard"] <= run.metrics["conll_f1_hard"] <= 1
-        assert figures(run) == (1 if run.params["model"] in controls else 3)
+        expected = HARD_VIEW[run.params["model"]]
+        assert run.metrics["conll_f1_hard"] == pytest.approx(expected, abs=0.025)
+        assert figures(run) == (1 if run.params["model"] in CONTROLS else 3)
         drawn = Store().client.list_artifacts(run.run_id, "plots")
         assert len(drawn) == figures(run) and "code" not in run.params
         assert "<img" in Store().artifact(run, f"{run.params['notebook']}.html").read_text()
@@ -172,7 +184,7 @@ def test_mention_pair_and_its_analysis(quickstart):
     assert pair.params["split_fingerprint"] == gae.params["split_fingerprint"]
     assert set(RECORD.split()) <= pair.metrics.keys()
     assert (pair.params["profile"], pair.params["context"]) == ("cpu", "span")
-    assert pair.metrics["updates"] == 60 and pair.metrics["auc"] > 0.6
+    assert pair.metrics["updates"] == 60 and pair.metrics["auc"] == pytest.approx(0.75, abs=0.08)
     assert conll_f1_of(chains_page(pair)) == pytest.approx(pair.metrics["conll_f1_graph"])
     weights = load_file(Store().artifact(pair, "weights.safetensors"))
     assert sum(w.size for w in weights.values()) == pair.metrics["trainable_parameters"] < 200_000
