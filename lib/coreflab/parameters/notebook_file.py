@@ -45,9 +45,14 @@ class NotebookFile:
 
     def write(self, path: Path) -> None:
         """The code alone, as a notebook that papermill can run."""
-        cells = [
-            {"cell_type": "code", "source": cell.source, "outputs": [], "execution_count": None}
-            | {"metadata": {"tags": ["parameters"] if cell is self.parameters_cell else []}}
+        cells: list[dict[str, Any]] = [
+            {
+                "cell_type": "code",
+                "source": cell.source,
+                "metadata": {"tags": ["parameters"] if cell is self.parameters_cell else []},
+                "outputs": [],
+                "execution_count": None,
+            }
             for cell in self.cells
         ]
         python = {"name": "python3", "display_name": "Python 3", "language": "python"}
