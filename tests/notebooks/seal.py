@@ -13,9 +13,9 @@ from coreflab.parameters.notebook_file import NotebookFile
 from coreflab.tracking.identity import SEAL, seal
 
 if __name__ == "__main__":
-    for name, parameters in NOTEBOOKS.items():
+    for path in (Path(__file__).parents[2] / "notebooks").glob("[0-9]*.ipynb"):
+        parameters = NOTEBOOKS[path.stem]
         if "protocol" in parameters.constants:
-            path = Path(__file__).parents[2] / "notebooks" / f"{name}.ipynb"
             notebook = nbformat.read(path, as_version=4)
             notebook.metadata[SEAL] = seal(NotebookFile.read(path), parameters)
             nbformat.write(notebook, path)

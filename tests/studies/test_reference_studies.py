@@ -56,4 +56,5 @@ def test_the_studies_call_every_reference_run_done():
     for values in ({"corpus": ["gvc_dev"]}, {"kind": ["entity"]}):  # as that file's comment says
         plans.append((other_splits, {"split_seed": [0], **values}))
     done = {key for path, values in plans for key in Sweep.plan(path, overrides=values).done}
-    assert [run.tags["mlflow.runName"] for run in RUNS if run.key not in done] == []
+    # The first resolver can no longer be trained, so no study plans its runs.
+    assert [run.params["model"] for run in RUNS if run.key not in done] == ["resolver"] * 4

@@ -86,8 +86,10 @@ def test_only_finds_a_part_that_is_left_out(read, nothing):
     ],
 )
 def test_set_and_only_give_a_list_whole_to_a_parameter_that_takes_one(read, text, lists):
-    assert [run.transfer for run in read("runs: [10_resolve]", f"transfer={text}")] == lists
-    runs = read("runs: [10_resolve]", "transfer=[[],[a],[b],[a,b]]")
+    assert [
+        run.transfer for run in read("runs: [13_article_resolver]", f"transfer={text}")
+    ] == lists
+    runs = read("runs: [13_article_resolver]", "transfer=[[],[a],[b],[a,b]]")
     chosen = select(runs, parse_assignments([f"transfer={text}"], "--only"))
     assert [run.transfer for run in chosen] == lists
 

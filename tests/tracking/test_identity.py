@@ -11,6 +11,7 @@ from coreflab.tracking.identity import SEAL, code_param, seal
 from coreflab.workspace import Workspace
 
 ROOT = Path(__file__).parents[2]
+NUMBERED = sorted(path.stem for path in ROOT.glob("notebooks/[0-9]*.ipynb"))
 CELLS = {
     "imports": "from models import Net",
     "parameters": "# Parameters.\nepochs = 1",
@@ -74,7 +75,7 @@ def test_so_is_each_of_the_users_modules_that_an_import_leads_to(workspace, name
     assert code() != before
 
 
-@pytest.mark.parametrize("name", [n for n, p in NOTEBOOKS.items() if "protocol" in p.constants])
+@pytest.mark.parametrize("name", [n for n in NUMBERED if "protocol" in NOTEBOOKS[n].constants])
 def test_every_released_notebook_is_known_as_such(name):
     notebook = NotebookFile.read(ROOT / "notebooks" / f"{name}.ipynb")
     assert notebook.metadata[SEAL] == seal(notebook, NOTEBOOKS[name]), "Run `make fingerprints`."
