@@ -6,11 +6,11 @@ import pytest
 from coreflab.errors import CoreflabError
 from coreflab.parameters import (
     NOTEBOOKS,
+    ArticleResolverParameters,
     BaselineParameters,
     GaeParameters,
     JointParameters,
     MentionPairParameters,
-    ResolverParameters,
 )
 from coreflab.parameters.base import IN_NO_CELL
 from coreflab.parameters.roles import Added
@@ -68,7 +68,7 @@ def test_bad_values_are_named(given, message):
 
 @pytest.mark.parametrize(("given", "expected"), [("null", []), (None, []), ("gvc", ["gvc"])])
 def test_one_value_or_none_is_a_list(given, expected):
-    assert ResolverParameters.checked({"transfer": given}).transfer == expected
+    assert ArticleResolverParameters.checked({"transfer": given}).transfer == expected
 
 
 def test_a_mended_parameters_cell_forgets_the_mistake():

@@ -161,3 +161,9 @@ def test_the_studies_hold_the_papers_models():
     assert models("ecb/graph_autoencoders.yaml") == {"gae": 6 * 3, "vgae": 6 * 3}
     assert models("ecb/low_data.yaml") == {"gae": 6 * 8 * 3, "vgae": 6 * 8 * 3}
     assert models("encore/table1.yaml") == {"gae": 18, "vgae": 18, "mention_pair": 9}
+
+
+def test_a_study_of_the_first_resolver_is_told_its_successor(workspace):
+    (study := workspace.root / "old.yaml").write_text("runs: [10_resolve]")
+    with pytest.raises(CoreflabError, match="successor is 13_article_resolver"):
+        read_study(study)

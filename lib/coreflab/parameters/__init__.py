@@ -16,7 +16,7 @@ from coreflab.parameters.kernel import current_kernel
 from coreflab.parameters.masked import BaselineParameters, GaeParameters, VgaeParameters
 from coreflab.parameters.mention_pair import MentionPairParameters
 from coreflab.parameters.own import MaskedModelParameters, UnseenModelParameters
-from coreflab.parameters.resolver import ArticleResolverParameters, ResolverParameters
+from coreflab.parameters.resolver import ArticleResolverParameters
 from coreflab.parameters.roles import Role, role_in
 
 current_kernel()  # a notebook imports this in its first cell, so all its cells are seen to run
@@ -33,7 +33,6 @@ NOTEBOOKS: dict[str, type[Parameters]] = {
         JointParameters,
         AnalysisParameters,
         LowDataParameters,
-        ResolverParameters,
         ReportParameters,
         ChainGaeParameters,
         ArticleResolverParameters,
@@ -77,7 +76,6 @@ __all__ = [
     "MentionPairParameters",
     "Parameters",
     "ReportParameters",
-    "ResolverParameters",
     "UnseenModelParameters",
     "VgaeParameters",
     "role_of",

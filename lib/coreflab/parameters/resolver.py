@@ -1,8 +1,8 @@
-"""Parameters of the resolvers' training runs."""
+"""Parameters of the resolver's training runs."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Self
 
 from pydantic import Field, PositiveInt, field_validator, model_validator
 
@@ -13,8 +13,6 @@ from coreflab.parameters.masked import SMALL_ENCODER
 from coreflab.parameters.roles import Added, Bookkeeping
 from coreflab.parameters.unseen import UnseenParameters
 from coreflab.parameters.weights_file import WeightsFile
-
-Share = Annotated[float, Field(gt=0, lt=1)]
 
 ARTICLE_ABLATIONS = {
     "context_layers": "the LSTM that reads the sentence for mention detection",
@@ -48,37 +46,6 @@ def _as_list(value: Any) -> Any:
     if str(value).strip().lower() in ("none", "null", ""):
         return []
     return value if isinstance(value, list) else [value]
-
-
-class ResolverParameters(UnseenParameters):
-    notebook = "10_resolve"
-    constants: ClassVar = {
-        "protocol": "unseen",
-        "model": "resolver",
-        "profile": "full",
-        "model_version": 1,
-    }
-
-    encoder: str = SMALL_ENCODER
-    pipeline: Literal["best", "pairs", "exact_gae", "confident_gae"] = "best"
-    epochs: PositiveInt = 3
-    detector_epochs: PositiveInt = 16
-    known_links: list[Share] = Field([0.05, 0.15])
-    plain_text: bool = True
-    transfer: list[str] = Field([])
-
-    _lists = field_validator("known_links", "transfer", mode="before")(_as_list)
-
-    def other_corpora(self) -> list[Corpus]:
-        """Those that `transfer` names. They are test data, so the trial of a search gets none."""
-        return [] if self.search else self._transfer_corpora()
-
-    def _transfer_corpora(self) -> list[Corpus]:
-        language, kind = self.language, self.default_kind
-        return [load_corpus(source, language=language, kind=kind) for source in self.transfer]
-
-    def logged(self) -> dict[str, Any]:
-        return super().logged() | _logged("transfer", self._transfer_corpora())
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,8 @@ from coreflab.workspace import Workspace
 def find_notebook(name: Any, workspace: Workspace) -> type[Parameters]:
     """The parameters of the notebook that a study calls `name`."""
     stem = Path(str(name).strip()).name.removesuffix(".ipynb")
+    if stem == "10_resolve":
+        raise CoreflabError("10_resolve is gone. Its successor is 13_article_resolver.")
     if (path := workspace.notebooks / f"{stem}.ipynb").is_file():
         return parameters_of(path)
     if stem in NOTEBOOKS:

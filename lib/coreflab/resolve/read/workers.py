@@ -5,8 +5,6 @@ Dask hands a dead worker's articles to another, and each result is cached as it 
 
 import uuid
 from collections.abc import Iterator, Mapping
-from concurrent.futures import CancelledError
-from contextlib import suppress
 from itertools import islice
 from threading import Lock
 from typing import Any
@@ -14,8 +12,8 @@ from typing import Any
 import torch
 
 from coreflab.corpus.documents import Document
-from coreflab.dask_client import connect
-from coreflab.errors import CoreflabError, warn
+from coreflab.dask_client import cluster_with
+from coreflab.errors import CoreflabError
 from coreflab.features.cache import Arrays
 from coreflab.resolve.read.analysis import Analyser
 
@@ -53,39 +51,22 @@ def analyse_on_cluster(
 ) -> Iterator[tuple[int, Arrays]]:
     """Each document's number and analysis, in the order in which they are finished."""
     plugin, waiting = _WorkerAnalyser(analyser), iter(documents.items())
-    with connect(scheduler) as client:
+    with cluster_with(plugin, scheduler) as client:
+        running = as_completed(loop=client.loop)
+
+        def submit(count: int) -> None:
+            for number, document in islice(waiting, count):
+                key = f"{plugin.name}-{number}"
+                running.add(client.submit(_analyse, plugin.name, number, document, key=key))
+
+        submit(_IN_FLIGHT)
         try:
-            client.register_plugin(plugin)
-            if not client.nthreads():
-                warn("The cluster has no workers yet. The articles wait for them.")
-            running = as_completed(loop=client.loop)
-
-            def submit(count: int) -> None:
-                for number, document in islice(waiting, count):
-                    key = f"{plugin.name}-{number}"
-                    running.add(client.submit(_analyse, plugin.name, number, document, key=key))
-
-            submit(_IN_FLIGHT)
             for future in running:
                 yield future.result()
                 future.release()
                 submit(1)
-        except ImportError as error:
-            raise CoreflabError(
-                f"The cluster cannot load coreflab: {error}. Start the scheduler and the workers "
-                "in an environment that has it."
-            ) from error
         except KilledWorker as error:
             raise CoreflabError(
                 "Every worker that took one of the articles died. Check their memory. The same "
                 "command reads the articles that are left."
             ) from error
-        except (CancelledError, OSError) as error:
-            raise CoreflabError(
-                f"The Dask scheduler at {scheduler} has gone. The same command reads the "
-                "articles that are left."
-            ) from error
-        finally:
-            if client.status == "running":
-                with suppress(OSError, ValueError):
-                    client.unregister_worker_plugin(plugin.name)
