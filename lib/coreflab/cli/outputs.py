@@ -14,7 +14,7 @@ from coreflab.corpus.losses import corpus_loss
 from coreflab.errors import CoreflabError
 from coreflab.overview.tables import protect_tables, table_paths
 from coreflab.replacing import protect, taking_turns
-from coreflab.reports.browser.page import page_loss, page_texts, write_browser
+from coreflab.reports.browser.page import page_loss, write_browser
 from coreflab.resolve import Resolution
 from coreflab.resolve.api import Request
 from coreflab.resolve.collection.adding import is_collection
@@ -85,8 +85,9 @@ class Outputs:
         """The input is never overwritten. Only a collection may renew itself."""
         may_renew = len(found.inputs) == 1 and is_collection(found.corpus) and keeps_chains
         for path in self.paths:
-            is_our_page = path == self.page and path.is_file() and page_texts(path) is not None
-            if not (is_our_page or (may_renew and path == self.collection)):
+            # A folder may hold earlier tables and pages, which are not read. `check_losses` knows.
+            is_checked = source.expanduser().is_dir() and not self.force
+            if not (is_checked or (may_renew and path == self.collection)):
                 found.protect_from(path)
         if self.corpus and source.expanduser().resolve() in self.corpus.resolve().parents:
             raise CoreflabError(

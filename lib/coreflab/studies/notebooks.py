@@ -13,8 +13,7 @@ from coreflab.workspace import Workspace
 def find_notebook(name: Any, workspace: Workspace) -> type[Parameters]:
     """The parameters of the notebook that a study calls `name`."""
     stem = Path(str(name).strip()).name.removesuffix(".ipynb")
-    if stem == "10_resolve":
-        raise CoreflabError("10_resolve is gone. Its successor is 13_article_resolver.")
+    _refuse_removed(stem)
     if (path := workspace.notebooks / f"{stem}.ipynb").is_file():
         return parameters_of(path)
     if stem in NOTEBOOKS:
@@ -29,6 +28,7 @@ def parameters_of(path: Path) -> type[Parameters]:
     A numbered notebook keeps the library's defaults, so that trying a value in JupyterLab does not
     change what a study means. Any other notebook has the defaults of its cell.
     """
+    _refuse_removed(path.stem)
     notebook = NotebookFile.read(path)
     if (cell := notebook.parameters_cell) is None:
         raise CoreflabError(
@@ -50,3 +50,8 @@ def parameters_of(path: Path) -> type[Parameters]:
     if is_numbered:
         return base.extended(base.own_values(cell))
     return base.extended(values | base.own_values(cell), file=path.stem)
+
+
+def _refuse_removed(stem: str) -> None:
+    if stem == "10_resolve":
+        raise CoreflabError("10_resolve is gone. Its successor is 13_article_resolver.")

@@ -45,6 +45,8 @@ def load_run(
         )
     known = NOTEBOOKS.get(record.params.get("notebook", ""), OWN_MODELS[protocol])
     values = given_values(record, known) | ({"corpus": str(corpus)} if corpus else {})
+    if "model" in known.model_fields:  # also for the first resolver, which has no class any more
+        values.setdefault("model", record.params["model"])
     parameters = known.checked(values)
     assert isinstance(parameters, MaskedParameters | UnseenParameters)
     data = parameters.load()

@@ -53,18 +53,14 @@ def write_browser(response: Corpus, path: Path, *, key: Corpus | None = None) ->
     write_text(path, browser_page(response, key=key))
 
 
-def page_texts(path: Path) -> list[str] | None:
-    """The articles in a file that `write_browser` wrote, or `None` for any other file."""
-    found = _DATA.search(path.read_text(encoding="utf-8", errors="replace"))
-    if not found or '"keyChains":' not in found[1]:
-        return None
-    return [document["text"] for document in json.loads(found[1])["documents"]]
-
-
 def page_loss(path: Path, response: Corpus) -> str | None:
     """For `replacing.protect`. A page may be the only place that holds an article's text."""
-    old, new = page_texts(path), {document.text for document in response.documents}
-    return NOT_OURS if old is None else lost_articles(sum(text not in new for text in old))
+    found = _DATA.search(path.read_text(encoding="utf-8"))
+    data = json.loads(found[1]) if found else None
+    if not isinstance(data, dict) or "keyChains" not in data:
+        return NOT_OURS
+    texts = {document.text for document in response.documents}
+    return lost_articles(sum(document["text"] not in texts for document in data["documents"]))
 
 
 @dataclass(frozen=True)
