@@ -8,11 +8,13 @@ import math
 import sqlite3
 import sys
 import uuid
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
-from coreflab.tracking.records import COMPLETE, NAME, ORIGIN, RunRecord
+from coreflab.tracking.records import COMPLETE, FORMAT_VERSION, NAME, ORIGIN, RunRecord
 
 
 def insert_runs(path: Path, records: Iterable[RunRecord], experiments: Mapping[str, str]) -> None:
@@ -55,3 +57,35 @@ def _stored(value: float) -> tuple[float, bool]:
     if math.isnan(value):
         return 0.0, True
     return math.copysign(sys.float_info.max, value) if math.isinf(value) else value, False
+
+
+def select_runs(path: Path) -> list[RunRecord]:
+    """Every completed run. MLflow's client makes objects of each value, in 20 times as long."""
+    with closing(sqlite3.connect(path, timeout=60)) as database:
+        database.execute("BEGIN")  # so that all the tables are read as they were at one moment
+        logged: dict[str, dict[str, dict[str, Any]]] = {}
+        for name, query in (
+            ("params", "SELECT run_uuid, key, value FROM params"),
+            ("tags", "SELECT run_uuid, key, value FROM tags"),
+            ("metrics", "SELECT run_uuid, key, IIF(is_nan, NULL, value) FROM latest_metrics"),
+        ):
+            logged[name] = defaultdict(dict)
+            for run, key, value in database.execute(query):
+                logged[name][run][key] = math.nan if value is None and name == "metrics" else value
+        runs = database.execute(
+            "SELECT run_uuid, experiments.name, start_time FROM runs JOIN experiments USING "
+            "(experiment_id) WHERE 'active' = runs.lifecycle_stage "
+            "AND 'active' = experiments.lifecycle_stage"
+        ).fetchall()
+    return [
+        RunRecord(
+            format_version=FORMAT_VERSION,
+            run_id=run,
+            experiment=experiment,
+            status="FINISHED",
+            start_time=start_time,
+            **{name: by_run[run] for name, by_run in logged.items()},
+        )
+        for run, experiment, start_time in runs
+        if logged["tags"][run].get(COMPLETE) == "true"
+    ]

@@ -32,7 +32,7 @@ from coreflab.evaluation.predictions import FILE_NAME as PREDICTIONS
 from coreflab.evaluation.predictions import Predictions
 from coreflab.progress import tqdm
 from coreflab.replacing import protect
-from coreflab.tracking.bulk import insert_runs
+from coreflab.tracking.bulk import insert_runs, select_runs
 from coreflab.tracking.frame import runs_frame
 from coreflab.tracking.records import (
     COMPLETE,
@@ -109,7 +109,7 @@ class Store:
         # The first logs a traceback for each error that it then raises.
         logging.getLogger("mlflow.store.db.utils").setLevel(logging.CRITICAL)
         logging.getLogger("alembic").setLevel(logging.WARNING)
-        is_own = uri is None and self.workspace.uses_own_store
+        self._is_own = is_own = uri is None and self.workspace.uses_own_store
         if is_own and make_url(self.uri).database != self.workspace.database.as_posix():
             raise CoreflabError(
                 f"MLflow cannot keep a store in {self.workspace.store}, because it reads `?` and "
@@ -347,7 +347,10 @@ class Store:
 
     def _completed(self, view: int, *conditions: str) -> list[RunRecord]:
         condition = " AND ".join([f"tags.`{COMPLETE}` = 'true'", *conditions])
-        records = (_record(*found) for found in self._search(condition, view))
+        if self._is_own and view == ViewType.ACTIVE_ONLY and not conditions:
+            records = select_runs(self.workspace.database)
+        else:
+            records = [_record(*found) for found in self._search(condition, view)]
         return sorted(records, key=lambda record: (record.start_time, record.origin))
 
     def _experiment_id(self, name: str) -> str:
