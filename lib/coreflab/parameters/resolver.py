@@ -77,9 +77,9 @@ class ArticleResolverParameters(UnseenParameters):
     detector_epochs: PositiveInt = 8
     ranker_epochs: PositiveInt = 8
     linker_epochs: PositiveInt = 3
-    plain_text: bool = True
+    plain_text: Bookkeeping[bool] = True
     transfer: Bookkeeping[list[str]] = Field([])
-    ablations: list[str] = Field([])
+    ablations: Bookkeeping[list[str]] = Field([])
 
     _lists = field_validator("whole_texts", "phrase_texts", "transfer", "ablations", mode="before")(
         _as_list
