@@ -11,8 +11,7 @@ from itertools import count, islice
 from pathlib import Path
 
 from coreflab.reports import report_pages, write_report
-from coreflab.reports.results import group_runs
-from coreflab.tracking import RunRecord, Store
+from coreflab.tracking import RunRecord, Store, scored_runs
 from coreflab.tracking.records import KEY, read_records, run_key, write_records
 from coreflab.tracking.resources import measure
 from coreflab.workspace import Workspace
@@ -33,10 +32,10 @@ def one_size(originals: list[RunRecord], size: int) -> list[float]:
         with measure() as filling:
             store = Store(workspace)
         with measure() as reading:
-            records = store.runs()
+            runs = store.frame()
         with measure() as reporting:
-            write_report(report_pages(records, store.predictions), workspace.resolve("report"))
-    if len(records) != size or sum(len(result.runs) for result in group_runs(records)) != size:
+            write_report(report_pages(runs, store), workspace.resolve("report"))
+    if len(scored_runs(runs)) != size:
         raise SystemExit(f"The report does not see all of the {size:,} runs.")
     peak = max(reading.peak_ram_mb, reporting.peak_ram_mb) / 1000
     return [filling.seconds, reading.seconds, reporting.seconds, peak]

@@ -1,9 +1,11 @@
 """Run records with made-up numbers, for testing the store and the report."""
 
 import itertools
+from types import SimpleNamespace
 
 from coreflab.reports.graph_paper.published import ENCODERS, PUBLISHED
-from coreflab.tracking import RunRecord
+from coreflab.tracking import Comparer, RunRecord, scored_runs
+from coreflab.tracking.frame import runs_frame
 from coreflab.tracking.records import KEY, REFERENCE, SEARCH_METRIC, run_key
 
 _CLOCK = itertools.count(1_700_000_000_000)
@@ -50,6 +52,18 @@ def record(model="gae", score=0.5, *, reference=False, metrics=None, tags=None, 
     )
 
 
+def scored(records):
+    """The frame that the report's queries take."""
+    return scored_runs(runs_frame(list(records)))
+
+
+def comparer(records=(), predictions=lambda record: None):
+    """Over a store that has these runs, with the predictions that the function gives."""
+    store = SimpleNamespace(runs=lambda: records, predictions=predictions)
+    store.has_artifact = lambda record, name: False
+    return Comparer(store)
+
+
 def bounded(score, margin=0.002):
     """A score with its bootstrap bounds, in the hard and the graph view."""
     ends = {"": score, "_low": score - margin, "_high": score + margin}
@@ -74,7 +88,7 @@ def search(final, trials=4):
 
 def paper_runs(score, fraction=0.85, metrics=lambda published: {}, seeds=(0,), **settings):
     """Runs of the graph paper's 15 models. `score` and `metrics` take the published model."""
-    for p, seed in itertools.product(PUBLISHED, seeds):
+    for p, seed in itertools.product(PUBLISHED.itertuples(), seeds):
         detail = {"variant" if p.model == "mention_pair" else "layers": p.detail or None}
         params = {"encoder": ENCODERS[p.encoder][0], "train_fraction": fraction, **detail}
         logged = bounded(score(p)) | metrics(p)

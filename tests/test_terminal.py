@@ -7,6 +7,8 @@ from importlib import reload
 from runpy import run_module
 from types import SimpleNamespace
 
+import pandas as pd
+
 import coreflab
 from coreflab import progress
 from coreflab.cli.terminal import print_table
@@ -56,7 +58,7 @@ def test_a_notebook_is_not_advised_to_install_widgets(monkeypatch):
 
 def test_a_table_fits_a_terminal_and_is_markdown_elsewhere(capsys, monkeypatch):
     name = "[red]model[/red] :smile: 模型 with a name that is far too long for one line"
-    table = Table("t", "Scores", [{"Model": name, "F1": "91.5"}], ["A note."])
+    table = Table("t", "Scores", pd.DataFrame({"Model": [name], "F1": "91.5"}), notes=["A note."])
     print_table(table)
     assert capsys.readouterr().out == table.markdown() + "\n"
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)

@@ -5,11 +5,23 @@ import pytest
 from scipy import stats
 
 from coreflab.errors import CoreflabError
-from coreflab.evaluation.comparison import compare_scores, compare_seeds, paired_contrast
 from coreflab.evaluation.metrics import score_labels
 from coreflab.evaluation.predictions import Chains
-from coreflab.evaluation.significance import confidence_interval
+from coreflab.evaluation.significance import (
+    compare_samples,
+    confidence_interval,
+    paired_contrast,
+    unpaired_contrast,
+)
 from simulated_chains import simulate_key, simulate_response
+
+
+def compare_seeds(first, second):
+    return paired_contrast([(1, [first]), (-1, [second])])
+
+
+def compare_scores(first, second, metric="conll_f1"):
+    return unpaired_contrast([(1, [first]), (-1, [second])], metric)
 
 
 def seeds(rng, key, topics, error, *, luck=0.0, count=3):
@@ -129,3 +141,16 @@ def test_logged_scores_rarely_tell_equal_configurations_apart():
 def test_a_score_without_its_bounds_is_refused(metrics):
     with pytest.raises(CoreflabError, match="named conll_f1"):
         compare_scores([metrics], [metrics])
+
+
+def test_other_measures_get_welchs_test():
+    first, second = [4.1, 4.6, 4.4, 4.9], [4.0, 4.2, 3.7]
+    found, expected = (
+        compare_samples(first, second),
+        stats.ttest_ind(first, second, equal_var=False),
+    )
+    assert (found.low, found.high, found.p_value) == pytest.approx(
+        (*expected.confidence_interval(), expected.pvalue)
+    )
+    assert compare_samples([3, 3], [1, 1]).low == 2  # counts, which no seed changes
+    assert np.isnan(compare_samples([3], [1, 2]).p_value)

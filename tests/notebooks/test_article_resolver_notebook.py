@@ -54,7 +54,7 @@ def test_a_run_is_logged_reported_and_its_weights_give_its_scores(workspace):
     sides = (chain_numbers(corpus.mentions("entity")) for corpus in (test, found))
     assert score_labels(*sides).conll_f1 == pytest.approx(metrics["transfer_1_entity_conll_f1"])
 
-    page = report_pages([run])[-1]
+    page = report_pages(Store().frame())[-1]
     assert len(page.tables) == 5 and len(page.plots) == 1 and len(page.tables[-1].rows) == 5
     assert page.tables[0].rows[0]["Events"] == f"{100 * metrics['conll_f1']:.1f}"
 

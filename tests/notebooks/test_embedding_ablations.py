@@ -34,6 +34,7 @@ from coreflab.reports.embedding_paper.published import GROUPS, Model, paper_name
 from coreflab.studies.study import read_study
 from coreflab.studies.sweep import Sweep
 from coreflab.tracking import Store, load_run
+from made_runs import scored
 from tiny_encoders import WIDTH, save_encoder
 from toy_embeddings import write_elmo
 from written_parses import write_parser
@@ -184,8 +185,8 @@ def test_what_the_notebook_logs(workspace, toys):
     assert sum(tensor.size for tensor in weights.values()) == metrics["trainable_parameters"]
     assert pd.read_csv(Store().artifact(joint, "pairs.csv"))["score"].between(0, 1).all()
 
-    shown = [row for page in leaderboard.pages([joint, lemma]) for row in page.tables[0].rows]
-    (row,) = (r for r in shown if r["Model"] == "joint news.vec + elmo:toy + characters, epochs=2")
+    shown = leaderboard.scores(scored([joint, lemma])).rows
+    (row,) = (r for r in shown if r["Model"] == "Joint (news.vec + elmo:toy + chars), epochs=2")
     assert row["Events"] == f"{100 * metrics['conll_f1']:.1f}"
 
 

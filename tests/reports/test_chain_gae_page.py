@@ -3,8 +3,9 @@ import io
 import pandas as pd
 import pytest
 
-from coreflab.reports import report_pages
-from made_runs import bounded, record, search
+from coreflab.reports import graph_paper
+from made_runs import bounded, comparer, record, search
+from made_runs import scored as frame
 
 BERT = {"encoder": "bert-base-cased", "layers": "last"}
 
@@ -14,14 +15,16 @@ def scored(model, score, fraction=0.05, **params):
 
 
 def tables(runs):
-    (page,) = (page for page in report_pages(runs) if page.path == "ecbplus-own/chain_gae")
+    (page,) = (
+        page
+        for page in graph_paper.pages(frame(runs), comparer())
+        if page.path == "ecbplus-own/chain_gae"
+    )
     return page.tables
 
 
 def leads(table):
-    return [
-        (row["Model"].replace(" bert-base-cased", ""), row["Hard lead"][:4]) for row in table.rows
-    ]
+    return [(row["Model"].replace(" (BERT)", ""), row["Hard lead"][:4]) for row in table.rows]
 
 
 def test_its_usual_settings_meet_the_best_rival_and_then_its_own_ablations():
@@ -31,12 +34,12 @@ def test_its_usual_settings_meet_the_best_rival_and_then_its_own_ablations():
     runs.append(scored("pooled", 0.999, split_seed=1))
     controls, paper, ablations = tables(runs)
     at_5, at_25 = controls.rows[:2]
-    assert (at_5["chain_gae"], at_5["Rival"]) == ("92.0", "pooled bert-base-cased")
-    assert (at_5["Lead"], at_5["p"]) == ("+3.0 (2.7 to 3.3)", "<0.001†")
-    assert (at_25["chain_gae"], at_25["Rival"], at_25["Lead"]) == ("not run", "not run", "-")
-    assert paper.rows[0]["Rival"] == "GAE bert-base-cased, tuned, learning_rate=0.01"
-    assert pd.read_csv(io.StringIO(paper.csv()))["difference_hard"][0] == pytest.approx(0.04)
-    assert leads(ablations) == [("chain_gae, epochs=1", "-7.0"), ("chain_gae", "")]
+    assert (at_5["chain_gae"], at_5["Rival"]) == ("92.0", "pooled (BERT)")
+    assert (at_5["Lead"], at_5["p"]) == ("+3.0 (+2.7 to +3.3)", "<0.001†")
+    assert (at_25["chain_gae"], at_25["Rival"], at_25["Lead"]) == ("not run",) * 3
+    assert paper.rows[0]["Rival"] == "GAE (BERT), tuned"
+    assert pd.read_csv(io.StringIO(paper.csv()))["difference"][0] == pytest.approx(0.04)
+    assert leads(ablations) == [("chain_gae, epochs=1", "-7.0"), ("chain_gae", "-")]
 
 
 def test_every_other_split_and_corpus_gets_a_ranking():
@@ -52,10 +55,10 @@ def test_every_other_split_and_corpus_gets_a_ranking():
         runs.append(scored("gae", 0.85, **other))
     _, _, *rankings = tables(runs)
     assert [table.title.replace(", 5% of the links known", "") for table in rankings] == [
-        "Ranking: ecbplus, holdout=mentions",
-        "Ranking: ecbplus, kind=entity",
-        "Ranking: ecbplus, split_seed=1",
+        "Ranking: ECB+, new mentions",
+        "Ranking: ECB+ entities",
+        "Ranking: ECB+, random split 1",
         "Ranking: gvc",
     ]
     for table in rankings:
-        assert leads(table) == [("pooled", "-5.0"), ("chain_gae", ""), ("GAE", "+5.0")]
+        assert leads(table) == [("pooled", "-5.0"), ("chain_gae", "-"), ("GAE", "+5.0")]

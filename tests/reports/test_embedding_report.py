@@ -2,16 +2,16 @@ from itertools import product
 
 import numpy as np
 import pytest
-from scipy.stats import ttest_ind
 
-from coreflab.evaluation.comparison import compare_seeds
 from coreflab.evaluation.predictions import Chains, Predictions
+from coreflab.evaluation.significance import paired_contrast
 from coreflab.features.embeddings.elmo_features import OFFICIAL_NAME
 from coreflab.parameters import JointParameters
 from coreflab.reports import embedding_paper, leaderboard, report_pages, write_report
 from coreflab.reports.embedding_paper.published import GROUPS
-from coreflab.reports.evidence import Comparer
-from made_runs import record
+from coreflab.reports.tables import Table
+from coreflab.tracking.frame import runs_frame
+from made_runs import comparer, record, scored
 from simulated_chains import simulate_key, simulate_response
 
 BERT, GPT2 = "google-bert/bert-base-uncased", "openai-community/gpt2"
@@ -52,7 +52,7 @@ def run(scores, *, metrics=None, model="joint", profile="cpu", **params):
     named = {
         prefix + name: score
         for prefix, score in zip(("", "entity_"), scores, strict=True)
-        for name in ("conll_f1", "muc_f1")
+        for name in ("conll_f1", "muc_f1", "conll_f1_low", "conll_f1_high")
     }
     return record(metrics=named | (metrics or {}), **values)
 
@@ -78,31 +78,46 @@ def study(names, profile, seeds=(0, 1, 2), **settings):
         yield run(scores, metrics=costs, profile=profile, **params)
 
 
-def pages(records, comparer=None):
-    found = embedding_paper.pages(list(records), comparer)
+def pages(records, predictions=lambda record: None):
+    records = list(records)
+    found = embedding_paper.pages(scored(records), comparer(records, predictions))
     return {page.path.partition("/")[2]: page for page in found}
 
 
-def verdicts(records, comparer=None):
-    table, *paragraphs, _ = embedding_paper.findings(list(records), comparer)
-    return [row["Verdict"] for row in table.rows], [p.rpartition("**. ")[2] for p in paragraphs]
+class Findings:
+    """For each claim, by its number from 0: the verdict, the paragraph and the evidence."""
+
+    def __init__(self, records, predictions=lambda record: None):
+        records = list(records)
+        self.table, *parts = embedding_paper.findings(
+            scored(records), comparer(records, predictions)
+        )
+        self.verdicts = [row["Verdict"] for row in self.table.rows]
+        self.text = [part for part in parts if isinstance(part, str) and "Verdict:" in part]
+        tables = (part for part in parts if isinstance(part, Table))
+        self.evidence = {int(t.name.rpartition("_")[2]) - 1: t.rows for t in tables}
+
+    def figures(self, number):
+        return [self.evidence[number][0][name] for name in ("First", "Second", "Difference")]
 
 
-@pytest.fixture(autouse=True)
-def _no_figures_unless_asked(request, monkeypatch):
-    if "figures" not in request.node.name:
-        for drawing in ("figures", "costs"):
-            monkeypatch.setattr(embedding_paper.figures, drawing, lambda *_, **__: [])
+def lead(first, second):
+    found = paired_contrast([(1, [first]), (-1, [second])])
+    return f"{100 * found.difference:+.1f} ({100 * found.low:+.1f} to {100 * found.high:+.1f})"
 
 
-def test_a_stand_in_never_fills_a_papers_row():
-    table, _ = pages(study(STAND_INS, "cpu"))["embeddings_cpu"].tables
-    papers = [row for row in table.rows[1:] if "stand-in" not in row["Model"]]
-    assert len(papers) == 20
-    filled = [row["Model"] for row in papers if row["Events CoNLL"] != "not run"]
-    assert filled == ["Char", "No word embed", "Only GPT-2"]
-    assert table.rows[2]["Embeddings"] == "en_core_web_lg-3.8.0 + bert-base-uncased + characters"
-    assert len({row["Embeddings"] for row in table.rows[1:] if row["Seeds"] != "0"}) == 14
+def ranked(runs):
+    (board,) = leaderboard.pages(scored(runs))
+    return {r["Model"]: r["Events"] for r in board.tables[0].rows if r["Source"] != "published"}
+
+
+def test_a_stand_in_never_passes_for_a_papers_model():
+    _, *rows = embedding_paper.table1(scored(study(STAND_INS, "cpu"))).rows
+    filled = [row for row in rows if row["Events CoNLL"] != "not run"]
+    assert len(rows) == 20 and len({row["Embeddings"] for row in filled}) == 14
+    papers = [row["Model"] for row in filled if "stand-in" not in row["Model"]]
+    assert papers == ["Char", "No word embed", "Only GPT-2"]
+    assert rows[0]["Embeddings"] == "spaCy 3.8 + BERT + chars"
 
 
 def test_seeds_are_averaged_and_other_settings_are_kept_apart():
@@ -110,49 +125,47 @@ def test_seeds_are_averaged_and_other_settings_are_kept_apart():
     runs = [run((score, 0.5), seed=seed, **char) for seed, score in enumerate([0.6, 0.7, 0.8])]
     runs += [run((0.1, 0.1), joint=False, **char), run((0.2, 0.2), model_version=0, **char)]
     found = pages([*runs, run((0.3, 0.3), encoder="mine", static="none")])
-    rows = {row["Model"]: row for row in found["embeddings_cpu"].tables[0].rows}
-    assert (rows["Char"]["Events CoNLL"], rows["lemma"]["Events CoNLL"]) == (
-        "70.0 ± 10.0",
-        "not run",
-    )
-    assert rows["joint"]["Embeddings"] == "mine + characters"
-    (board,) = leaderboard.pages(runs)
-    assert {row["Model"]: row["Events"] for row in board.tables[0].rows if "Rank" in row} == {
-        "joint characters, model_version=1": "70.0 ± 10.0",
-        "joint characters, model_version=0": "20.0",
-        "joint characters, joint=False": "10.0",
+    rows = {row["Model"]: row["Events CoNLL"] for row in found["embeddings_cpu"].tables[0].rows}
+    assert (rows["Char"], rows["lemma"]) == ("70.0 ± 10.0", "not run")
+    assert rows["Joint (mine + chars)"] == "30.0"
+    assert ranked(runs) == {
+        "Joint (chars), model_version=1": "70.0 ± 10.0",
+        "Joint (chars), model_version=0": "20.0",
+        "Joint (chars), joint=False": "10.0",
     }
 
 
 def test_the_papers_own_embeddings_test_its_claims():
     runs = list(study(REAL, "paper", **AS_THE_AUTHORS))
-    found, measured = verdicts(runs)
-    assert found[:11] == ["holds"] * 8 + ["mixed"] + ["not tested"] * 2
-    assert "Events, joint (78.0) minus lemma (76.0): +2.0" in measured[11]
-    assert [n for n, text in enumerate(measured) if "rests on" in text] == [8]
-    assert measured[8].endswith("rests on: starting chains from a resolver trained on ECB+.")
-    assert "678,301 of 54,481,147 weights, which is 1.2% (exact)" in measured[1]
+    found = Findings(runs)
+    assert found.verdicts[:11] == ["holds"] * 8 + ["mixed"] + ["not tested"] * 2
+    assert found.figures(11) == ["78.0", "76.0", "+2.0"]
+    assert [n for n, text in enumerate(found.text) if "rests on" in text] == [8]
+    assert found.text[8].endswith("rests on starting chains from a resolver trained on ECB+.")
+    size = found.evidence[1][1]
+    assert "678,301 of 54,481,147 weights" in size["Compared"] and size["Second"] == "1.2"
     alone = {"encoder": "none", "static": REAL["Word2Vec"], "characters": False, **AS_THE_AUTHORS}
     strong = [run((0.9, 0.9), profile="paper", seed=seed, **alone) for seed in range(3)]
-    assert verdicts([*runs, *strong])[0][3:5] == ["does not hold", "mixed"]
+    assert Findings([*runs, *strong]).verdicts[3:5] == ["does not hold", "mixed"]
 
 
 def test_a_verdict_names_its_stand_ins_and_only_a_missing_run_leaves_a_claim_untested():
     once = [run((0.7, 0.7), joint=False, seed=seed, **FULL) for seed in range(3)]
-    runs = [*study(STAND_INS, "cpu"), *once]
-    found, measured = verdicts(runs)
-    untested = {n: measured[n] for n, verdict in enumerate(found) if verdict == "not tested"}
+    found = Findings([*study(STAND_INS, "cpu"), *once])
+    text = found.text
+    untested = {n: one.partition("tested**. ")[2] for n, one in enumerate(text) if "tested*" in one}
     assert untested == {5: "Not run: ELMo.", 9: "Not run: the Disjoint model."}
-    assert measured[3].endswith("This rests on: word2vec-trained for Word2Vec, narrow layers.")
-    assert measured[7].endswith("This rests on: narrow layers.")
-    assert "bert-base-uncased for BERT" in measured[6] and "uncased for ELMo" in measured[8]
-    assert next(embedding_paper.findings(runs)).rows[3]["Rests on"] == "stand-ins, narrow layers"
-    assert verdicts([]) == (["not tested"] * 12, ["Not run."] * 12)
+    assert text[3].endswith("This rests on word2vec-trained for Word2Vec, narrow layers.")
+    assert text[7].endswith("This rests on narrow layers.")
+    assert "bert-base-uncased for BERT" in text[6] and "uncased for ELMo" in text[8]
+    assert found.table.rows[3]["Rests on"] == "stand-ins, narrow layers"
+    assert found.figures(3) == ["69.0", "52.0", "+17.0"]
+    assert (found.evidence[3][0]["p"], found.evidence[8][0]["p"]) == ("<0.001†", "<0.001‡")
 
-    low, high = ttest_ind([68.9, 69, 69.1], [51.9, 52, 52.1], equal_var=False).confidence_interval()
-    assert f"+17.0 ({low:+.1f} to {high:+.1f}, p \\< 0.001)‡" in measured[3]
-    found, measured = verdicts(study(STAND_INS, "cpu", seeds=[0]))
-    assert found[3] == "no clear difference" and "one seed, so no interval" in measured[3]
+
+def test_with_one_seed_a_test_over_seeds_has_no_interval():
+    found = Findings(study(STAND_INS, "cpu", seeds=[0]))
+    assert (found.verdicts[8], found.evidence[8][0]["95% interval"]) == ("no clear difference", "-")
 
 
 def test_changes_on_dev_are_paired_with_the_unchanged_model():
@@ -166,20 +179,14 @@ def test_changes_on_dev_are_paired_with_the_unchanged_model():
     kept = {
         r.run_id: Predictions({"event": c, "entity": c}) for r, c in zip(runs, chains, strict=True)
     }
-    comparer = Comparer(lambda record: kept.get(record.run_id))
-
-    def interval(first, second):
-        found = compare_seeds([first], [second])
-        return f"{100 * found.difference:+.1f} ({100 * found.low:+.1f} to {100 * found.high:+.1f})"
-
     runs += study(STAND_INS, "cpu")
-    changed, against_disjoint = pages(runs, comparer)["embeddings_departures"].tables
-    shown = {row["Change"]: row["Events, change"] for row in changed.rows}
-    assert (shown["roles=parse"], shown["heads"]) == (interval(parsed, base), "not run")
-    leads = {row["Scored on"]: row["Lead, events"] for row in against_disjoint.rows}
-    assert leads == {"dev": interval(base, disjoint), "test": "not run"}
-    found, measured = verdicts(runs, comparer)
-    assert found[9] == "holds" and "dev topics only" in measured[9]
+    changed, against = pages(runs, lambda r: kept.get(r.run_id))["embeddings_departures"].tables
+    shown = {row["Model"]: row["Events, change"] for row in changed.rows}
+    assert (shown["Joint"], shown["Joint, roles=parse"]) == ("-", lead([parsed], [base]))
+    leads = {row["Scored on"]: row["Lead, events"] for row in against.rows}
+    assert leads == {"dev": lead([base], [disjoint]), "test": "not run"}
+    found = Findings(runs, lambda r: kept.get(r.run_id))
+    assert found.verdicts[9] == "holds" and "dev topics only" in found.text[9]
 
 
 def test_the_unchanged_model_is_set_against_the_study_and_makes_no_study_of_its_own():
@@ -193,17 +200,18 @@ def test_the_unchanged_model_is_set_against_the_study_and_makes_no_study_of_its_
         chains = worse if record in unchanged or record.params["model"] == "lemma" else better
         return Predictions({"event": chains, "entity": chains})
 
-    found = pages(runs, Comparer(kept))
+    found = pages(runs, kept)
     assert "embeddings_cpu_2" not in found
     (table,) = found["embeddings_departures"].tables
-    assert [(row["Change"], row["Events"]) for row in table.rows] == [
-        ("none", "70.0 ± 0.0"),
-        ("roles=parse, heads=parse, entity_start=resolver", "76.0 ± 0.1"),
+    assert [(row["Model"], row["Events"]) for row in table.rows] == [
+        ("Joint", "70.0 ± 0.0"),
+        ("Parsed joint", "76.0 ± 0.1"),
     ]
-    gain = compare_seeds([better] * 3, [worse] * 3).difference
-    assert table.rows[1]["Events, change"].startswith(f"{100 * gain:+.1f} (")
-    outcomes, measured = verdicts(runs, Comparer(kept))
-    assert outcomes[11] == "holds" and f"lemma (76.0): {100 * gain:+.1f} (" in measured[11]
+    assert '"Parsed joint" has roles=parse, heads=parse, entity_start=resolver.' in table.notes
+    gain = lead([better] * 3, [worse] * 3)
+    assert table.rows[1]["Events, change"] == gain
+    findings = Findings(runs, kept)
+    assert findings.verdicts[11] == "holds" and findings.figures(11)[2] == gain.split()[0]
 
 
 def test_dev_and_not_the_test_topics_choose_the_model_that_faces_barhom():
@@ -214,27 +222,28 @@ def test_dev_and_not_the_test_topics_choose_the_model_that_faces_barhom():
     runs = [*study(STAND_INS, "cpu", roles="parse"), *tested(0.7, 0.7)]
     runs += tested(0.6, 0.8, epochs=16) + tested(0.9, 0.75, width=484)
     runs += tested(0.91, 0.9, entity_start="gold") + tested(0.92, 0.9, disjoint=True)
-    measured = verdicts(runs)[1]
-    assert "Events, ours (60.0)" in measured[8] and "best on dev" in measured[8]
-    assert "Events, joint (60.0) minus lemma" in measured[11]
+    found = Findings(runs)
+    assert found.figures(8)[0] == found.figures(11)[0] == "60.0" and "best on dev" in found.text[8]
     changes = pages(runs)["embeddings_departures"].tables[0]
-    assert [row["Change"] for row in changes.rows] == ["none", "roles=parse", "epochs=16"]
+    shown = [row["Model"].partition(", ")[2] for row in changes.rows]
+    assert shown == ["", "roles=parse", "epochs=16", "width=484", "disjoint=True"]
 
 
-def test_a_label_names_the_chains_that_entities_start_from():
-    runs = [run((0.7, 0.6), entity_start=start, **FULL) for start in ("string_match", "resolver")]
-    (board,) = leaderboard.pages(runs)
-    shown = {row["Model"].partition(", ")[2] for row in board.tables[0].rows if "Rank" in row}
-    assert shown == {"", "entity_start=resolver"}
+def test_a_label_names_the_chains_that_entities_start_from_and_gold_ones_are_another_task():
+    starts = ("string_match", "resolver", "gold")
+    shown = ranked(run((0.7, 0.6), entity_start=start, **FULL) for start in starts)
+    assert {label.partition(", ")[2] for label in shown} == {"", "entity_start=resolver"}
 
 
 def test_a_study_with_other_settings_leads_once_it_is_as_complete():
-    usual = list(study(STAND_INS, "cpu"))
-    for seeds, first, second in (([0], "", ", roles=parse"), ([0, 1, 2], ", roles=parse", "")):
-        found = pages([*usual, *study(STAND_INS, "cpu", seeds, roles="parse")])
+    usual, parsed = "its usual settings", "roles=parse"
+    runs = list(study(STAND_INS, "cpu", [0, 1]))
+    for seeds, first, second in (([0], usual, parsed), ([0, 1], parsed, usual)):
+        found = pages([*runs, *study(STAND_INS, "cpu", seeds, roles="parse")])
         for name, settings in (("embeddings_cpu", first), ("embeddings_cpu_2", second)):
-            assert f"profile cpu{settings}:" in found[name].title
-            assert found[name].tables[0].rows[0]["Events CoNLL"] == "76.0"  # the lemma rule
+            table = found[name].tables[0]
+            assert f"cpu profile, with {settings}." in table.markdown()
+            assert table.rows[0]["Events CoNLL"] == "76.0"  # the lemma rule
 
 
 def test_models_without_an_encoder_stay_in_a_study_that_sets_its_layers():
@@ -250,31 +259,31 @@ def test_a_replication_stands_beside_the_published_figures():
     runs.append(run((0.9, 0.9), epochs=1, **char))
     table, sizes = pages(runs)["embeddings_replication"].tables
     assert [(row["Model"], row["Events"], row["Best epoch"]) for row in table.rows] == [
-        ("characters", "70.0", "19"),
-        ("characters, epochs=1", "90.0", "-"),
-        ("characters", "68.43", "24"),
-        ("no embedding", "not run", "not run"),
+        ("Parsed joint (chars), paper profile", "70.0", "19"),
+        ("Parsed joint (chars), paper profile, epochs=1", "90.0", "-"),
+        ("Poumay and Ittoo 2021, characters only", "68.4", "24"),
+        ("Parsed joint (no embedding), paper profile", "not run", "not run"),
     ]
     for row in sizes.rows:
-        assert row["Published"] in ("-", f"{row['Share'].fields['share']:.1%}")
+        assert row["Published, %"] in ("-", f"{float(row['Share, %']):.1f}")
 
 
 def test_runs_on_a_few_topics_show_no_score():
     few = run((0.794, 0.661), width="full", topic_limit=2, split_fingerprint="few", **FULL)
     runs = [run((0.7, 0.6), **FULL), few]
-    shown = [
-        t.markdown() for p in (*leaderboard.pages(runs), *pages(runs).values()) for t in p.tables
-    ]
-    assert "topic_limit=2" in "".join(shown) and "79.4" not in "".join(shown)
+    found = (*leaderboard.pages(scored(runs)), *pages(runs).values())
+    shown = "".join(table.markdown() for page in found for table in page.tables)
+    assert "only 2 of each part" in shown and "79.4" not in shown
 
 
 @pytest.mark.parametrize("kept", [slice(None), slice(1, 2)], ids=["all", "one run"])
 def test_the_report_has_figures_3_to_11(kept, tmp_path):
     few = run((0.1, 0.1), encoder="none", static="none", width="full", topic_limit=2, epochs=1)
-    write_report(report_pages([*list(study(STAND_INS, "cpu", seeds=[0]))[kept], few]), tmp_path)
+    runs = [*list(study(STAND_INS, "cpu", seeds=[0]))[kept], few]
+    write_report(report_pages(runs_frame(runs)), tmp_path, exports=False)
     drawn = {path.stem.removeprefix("embeddings_") for path in tmp_path.glob("*/*.png")}
     assert drawn == {f"cpu_figure{n}" for n in range(3, 12)} | {
         f"full_width_figure{n}" for n in (5, 6)
     }
-    assert "on only 2 topic" in (tmp_path / "ecbplus-own/embeddings_full_width.md").read_text()
-    assert "Poumay and Ittoo 2021, on ecbplus" in (tmp_path / "findings.md").read_text()
+    assert "only 2 topic" in (tmp_path / "ecbplus-own/embeddings_full_width.md").read_text()
+    assert "Ittoo 2021) on ECB+ (your runs)" in (tmp_path / "findings.md").read_text()

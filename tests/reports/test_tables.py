@@ -5,11 +5,13 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from markdown_it import MarkdownIt
 
 from coreflab.reports import report_pages
-from coreflab.reports.tables import SCREEN_WIDTH, Table
+from coreflab.reports.tables import Table
+from coreflab.tracking.frame import runs_frame
 from coreflab.tracking.records import read_records
 
 AWKWARD = "=1+1 <b>|*x*_y_ [a](b) $5 & 50% \\input{z} #~^"
@@ -17,9 +19,9 @@ needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex 
 
 
 @pytest.fixture(scope="module")
-def reference_tables():
+def reference_pages():
     records = read_records(Path(__file__).parents[2] / "mlruns" / "reference.jsonl")
-    return [table for page in report_pages(records) for table in page.tables]
+    return report_pages(runs_frame(records))
 
 
 def compiled(sources, folder, options=""):
@@ -38,7 +40,7 @@ def compiled(sources, folder, options=""):
 
 
 def test_text_stays_text_in_every_format():
-    table = Table("t", "Title", [{"Model": AWKWARD, "Score": "-0.5"}])
+    table = Table("t", "Title", pd.DataFrame([{"Model": AWKWARD, "Score": "-0.5"}]))
     assert list(csv.reader(io.StringIO(table.csv())))[1] == [f"'{AWKWARD}", "-0.5"]
     tokens = MarkdownIt().enable(["table", "strikethrough"]).parse(table.markdown())
     cells = [token.children for token in tokens if token.type == "inline"]
@@ -46,26 +48,32 @@ def test_text_stays_text_in_every_format():
     assert r"\$5 \& 50\%" in table.latex() and r"\textbackslash{}input\{z\} \#" in table.latex()
 
 
-@pytest.mark.parametrize("value", ["1", "['gum']"])
-def test_a_long_label_moves_to_a_footnote_and_stays_whole_in_the_csv_file(value):
-    label = "mine, " + ", ".join(f"setting_{n}={value}" for n in range(30))
-    table = Table("t", "Title", [{"Model": label, "Score": "1.0"}, {"Model": "short"}])
-    lines = table.markdown().splitlines()
-    assert max(len(line) for line in lines if line.startswith("|")) <= SCREEN_WIDTH
-    assert f"- (1) {label}" in [line.replace("\\", "") for line in lines]
-    assert label in table.csv()
+def test_a_long_label_stays_whole():
+    label = "mine, " + ", ".join(f"setting{n}=1" for n in range(30))
+    table = Table("t", "Title", pd.DataFrame({"Model": [label]}))
+    assert label in table.markdown() and label in table.csv()
 
 
-def test_rows_with_one_long_label_share_its_footnote():
-    label = "mine, " + "setting=1, " * 30 + "seeds=3"
-    rows = [{"Model": label, "Kind": kind} for kind in ("events", "entities")]
-    markdown = Table("t", "Title", rows).markdown()
-    assert markdown.count("… (1)") == 2 and "(2)" not in markdown
+def test_the_reference_runs_have_short_names_and_titles_in_words(reference_pages):
+    tables = [table for page in reference_pages for table in page.tables]
+    assert [part.title for part in (*reference_pages, *tables) if "=" in part.title] == []
+    boards = [table for table in tables if re.fullmatch("leaderboard_(masked|unseen)", table.name)]
+    names = [row["Model"] for table in boards for row in table.rows]
+    assert max(map(len, names)) <= 60 and "Resolver version 1 (MPNet)" in names
+    assert max(len(table.markdown().splitlines()[2]) for table in tables) <= 220
+    for table in boards:
+        assert len({row["Model"] for row in table.rows}) == len(table.rows)
 
 
-def test_no_table_of_the_reference_runs_is_wider_than_a_screen(reference_tables):
-    widths = {t.name: len(t.markdown().splitlines()[2]) for t in reference_tables}
-    assert {name: width for name, width in widths.items() if width > SCREEN_WIDTH} == {}
+def test_the_index_names_the_tables_and_figures_of_each_paper(reference_pages):
+    titles = [(page.section[:19], page.title.partition(":")[0]) for page in reference_pages]
+    assert {
+        ("The graph paper (De", "Table 1"),
+        ("The graph paper (De", "Table 3 and Figure 2"),
+        ("The embedding paper", "Table 1 and Figures 3 to 11"),
+    } <= set(titles)
+    (overview,) = reference_pages[0].plots
+    assert len(overview.figure.axes[0].lines) == 6
 
 
 @needs_latex
@@ -76,7 +84,7 @@ def test_any_text_and_any_length_compile_and_fit_the_page(options, tmp_path):
     names += [characters[start : start + 16] for start in range(0x180, len(characters), 16)]
     names += [f"model {number}" for number in range(150)]
     rows = [{"Model": name, AWKWARD: "-1.5 ± 0.2"} for name in names]
-    table = Table("日本 語", f"{AWKWARD} 日本", rows, [AWKWARD, "Привет"])
+    table = Table("日本 語", f"{AWKWARD} 日本", pd.DataFrame(rows), notes=[AWKWARD, "Привет"])
     compiled([table.latex()], tmp_path, options)
     assert "model 149" in table.latex() and "(U+65E5)" in table.latex()
     labels = re.findall(r"\\newlabel\{(tab:.*?)\}", (tmp_path / "paper.aux").read_text())
@@ -84,10 +92,10 @@ def test_any_text_and_any_length_compile_and_fit_the_page(options, tmp_path):
 
 
 @needs_latex
-def test_the_reference_tables_compile_and_are_legible_on_a_papers_page(reference_tables, tmp_path):
-    sources = [table.latex() for table in reference_tables]
-    measure = r"\renewcommand{\resizebox}[3]{\sbox0{#3}\typeout{Natural width \the\wd0}}"
-    compiled(sources, tmp_path)
+def test_the_reference_tables_compile_and_are_legible_on_a_papers_page(reference_pages, tmp_path):
+    sources = [table.latex() for page in reference_pages for table in page.tables]
+    measure = r"\let\fit\resizebox\renewcommand{\resizebox}[3]{\sbox0{#3}"
+    measure += r"\typeout{Natural width \the\wd0}\fit{#1}{#2}{#3}}"
     widths = re.findall(r"Natural width ([\d.]+)pt", compiled([measure, *sources], tmp_path))
     text_width, font_size = 455, 8  # points; the width of an A4 page with margins of 2.5 cm
     assert font_size * text_width / max(map(float, widths)) >= 6.5

@@ -14,10 +14,9 @@ from typer.testing import CliRunner
 from coreflab.cli import app
 from coreflab.corpus.loading import SAMPLE
 from coreflab.errors import CoreflabError, CoreflabWarning
-from coreflab.reports.results import group_runs
 from coreflab.studies import kernels
 from coreflab.studies.kernels import ForkServer
-from coreflab.tracking import Store
+from coreflab.tracking import Store, scored_runs
 from coreflab.tracking.records import read_records, write_records
 from full_disk import full_disk
 from made_runs import record
@@ -128,8 +127,8 @@ def test_two_sweeps_started_together_on_a_new_store_lose_nothing(workspace):
     assert set(statuses()) == {(0, "FINISHED"), (1, "FINISHED"), (2, "FINISHED")}
     runs = Store().runs()
     assert sum(run.is_reference for run in runs) == 3 and pending() == []
-    (result,) = group_runs([run for run in runs if not run.is_reference])
-    assert sorted(result.values("conll_f1")) == [0, 0.1, 0.2]  # seed 1 counts once
+    own = scored_runs(Store().frame()).query("not reference")
+    assert sorted(own["conll_f1"]) == [0, 0.1, 0.2]  # seed 1 counts once
 
 
 def test_a_changed_corpus_or_parameter_is_never_taken_for_a_finished_run():

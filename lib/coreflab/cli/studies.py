@@ -74,10 +74,12 @@ def run(
         left = "".join(f"\n  {job}" for job in sweep.pending) if force else ""
         print(f"\nInterrupted. {again} runs what is left.{left}", file=sys.stderr)
         raise typer.Exit(130) from None
-    from coreflab.reports.summary import summary_table
+    from coreflab.reports.leaderboard import summary
+    from coreflab.tracking.frame import runs_frame, scored_runs
 
-    if table := summary_table([sweep.done[job.key] for job in sweep.jobs if job.key in sweep.done]):
-        print_table(table)
+    done = [sweep.done[job.key] for job in sweep.jobs if job.key in sweep.done]
+    if not (runs := scored_runs(runs_frame(done))).empty:
+        print_table(summary(runs))
     if failures:
         raise CoreflabError(
             f"{len(failures)} of {len(sweep.jobs)} runs failed; `coreflab ui` has their notebooks. "
@@ -94,6 +96,8 @@ def rerun(
 ) -> None:
     """Repeat a run with its parameters and its code, and print the old and the new scores."""
     Workspace.find().require_notebooks()
+    import pandas as pd
+
     from coreflab.reports.tables import Table
     from coreflab.studies.rerun import rerun as repeat
     from coreflab.studies.study import parse_assignments
@@ -117,7 +121,8 @@ def rerun(
         for name in scores or shared
     ]
     notes = [f"The old run is {old.origin}, and the new one {new.run_id}."]
-    print_table(Table("rerun", "Scores in percent" if scores else "Metrics", rows, notes))
+    title = "Scores in percent" if scores else "Metrics"
+    print_table(Table("rerun", title, pd.DataFrame(rows), notes=notes))
 
 
 def report(
@@ -129,6 +134,9 @@ def report(
         bool, typer.Option("--reference", help="Use the project's reference runs alone.")
     ] = False,
     force: ForceOption = False,
+    pages_only: Annotated[
+        bool, typer.Option("--pages-only", help="Write Markdown and PNG, and no CSV, LaTeX or PDF.")
+    ] = False,
 ) -> None:
     """Build every table and figure from the store."""
     Workspace.find().require_store()
@@ -139,6 +147,6 @@ def report(
     folder = output or Workspace.find().resolve("report")
     holds_report(folder, force=force)  # refused before the work, if at all
     store = Store()
-    records = [record for record in store.runs() if record.is_reference or not reference]
-    pages = report_pages(records, store.predictions)
-    print(write_report(pages, folder, force=force))
+    runs = store.frame()
+    pages = report_pages(runs[runs["reference"]] if reference else runs, store)
+    print(write_report(pages, folder, exports=not pages_only, force=force))

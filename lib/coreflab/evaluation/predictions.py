@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 from zipfile import BadZipFile
@@ -18,7 +19,7 @@ FILE_NAME = "predictions.npz"
 FORMAT_VERSION = 1
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Chains:
     """Each scored mention's chain in the key and in the response, and its topic."""
 
@@ -60,7 +61,7 @@ class Predictions:
         if arrays.get("format_version") != FORMAT_VERSION:
             raise CoreflabError(f"{path} is in a format that this coreflab lacks. Upgrade it.")
         if "keys_file" in arrays:
-            arrays |= _read(path.with_name(str(arrays["keys_file"])))
+            arrays |= _read_keys(path.with_name(str(arrays["keys_file"])))
         views = {}
         for name in arrays["views"].tolist():
             key = arrays[f"{name}_key"].astype(np.int64)
@@ -78,6 +79,12 @@ def _first_members(chains: Indices) -> NDArray[np.int32]:
 def _write(arrays: dict[str, Any], path: Path) -> None:
     with atomic_path(path) as temporary:
         np.savez_compressed(temporary, **arrays)
+
+
+@lru_cache
+def _read_keys(path: Path) -> dict[str, Any]:
+    """Many runs share such a file, and its name is a hash of its content."""
+    return _read(path)
 
 
 def _read(path: Path) -> dict[str, Any]:

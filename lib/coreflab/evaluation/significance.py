@@ -1,30 +1,46 @@
-"""A confidence interval and a paired test for CoNLL F1, by resampling topics or chains.
+"""Intervals and tests for CoNLL F1: of one response, of two, and of configurations over seeds.
 
 Mentions are never resampled: their errors are not independent, and the metrics are defined on
 whole chains. Each metric's numerators and denominators are computed once, on all the data, and
 shared out among units, so a resample is a weighted sum. A chain that crosses topics gives each
 topic the share of its mentions there, and a false link between topics costs what it costs in the
 score without tying the two topics together.
+
+A mean over seeds is uncertain twice over: other test topics would give another score, and so would
+other seeds. The two variances are estimated apart and added, and Student's t, with Welch and
+Satterthwaite's degrees of freedom, gives both the interval and the p-value. So the 95% interval
+leaves out zero exactly when p < 0.05. A seed's luck on single topics enters both variances, which
+errs on the side of caution.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from functools import lru_cache
+from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import ndtr, stdtrit
+from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from coreflab.arrays import Indices, dense_ranks, first_positions
 from coreflab.clustering.chains import components
 from coreflab.errors import CoreflabError
 from coreflab.evaluation.overlap import ABSENT, Overlap, number_labels
+from coreflab.evaluation.predictions import Chains
 
 __all__ = ["Interval", "PairedTest", "confidence_interval", "paired_test"]
 
 Unit = Literal["topics", "chains"]
 Terms = NDArray[np.float64]
 """(..., 12): recalled, in key, correct and in response, for MUC, B-cubed and CEAF-e in turn."""
+Method = Literal["paired over topics", "paired over chains", "unpaired", "Welch's t-test", "exact"]
+Run = TypeVar("Run")
+Contrast: TypeAlias = Sequence[tuple[float, Sequence[Sequence[Run]]]]
+"""Weighted families of configurations, each configuration with a run for each of its seeds.
+
+A family stands for the mean of its configurations, so `[(1, [a]), (-1, [b, c])]` is the score of
+`a` minus the mean score of `b` and `c`.
+"""
 
 MIN_TOPICS = 6
 """With fewer topics a paired test cannot reach p < 0.05, whatever the scores: 2 / 2^5 = 0.06."""
@@ -32,6 +48,9 @@ MIN_TOPICS = 6
 _DRAWS = 1000
 _EXCHANGES = 10_000
 _WEIGHTS_AT_ONCE = 2_000_000  # bounds memory, however many units and resamples there are
+_UPPER_QUANTILE = 0.975
+_ROUNDING_ERROR = 1e-12
+_LOGGED_DEGREES = 20  # runs do not log how many topics they resampled; ECB+ has 43
 
 
 class Interval(NamedTuple):
@@ -51,12 +70,20 @@ class PairedTest:
     units: int
 
 
-class Jackknife(NamedTuple):
-    """The CoNLL F1 of several responses on all the data, and without each unit in turn."""
+@dataclass(frozen=True, slots=True)
+class Difference:
+    """A difference of means, its 95% interval and a two-sided p-value."""
 
-    scores: NDArray[np.float64]  # (responses,)
-    left_out: NDArray[np.float64]  # (responses, units)
-    unit: Unit
+    difference: float
+    low: float
+    high: float
+    p_value: float
+    method: Method
+
+
+class _Variance(NamedTuple):
+    size: float
+    degrees_of_freedom: float
 
 
 def confidence_interval(
@@ -95,16 +122,73 @@ def paired_test(
     return randomise(one, other, topics, resamples=resamples, seed=seed)
 
 
-def jackknife(
-    key: ArrayLike, responses: Sequence[ArrayLike], *, units: ArrayLike | None = None
-) -> Jackknife:
-    """Leave out each unit from all the responses at once; `units` as for `confidence_interval`."""
-    named = {f"response {number}": labels for number, labels in enumerate(responses, start=1)}
-    (key, *numbered), topics = _checked(units, key=key, **named)
-    terms = np.array(_terms_by_unit(topics, *(Overlap.of(key, labels) for labels in numbered)))
-    totals = terms.sum(axis=1)
-    left_out = _conll_f1(totals[:, None] - terms)
-    return Jackknife(_conll_f1(totals), left_out, "chains" if topics is None else "topics")
+def paired_contrast(contrast: Contrast[Chains]) -> Difference:
+    """A weighted sum of mean scores, with the variance over topics from the jackknife.
+
+    Each topic is left out of all the runs at once; with few topics, the units are chains. A
+    configuration with one run adds no variance for seeds, which is right only if none changes it.
+    """
+    configurations = _weighted(contrast)
+    runs = [run for _, seeds in configurations for run in seeds]
+    key, units = runs[0].key, runs[0].units
+    if not all(np.array_equal(run.key, key) and np.array_equal(run.units, units) for run in runs):
+        raise CoreflabError(
+            "These runs were scored on different mentions, chains or topics, so they cannot be "
+            "paired. Compare runs of one corpus, split and view."
+        )
+    method: Method
+    if len(np.unique(units)) >= MIN_TOPICS:
+        method, terms = "paired over topics", np.array([_terms_by_topic(run) for run in runs])
+    else:
+        method, terms = "paired over chains", np.array(_terms_by_unit(None, *map(_overlap, runs)))
+    totals = terms.sum(axis=1)  # (runs, 12), from (runs, units, 12)
+    run_scores = _conll_f1(totals)
+    run_weights = np.array([w / len(seeds) for w, seeds in configurations for _ in seeds])
+    difference = float(run_weights @ run_scores)
+    left_out = run_weights @ _conll_f1(totals[:, None] - terms)
+    count = len(left_out)
+    if count < 2:  # one unit says nothing about the spread
+        return Difference(difference, -1.0, 1.0, 1.0, method)
+    variances = [_Variance((count - 1) * left_out.var(), count - 1)]
+    scores = iter(run_scores)
+    for weight, seeds in configurations:
+        variances.append(_seed_variance(weight, [next(scores) for _ in seeds]))
+    return _t_test(difference, variances, method)
+
+
+def unpaired_contrast(contrast: Contrast[Mapping[str, float]], metric: str) -> Difference:
+    """A weighted sum of mean scores, with the variance over topics from the logged bounds.
+
+    Each run is its metrics, and `metric` names a CoNLL F1 that was logged with its bounds. Families
+    are taken as independent, and inside one nothing is taken to cancel out. So the interval is
+    wider than a paired one.
+    """
+    low, high = (metric.replace("conll_f1", f"conll_f1_{end}") for end in ("low", "high"))
+    difference, variances = 0.0, []
+    for weight, seeds in _weighted(contrast):
+        for name in (metric, low, high):
+            if "conll_f1" not in name or not all(np.isfinite(r.get(name, np.nan)) for r in seeds):
+                raise CoreflabError(
+                    f"A run has no CoNLL F1 or bound named {name}. Choose a score that all the "
+                    "runs logged with its interval."
+                )
+        scores = [run[metric] for run in seeds]
+        difference += weight * float(np.mean(scores))
+        variances.append(_seed_variance(weight, scores))
+    for weight, family in contrast:
+        width = np.mean([np.mean([run[high] - run[low] for run in seeds]) for seeds in family])
+        standard_error = width / 2 / ndtri(_UPPER_QUANTILE)
+        variances.append(_Variance((weight * standard_error) ** 2, _LOGGED_DEGREES))
+    return _t_test(difference, variances, "unpaired")
+
+
+def compare_samples(first: Sequence[float], second: Sequence[float]) -> Difference:
+    """Welch's t-test, for what is no CoNLL F1. A side with one value leaves the interval NaN."""
+    difference = float(np.mean(first) - np.mean(second))
+    if min(len(first), len(second)) < 2:
+        return Difference(difference, np.nan, np.nan, np.nan, "Welch's t-test")
+    variances = [_seed_variance(1, first), _seed_variance(1, second)]
+    return _t_test(difference, variances, "Welch's t-test")
 
 
 def bootstrap(
@@ -248,3 +332,37 @@ def _conll_f1(terms: Terms) -> NDArray[np.float64]:
     recall, precision = ratio(recalled, in_key), ratio(correct, in_response)
     # Where chains cross units, a resample can hold a cell's share without all of its chain's.
     return ratio(2 * recall * precision, recall + precision).mean(-1).clip(0, 1)
+
+
+def _overlap(run: Chains) -> Overlap:
+    return Overlap.of(*number_labels(key=run.key, response=run.response))
+
+
+@lru_cache(maxsize=512)  # a report compares each run with several others
+def _terms_by_topic(run: Chains) -> Terms:
+    return _terms_by_unit(run.units, _overlap(run))[0]
+
+
+def _weighted(contrast: Contrast[Run]) -> list[tuple[float, Sequence[Run]]]:
+    """Each configuration's runs, with its share of its family's weight."""
+    if not all(family and all(family) for _, family in contrast):
+        raise CoreflabError("One side of the comparison has no runs. Give each at least one.")
+    return [(weight / len(family), seeds) for weight, family in contrast for seeds in family]
+
+
+def _seed_variance(weight: float, scores: Sequence[float]) -> _Variance:
+    if len(scores) == 1:
+        return _Variance(0.0, 1)
+    return _Variance(weight**2 * float(np.var(scores, ddof=1)) / len(scores), len(scores) - 1)
+
+
+def _t_test(difference: float, variances: Sequence[_Variance], method: Method) -> Difference:
+    total = sum(variance.size for variance in variances)
+    if np.sqrt(total) < _ROUNDING_ERROR:
+        if abs(difference) < _ROUNDING_ERROR:
+            return Difference(0.0, 0.0, 0.0, 1.0, method)
+        return Difference(difference, difference, difference, 0.0, method)
+    degrees = total**2 / sum(v.size**2 / v.degrees_of_freedom for v in variances)
+    margin = float(stdtrit(degrees, _UPPER_QUANTILE) * np.sqrt(total))
+    p_value = float(2 * stdtr(degrees, -abs(difference) / np.sqrt(total)))
+    return Difference(difference, difference - margin, difference + margin, p_value, method)

@@ -1,79 +1,120 @@
 """The resolver for whole articles: its scores inside and across them, and what each idea gives."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import ast
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from statistics import fmean
 from typing import Any
 
+import pandas as pd
 from matplotlib.figure import Figure
 
 from coreflab.corpus.documents import METRIC_PREFIXES, PLURALS
 from coreflab.evaluation.reliability import BINS
 from coreflab.parameters.resolver import ABLATIONS
-from coreflab.reports.cohorts import SCORES_NOTE, caveats, cohorts
-from coreflab.reports.pages import Page, Plot
-from coreflab.reports.resolver_tables import (
-    CellText,
-    Row,
-    RunTable,
-    by_kind,
-    listed,
-    plain_text_rows,
-    tables_of_run,
-)
-from coreflab.reports.results import Result, file_name
-from coreflab.reports.style import PALETTE, canvas
-from coreflab.reports.tables import NO_VALUE, Table
-from coreflab.tracking import RunRecord
+from coreflab.reports.notes import SCORES_NOTE, caveats
+from coreflab.reports.pages import Page, Part, Plot
+from coreflab.reports.queries import ID, best, cohorts, file_name
+from coreflab.reports.style import PALETTE, paper_canvas
+from coreflab.reports.tables import Column, Row, Table, spread
 
 _FEWEST_IN_BIN = 0.005  # of the mentions; a smaller bin is mostly noise
-_STORED_NOTE = (
-    'A row "as stored" scores a weights file with the thresholds that it holds, and trains '
-    "nothing. The other rows are runs of training, as each scored its own model at the time."
-)
+
+Rows = Iterator[tuple[str, dict[str, str]]]
+"""Each row's name, and the metric under each of its headings."""
 
 
-def _across(params: Mapping[str, Any], cell: CellText) -> Iterator[Row]:
-    yield {"Setting": "mentions given"} | by_kind(cell, "{}conll_f1")
-    yield {"Setting": "names linked across stories"} | by_kind(cell, "names_{}conll_f1")
-    yield {"Setting": "every article twice"} | by_kind(cell, "doubled_{}conll_f1")
-    yield {"Setting": "the lemma rule"} | by_kind(cell, "lemma_{}conll_f1")
+@dataclass(frozen=True)
+class RunTable:
+    """One run logs many scores. `rows` lays some of them out, given the run's params."""
+
+    name: str
+    title: str
+    heading: str
+    rows: Callable[[Row], Rows]
+    note: str
+
+    def of(self, models: Mapping[str, pd.DataFrame], notes: Sequence[str] = ()) -> Table:
+        """The rows of each model, from its runs."""
+        rows, headings = [], {}
+        for label, runs in models.items():
+            for name, headings in self.rows(runs.iloc[0].to_dict()):
+                seeds = runs.reindex(columns=list(headings.values())).set_axis(headings, axis=1)
+                numbers = {**seeds.mean(), **seeds.std().add_suffix("_sd")}
+                rows.append({"label": label, "row": name, **numbers})
+        columns: dict[str, Column | str] = {"Model": "label"} if any(models) else {}
+        columns |= {self.heading: "row", **{heading: spread(heading) for heading in headings}}
+        name = f"article_resolver_{self.name}"
+        return Table(name, self.title, pd.DataFrame(rows), columns, [self.note, *notes])
 
 
-def _inside(params: Mapping[str, Any], cell: CellText) -> Iterator[Row]:
-    corpora = listed(params, "whole_texts") + listed(params, "phrase_texts")
+def _by_kind(metric: str, heading: str = "{}") -> dict[str, str]:
+    """A column for events and one for entities. `metric` has {} where the kind's prefix goes."""
+    return {heading.format(PLURALS[k]): metric.format(v) for k, v in METRIC_PREFIXES.items()}
+
+
+def _listed(params: Row, name: str) -> list[Any]:
+    """A parameter that is a list, which the store keeps as text."""
+    try:
+        return list(ast.literal_eval(str(params.get(name))))
+    except (SyntaxError, TypeError, ValueError):
+        return []
+
+
+def _across(params: Row) -> Rows:
+    yield "mentions given", _by_kind("{}conll_f1")
+    yield "names linked across stories", _by_kind("names_{}conll_f1")
+    yield "every article twice", _by_kind("doubled_{}conll_f1")
+    yield "the lemma rule", _by_kind("lemma_{}conll_f1")
+
+
+def _inside(params: Row) -> Rows:
+    corpora = _listed(params, "whole_texts") + _listed(params, "phrase_texts")
     for number, corpus in enumerate(corpora, start=1):
-        yield {
-            "Corpus": f"{corpus} dev",
-            "Mentions given": cell(f"inside_{number}_given_conll_f1"),
-            "Plain text": cell(f"inside_{number}_plain_conll_f1"),
-            "Mention F1": cell(f"inside_{number}_mention_f1"),
+        metrics = {
+            "Mentions given": f"inside_{number}_given_conll_f1",
+            "Plain text": f"inside_{number}_plain_conll_f1",
+            "Mention F1": f"inside_{number}_mention_f1",
         }
+        yield f"{corpus} dev", metrics
 
 
-def _transfer(params: Mapping[str, Any], cell: CellText) -> Iterator[Row]:
-    for number, corpus in enumerate(listed(params, "transfer"), start=1):
-        lemma = by_kind(cell, f"transfer_{number}_lemma_{{}}conll_f1", "{}, lemma")
-        yield {"Corpus": corpus} | by_kind(cell, f"transfer_{number}_{{}}conll_f1") | lemma
+def _plain_text(params: Row) -> Rows:
+    if str(params.get("plain_text")) != "True":
+        return
+    for kind, prefix in METRIC_PREFIXES.items():
+        metrics = {
+            "Detector precision": f"detector_{prefix}precision",
+            "Detector recall": f"detector_{prefix}recall",
+            "Detector F1": f"detector_{prefix}f1",
+            "CoNLL": f"plain_{prefix}conll_f1",
+            "CoNLL, no singletons": f"plain_{prefix}conll_f1_no_singletons",
+        }
+        yield PLURALS[kind], metrics
 
 
-def _ablations(params: Mapping[str, Any], cell: CellText) -> Iterator[Row]:
-    if not (names := listed(params, "ablations")):
+def _transfer(params: Row) -> Rows:
+    for number, corpus in enumerate(_listed(params, "transfer"), start=1):
+        lemma = _by_kind(f"transfer_{number}_lemma_{{}}conll_f1", "{}, lemma")
+        yield corpus, _by_kind(f"transfer_{number}_{{}}conll_f1") | lemma
+
+
+def _ablations(params: Row) -> Rows:
+    if not (names := _listed(params, "ablations")):
         return
     for name in ["nothing", *names]:
-        prefix = f"without_{name}_"
-        yield {
-            "Without": ABLATIONS.get(name, name).replace("`", ""),
-            **by_kind(cell, prefix + "{}conll_f1"),
-            "Inside, given": cell(f"{prefix}inside_1_given_conll_f1"),
-            "Inside, plain": cell(f"{prefix}inside_1_plain_conll_f1"),
-        }
+        metrics = _by_kind(f"without_{name}_{{}}conll_f1")
+        metrics["Inside, given"] = f"without_{name}_inside_1_given_conll_f1"
+        metrics["Inside, plain"] = f"without_{name}_inside_1_plain_conll_f1"
+        yield ABLATIONS.get(name, name).replace("`", ""), metrics
 
 
 _TABLES = [
     RunTable(
         "across",
         "Across articles",
+        "Setting",
         _across,
         "The resolver finds its own stories, and the lemma rule has the protocol's predicted "
         "topics. The main score leaves out the linking of names across stories, because ECB+ "
@@ -82,6 +123,7 @@ _TABLES = [
     RunTable(
         "inside",
         "Entities inside one text",
+        "Corpus",
         _inside,
         "Spans must match exactly. These dev sets also served to choose the design, so the scores "
         "are a little optimistic. A corpus that marks only some phrases has no plain-text score.",
@@ -89,7 +131,8 @@ _TABLES = [
     RunTable(
         "plain_text",
         "From plain text",
-        plain_text_rows,
+        "Mentions",
+        _plain_text,
         "The whole text is resolved, with nothing marked, and scored by exact span in the "
         "annotated sentences. The resolver finds whole phrases, where ECB+ marks entities without "
         "their articles and modifiers, so most of its entities count as wrong here.",
@@ -97,6 +140,7 @@ _TABLES = [
     RunTable(
         "transfer",
         "The unchanged model on other corpora",
+        "Corpus",
         _transfer,
         "Mentions are given. Each system predicts its own stories, and the resolver also links "
         "names across them, as it does by default.",
@@ -104,6 +148,7 @@ _TABLES = [
     RunTable(
         "ablations",
         "Ablations on dev",
+        "Without",
         _ablations,
         "Each row retrains only the network that held the idea, and chooses thresholds again. The "
         "last two columns are on the first corpus of whole texts. With one seed, differences below "
@@ -114,12 +159,13 @@ _TABLES = [
 
 def run_tables(params: Mapping[str, Any], metrics: Mapping[str, float]) -> list[Table]:
     """What the notebook shows of its own run."""
-    return tables_of_run(_TABLES, params, metrics)
+    tables = (table.of({"": pd.DataFrame([{**params, **metrics}])}) for table in _TABLES)
+    return [table for table in tables if table.rows]
 
 
 def reliability_plot(runs: Sequence[Mapping[str, float]]) -> Figure:
     """Correctness against confidence, from the metrics of one run or of several seeds."""
-    with canvas(1, 1, size=(5, 4.2)) as (figure, axes):
+    with paper_canvas(1, 1, size=(4.2, 3.6)) as (figure, ((axes,),)):
         axes.plot([0, 1], [0, 1], ":", color="grey", label="Perfect calibration")
         for (kind, prefix), colour, marker in zip(
             METRIC_PREFIXES.items(), PALETTE, "os", strict=False
@@ -144,44 +190,29 @@ def _pooled_bin(runs: Sequence[Mapping[str, float]], prefix: str) -> tuple[float
     return confidence, fmean([run[f"{prefix}correct"] for run in having], shares)
 
 
-def _label(result: Result) -> str:
-    """The encoder and the language tell the shipped models apart."""
-    if weights := result.params.get("weights"):
-        return f"{weights}.safetensors, as stored"
-    language = result.params.get("resolver_language") or result.params.get("language")
-    return f"{result.params.get('encoder', '').rpartition('/')[2]}, {language}"
-
-
-def pages(records: Sequence[RunRecord]) -> Iterator[Page]:
-    own = (record for record in records if record.params.get("model") == "article_resolver")
-    for cohort in cohorts(own, "unseen"):
-        on_test = [r for r in cohort.results if r.params.get("score_on") == "test"]
-        board = f"../{file_name(cohort.corpus)}/leaderboard_unseen.md"
-        parts: list[Table | Plot | str] = [
-            f"[The leaderboard]({board}) has its main scores beside the published ones, and each "
-            "model's settings."
+def pages(runs: pd.DataFrame) -> Iterator[Page]:
+    for cohort in cohorts(runs[(runs["model"] == "article_resolver") & runs["standard"]]):
+        board = f"../{file_name(cohort.runs['corpus'].iloc[0])}/leaderboard_unseen.md"
+        parts: list[Part] = [
+            f"[The leaderboard]({board}) has its scores beside the published ones."
         ]
-        if any("weights" in result.params for result in cohort.results):
-            parts.append(_STORED_NOTE)
-        for table in _TABLES:
-            results = cohort.results if table.name == "ablations" else on_test or cohort.results
-            results = [r for r in results if any(table.rows(r.params, lambda _: NO_VALUE))]
-            is_distinct = len(set(map(_label, results))) == len(results)
-            rows = [
-                {"Model": _label(result) if is_distinct else result.label} | row
-                for result in results
-                for row in table.rows(result.params, partial(result.text, spread=True))
-            ]
-            if rows:
-                notes = [table.note, SCORES_NOTE, *caveats(results)]
-                parts.append(Table(f"article_resolver_{table.name}", table.title, rows, notes))
-        if on_test:
-            best = max(on_test, key=lambda result: result.mean("validation_conll_f1") or 0)
+        on_test = cohort.runs[~cohort.runs["split"].str.contains("score_on")]
+        for layout in _TABLES:
+            shown = cohort.runs if layout.name == "ablations" or on_test.empty else on_test
+            models = {
+                seeds["label"].iloc[0]: seeds
+                for _, seeds in shown.groupby(ID, sort=False)
+                if any(layout.rows(seeds.iloc[0].to_dict()))
+            }
+            if models:
+                parts.append(layout.of(models, [SCORES_NOTE, *caveats(pd.concat(models))]))
+        if not (chosen := best(on_test, "validation_conll_f1")).empty:
             caption = (
-                f"Reliability of {_label(best)} on the test topics, with mentions given and all "
-                "seeds pooled. A mention is right to the extent that the others in its chain "
-                "corefer with it; one that stands alone is right if it corefers with none."
+                f"Reliability of {chosen['label'].iloc[0]} on the test topics, with mentions given "
+                "and all seeds pooled. A mention is right to the extent that the others in its "
+                "chain corefer with it; one that stands alone is right if it corefers with none."
             )
-            figure = reliability_plot([run.metrics for run in best.runs])
-            parts.append(Plot("article_resolver_reliability", caption, figure))
-        yield Page(f"{cohort.folder}/article_resolver", f"The resolver: {cohort.title}", parts)
+            draw = partial(reliability_plot, [dict(run.dropna()) for _, run in chosen.iterrows()])
+            parts.append(Plot("article_resolver_reliability", caption, draw))
+        title = f"The resolver on {cohort.title}"
+        yield Page(f"{cohort.folder}/article_resolver", "Our models", title, parts)

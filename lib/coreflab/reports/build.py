@@ -1,5 +1,6 @@
 """The whole report: every page that the store's runs allow, and an index."""
 
+import shutil
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -7,60 +8,50 @@ from pathlib import Path
 import pandas as pd
 
 from coreflab.atomic import together, write_text
-from coreflab.errors import warn
 from coreflab.replacing import NOT_OURS, lost_columns, protect
-from coreflab.reports import article_resolver, embedding_paper, graph_paper, leaderboard, resolver
-from coreflab.reports.evidence import Comparer, LoadPredictions
-from coreflab.reports.graph_paper import chain_gae
+from coreflab.reports import article_resolver, embedding_paper, graph_paper, leaderboard
 from coreflab.reports.pages import Page
-from coreflab.reports.results import SCORES, why_untabled
 from coreflab.reports.tables import markdown_text
-from coreflab.tracking import RunRecord
+from coreflab.tracking import Comparer, Store, scored_runs
 
 _INTRODUCTION = "Written by `coreflab report` from the runs in the store. Edits will be lost."
 
 
-def report_pages(
-    records: Sequence[RunRecord], predictions: LoadPredictions | None = None
-) -> list[Page]:
-    """Every page, from completed runs alone. A model's run that has no row is named in a warning.
-
-    With `predictions`, such as `Store().predictions`, differences are tested in pairs.
-    """
-    for record in records:
-        is_model = "model" in record.params or any(score in record.metrics for score in SCORES)
-        if is_model and not record.is_trial and (cause := why_untabled(record)):
-            model = record.params.get("model", "no model")
-            warn(f"Run {record.run_id} ({model}) is left out of the report: {cause}.")
-    comparer = Comparer(predictions)
-    findings = [
-        *graph_paper.findings(records, comparer),
-        *embedding_paper.findings(records, comparer),
-    ]
+def report_pages(frame: pd.DataFrame, store: Store | None = None) -> list[Page]:
+    """Every page, from rows of `Store().frame()`. With the `store`, tests are paired."""
+    runs, comparer = scored_runs(frame), Comparer(store)
+    findings = [*graph_paper.findings(runs, comparer), *embedding_paper.findings(runs, comparer)]
     return [
-        Page("findings", "Findings: the papers' claims on ECB+", findings),
-        *leaderboard.pages(records),
-        *graph_paper.pages(records),
-        *chain_gae.pages(records, comparer),
-        *embedding_paper.pages(records, comparer),
-        *article_resolver.pages(records),
-        *resolver.pages(records),
+        Page("findings", "Findings", "The papers' claims, tested on ECB+", findings),
+        *leaderboard.pages(runs),
+        *graph_paper.pages(runs, comparer),
+        *embedding_paper.pages(runs, comparer),
+        *article_resolver.pages(runs),
     ]
 
 
-def write_report(pages: Sequence[Page], folder: Path, *, force: bool = False) -> Path:
+def write_report(
+    pages: Sequence[Page], folder: Path, *, exports: bool = True, force: bool = False
+) -> Path:
     """Write the pages into `folder`, and return the path of their index.
 
     Only `force` lets them replace files that are no report's, or columns that someone has added.
     """
     index, is_report = folder / "README.md", holds_report(folder, force=force)
-    links = "".join(f"- [{markdown_text(page.title)}]({page.path}.md)\n" for page in pages)
+    sections: dict[str, str] = {}
+    for page in pages:
+        sections.setdefault(page.section, f"## {markdown_text(page.section)}\n\n")
+        sections[page.section] += f"- [{markdown_text(page.title)}]({page.path}.md)\n"
+    # An index without sections is of release 0.2.0 or before, whose tables had other columns.
+    is_earlier = is_report and b"\n## " not in index.read_bytes()
     with together() as written:
-        write_text(index, f"# Results\n\n{_INTRODUCTION}\n\n{links}")
+        write_text(index, "\n".join([f"# Results\n\n{_INTRODUCTION}\n", *sections.values()]))
         for page in pages:
-            page.write(folder)
-        if not force:
-            for file in written:
+            page.write(folder, exports=exports)
+        for file in written:
+            if is_earlier and file.path.suffix == ".csv" and file.path.is_file():
+                shutil.copy2(file.path, file.path.with_suffix(".earlier.csv"))
+            elif not force:
                 protect(file.path, partial(_loss, new=file.temporary, is_report=is_report))
     return index
 

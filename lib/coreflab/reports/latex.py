@@ -18,7 +18,7 @@ _ESCAPES = {character: f"\\{character}" for character in "&%$#_{}"} | {
 }
 # What pdflatex has in its default fonts: ASCII, most accented Latin letters, dashes and quotes.
 _TYPESET = re.compile(
-    "[ -~À-ÏÑ-Ýß-ïñ-ýÿ-ăĆ-ďĒ-ėĚ-ĥĨ-ĭĹ-ľŁ-ňŌ-ťŨ-űŴ-ž±†…\u2013\u2014\u2018\u2019“”]"
+    "[ -~À-ÏÑ-Ýß-ïñ-ýÿ-ăĆ-ďĒ-ėĚ-ĥĨ-ĭĹ-ľŁ-ňŌ-ťŨ-űŴ-ž±†‡…\u2013\u2014\u2018\u2019“”]"
 )
 _CELL_CHARACTERS = 34  # longer text is wrapped
 _LINES = 40  # with their notes, these fill a page

@@ -1,7 +1,8 @@
 """A page of the report: text, tables and figures that belong together."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -21,14 +22,21 @@ _METADATA = {
 
 @dataclass(frozen=True)
 class Plot:
+    """A figure with its caption. It is drawn when it is first shown or saved."""
+
     name: str
     caption: str
-    figure: Figure
+    draw: Callable[[], Figure]
 
-    def write(self, folder: Path) -> None:
-        for suffix, metadata in _METADATA.items():
-            with rc_context(_FONTS), atomic_path(folder / f"{self.name}.{suffix}") as temporary:
-                self.figure.savefig(temporary, format=suffix, dpi=120, metadata=metadata)
+    @cached_property
+    def figure(self) -> Figure:
+        return self.draw()
+
+    def save(self, path: Path) -> None:
+        """As PNG or PDF, by the ending of `path`."""
+        suffix = path.suffix.removeprefix(".")
+        with rc_context(_FONTS), atomic_path(path) as temporary:
+            self.figure.savefig(temporary, format=suffix, dpi=120, metadata=_METADATA[suffix])
 
     def _ipython_display_(self) -> None:
         from IPython.display import Markdown, display
@@ -42,9 +50,13 @@ Part = Table | Plot | str
 
 @dataclass(frozen=True)
 class Page:
-    """`path` is relative to the report's folder and has no suffix: "ecbplus/table1"."""
+    """`path` is relative to the report's folder and has no suffix: "ecbplus/table1".
+
+    The index lists the page under its `section`.
+    """
 
     path: str
+    section: str
     title: str
     parts: Sequence[Part]
 
@@ -56,20 +68,25 @@ class Page:
     def plots(self) -> list[Plot]:
         return [part for part in self.parts if isinstance(part, Plot)]
 
-    def write(self, root: Path) -> None:
-        """The page as Markdown, its tables as CSV and LaTeX, and its plots as PNG and PDF."""
+    def write(self, root: Path, *, exports: bool = True) -> None:
+        """As Markdown and PNG. The `exports` are each table's CSV and LaTeX, and the PDFs."""
         folder = (root / self.path).parent
         sections = [f"# {markdown_text(self.title)}\n"]
         for part in self.parts:
             if isinstance(part, Table):
-                label = "-".join([*self.path.split("/")[:-1], part.name])
-                write_text(folder / f"{part.name}.csv", part.csv())
-                write_text(folder / f"{part.name}.tex", part.latex(label))
-                sections += [part.markdown(), f"[CSV]({part.name}.csv), [LaTeX]({part.name}.tex)\n"]
+                sections.append(part.markdown())
+                if exports:
+                    label = "-".join([*self.path.split("/")[:-1], part.name])
+                    write_text(folder / f"{part.name}.csv", part.csv())
+                    write_text(folder / f"{part.name}.tex", part.latex(label))
+                    sections.append(f"[CSV]({part.name}.csv), [LaTeX]({part.name}.tex)\n")
             elif isinstance(part, Plot):
-                part.write(folder)
-                caption = f"{markdown_text(part.caption)} [PDF]({part.name}.pdf)"
-                sections.append(f"![{part.name}]({part.name}.png)\n\n{caption}\n")
+                part.save(folder / f"{part.name}.png")
+                sections.append(f"![{part.name}]({part.name}.png)\n")
+                sections.append(f"{markdown_text(part.caption)}\n")
+                if exports:
+                    part.save(folder / f"{part.name}.pdf")
+                    sections.append(f"[PDF]({part.name}.pdf)\n")
             else:
                 sections.append(f"{part}\n")
         write_text(root / f"{self.path}.md", "\n".join(sections))

@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -18,10 +18,10 @@ PALETTE = sns.color_palette("colorblind")
 # The first pattern that a model's name starts with gives its colour and its marker.
 _COLOURS = {
     "chain_gae|article_resolver|resolver": "#000000",
-    "gae featureless": "#56b4e9",
+    "gae .featureless": "#56b4e9",
     "gae .*last 4": "#332288",
     "gae|joint": "#0072b2",
-    "vgae featureless": "#7fd34e",
+    "vgae .featureless": "#7fd34e",
     "vgae": "#117733",
     "mp .*adapter": "#e69f00",
     "mp .*(distilbert|robbertje)": "#8c510a",
@@ -37,6 +37,9 @@ _COLOURS = {
     "pooled": "#882255",
 }
 _MARKERS = "*s^oDvPXH<>x+1dp2h"
+# A typeface like that of papers, which matplotlib brings and embeds in a PDF in half the time.
+_PAPER = {"font.family": ["STIXGeneral", "DejaVu Sans"], "font.size": 12, "axes.titley": 1.0}
+_INCHES_A_LETTER, _BELOW, _ABOVE = 0.085, 0.6, 0.4
 _HATCHES = ("", "///", "...", "xxx", "|||")
 
 
@@ -76,17 +79,58 @@ def model_bars(
 
 @contextmanager
 def canvas(
-    rows: int = 1, columns: int = 1, *, size: tuple[float, float], **options: Any
+    rows: int = 1, columns: int = 1, *, size: tuple[float, float], style: Any = None, **options: Any
 ) -> Iterator[tuple[Figure, Any]]:
     """A figure and its axes. It is closed afterwards, so a notebook shows it once, as a value."""
-    style = {**sns.axes_style("whitegrid"), "text.parse_math": False}  # "$" in a mention is text
-    with plt.rc_context(style), sns.color_palette(PALETTE):
-        figure, axes = plt.subplots(rows, columns, figsize=size, layout="constrained", **options)
+    usual = {**sns.axes_style("whitegrid"), "text.parse_math": False}  # "$" in a mention is text
+    with plt.rc_context(usual | (style or {})), sns.color_palette(PALETTE):
+        options.setdefault("layout", "constrained")
+        figure, axes = plt.subplots(rows, columns, figsize=size, **options)
         try:
             yield figure, axes
             _typeset_powers_of_ten(figure)
         finally:
             plt.close(figure)
+
+
+@contextmanager
+def paper_canvas(
+    rows: int,
+    columns: int,
+    *,
+    size: tuple[float, float],
+    left: Iterable[str] = (),
+    right: Iterable[str] = (),
+) -> Iterator[tuple[Figure, Any]]:
+    """A `canvas` for the report, whose grid of panels has this `size` in inches.
+
+    There is room for the names on their `left`, and for a legend of those on their `right`. That is
+    reckoned from their length, since matplotlib takes as long to lay a figure out as to draw it.
+    """
+
+    def room(names: Iterable[str]) -> float:
+        lines = [line for name in names for line in name.splitlines()]
+        return _INCHES_A_LETTER * max(map(len, lines), default=0)
+
+    before, after = max(0.7, 0.3 + room(left)), 0.25 + (room(right) and room(right) + 0.7)
+    width, height = before + size[0] + after, _BELOW + size[1] + _ABOVE
+    grid = {"left": before / width, "right": 1 - after / width, "wspace": 0.16, "hspace": 0.28}
+    grid |= {"bottom": _BELOW / height, "top": 1 - _ABOVE / height}
+    options = {"layout": "none", "gridspec_kw": grid, "squeeze": False}
+    with canvas(rows, columns, size=(width, height), style=_PAPER, **options) as drawing:
+        yield drawing
+
+
+def name_rows(axes: Axes, names: Sequence[str]) -> None:
+    """Write each name to the left of its place on the vertical axis, which needs no ticks."""
+    for place, name in enumerate(names):
+        axes.text(-0.03, place, name, transform=axes.get_yaxis_transform(), ha="right", va="center")
+
+
+def legend_beside(axes: Axes, handles: Mapping[str, Any]) -> None:
+    axes.legend(
+        handles.values(), handles, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False
+    )
 
 
 def _typeset_powers_of_ten(figure: Figure) -> None:

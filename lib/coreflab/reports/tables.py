@@ -1,9 +1,10 @@
-"""A table, and writing it as Markdown, CSV and LaTeX so that any text in it stays text."""
+"""A DataFrame as Markdown, CSV and LaTeX, so that any text in it stays text."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from functools import cached_property
+from typing import Any
 
 import pandas as pd
 
@@ -11,11 +12,43 @@ from coreflab.reports.latex import latex_table
 
 NOT_RUN = "not run"
 NO_VALUE = "-"
-SCREEN_WIDTH = 160
+PERCENT = "%"
+"""The form of a score or a rate. Any other form is one of Python's format specifications."""
 
-_CSV_ONLY = ""  # the heading of a column that people do not see
+Row = Mapping[Any, Any]
+Column = Callable[[Row], str]
+"""Gives a column's cell in a row of the data."""
+
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|~$&#]|(?<![^\W_])_|_(?![^\W_])")
-_NUMERIC = re.compile(rf"[-+<]?\d([-+\d.,% ±/()†]|to)*|{NO_VALUE}|{NOT_RUN}|")
+_NUMERIC = re.compile(rf"[-+<]?\d([-+\d.,% ±/()†‡]|to)*|exact|{NO_VALUE}|{NOT_RUN}|")
+
+
+def number(name: str, form: str = PERCENT) -> Column:
+    """A number that is missing reads "not run" in a row whose `seeds` are 0."""
+
+    def cell(row: Row) -> str:
+        if pd.isna(value := row.get(name)):
+            return NOT_RUN if row.get("seeds") == 0 else NO_VALUE
+        if form.endswith(PERCENT):
+            return f"{100 * value:{form.removesuffix(PERCENT)}.1f}"
+        return f"{value:{form}}"
+
+    return cell
+
+
+def joined(first: str, word: str, second: str, form: str = PERCENT) -> Column:
+    """Two numbers with a word between them, or the first alone if the second is missing."""
+    one, other = number(first, form), number(second, form)
+    return lambda row: one(row) if pd.isna(row.get(second)) else f"{one(row)} {word} {other(row)}"
+
+
+def spread(name: str) -> Column:
+    """A mean in percent, with the standard deviation in `{name}_sd`."""
+    return joined(name, "±", f"{name}_sd")
+
+
+def _plain(name: str) -> Column:
+    return lambda row: "" if pd.isna(row.get(name)) else str(row[name])
 
 
 def markdown_text(text: str) -> str:
@@ -29,70 +62,60 @@ def spreadsheet_text(value: object) -> object:
     return value
 
 
-class Cell(str):
-    """Text for people, with the bare numbers that stand for it in the CSV file."""
-
-    fields: Mapping[str, object]
-
-    def __new__(cls, text: str, fields: Mapping[str, object]) -> Self:
-        cell = super().__new__(cls, text)
-        cell.fields = fields
-        return cell
-
-
-def csv_fields(row: Mapping[str, str]) -> dict[str, object]:
-    """A row as the CSV file has it. Plain text keeps its heading."""
-    fields: dict[str, object] = {}
-    for heading, cell in row.items():
-        fields |= cell.fields if isinstance(cell, Cell) else {heading: cell}
-    return fields
-
-
-def csv_only(cells: Mapping[str, str]) -> dict[str, str]:
-    """Cells for a row that would make the printed table too wide."""
-    return {_CSV_ONLY: Cell("", csv_fields(cells))}
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table:
-    """Rows of cells as people read them. `name` is the stem of its files.
+    """`data` has the numbers, as the CSV file has them. `name` is the stem of the files.
 
-    `data` takes the place of the rows in the CSV file, where that needs another shape.
+    `columns` has what people read under each heading: a `Column`, or the name of one in `data` that
+    is shown as it is. Without it they see all of `data`.
     """
 
     name: str
     title: str
-    rows: Sequence[Mapping[str, str]]
+    data: pd.DataFrame
+    columns: Mapping[str, Column | str] | None = None
     notes: Sequence[str] = ()
-    data: Sequence[Mapping[str, object]] | None = None
+    titled: bool = True  # false where the page has said what the table is
+
+    @cached_property
+    def rows(self) -> list[dict[str, str]]:
+        """The text under each heading."""
+        columns = self.columns or {str(name): name for name in self.data}
+        cells = {heading: c if callable(c) else _plain(c) for heading, c in columns.items()}
+        return [
+            {heading: " ".join(cell(row).split()) for heading, cell in cells.items()}
+            for row in self._records
+        ]
+
+    @cached_property
+    def _records(self) -> list[Row]:
+        return [dict(zip(self.data, row, strict=True)) for row in self.data.to_numpy(object)]
 
     def cells(self) -> tuple[list[list[str]], list[bool]]:
         """The header and the rows below it, and for each column whether it holds numbers."""
-        header = list(dict.fromkeys(c for row in self.rows for c in row if c != _CSV_ONLY))
-        body = [[" ".join(row.get(column, "").split()) for column in header] for row in self.rows]
-        numeric = [all(map(_NUMERIC.fullmatch, column)) for column in zip(*body, strict=True)]
-        return [header, *body], numeric
+        header = [str(heading) for heading in self.columns or self.data]
+        numeric = [all(_NUMERIC.fullmatch(row[name]) for row in self.rows) for name in header]
+        return [header, *(list(row.values()) for row in self.rows)], numeric
 
     def markdown(self) -> str:
         """With padded columns, so that it also reads well in a terminal."""
         lines, numeric = self.cells()
-        footnotes = _fit_screen(lines)
-        lines = [list(map(markdown_text, line)) for line in lines]
-        shapes = list(zip(_widths(lines), numeric, strict=True))
-        lines.insert(1, ["-" * (width - 1) + (":" if right else "-") for width, right in shapes])
-        grid = []
-        for line in lines:
-            cells = zip(line, shapes, strict=True)
-            padded = (c.rjust(width) if right else c.ljust(width) for c, (width, right) in cells)
-            grid.append(f"| {' | '.join(padded)} |")
-        notes = "\n".join(f"- {markdown_text(note)}" for note in [*footnotes, *self.notes])
-        sections = [f"## {markdown_text(self.title)}", "\n".join(grid), notes]
-        return "\n\n".join(filter(None, sections)) + "\n"
+        padded = []
+        for column, is_numeric in zip(zip(*lines, strict=True), numeric, strict=True):
+            header, *body = cells = list(map(markdown_text, column))
+            width = max(3, *map(len, cells))
+            rule, align = "-" * (width - 1) + (":" if is_numeric else "-"), "<>"[is_numeric]
+            padded.append([f"{cell:{align}{width}}" for cell in (header, rule, *body)])
+        grid = "\n".join(f"| {' | '.join(line)} |" for line in zip(*padded, strict=True))
+        notes = "\n".join(f"- {markdown_text(note)}" for note in self.notes)
+        title = f"## {markdown_text(self.title)}" if self.titled else ""
+        return "\n\n".join(filter(None, [title, grid, notes])) + "\n"
 
     def csv(self) -> str:
-        data = list(map(csv_fields, self.rows)) if self.data is None else self.data
-        safe = [{spreadsheet_text(k): spreadsheet_text(v) for k, v in row.items()} for row in data]
-        return str(pd.DataFrame(safe, dtype=object).to_csv(index=False, lineterminator="\n"))
+        safe = [list(map(spreadsheet_text, row.values())) for row in self._records]
+        header = list(map(spreadsheet_text, self.data))
+        frame = pd.DataFrame(safe, columns=header, dtype=object)
+        return str(frame.to_csv(index=False, lineterminator="\n"))
 
     def latex(self, label: str = "") -> str:
         """A `table*` with a caption and the label `tab:{label}`, or else `tab:{name}`."""
@@ -100,25 +123,3 @@ class Table:
 
     def _repr_markdown_(self) -> str:
         return self.markdown()
-
-
-def _widths(lines: list[list[str]]) -> list[int]:
-    return [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
-
-
-def _fit_screen(lines: list[list[str]]) -> list[str]:
-    """Cut the widest column's long cells in place, and return footnotes that have them whole."""
-    widths = _widths([list(map(markdown_text, line)) for line in lines])
-    excess = sum(width + len(" | ") for width in widths) + 1 - SCREEN_WIDTH
-    if excess <= 0:
-        return []
-    widest, room = widths.index(max(widths)), max(max(widths) - excess, 32)
-    marks: dict[str, str] = {}  # for each long cell's text
-    for line in lines[1:]:
-        if len(markdown_text(line[widest])) > room:
-            mark = marks.setdefault(line[widest], f"({len(marks) + 1})")
-            start, ending = line[widest][:room], f"… {mark}"
-            while len(markdown_text(start + ending)) > room:  # escapes take room too
-                start = start[:-1].rstrip("_ ,")
-            line[widest] = start + ending
-    return [f"{mark} {text}" for text, mark in marks.items()]

@@ -8,7 +8,8 @@ os.environ.setdefault("MLFLOW_MODEL_CATALOG_URI", "")
 os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
 os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
 
-from coreflab.tracking.comparing import compare_configurations
+from coreflab.tracking.comparing import Comparer, compare_configurations
+from coreflab.tracking.frame import scored_runs
 from coreflab.tracking.identity import watch_modules
 from coreflab.tracking.loading import load_run
 from coreflab.tracking.records import RunRecord
@@ -17,4 +18,13 @@ from coreflab.tracking.store import Store
 
 watch_modules()  # a notebook imports this in its first cell
 
-__all__ = ["Run", "RunRecord", "Store", "compare_configurations", "load_run", "start_run"]
+__all__ = [
+    "Comparer",
+    "Run",
+    "RunRecord",
+    "Store",
+    "compare_configurations",
+    "load_run",
+    "scored_runs",
+    "start_run",
+]

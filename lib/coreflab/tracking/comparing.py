@@ -1,44 +1,85 @@
-"""Two configurations of the store, tested against each other across all their seeds."""
+"""Testing configurations of the store against each other, across all their seeds."""
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
-from statistics import fmean
-from typing import NamedTuple
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from itertools import product
+from typing import Any
 
-from coreflab.corpus.documents import METRIC_PREFIXES
-from coreflab.errors import CoreflabError, suggestion
-from coreflab.evaluation.comparison import Method, compare_scores, compare_seeds
+import pandas as pd
+
+from coreflab.errors import CoreflabError, suggestion, warn
 from coreflab.evaluation.predictions import Chains
+from coreflab.evaluation.significance import Difference, Method, paired_contrast, unpaired_contrast
+from coreflab.tracking.frame import SCORES, VIEWS, runs_frame, scored_runs
 from coreflab.tracking.loading import load_run
-from coreflab.tracking.naming import describe
+from coreflab.tracking.naming import describe, split
 from coreflab.tracking.records import RunRecord
 from coreflab.tracking.store import Store
 
-_SCORES = {
-    "masked": {"hard": "conll_f1_hard", "random": "conll_f1", "graph": "conll_f1_graph"},
-    "unseen": {"event": "conll_f1", "entity": "entity_conll_f1"},
-}
-"""Each protocol's views, the one that ranks models first."""
-_TEST_DATA = ("protocol", "corpus_fingerprint", "kind", "holdout", "score_on", "topic_limit")
 _MOST_LISTED = 12
 
-Configuration = list[RunRecord]
-"""The newest run of each seed."""
+
+class Comparer:
+    """Differences in CoNLL F1 between rows of `scored_runs`.
+
+    Rows of several configurations count as the mean of those. A test is paired if `store` has the
+    predictions of all the runs.
+    """
+
+    def __init__(self, store: Store | None = None) -> None:
+        self._store = store
+        self._views: dict[str, dict[str, Chains]] = {}
+
+    def lead(self, first: pd.DataFrame, second: pd.DataFrame, view: str) -> Difference:
+        return self.contrast([(1, first), (-1, second)], view)
+
+    def contrast(self, terms: Sequence[tuple[float, pd.DataFrame]], view: str) -> Difference:
+        """The weighted sum of the terms' mean scores."""
+
+        def by_configuration(runs: pd.DataFrame, values: Sequence[Any]) -> list[list[Any]]:
+            seeds = defaultdict(list)
+            for short_id, value in zip(runs["configuration_id"], values, strict=True):
+                seeds[short_id].append(value)
+            return list(seeds.values())
+
+        if all(view in self._kept(run_id) for _, runs in terms for run_id in runs["run_id"]):
+            return paired_contrast(
+                [
+                    (weight, by_configuration(runs, [self._kept(r)[view] for r in runs["run_id"]]))
+                    for weight, runs in terms
+                ]
+            )
+        logged = [
+            (weight, by_configuration(runs, runs.filter(like="conll_f1").to_dict("records")))
+            for weight, runs in terms
+        ]
+        return unpaired_contrast(logged, SCORES[view])
+
+    @cached_property
+    def _records(self) -> dict[str, RunRecord]:
+        return {record.origin: record for record in self._store.runs()} if self._store else {}
+
+    def _kept(self, run_id: str) -> dict[str, Chains]:
+        """A run's chains in each view, as far as it kept them."""
+        if run_id not in self._views:
+            self._views[run_id] = {}
+            try:
+                if self._store and run_id in self._records:
+                    self._views[run_id] = _load_views(self._records[run_id], self._store)
+            except CoreflabError as error:
+                warn(f"The tests of run {run_id} are unpaired. {error}")
+        return self._views[run_id]
 
 
-class _Pair(NamedTuple):
-    first: Configuration
-    second: Configuration
-
-    @property
-    def params(self) -> dict[str, str]:
-        """Those of one run, for the params that both sides share."""
-        return self.first[0].params
-
-    def agrees_on(self, *names: str) -> bool:
-        other = self.second[0].params
-        return all(self.params.get(name) == other.get(name) for name in names)
+def _load_views(run: RunRecord, store: Store) -> dict[str, Chains]:
+    if predictions := store.predictions(run):
+        return predictions.views
+    other_files = () if run.is_reference else ("pairs.csv", "response.jsonl")  # of release 0.1.0
+    if any(store.has_artifact(run, name) for name in other_files):
+        return load_run(run.run_id, store=store).predictions().views
+    return {}
 
 
 @dataclass(frozen=True)
@@ -89,100 +130,72 @@ def compare_configurations(
     doubt. `view` is hard (the default), random or graph; under `unseen` it is event or entity.
     """
     store = store or Store()
-    pair = _only_pair(first, second, store.runs())
-    params = pair.params
-    scores = _SCORES[params["protocol"]]
-    prefix = METRIC_PREFIXES["entity"] if params.get("kind") == "entity" else ""
-    logged = [
-        name
-        for name, metric in scores.items()
-        if all(prefix + metric in run.metrics for run in pair.first + pair.second)
-    ]
-    view = view or next(iter(logged or scores))
+    records = [r for r in store.runs() if r.params.get("protocol") in VIEWS and not r.is_trial]
+    pair = _only_pair(first, second, records)
+    ids = [run.configuration_id for run in pair]
+    runs = scored_runs(runs_frame([r for r in records if r.configuration_id in ids]))
+    one, other = (runs[runs["configuration_id"] == short_id] for short_id in ids)
+
+    views = VIEWS[pair[0].params["protocol"]]
+    logged = [name for name, score in views.items() if runs[score].notna().all()]
+    view = view or next(iter(logged or views))
     if view not in logged:
         choices = f"Choose from: {', '.join(logged)}." if logged else "They share no CoNLL F1."
         raise CoreflabError(f"These runs have not all been scored in a view {view!r}. {choices}")
-    metric = prefix + scores[view]
-
-    first_chains, second_chains = (_chains(runs, view, store) for runs in pair)
-    if first_chains and second_chains:
-        found = compare_seeds(first_chains, second_chains)
-    else:
-        first_metrics, second_metrics = ([run.metrics for run in runs] for runs in pair)
-        found = compare_scores(first_metrics, second_metrics, metric)
-    return Comparison(
-        _side(pair.first, metric),
-        _side(pair.second, metric),
-        params["corpus"],
-        view,
-        found.difference,
-        found.low,
-        found.high,
-        found.p_value,
-        found.method,
-    )
+    found = Comparer(store).lead(one, other, view)
+    sides = _side(pair[0], one[views[view]]), _side(pair[1], other[views[view]])
+    return Comparison(*sides, pair[0].params["corpus"], view, **asdict(found))
 
 
-def _side(runs: Configuration, metric: str) -> Side:
-    score, run = fmean(run.metrics[metric] for run in runs), runs[0]
-    return Side(describe(run.params), run.configuration_id, run.is_reference, len(runs), score)
+def _side(run: RunRecord, scores: pd.Series) -> Side:
+    name, mean = describe(run.params), float(scores.mean())
+    return Side(name, run.configuration_id, run.is_reference, len(scores), mean)
 
 
-def _chains(runs: Configuration, view: str, store: Store) -> list[Chains] | None:
-    """A view's chains for each seed, or `None` if a run kept none."""
-    found = []
-    for run in runs:
-        predictions = store.predictions(run)
-        if predictions is None:  # runs of release 0.1.0 have them in other files
-            if not any(store.has_artifact(run, name) for name in ("pairs.csv", "response.jsonl")):
-                return None
-            predictions = load_run(run.run_id, store=store).predictions()
-        found.append(predictions.views[view])
-    return found
-
-
-def _only_pair(first: str, second: str, records: Sequence[RunRecord]) -> _Pair:
-    """The two configurations that the names mean.
+def _only_pair(first: str, second: str, records: list[RunRecord]) -> tuple[RunRecord, RunRecord]:
+    """A run of each of the two configurations that the names mean.
 
     A model's name means that model on the other's split, and on a real corpus before the sample.
     """
-    newest: dict[str, dict[str, RunRecord]] = defaultdict(dict)
-    models = [r for r in records if r.params.get("protocol") in _SCORES and not r.is_trial]
-    for record in models:
-        newest[record.configuration_id][record.key] = record
-
-    def named(name: str) -> list[Configuration]:
-        ids = {
-            run.configuration_id
-            for run in models
-            if name.lstrip("#") in (run.configuration_id, run.run_id, run.origin)
-            or name == run.params.get("model")
-        }
-        if not ids:
-            known = suggestion(name, {run.params.get("model", "") for run in models})
-            raise CoreflabError(f"No configuration, run or model is called {name!r}. {known}")
-        return [list(newest[found].values()) for found in sorted(ids)]
-
-    pairs = [_Pair(one, other) for one in named(first) for other in named(second)]
-    pairs = [pair for pair in pairs if pair.agrees_on(*_TEST_DATA, "split_seed")]
+    ones, others = ([(_test_data(r), r) for r in _named(name, records)] for name in (first, second))
+    pairs = [(one, other) for (data, one), (its, other) in product(ones, others) if data == its]
     if not pairs:
         raise CoreflabError(
             f"{first} and {second} were never scored on the same test data. Run both with the "
             "same corpus, protocol and split."
         )
-    pairs = [pair for pair in pairs if pair.agrees_on("split_fingerprint")] or pairs
-    pairs = [pair for pair in pairs if pair.params.get("corpus") != "sample"] or pairs
+    fingerprints = ({run.params.get("split_fingerprint") for run in pair} for pair in pairs)
+    pairs = [p for p, found in zip(pairs, fingerprints, strict=True) if len(found) == 1] or pairs
+    pairs = [pair for pair in pairs if pair[0].params.get("corpus") != "sample"] or pairs
     if len(pairs) > 1:
         raise CoreflabError(_ambiguity(pairs, first, second))
     return pairs[0]
 
 
-def _ambiguity(pairs: list[_Pair], first: str, second: str) -> str:
+def _named(name: str, records: list[RunRecord]) -> list[RunRecord]:
+    """A run of each configuration that `name` could mean."""
+    found = {
+        run.configuration_id: run
+        for run in records
+        if name.lstrip("#") in (run.configuration_id, run.run_id, run.origin)
+        or name == run.params.get("model")
+    }
+    if not found:
+        known = suggestion(name, {run.params.get("model", "") for run in records})
+        raise CoreflabError(f"No configuration, run or model is called {name!r}. {known}")
+    return [found[short_id] for short_id in sorted(found)]
+
+
+def _test_data(run: RunRecord) -> dict[str, str | None]:
+    """What decides the scored mentions and their key. Models may be given more or less besides."""
+    given = ("train_fraction", "topics", "entity_start")
+    task = {name: value for name, value in split(run.params).items() if name not in given}
+    return {name: run.params.get(name) for name in ("protocol", "corpus_fingerprint")} | task
+
+
+def _ambiguity(pairs: list[tuple[RunRecord, RunRecord]], first: str, second: str) -> str:
     lines = []
-    for name, candidates in (
-        (first, [pair.first[0] for pair in pairs]),
-        (second, [pair.second[0] for pair in pairs]),
-    ):
+    for name, candidates in zip((first, second), zip(*pairs, strict=True), strict=True):
         runs = {run.configuration_id: run for run in candidates}
         if len(runs) > 1:
             lines.append(f"{name} could mean {len(runs)} configurations. Give one's id:")

@@ -5,14 +5,11 @@ Left alone, the UI opens an experiment on a page for language-model traces, whic
 
 import json
 
+from coreflab.tracking.frame import VIEWS
 from coreflab.tracking.records import FROM_FILE
 from coreflab.tracking.store import Store
 
 _VIEW = "coreflab"
-_METRICS = {
-    "masked": ["conll_f1_hard", "conll_f1_graph", "validation_conll_f1_hard"],
-    "unseen": ["conll_f1", "entity_conll_f1", "validation_conll_f1"],
-}
 _COSTS = ["train_cpu_seconds", "peak_ram_mb"]
 
 
@@ -24,14 +21,15 @@ def run_tables(store: Store) -> dict[str, str]:
         if not (newest := store.client.search_runs([number], max_results=1)):
             continue
         tables[name] = f"/#/experiments/{number}/runs?workflowType=machine_learning"
-        metrics = _METRICS.get(name.rpartition(" ")[2])
-        if metrics:
-            view = {"selectedColumns": [f"metrics.`{metric}`" for metric in metrics + _COSTS]}
+        scores = list(VIEWS.get(name.rpartition(" ")[2], {}).values())
+        if scores:
+            metrics = [*scores, f"validation_{scores[0]}", *_COSTS]
+            view = {"selectedColumns": [f"metrics.`{metric}`" for metric in metrics]}
             store.client.set_experiment_tag(
                 number, f"mlflow.sharedViewState.{_VIEW}", json.dumps(view)
             )
             tables[name] += f"&viewStateShareKey={_VIEW}"
         is_own = FROM_FILE not in newest[0].data.tags and bool(newest[0].data.params)
         started = newest[0].info.start_time if is_own else 0
-        latest[name] = (metrics is None, -started, name)
+        latest[name] = (not scores, -started, name)
     return {name: tables[name] for name in sorted(tables, key=latest.__getitem__)}

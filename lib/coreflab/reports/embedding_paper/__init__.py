@@ -1,83 +1,96 @@
 """The table, figures and claims of Poumay and Ittoo 2021, from runs of the `unseen` protocol."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Iterator
 
-from coreflab.reports.claims import findings_parts
-from coreflab.reports.cohorts import Cohort, caveats, cohorts
-from coreflab.reports.embedding_paper import departures, figures, replication, scores
-from coreflab.reports.embedding_paper.differences import INTERVALS_NOTE
-from coreflab.reports.embedding_paper.rows import Study, full_width_study, studies
-from coreflab.reports.embedding_paper.verdicts import verdicts
-from coreflab.reports.evidence import VERDICTS_NOTE, Comparer
+import pandas as pd
+
+from coreflab.reports import claims, leaderboard
+from coreflab.reports.embedding_paper import tables
+from coreflab.reports.embedding_paper.figures import costs, figures
+from coreflab.reports.embedding_paper.rows import SAME_MODEL, studies
+from coreflab.reports.embedding_paper.tables import table1
+from coreflab.reports.embedding_paper.verdicts import CLAIMS, Study
+from coreflab.reports.notes import caveats
 from coreflab.reports.pages import Page, Part
-from coreflab.reports.tables import Table
-from coreflab.tracking import RunRecord
+from coreflab.reports.queries import Cohort, cohorts, newest
+from coreflab.tracking.comparing import Comparer
 
-_PAPER = "Poumay and Ittoo 2021"
+__all__ = ["figures", "findings", "pages", "table1"]
+
+_PAPER = "The embedding paper (Poumay and Ittoo 2021)"
 _NOTES = (
     "Scores are CoNLL F1 in percent, as means over seeds.",
-    INTERVALS_NOTE,
-    VERDICTS_NOTE,
     "A verdict that rests on stand-ins or on narrow layers need not carry over to the paper's own "
     "models. Each claim's paragraph names its stand-ins.",
 )
 
 
-def _cohorts(records: Sequence[RunRecord]) -> list[Cohort]:
-    return cohorts((r for r in records if r.params.get("model") in ("joint", "lemma")), "unseen")
+def _cohorts(runs: pd.DataFrame) -> Iterator[Cohort]:
+    is_wanted = (runs["protocol"] == "unseen") & runs["model"].isin(["joint", "lemma"])
+    return cohorts(runs[is_wanted & runs["standard"]])
 
 
-def pages(records: Sequence[RunRecord], comparer: Comparer | None = None) -> Iterator[Page]:
-    for cohort in _cohorts(records):
-        stem = f"{cohort.folder}/embeddings"
-        for study in studies(cohort):
-            has_models = any(result.model == "joint" for result in study.results)
-            yield Page(
-                f"{stem}_{study.name}",
-                f"Embedding ablations, {study.title}: {cohort.title}",
-                [*scores.tables(study), *(figures.figures(study) if has_models else [])],
-            )
-        if changes := list(departures.tables(cohort, comparer or Comparer())):
-            title = f"The joint model's departures from Barhom et al.: {cohort.title}"
-            yield Page(f"{stem}_departures", title, changes)
-        if cohort.corpus == "ecbplus" and any(r.model == "joint" for r in cohort.results):
-            title = f"Replications and sizes of {_PAPER}: {cohort.title}"
-            yield Page(f"{stem}_replication", title, replication.tables(cohort))
-        if few := full_width_study(cohort):
-            params = few.results[0].params
-            setting = (
-                f"at full width, on only {params['topic_limit']} topic(s) each of training, dev "
-                f"and test, for {params.get('epochs')} epoch(s), so it says nothing of convergence"
-            )
-            yield Page(
-                f"{stem}_full_width",
-                f"Time and memory at full width, on a few topics: {cohort.title}",
-                figures.costs(few, "embeddings_full_width", setting, convergence=False),
-            )
-
-
-def findings(records: Sequence[RunRecord], comparer: Comparer | None = None) -> Iterator[Part]:
-    """The verdicts for each source of runs and each study on ECB+."""
-    comparer = comparer or Comparer()
-    on_ecb = [s for c in _cohorts(records) if c.corpus == "ecbplus" for s in studies(c)]
-    for study in on_ecb:
-        name = f"findings_embeddings_{study.cohort.folder}_{study.name}"
-        title = f"{_PAPER}, on {study.cohort.title}, {study.title}"
-        yield from _findings(name, title, study, comparer, [*_NOTES, *caveats(study.results)])
-    if not on_ecb:
-        note = "The store has no runs of this study on ECB+."
-        yield from _findings("findings_embeddings", _PAPER, None, comparer, [note])
-
-
-def _findings(
-    name: str, title: str, study: Study | None, comparer: Comparer, notes: Sequence[str]
-) -> Iterator[Part]:
-    """The usual parts, with what each verdict rests on beside it in the table."""
-    judged = verdicts(study, comparer)
-    for part in findings_parts(name, title, [verdict.claim for verdict in judged], notes):
-        if isinstance(part, Table):
-            rows = zip(part.rows, judged, strict=True)
-            yield replace(part, rows=[{**row, "Rests on": v.rests_on} for row, v in rows])
+def _named_studies(cohort: Cohort) -> Iterator[tuple[str, str, pd.DataFrame]]:
+    """Each study with its name in files and in titles, which numbers those of one profile."""
+    count: Counter[str] = Counter()
+    for runs in studies(cohort.runs):
+        count[profile := runs["profile"].iloc[-1]] += 1
+        title = f"{cohort.title}, {profile} profile"
+        if count[profile] == 1:
+            yield profile, title, runs
         else:
-            yield part
+            yield f"{profile}_{count[profile]}", f"{title}, study {count[profile]}", runs
+
+
+def pages(runs: pd.DataFrame, comparer: Comparer) -> Iterator[Page]:
+    for cohort in _cohorts(runs):
+        for name, title, parts in _pages(cohort, comparer):
+            yield Page(f"{cohort.folder}/embeddings_{name}", _PAPER, title, parts)
+
+
+def _pages(cohort: Cohort, comparer: Comparer) -> Iterator[tuple[str, str, list[Part]]]:
+    parts: list[Part]
+    for name, title, runs in _named_studies(cohort):
+        stem = f"embeddings_{name}"
+        sizes = leaderboard.costs(runs, f"{stem}_costs", {"scorer_parameters": "Scorer size"})
+        parts = [table1(runs, f"{stem}_table1"), *figures(runs, stem), sizes]
+        yield name, f"Table 1 and Figures 3 to 11: embeddings on {title}", parts
+
+    joint = cohort.runs[cohort.runs["model"] == "joint"]
+    is_limited = joint["split"].str.contains("topic_limit")
+    whole, parts = newest(joint[~is_limited], *SAME_MODEL, "split", "settings"), []
+    for _, runs in reversed(list(whole.groupby(["split", *SAME_MODEL], sort=False))):
+        if "" in set(runs["settings"]) and runs["settings"].any():
+            name = f"embeddings_changes_{runs['configuration_id'][runs['settings'] == ''].iloc[0]}"
+            parts.append(tables.changes(runs, name, comparer))
+    if whole["settings"].str.contains("disjoint=True").any():
+        parts.append(tables.against_disjoint(whole, comparer))
+    if parts:
+        yield "departures", f"Departures from Barhom et al. on {cohort.title}", parts
+
+    if "ecbplus" in set(joint["corpus"]):
+        parts = [tables.replications(joint), tables.sizes()]
+        yield "replication", f"Replications and sizes on {cohort.title}", parts
+
+    if not (few := joint[is_limited & (joint.get("width") == "full")]).empty:
+        shared = ["profile", "split", "settings"]
+        few = few.merge(few[shared].tail(1))
+        parts = [
+            f"These runs have only {few['topic_limit'].iloc[0]:.0f} topic(s) each of training, dev "
+            "and test, so they say nothing of convergence.",
+            *costs(few, "embeddings_full_width", convergence=False),
+        ]
+        yield "full_width", f"Figures 5 and 6 at full width on {cohort.title}", parts
+
+
+def findings(runs: pd.DataFrame, comparer: Comparer) -> Iterator[Part]:
+    """The verdicts for each source of runs and each study on ECB+."""
+    on_ecb = _cohorts(runs[runs["corpus"] == "ecbplus"])
+    if not (found := [(cohort, *study) for cohort in on_ecb for study in _named_studies(cohort)]):
+        yield f"{_PAPER} is not tested: the store has no runs of its study on ECB+."
+    for cohort, name, title, study in found:
+        name, title = f"findings_embeddings_{cohort.folder}_{name}", f"{_PAPER} on {title}"
+        verdicts = {"Verdict": Study(study, cohort.runs, comparer)}
+        notes = [*_NOTES, tables.basis(study), *caveats(study)]
+        yield from claims.findings(name, title, CLAIMS, verdicts, notes)

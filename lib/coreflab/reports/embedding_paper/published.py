@@ -70,7 +70,6 @@ STATIC_WITH_OTHERS = {name: Model(name, "ELMo", True) for name in _STATIC}
 STATIC_ALONE = {f"Only {name}": Model(name, None, False) for name in _STATIC}
 CONTEXTUAL_WITH_OTHERS = {name: Model("GloVe", name, True) for name in _CONTEXTUAL}
 CONTEXTUAL_ALONE = {f"Only {name}": Model(None, name, False) for name in _CONTEXTUAL}
-WORD2VEC_AND_CHAR = {"Only Word2Vec": STATIC_ALONE["Only Word2Vec"], "Char": CHAR}
 
 GROUPS = {
     "Across families": ACROSS,

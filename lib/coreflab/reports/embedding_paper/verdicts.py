@@ -1,324 +1,247 @@
-"""The paper's claims, each with its test and its outcome.
+"""The paper's claims, each with its test.
 
 A claim gets the verdict that the runs support, and the stand-ins that it rests on are named
 beside it. Only a claim for which a run is missing is not tested.
 """
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
-from itertools import product
-from statistics import fmean
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import pandas as pd
 
 from coreflab.corpus.documents import KINDS, METRIC_PREFIXES, PLURALS, Kind
-from coreflab.reports.claims import NOT_TESTED, Claim, NotRun, Outcome
+from coreflab.reports.claims import Claim, Evidence, NotRun, claim, exact, gap, lead, limits
 from coreflab.reports.embedding_paper import published
-from coreflab.reports.embedding_paper.departures import DISJOINT, ON_DEV
-from coreflab.reports.embedding_paper.differences import (
-    Term,
-    lead,
-    over_seeds,
-    points,
-    seed_points,
-    values,
-)
-from coreflab.reports.embedding_paper.published import ACROSS, CHAR, ORIGINAL, Model
-from coreflab.reports.embedding_paper.rows import Study, best_on_dev, label, variant
-from coreflab.reports.evidence import Comparer, Evidence, weigh
-from coreflab.reports.published import BARHOM, ECB_PLUS
-from coreflab.reports.results import Result
+from coreflab.reports.embedding_paper.published import ACROSS, CHAR, ORIGINAL
+from coreflab.reports.embedding_paper.rows import best_on_dev, paper_rows, variants
+from coreflab.reports.leaderboard import BARHOM, PUBLISHED
+from coreflab.reports.queries import ID, param, without
+from coreflab.tracking.comparing import Comparer
+from coreflab.tracking.frame import SCORES
 
-_BARHOM = ECB_PLUS[BARHOM]
+CLAIMS: list[Claim] = []
+
+_FULL = "Original (2019)"
 _SHARE_OF_SCORE = 0.86
 _SIGNIFICANT = 0.001
+_ENTITY_STARTS = {
+    "gold": "gold entity chains",
+    "resolver": "starting chains from a resolver trained on ECB+",
+}
 
 
-@dataclass(frozen=True)
-class Verdict:
-    """A claim with its outcome, and in a few words what that rests on."""
+class Study:
+    """The `runs` of one study, `among` all those on its corpus."""
 
-    claim: Claim
-    rests_on: str
+    def __init__(self, runs: pd.DataFrame, among: pd.DataFrame, comparer: Comparer) -> None:
+        self.runs, self.among, self.comparer = runs, among, comparer
+        self.rows = paper_rows(runs)
 
+    def model(self, name: str) -> pd.DataFrame:
+        """The runs in a row of Table 1, and in `rests_on` how they fall short of the paper's."""
+        row = self.rows.loc[name]
+        if (runs := self.runs[self.runs[ID] == row[ID]]).empty:
+            raise NotRun(f"Not run: {row['embeddings'] or 'the lemma rule'}")
+        is_narrow = name != "lemma" and param(runs, "width") != "full"
+        return runs.assign(rests_on=f"{row['stand_ins']}; {'narrow layers' if is_narrow else ''}")
 
-class _Tests:
-    """Each public method yields the evidence on one claim. Use a new instance for each claim.
-
-    `stand_ins` and `limits` note how the results that were used fall short of the paper's models.
-    """
-
-    def __init__(self, study: Study, comparer: Comparer) -> None:
-        self._study, self._comparer = study, comparer
-        self.stand_ins: dict[str, str] = {}
-        self.limits: set[str] = set()
-
-    def _result(self, model: Model, *, bert_for_elmo: bool = True) -> Result:
-        row = self._study.row("", model, bert_for_elmo=bert_for_elmo)
-        if not row.result:
-            raise NotRun(f"Not run: {model.label}")
-        self.stand_ins |= row.stand_ins
-        if row.result.params.get("width") != "full":
-            self.limits.add("narrow layers")
-        return row.result
-
-    def _lead(
-        self, kind: Kind, name: str, ours: Result, rival_name: str, rival: Result
-    ) -> Evidence:
-        subject = (
-            f"{PLURALS[kind]}, {name} ({fmean(points(ours, kind)):.1f}) minus {rival_name} "
-            f"({fmean(points(rival, kind)):.1f})"
+    def best_full_model(self) -> pd.DataFrame:
+        full = self.model(_FULL)
+        best = best_on_dev(self.among, full)
+        is_other = set(best[ID]) != set(full[ID])
+        return _resting(
+            best, *limits(full), "the settings that are best on dev" if is_other else ""
         )
-        return lead(subject, [Term(ours)], [Term(rival)], kind, self._comparer)
 
-    def _beats(self, kind: Kind, models: Mapping[str, Model], best: str) -> Iterator[Evidence]:
-        """The lead of the model named `best` over each of the others."""
-        results = {name: self._result(m, bert_for_elmo=False) for name, m in models.items()}
-        winner = results.pop(best)
-        for rival in results.values():
-            yield self._lead(kind, label(winner), winner, label(rival), rival)
+    def lead(self, kind: Kind, compared: str, ours: pd.DataFrame, rival: pd.DataFrame) -> Evidence:
+        return lead(f"{PLURALS[kind]}, {compared}", [(1, ours)], [(1, rival)], kind, self.comparer)
 
-    def diminishing_returns(self) -> Iterator[Evidence]:
-        by_count: dict[int, list[Result]] = {count: [] for count in range(4)}
-        for model in ACROSS.values():
-            by_count[model.families].append(self._result(model))
-        (no_family,), (all_three,) = by_count[0], by_count[3]
-        for kind in KINDS:
-            first = [Term(_worst(by_count[1], kind)), Term(no_family, weight=-1)]
-            third = [Term(all_three), Term(_worst(by_count[2], kind), weight=-1)]
-            least, most = (fmean(seed_points(gain, kind)) for gain in (first, third))
-            subject = (
-                f"{PLURALS[kind]}, the least that a first family adds ({least:.1f}) minus the "
-                f"most that a third adds ({most:.1f})"
-            )
-            yield lead(subject, first, third, kind, self._comparer)
-
-    def characters_suffice(self) -> Iterator[Evidence]:
-        small, large = self._result(CHAR), self._result(ORIGINAL)
-        share = fmean(points(small, "event")) / fmean(points(large, "event"))
-        subject = (
-            f"Characters reach {share:.0%} of the full model's score on events. Their lead over "
-            f"{_SHARE_OF_SCORE:.0%} of it, in points"
-        )
-        claimed = Term(large, weight=_SHARE_OF_SCORE)
-        yield lead(subject, [Term(small)], [claimed], "event", self._comparer)
-        size = CHAR.size / ORIGINAL.size
-        sentence = (
-            f"At full width they have {CHAR.size:,} of {ORIGINAL.size:,} weights, which is "
-            f"{size:.1%} (exact)."
-        )
-        agrees = round(size, 3) <= published.SHARES_OF_SIZE[CHAR]
-        yield Evidence(sentence, 1 if agrees else -1, is_clear=True)
-
-    def larger_converges_sooner(self) -> Iterator[Evidence]:
-        small, large = self._result(CHAR), self._result(ORIGINAL)
-        if self._study.profile != "paper":
-            self.limits.add(f"at most {large.params.get('epochs')} epochs")
-        for name, metric, form in (
-            ("Best epoch", "epochs_to_converge", ".1f"),
-            ("CPU seconds of training", "train_cpu_seconds", ",.0f"),
-        ):
-            subject = (
-                f"{name}, characters ({small.text(metric, form)}) minus the largest model "
-                f"({large.text(metric, form)})"
-            )
-            yield over_seeds(subject, values(small, metric), values(large, metric), form)
-
-    def characters_beat_word2vec(self) -> Iterator[Evidence]:
-        for kind in KINDS:
-            yield from self._beats(kind, published.WORD2VEC_AND_CHAR, "Char")
-
-    def best_static(self) -> Iterator[Evidence]:
-        yield from self._beats("event", published.STATIC_ALONE, "Only GloVe")
-        yield from self._beats("entity", published.STATIC_ALONE, "Only FastText")
-
-    def elmo_is_best(self) -> Iterator[Evidence]:
-        for kind in KINDS:
-            yield from self._beats(kind, published.CONTEXTUAL_ALONE, "Only ELMo")
-
-    def bert_and_gpt2(self) -> Iterator[Evidence]:
-        both = {name: published.CONTEXTUAL_ALONE[name] for name in ("Only BERT", "Only GPT-2")}
-        yield from self._beats("event", both, "Only BERT")
-        yield from self._beats("entity", both, "Only GPT-2")
-
-    def one_point_is_significant(self) -> Iterator[Evidence]:
-        large = [gap for gap in _gaps_to_lemma(self._study) if gap.points >= 1]
-        if not large:
-            raise NotRun("Not run: no model is a point away from the lemma rule")
-        joint = (result for result in self._study.results if result.model == "joint")
-        if any(result.params.get("width") != "full" for result in joint):
-            self.limits.add("narrow layers")
-        failed = [gap for gap in large if gap.p_value >= _SIGNIFICANT]
-        sentence = f"{len(large) - len(failed)} of {len(large)} such differences are significant."
-        if failed:
-            widest = max(failed, key=lambda gap: gap.points)
-            sentence += (
-                f" The largest that is not is {widest.points:.1f} points, with "
-                f"p = {widest.p_value:.3f}."
-            )
-        yield Evidence(sentence, -1 if failed else 1, is_clear=True)
-
-    def _best_full_model(self) -> Result:
-        full = self._result(ORIGINAL)
-        best = best_on_dev(self._study.cohort, full)
-        if best is not full:
-            self.limits.add("the settings that are best on dev")
-        return best
-
-    def reaches_barhom(self) -> Iterator[Evidence]:
-        full = self._best_full_model()
-        if full.params.get("entity_start") == "gold":
-            self.limits.add("gold entity chains")
-        elif full.params.get("entity_start") == "resolver":
-            self.limits.add("starting chains from a resolver trained on ECB+")
-        for kind in KINDS:
-            ours, theirs = points(full, kind), _BARHOM[PLURALS[kind]]
-            subject = f"{PLURALS[kind]}, ours ({fmean(ours):.1f}) minus theirs ({theirs})"
-            yield over_seeds(subject, ours, [theirs] * len(ours))
-
-    def beats_disjoint(self) -> Iterator[Evidence]:
-        cohort, full = self._study.cohort, self._result(ORIGINAL)
-        disjoint = variant(cohort, full, full.settings | DISJOINT)
-        if not disjoint:
-            disjoint = variant(cohort, full, full.settings | DISJOINT | ON_DEV)
-            full = variant(cohort, full, full.settings | ON_DEV)
-            self.limits.add("dev topics only")
-        if not full or not disjoint:
-            raise NotRun("Not run: the Disjoint model")
-        if len(disjoint.runs) == 1:
-            self.limits.add("one seed")
-        for kind in KINDS:
-            yield self._lead(kind, "joint", full, "Disjoint", disjoint)
-
-    def beats_merging_once(self) -> Iterator[Evidence]:
-        full = self._result(ORIGINAL)
-        if not (once := variant(self._study.cohort, full, full.settings | {"joint": "False"})):
-            raise NotRun("Not run: the full model with joint=False")
-        for kind in KINDS:
-            yield self._lead(kind, "in turns", full, "once", once)
-
-    def beats_lemma(self) -> Iterator[Evidence]:
-        full = self._best_full_model()
-        if not (lemma := self._study.lemma):
-            raise NotRun("Not run: the lemma rule")
-        for kind in KINDS:
-            yield self._lead(kind, "joint", full, "lemma", lemma)
+    def beats(self, kind: Kind, best: str, names: Iterable[str]) -> Iterator[Evidence]:
+        """The lead of the row `best` over each of the other rows."""
+        for rival in (name for name in names if name != best):
+            compared = " against ".join(self.rows["embeddings"][[best, rival]])
+            yield self.lead(kind, compared, self.model(best), self.model(rival))
 
 
-@dataclass(frozen=True)
-class _Gap:
-    """How far one run is from the lemma rule, in either direction."""
-
-    points: float
-    p_value: float
+def _resting(runs: pd.DataFrame, *also: str) -> pd.DataFrame:
+    return runs.assign(rests_on="; ".join([*limits(runs), *also]))
 
 
-def _gaps_to_lemma(study: Study) -> Iterator[_Gap]:
-    for result in study.results:
-        for run, prefix in product(result.runs, METRIC_PREFIXES.values()):
-            difference = run.metrics.get(f"{prefix}lemma_difference")
-            p_value = run.metrics.get(f"{prefix}lemma_p_value")
-            if difference is not None and p_value is not None:
-                yield _Gap(100 * abs(difference), p_value)
-
-
-def _worst(results: list[Result], kind: Kind) -> Result:
-    return min(results, key=lambda result: fmean(points(result, kind)))
-
-
-@dataclass(frozen=True)
-class _Question:
-    """A claim, when it holds, and the method that gathers the evidence."""
-
-    evidence: Callable[[_Tests], Iterator[Evidence]]
-    statement: str
-    test: str
-
-
-_QUESTIONS = (
-    _Question(
-        _Tests.diminishing_returns,
-        "More embeddings bring diminishing returns.",
-        "Any family should add more to the model with none than any adds to a model with the "
-        "other two.",
-    ),
-    _Question(
-        _Tests.characters_suffice,
-        "Characters alone reach 86% of the score at 1.2% of the size.",
-        "Their score on events should be at least that share of the full model's, and their size "
-        "at most that.",
-    ),
-    _Question(
-        _Tests.larger_converges_sooner,
-        "The larger model converges sooner.",
-        "It should need fewer epochs and less time than characters alone.",
-    ),
-    _Question(
-        _Tests.characters_beat_word2vec,
-        "Characters beat word2vec.",
-        "Each alone, they should score higher on both kinds.",
-    ),
-    _Question(
-        _Tests.best_static,
-        "Of static embeddings, GloVe is best for events and fastText for entities.",
-        "Each alone, they should beat the other two.",
-    ),
-    _Question(
-        _Tests.elmo_is_best,
-        "Of contextual embeddings, ELMo is best for both.",
-        "Alone, it should beat the other two on both kinds.",
-    ),
-    _Question(
-        _Tests.bert_and_gpt2,
-        "BERT beats GPT-2 on events, and GPT-2 beats BERT on entities.",
-        "Each alone, they should.",
-    ),
-    _Question(
-        _Tests.one_point_is_significant,
-        "A difference of one point is significant.",
-        f"Every run that is a point or more from the lemma rule should have p < {_SIGNIFICANT} in "
-        "a paired test over topics.",
-    ),
-    _Question(
-        _Tests.reaches_barhom,
-        "Our full model reaches Barhom et al. (Our question.)",
-        "It should reach their published scores, with entities that start without gold chains.",
-    ),
-    _Question(
-        _Tests.beats_disjoint,
-        "Joint inference adds something. (Our question.)",
-        "The full model should beat the Disjoint model, which has no roles in its input.",
-    ),
-    _Question(
-        _Tests.beats_merging_once,
-        "Merging the two kinds in turns adds something. (Our question.)",
-        "The full model should beat the same network when that merges each kind once.",
-    ),
-    _Question(
-        _Tests.beats_lemma,
-        "The joint model beats the lemma rule. (Our question.)",
-        "The full model should score higher on both kinds.",
-    ),
+@claim(
+    CLAIMS,
+    "More embeddings bring diminishing returns.",
+    "Any family should add more to the model with none than any adds to one with the other two.",
 )
+def _diminishing_returns(study: Study) -> Iterator[Evidence]:
+    models = {name: study.model(name) for name in ACROSS}
+    for kind in KINDS:
+        none, one, two, three = (  # the worst model with so many families
+            min(
+                (runs for name, runs in models.items() if ACROSS[name].families == count),
+                key=lambda runs: runs[SCORES[kind]].mean(),
+            )
+            for count in range(4)
+        )
+        compared = f"{PLURALS[kind]}, a first family's least gain against a third's most"
+        found = lead(
+            compared, [(1, one), (-1, none)], [(1, three), (-1, two)], kind, study.comparer
+        )
+        yield replace(found, rests_on=limits(*models.values()))
 
 
-def verdicts(study: Study | None, comparer: Comparer) -> list[Verdict]:
-    return [_verdict(question, study, comparer) for question in _QUESTIONS]
+@claim(
+    CLAIMS,
+    "Characters alone reach 86% of the score at 1.2% of the size.",
+    "Their score on events should be at least that share of the full model's, and their size at "
+    "full width should round to no more than that share.",
+)
+def _characters_suffice(study: Study) -> Iterator[Evidence]:
+    small, large = study.model("Char"), study.model(_FULL)
+    share = small["conll_f1"].mean() / large["conll_f1"].mean()
+    compared = f"Events, characters ({share:.0%} of the full model) against {_SHARE_OF_SCORE:.0%}"
+    yield lead(compared, [(1, small)], [(_SHARE_OF_SCORE, large)], "event", study.comparer)
+    compared = f"Size in percent, as claimed against {CHAR.size:,} of {ORIGINAL.size:,} weights"
+    size = round(CHAR.size / ORIGINAL.size, 3)
+    yield exact(compared, published.SHARES_OF_SIZE[CHAR], size, "%", bound=-0.0005)
 
 
-def _verdict(question: _Question, study: Study | None, comparer: Comparer) -> Verdict:
-    def verdict(outcome: Outcome, rests_on: str = "") -> Verdict:
-        return Verdict(Claim(question.statement, question.test, {"Verdict": outcome}), rests_on)
+@claim(
+    CLAIMS,
+    "The larger model converges sooner.",
+    "It should need fewer epochs and less time than characters alone.",
+)
+def _larger_converges_sooner(study: Study) -> Iterator[Evidence]:
+    small, large = study.model("Char"), study.model(_FULL)
+    if param(large, "profile") != "paper":
+        large = _resting(large, f"at most {param(large, 'epochs')} epochs")
+    for name, metric, form in (
+        ("Best epoch", "epochs_to_converge", ".1f"),
+        ("CPU seconds of training", "train_cpu_seconds", ",.0f"),
+    ):
+        yield gap(f"{name}, characters against the full model", small, large, metric, form)
 
-    if study is None:
-        return verdict(Outcome(NOT_TESTED, "Not run"))
-    tests = _Tests(study, comparer)
-    try:
-        outcome = weigh(list(question.evidence(tests)))
-    except NotRun as missing:
-        return verdict(Outcome(NOT_TESTED, str(missing)))
-    limits = sorted(tests.limits)
-    stand_ins = [f"{ours} for {theirs}" for theirs, ours in tests.stand_ins.items()]
-    if not stand_ins and not limits:
-        return verdict(outcome)
-    measured = f"{outcome.measured} This rests on: {', '.join([*stand_ins, *limits])}."
-    in_brief = ["stand-ins", *limits] if stand_ins else limits
-    return verdict(Outcome(outcome.verdict, measured), ", ".join(in_brief))
+
+@claim(CLAIMS, "Characters beat word2vec.", "Each alone, they should score higher on both kinds.")
+def _characters_beat_word2vec(study: Study) -> Iterator[Evidence]:
+    for kind in KINDS:
+        yield from study.beats(kind, "Char", ["Only Word2Vec"])
+
+
+@claim(
+    CLAIMS,
+    "Of static embeddings, GloVe is best for events and fastText for entities.",
+    "Each alone, they should beat the other two.",
+)
+def _best_static(study: Study) -> Iterator[Evidence]:
+    yield from study.beats("event", "Only GloVe", published.STATIC_ALONE)
+    yield from study.beats("entity", "Only FastText", published.STATIC_ALONE)
+
+
+@claim(
+    CLAIMS,
+    "Of contextual embeddings, ELMo is best for both.",
+    "Alone, it should beat the other two on both kinds.",
+)
+def _elmo_is_best(study: Study) -> Iterator[Evidence]:
+    for kind in KINDS:
+        yield from study.beats(kind, "Only ELMo", published.CONTEXTUAL_ALONE)
+
+
+@claim(
+    CLAIMS,
+    "BERT beats GPT-2 on events, and GPT-2 beats BERT on entities.",
+    "Each alone, they should.",
+)
+def _bert_and_gpt2(study: Study) -> Iterator[Evidence]:
+    yield from study.beats("event", "Only BERT", ["Only GPT-2"])
+    yield from study.beats("entity", "Only GPT-2", ["Only BERT"])
+
+
+@claim(
+    CLAIMS,
+    "A difference of one point is significant.",
+    f"Every run that is a point or more from the lemma rule should have p < {_SIGNIFICANT} in a "
+    "paired test over topics.",
+)
+def _one_point_is_significant(study: Study) -> Iterator[Evidence]:
+    logged = (
+        study.runs.reindex(columns=[f"{prefix}lemma_difference", f"{prefix}lemma_p_value"])
+        for prefix in METRIC_PREFIXES.values()
+    )
+    gaps = pd.concat(gaps.set_axis(["points", "p"], axis=1) for gaps in logged).dropna().abs()
+    if (large := gaps[100 * gaps["points"] >= 1]).empty:
+        raise NotRun("Not run: no model is a point away from the lemma rule")
+    failed = large[large["p"] >= _SIGNIFICANT].sort_values("points")
+    compared = "Significant differences against all"
+    if not failed.empty:
+        points, p_value = failed.iloc[-1]
+        compared += f"; the largest other has {100 * points:.1f} points and p = {p_value:.3f}"
+    found = exact(compared, len(large) - len(failed), len(large), ".0f", bound=-0.5)
+    is_narrow = param(study.runs[study.runs["model"] == "joint"], "width") != "full"
+    yield replace(found, rests_on=("narrow layers",) if is_narrow else ())
+
+
+@claim(
+    CLAIMS,
+    "Our full model reaches Barhom et al. (Our question.)",
+    "It should reach their published scores, with entities that start without gold chains.",
+)
+def _reaches_barhom(study: Study) -> Iterator[Evidence]:
+    full = study.best_full_model()
+    full = _resting(full, _ENTITY_STARTS.get(param(full, "entity_start"), ""))
+    for kind in KINDS:
+        score = SCORES[kind]
+        theirs = full.assign(**{score: PUBLISHED.set_index("label")[score][BARHOM]})
+        yield gap(f"{PLURALS[kind]}, ours against theirs", full, theirs, score, "%")
+
+
+@claim(
+    CLAIMS,
+    "Joint inference adds something. (Our question.)",
+    "The full model should beat the Disjoint model, which has no roles in its input.",
+)
+def _beats_disjoint(study: Study) -> Iterator[Evidence]:
+    full = study.model(_FULL)
+    alike = _with_either(study, full, "disjoint")
+    for split, limit in ((param(full, "split"), ""), ("score_on=dev", "dev topics only")):
+        runs = alike[alike["split"] == split]
+        is_disjoint = runs["settings"].str.contains("disjoint=True")
+        if is_disjoint.nunique() == 2:
+            one_seed = "one seed" if is_disjoint.sum() == 1 else ""
+            joint = _resting(runs[~is_disjoint], *limits(full), limit, one_seed)
+            for kind in KINDS:
+                yield study.lead(kind, "joint against Disjoint", joint, runs[is_disjoint])
+            return
+    raise NotRun("Not run: the Disjoint model")
+
+
+@claim(
+    CLAIMS,
+    "Merging the two kinds in turns adds something. (Our question.)",
+    "The full model should beat the same network when that merges each kind once.",
+)
+def _beats_merging_once(study: Study) -> Iterator[Evidence]:
+    full = study.model(_FULL)
+    alike = _with_either(study, full, "joint")
+    once = alike[alike["split"].isin(full["split"]) & alike["settings"].str.contains("joint=False")]
+    if once.empty:
+        raise NotRun("Not run: the full model with joint=False")
+    for kind in KINDS:
+        yield study.lead(kind, "in turns against once", full, once)
+
+
+def _with_either(study: Study, model: pd.DataFrame, name: str) -> pd.DataFrame:
+    """The runs of a model on any split, with either value of the setting `name`."""
+    runs = variants(study.among, model)
+    return runs[without(runs["settings"], name).isin(model["settings"])]
+
+
+@claim(
+    CLAIMS,
+    "The joint model beats the lemma rule. (Our question.)",
+    "The full model should score higher on both kinds.",
+)
+def _beats_lemma(study: Study) -> Iterator[Evidence]:
+    full, lemma = study.best_full_model(), study.model("lemma")
+    for kind in KINDS:
+        yield study.lead(kind, "joint against lemma", full, lemma)

@@ -1,56 +1,116 @@
 """The tables, figures and claims of De Langhe et al. 2023, from runs of the `masked` protocol."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from functools import partial
+
+import pandas as pd
 
 from coreflab.evaluation.masked.splits import TRAIN_FRACTION
-from coreflab.reports.claims import findings_parts
-from coreflab.reports.cohorts import cohorts
-from coreflab.reports.evidence import TESTS_NOTE, VERDICTS_NOTE, Comparer
-from coreflab.reports.graph_paper import difficulty, low_data, scores, verdicts
-from coreflab.reports.graph_paper.rows import budget_note, main_results, paper_rows, row_notes
-from coreflab.reports.pages import Page, Part
-from coreflab.tracking import RunRecord
+from coreflab.reports import claims, leaderboard
+from coreflab.reports.graph_paper import chain_gae
+from coreflab.reports.graph_paper.figures import CURVES_NOTE, curves, figure1, figure2
+from coreflab.reports.graph_paper.rows import (
+    budget_note,
+    main_split,
+    row_notes,
+    untuned,
+    usual_and_tuned,
+    with_counterparts,
+)
+from coreflab.reports.graph_paper.tables import (
+    published_table1,
+    published_table3,
+    rates,
+    table1,
+    table2,
+    table3,
+)
+from coreflab.reports.graph_paper.verdicts import CLAIMS, Study
+from coreflab.reports.pages import Page, Part, Plot
+from coreflab.reports.queries import Cohort, cohorts
+from coreflab.tracking.comparing import Comparer
 
-_PAPER = "De Langhe et al. 2023"
+__all__ = ["curves", "figure1", "figure2", "findings", "pages", "table1", "table2", "table3"]
+
+_PAPER = "The graph paper (De Langhe et al. 2023)"
 _NOTES = (
     "Scores are CoNLL F1 in percent, in the hard view, with 85% of the links known unless stated. "
     "The side that a claim favours is a family's mean or is chosen on validation pairs. Its rival "
     "may be the best on the test pairs, which makes the claim harder to show.",
-    TESTS_NOTE,
-    VERDICTS_NOTE,
     "The paper's corpus is ENCORE, whose mentions are whole clauses in Dutch. A claim that fails "
     "on ECB+ is not refuted there.",
 )
+_AT_A_GLANCE = ("chain_gae (BERT)", "pooled (BERT)", "MP (BERT, full)")
+_AT_A_GLANCE += ("GAE (RoBERTa)", "GAE (featureless)", "lemma")
 
 
-def pages(records: Sequence[RunRecord]) -> Iterator[Page]:
-    for cohort in cohorts(records, "masked"):
-        rows, stem = paper_rows(cohort), f"{cohort.folder}/table"
-        title = f"Graph autoencoders, mention-pair models and controls: {cohort.title}"
-        yield Page(f"{stem}1", title, scores.tables(cohort, rows))
-        if any(row.at() for row in rows):
-            yield Page(
-                f"{stem}2", f"Error analysis: {cohort.title}", difficulty.parts(cohort, rows)
-            )
-        if any(row.by_fraction.keys() - {TRAIN_FRACTION} for row in rows):
-            yield Page(f"{stem}3", f"Low data: {cohort.title}", low_data.parts(cohort, rows))
+def _cohorts(runs: pd.DataFrame) -> list[Cohort]:
+    return list(cohorts(runs[(runs["protocol"] == "masked") & runs["standard"]]))
 
 
-def findings(records: Sequence[RunRecord], comparer: Comparer | None = None) -> Iterator[Part]:
+def pages(runs: pd.DataFrame, comparer: Comparer) -> Iterator[Page]:
+    """The pages of each cohort, and then one for chain_gae from each source of runs."""
+    found = _cohorts(runs)
+    for cohort in found:
+        yield from _pages(usual_and_tuned(main_split(cohort.runs)), cohort)
+    found = [cohort for cohort in found if "chain_gae" in set(cohort.runs["model"])]
+    for is_reference in (True, False):
+        if of_source := [c for c in found if c.runs["reference"].iloc[0] == is_reference]:
+            main = min(of_source, key=lambda cohort: not _is_on_ecb(cohort))
+            parts = list(chain_gae.parts(main, of_source, comparer))
+            title = f"chain_gae on {main.title} and elsewhere"
+            yield Page(f"{main.folder}/chain_gae", "Our models", title, parts)
+
+
+def _pages(runs: pd.DataFrame, cohort: Cohort) -> Iterator[Page]:
+    def page(number: int, title: str, parts: list[Part]) -> Page:
+        return Page(f"{cohort.folder}/table{number}", _PAPER, f"{title} on {cohort.title}", parts)
+
+    at = dict(iter(runs.groupby("train_fraction")))
+    has_published = with_counterparts(runs)["published"].any()
+    scores: list[Part] = [
+        table1(at[fraction], f"table1_at_{100 * fraction:g}")
+        for fraction in sorted(set(runs["train_fraction"][runs["trials"] > 0]), reverse=True)
+        if fraction != TRAIN_FRACTION
+    ]
+    if (usual := at.get(TRAIN_FRACTION)) is not None:
+        scores.insert(0, table1(usual))
+        if not (usual := untuned(usual)).empty:
+            scores.append(leaderboard.costs(usual, "table1_costs"))
+    if scores:
+        scores += [published_table1()] if has_published else []
+        yield page(1, "Table 1: scores and costs", scores)
+    if usual is not None and not usual.empty:
+        errors = [rates(usual, rate) for rate in ("recall", "false_positive_rate")]
+        yield page(2, "Table 2 and Figure 1: errors", [table2(usual), figure1(usual), *errors])
+    if set(untuned(runs)["train_fraction"]) - {TRAIN_FRACTION}:
+        low_data = [table3(runs, view) for view in ("hard", "random", "graph")]
+        low_data += [published_table3()] if has_published else []
+        yield page(3, "Table 3 and Figure 2: little data", [figure2(runs), *low_data])
+
+
+def findings(runs: pd.DataFrame, comparer: Comparer) -> Iterator[Part]:
     """The verdicts, and one figure, for each source of runs on ECB+ events."""
-    comparer = comparer or Comparer()
-    on_ecb = [c for c in cohorts(records, "masked") if (c.corpus, c.kind) == ("ecbplus", "event")]
+    if not (on_ecb := list(filter(_is_on_ecb, _cohorts(runs)))):
+        yield f"{_PAPER} is not tested: the store has no runs of the masked protocol on ECB+."
     for cohort in on_ecb:
-        rows = paper_rows(cohort)
-        claims = verdicts.claims(rows, main_results(cohort), comparer)
-        name, title = f"findings_graph_{cohort.folder}", f"{_PAPER}, on {cohort.title}"
-        yield from findings_parts(
-            name, title, claims, [*_NOTES, budget_note(rows), *row_notes(rows)]
-        )
-        if any(len(row.by_fraction) > 1 for row in rows):
-            yield low_data.overview(cohort, rows)
-    if not on_ecb:
-        note = "The store has no runs of the masked protocol on ECB+."
-        yield from findings_parts(
-            "findings_graph", _PAPER, verdicts.claims([], [], comparer), [note]
-        )
+        main = with_counterparts(main_split(cohort.runs))
+        studies = {
+            "At the paper's settings": Study(main, comparer, is_tuned=False),
+            "Tuned": Study(main, comparer, is_tuned=True),
+        }
+        name, title = f"findings_graph_{cohort.folder}", f"{_PAPER} on {cohort.title}"
+        notes = [*_NOTES, budget_note(main), *row_notes(main)]
+        yield from claims.findings(name, title, CLAIMS, studies, notes)
+
+        shown = pd.DataFrame({"label": _AT_A_GLANCE}).merge(untuned(main))
+        if shown["train_fraction"].nunique() > 1:
+            caption = (
+                f"CoNLL F1 against the share of links known, on {cohort.title}, for six models at "
+                f"their usual settings. {CURVES_NOTE} Table 3 has every model."
+            )
+            yield Plot(f"findings_{cohort.folder}", caption, partial(curves, shown, views=["hard"]))
+
+
+def _is_on_ecb(cohort: Cohort) -> bool:
+    return tuple(cohort.runs[["corpus", "kind"]].iloc[0]) == ("ecbplus", "event")

@@ -1,23 +1,22 @@
 """chain_gae against the controls and the paper's models, its ablations, and on other splits."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 from itertools import product
 
-from coreflab.reports.claims import NotRun
-from coreflab.reports.cohorts import SCORES_NOTE, Cohort, caveats, cohorts
-from coreflab.reports.evidence import TESTS_NOTE, Comparer, p_text
-from coreflab.reports.graph_paper.rows import Row, counterpart, main_results, paper_rows
-from coreflab.reports.leaderboard import by_split, split_id, split_title
-from coreflab.reports.pages import Page, Part
-from coreflab.reports.results import CONTROLS, VIEWS, Result, labels
-from coreflab.reports.tables import NO_VALUE, NOT_RUN, Cell, Table
-from coreflab.tracking import RunRecord
+import pandas as pd
 
-_MODEL = "chain_gae"
+from coreflab.reports.claims import lead_column, leads, p_column
+from coreflab.reports.graph_paper.rows import CONTROLS, main_split, with_counterparts
+from coreflab.reports.leaderboard import WHO, by_split
+from coreflab.reports.notes import SCORES_NOTE, TESTS_NOTE, caveats
+from coreflab.reports.pages import Part
+from coreflab.reports.queries import ID, Cohort, best, newest, split_title, summarise
+from coreflab.reports.tables import NOT_RUN, Table, spread
+from coreflab.tracking.comparing import Comparer
+from coreflab.tracking.frame import SCORES
+
 _FRACTIONS = (0.05, 0.25, 0.85)
 _VIEWS = ("hard", "graph")
-_BLANK = Cell("", {})
 _INTRODUCTION = (
     "A lead is the score of `chain_gae` minus that of the other model. The settings of `chain_gae` "
     "are its usual ones, or those that a search chose on validation pairs. Its rival is the best "
@@ -25,95 +24,74 @@ _INTRODUCTION = (
 )
 
 
-def pages(records: Sequence[RunRecord], comparer: Comparer) -> Iterator[Page]:
-    """A page for each source of runs. It lies with ECB+, or else with the first corpus."""
-    found = [c for c in cohorts(records, "masked") if any(r.model == _MODEL for r in c.results)]
-    for is_reference in (True, False):
-        of_source = [cohort for cohort in found if cohort.results[0].is_reference == is_reference]
-        if of_source:
-            main = min(of_source, key=lambda c: (c.corpus != "ecbplus", c.kind != "event"))
-            parts = [
-                _INTRODUCTION,
-                *_main_split(main, comparer),
-                *_other_splits(main, of_source, comparer),
-            ]
-            yield Page(f"{main.folder}/chain_gae", f"chain_gae: {main.title}", parts)
-
-
-def _lead(ours: Result, rival: Result, view: str, comparer: Comparer) -> tuple[Cell, Cell]:
-    """The difference with its interval, and the p-value."""
-    try:
-        found = comparer.lead([ours], [rival], view)
-    except NotRun:
-        return Cell(NO_VALUE, {}), _BLANK
-    text = f"{100 * found.difference:+.1f} ({100 * found.low:.1f} to {100 * found.high:.1f})"
-    fields = {f"{name}_{view}": value for name, value in asdict(found).items()}
-    mark = "†" if found.method == "unpaired" else ""
-    return Cell(text, fields), Cell(p_text(found.p_value) + mark, {})
-
-
-def _against_best(row: Row, rivals: list[Result], comparer: Comparer) -> Iterator[dict[str, str]]:
-    for view, fraction in product(_VIEWS, _FRACTIONS):
-        ours, metric = row.at(fraction, tuned=True) or row.at(fraction), VIEWS[view]
-        scored = [r for r in rivals if r.fraction == fraction and r.values(metric)]
-        rival = max(scored, key=lambda r: r.mean(metric) or 0, default=Result())
-        lead, p_value = _lead(ours, rival, view, comparer)
-        yield {
-            "View": view,
-            "Links known": f"{fraction:.0%}",
-            _MODEL: ours.score(metric),
-            "Rival": rival.label or NOT_RUN,
-            "Its score": rival.score(metric, prefix="rival_"),
-            "Lead": lead,
-            "p": p_value,
-        }
-
-
-def _main_split(cohort: Cohort, comparer: Comparer) -> Iterator[Part]:
-    results = main_results(cohort)
-    own_rows = (row for row in paper_rows(cohort) if row.model == _MODEL)
-    row = max(own_rows, key=lambda row: len(row.by_fraction))
+def parts(main: Cohort, cohorts: Sequence[Cohort], comparer: Comparer) -> Iterator[Part]:
+    """The comparisons on the `main` cohort's main split, and a ranking on every other split."""
+    runs = with_counterparts(main_split(main.runs))
+    ours = runs[runs["model"] == "chain_gae"]
+    yield _INTRODUCTION
     for name, title, rivals in (
-        ("controls", "the best control", [r for r in results if r.model in CONTROLS]),
-        ("paper", "the best of the paper's models", list(filter(counterpart, results))),
+        ("controls", "the best control", runs[runs["model"].isin(CONTROLS)]),
+        ("paper", "the best of the paper's models", runs[runs["published"] != ""]),
     ):
-        rows = list(_against_best(row, rivals, comparer))
-        notes = [SCORES_NOTE, TESTS_NOTE, *caveats(rivals)]
-        yield Table(f"chain_gae_{name}", f"Against {title}, on {cohort.title}", rows, notes)
+        title = f"Against {title}, on {main.title}"
+        yield _against_best(f"chain_gae_{name}", title, ours, rivals, comparer)
 
-    variants = [r for r in results if r.model == _MODEL and r.fraction == _FRACTIONS[0]]
-    if len(variants) > 1:
-        whole = row.at(_FRACTIONS[0]) or row.at(_FRACTIONS[0], tuned=True) or variants[0]
-        ranked = [result for split in by_split(variants) for result in split]
-        yield _ranking("chain_gae_ablations", "Ablations", whole, ranked, comparer)
+    variants = ours[ours["train_fraction"] == _FRACTIONS[0]]
+    if variants[ID].nunique() > 1:
+        whole = _preferred(variants, tuned=False)
+        yield _ranking("chain_gae_ablations", "Ablations", whole, variants, comparer)
     else:
         yield f"Ablations: {NOT_RUN}."
 
-
-def _other_splits(main: Cohort, of_source: list[Cohort], comparer: Comparer) -> Iterator[Part]:
-    """The ranking wherever else chain_gae was run, with whole mentions held out first."""
-    on_main = {split_id(result) for result in main_results(main)}
-    splits = [split for cohort in of_source for split in by_split(cohort.results)]
-    splits = [s for s in splits if split_id(s[0]) not in on_main and _MODEL in {r.model for r in s}]
-    for split in sorted(splits, key=lambda s: ("holdout" not in s[0].split, split_title(s[0]))):
-        candidates = [result for result in split if result.model == _MODEL]
-        ours = min(candidates, key=lambda r: (not r.trials, len(r.own_settings), -r.start_time))
-        yield _ranking(f"chain_gae_{split_id(ours)}", "Ranking", ours, split, comparer)
+    elsewhere = pd.concat([cohort.runs for cohort in cohorts])
+    with_ours = elsewhere.loc[elsewhere["model"] == "chain_gae", "split_id"]
+    splits = by_split(elsewhere[elsewhere["split_id"].isin({*with_ours} - {*runs["split_id"]})])
+    for split in sorted(
+        splits, key=lambda s: ("holdout" not in s["split"].iloc[0], split_title(s))
+    ):
+        chosen = _preferred(split[split["model"] == "chain_gae"], tuned=True)
+        yield _ranking(f"chain_gae_{split['split_id'].iloc[0]}", "Ranking", chosen, split, comparer)
     if not splits:
         yield f"Held-out mentions, other splits and other corpora: {NOT_RUN}."
 
 
-def _ranking(
-    name: str, title: str, ours: Result, ranked: list[Result], comparer: Comparer
+def _preferred(runs: pd.DataFrame, *, tuned: bool) -> pd.DataFrame:
+    """The tuned configuration if that is wanted, or else the one nearest to the usual settings."""
+    rank = runs["settings"].str.count("=").where((runs["trials"] == 0) | (not tuned), -1)
+    return newest(runs[rank == rank.min()])
+
+
+def _against_best(
+    name: str, title: str, ours: pd.DataFrame, rivals: pd.DataFrame, comparer: Comparer
 ) -> Table:
     rows = []
-    for label, result in zip(labels(ranked), ranked, strict=True):
-        row = result.heading(label)
-        del row["Profile"]
-        for view in _VIEWS:
-            row[view.title()] = result.score(VIEWS[view])
-            lead = _lead(ours, result, view, comparer) if result is not ours else (_BLANK, _BLANK)
-            row[f"{view.title()} lead"], row[f"{view.title()} p"] = lead
-        rows.append(row)
-    notes = [f"{SCORES_NOTE} Each lead is that of {ours.label}.", TESTS_NOTE, *caveats(ranked)]
-    return Table(name, f"{title}: {split_title(ours)}", rows, notes)
+    for view, fraction in product(_VIEWS, _FRACTIONS):
+        own = _preferred(ours[ours["train_fraction"] == fraction], tuned=True)
+        rival = best(rivals[rivals["train_fraction"] == fraction], SCORES[view])
+        row = {"view": view, "known": f"{fraction:.0%}", "seeds": len(own)}
+        row["rival"] = next(iter(rival["label"]), NOT_RUN)
+        for side, runs in (("score", own), ("rival_score", rival)):
+            row |= {side: runs[SCORES[view]].mean(), f"{side}_sd": runs[SCORES[view]].std()}
+        found = leads([(own, rival)], view, comparer).iloc[0]
+        rows.append(row | {str(k).removesuffix(f"_{view}"): v for k, v in found.items()})
+    columns = {"View": "view", "Links known": "known", "chain_gae": spread("score")}
+    columns |= {"Rival": "rival", "Its score": spread("rival_score")}
+    columns |= {"Lead": lead_column(""), "p": p_column()}
+    notes = [SCORES_NOTE, TESTS_NOTE, *caveats(rivals)]
+    return Table(name, title, pd.DataFrame(rows), columns, notes)  # type: ignore[arg-type]
+
+
+def _ranking(
+    name: str, title: str, ours: pd.DataFrame, runs: pd.DataFrame, comparer: Comparer
+) -> Table:
+    rows = summarise(runs, [SCORES[view] for view in _VIEWS])
+    rows = rows.sort_values(SCORES["hard"], ascending=False, ignore_index=True)
+    pairs = [(ours, runs[runs[ID] == short_id]) for short_id in rows[ID]]
+    columns = {heading: WHO[heading] for heading in ("Model", "Seeds")}
+    for view in _VIEWS:
+        rows = rows.join(leads(pairs, view, comparer))
+        columns[view.title()] = spread(SCORES[view])
+        columns[f"{view.title()} lead"] = lead_column(f"_{view}")
+        columns[f"{view.title()} p"] = p_column(f"_{view}")
+    notes = [f"{SCORES_NOTE} Each lead is that of {ours['label'].iloc[0]}.", TESTS_NOTE]
+    return Table(name, f"{title}: {split_title(ours)}", rows, columns, [*notes, *caveats(runs)])

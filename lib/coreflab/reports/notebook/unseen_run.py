@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -34,7 +35,7 @@ def split_table(split: UnseenSplit) -> Table:
         }
         for name, part in (("train", split.train), ("dev", split.dev), ("test", split.test))
     ]
-    return Table("split", f"Split {split.fingerprint}", rows)
+    return Table("split", f"Split {split.fingerprint}", pd.DataFrame(rows))
 
 
 def learning_curves(
@@ -65,7 +66,7 @@ def score_table(scores: Scores) -> Table:
         for kind, prefix in _scored_kinds(scores).items()
         for model, found in scores.items()
     ]
-    return Table("scores", "F1 in percent", rows)
+    return Table("scores", "F1 in percent", pd.DataFrame(rows))
 
 
 def score_bars(scores: Scores) -> Figure:
