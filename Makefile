@@ -49,14 +49,16 @@ lint: $(INSTALLED)
 	$(BIN)/nbstripout --verify notebooks/*.ipynb
 
 # On an idle machine. docs/performance.md has the current figures.
+# With AGAINST=CHECKOUT, the report's times are also given as ratios to that checkout's.
 bench: $(INSTALLED)
-	for name in autoencoder scoring reading resolver growth study store joint; do \
-		$(BIN)/python benchmarks/$$name.py || exit; done
+	for name in autoencoder scoring reading resolver growth study store report joint; do \
+		$(BIN)/python benchmarks/$$name.py $$(test $$name = report && echo $(AGAINST)) || exit; done
 
 # From a new store, so that the pages rest on mlruns/reference.jsonl and nothing else.
 results: $(INSTALLED)
 	rm -rf docs/results docs/notebooks
-	home=$$(mktemp -d) && MLFLOW_TRACKING_URI= COREFLAB_HOME=$$home $(BIN)/coreflab report -o docs/results && rm -r $$home
+	home=$$(mktemp -d) && MLFLOW_TRACKING_URI= COREFLAB_HOME=$$home $(BIN)/coreflab report --pages-only -o docs/results \
+		&& rm -r $$home
 	$(BIN)/python docs/execute_notebooks.py docs/notebooks
 
 # After a change to the code of a numbered notebook; docs/architecture.md says when.
