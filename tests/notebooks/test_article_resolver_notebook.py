@@ -67,11 +67,11 @@ def test_a_run_is_logged_reported_and_its_weights_give_its_scores(workspace):
     assert {"conll_f1", "event_threshold", "plain_conll_f1", "transfer_1_conll_f1"} <= scores
     assert {n: scoring.metrics[n] for n in scores} == pytest.approx({n: metrics[n] for n in scores})
 
-    pages = {page.path.rpartition("/")[2]: page for page in report_pages([run, scoring])}
+    pages = {page.path.rpartition("/")[2]: page for page in report_pages(Store().frame())}
     across, board = (pages[name].tables[0] for name in ("article_resolver", "leaderboard_unseen"))
     models = {row["Model"] for row in across.rows}
-    assert models == {"all-MiniLM-L6-v2, en", "mine.safetensors, as stored"}
-    assert sorted("weights=mine" in row["Model"] for row in board.rows) == [False, True]
+    assert len(models) == 2 and "Resolver (mine), as stored" in models
+    assert {row["Model"] for row in board.rows} == models
 
 
 def test_stored_weights_are_known_by_their_content_and_bring_their_language(workspace):
