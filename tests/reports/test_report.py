@@ -103,8 +103,7 @@ def test_ones_own_rows_enter_a_papers_table_through_the_query():
     runs += [record("mine", 0.7, notebook="mine", code="abc123", profile=None)]
     for table, column in ((graph_paper.table1, "Hard"), (graph_paper.table3, "85%")):
         shown = {row["Model"]: row[column] for row in table(scored(runs)).rows}
-        filled = {model: score for model, score in shown.items() if score != "not run"}
-        assert filled == {"GAE (BERT)": "80.0", "GAE (BERT), yours": "60.0", "mine, yours": "70.0"}
+        assert shown == {"GAE (BERT)": "80.0", "GAE (BERT), yours": "60.0", "mine, yours": "70.0"}
 
 
 def test_table1_names_each_rows_machines_when_they_differ():

@@ -1,5 +1,6 @@
 """The steps that the report's queries share. `runs` are always rows of `scored_runs`."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -29,8 +30,8 @@ def summarise(runs: pd.DataFrame, metrics: Iterable[str], *also: str) -> pd.Data
     """
     values = runs.reindex(columns=list(dict.fromkeys(metrics))).astype(float).groupby(runs[ID])
     about = runs[[ID, *_ABOUT, *also]].drop_duplicates(ID, keep="last").set_index(ID)
-    parts = [about, values.size().rename("seeds"), values.mean(), values.std().add_suffix("_sd")]
-    return pd.concat(parts, axis=1).reset_index()
+    numbers = [values.mean(), values.std().add_suffix("_sd")]
+    return pd.concat([about.assign(seeds=values.size()), *numbers], axis=1).reset_index()
 
 
 def newest(runs: pd.DataFrame, *by: str) -> pd.DataFrame:
@@ -47,7 +48,8 @@ def marked(runs: pd.DataFrame) -> pd.DataFrame:
 
 def means(runs: pd.DataFrame, metric: str) -> pd.Series:
     """Each configuration's mean, which is NaN where the metric was not logged."""
-    return runs.reindex(columns=[metric])[metric].groupby(runs[ID], sort=False).mean()
+    values = runs[metric] if metric in runs else pd.Series(math.nan, runs.index)
+    return values.groupby(runs[ID], sort=False).mean()
 
 
 def best(runs: pd.DataFrame, metric: str) -> pd.DataFrame:

@@ -51,10 +51,10 @@ class Comparer:
                     for weight, runs in terms
                 ]
             )
-        logged = [
-            (weight, by_configuration(runs, runs.filter(like="conll_f1").to_dict("records")))
-            for weight, runs in terms
+        scores = [
+            (weight, runs, runs.filter(regex="^(entity_)?conll_f1")) for weight, runs in terms
         ]
+        logged = [(w, by_configuration(runs, own.to_dict("records"))) for w, runs, own in scores]
         return unpaired_contrast(logged, SCORES[view])
 
     @cached_property

@@ -69,22 +69,23 @@ def _pages(runs: pd.DataFrame, cohort: Cohort) -> Iterator[Page]:
     at = dict(iter(runs.groupby("train_fraction")))
     has_published = with_counterparts(runs)["published"].any()
     scores: list[Part] = [
-        table1(at[fraction], f"table1_at_{100 * fraction:g}")
+        table1(at[fraction], f"table1_at_{100 * fraction:g}", whole=True)
         for fraction in sorted(set(runs["train_fraction"][runs["trials"] > 0]), reverse=True)
         if fraction != TRAIN_FRACTION
     ]
     if (usual := at.get(TRAIN_FRACTION)) is not None:
-        scores.insert(0, table1(usual))
+        scores.insert(0, table1(usual, whole=True))
         if not (usual := untuned(usual)).empty:
             scores.append(leaderboard.costs(usual, "table1_costs"))
     if scores:
         scores += [published_table1()] if has_published else []
         yield page(1, "Table 1: scores and costs", scores)
     if usual is not None and not usual.empty:
-        errors = [rates(usual, rate) for rate in ("recall", "false_positive_rate")]
-        yield page(2, "Table 2 and Figure 1: errors", [table2(usual), figure1(usual), *errors])
+        errors = [rates(usual, rate, whole=True) for rate in ("recall", "false_positive_rate")]
+        distances: list[Part] = [table2(usual, whole=True), figure1(usual)]
+        yield page(2, "Table 2 and Figure 1: errors", [*distances, *errors])
     if set(untuned(runs)["train_fraction"]) - {TRAIN_FRACTION}:
-        low_data = [table3(runs, view) for view in ("hard", "random", "graph")]
+        low_data = [table3(runs, view, whole=True) for view in ("hard", "random", "graph")]
         low_data += [published_table3()] if has_published else []
         yield page(3, "Table 3 and Figure 2: little data", [figure2(runs), *low_data])
 

@@ -27,7 +27,7 @@ def figure1(runs: pd.DataFrame) -> Plot:
 
 
 def _distances(runs: pd.DataFrame) -> Figure:
-    labels = list(paper_rows(runs, [], runs).query("seeds > 0")["label"])
+    labels = list(paper_rows(runs, [])["label"])
     metrics = [f"{of}_{name}_distance_hard" for of in ("tp", "link") for name in DISTANCES]
     values = runs.reindex(columns=metrics)
     places = runs["label"].map({label: place for place, label in enumerate(labels)})
@@ -82,7 +82,7 @@ def figure2(runs: pd.DataFrame) -> Plot:
     They are then picked by name, so that the figure is not a choice made on test scores.
     """
     runs = untuned(marked(runs))
-    rows = paper_rows(runs, [], runs).query("seeds > 0").drop_duplicates("label")
+    rows = paper_rows(runs, []).drop_duplicates("label")
     models, published = rows["model"], rows["published"]
     groups = [rows["label"]]
     if published.astype(bool).sum() > 4:

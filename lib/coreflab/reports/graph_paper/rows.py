@@ -15,10 +15,11 @@ CONTROLS = get_args(Control)
 
 _ORDER = (*CONTROLS, "mention_pair", "gae", "vgae", "chain_gae")
 _MODEL = ["model", "encoder", "layers", "variant", "profile"]
+_PUBLISHED = PUBLISHED.to_dict("records")
 _COUNTERPARTS = {
-    (row.model, encoder, row.detail): row.published
-    for row in PUBLISHED.itertuples()
-    for encoder in ENCODERS[str(row.encoder)]
+    (p["model"], encoder, p["detail"]): p["published"]
+    for p in _PUBLISHED
+    for encoder in ENCODERS[p["encoder"]]
 }
 
 
@@ -53,27 +54,35 @@ def untuned(runs: pd.DataFrame) -> pd.DataFrame:
     return plain.assign(label=plain["label"].str.replace(", tuned", ""))
 
 
-def paper_rows(runs: pd.DataFrame, metrics: Iterable[str], among: pd.DataFrame) -> pd.DataFrame:
-    """`summarise` in the paper's order, with `published` and a row for each model not run.
+def paper_rows(runs: pd.DataFrame, metrics: Iterable[str], *, whole: bool = False) -> pd.DataFrame:
+    """`summarise` in the paper's order, with the column `published`. Other models come last.
 
-    Those are the controls and chain_gae, and the paper's 15 if the runs `among` have its corpus or
-    one of its encoders. Any other model comes last.
+    A `whole` table also has rows for the models that were not run.
     """
     rows = summarise(with_counterparts(runs), metrics, "published")
+    if whole and (absent := _absent(rows, runs)):
+        not_run = pd.DataFrame(absent, columns=["model", "published", "label"]).assign(seeds=0)
+        rows = pd.concat([rows, not_run], ignore_index=True)
+    places = {name: place for place, name in enumerate([*_ORDER, *PUBLISHED["published"]])}
+    order = [
+        (places.get(model, len(places)), places.get(published, len(places)), label)
+        for model, published, label in rows[["model", "published", "label"]].to_numpy()
+    ]
+    return rows.iloc[sorted(range(len(rows)), key=order.__getitem__)]
+
+
+def _absent(rows: pd.DataFrame, runs: pd.DataFrame) -> list[tuple[str, str, str]]:
+    """The controls and chain_gae, and the paper's 15 where its corpus or encoders are in use."""
     absent = [(m, "", m) for m in (*CONTROLS, "chain_gae") if m not in set(rows["model"])]
     encoders = {name for names in ENCODERS.values() for name in names} - {"featureless"}
-    loaded = {str(encoder).rpartition("/")[2] for encoder in among["encoder"]}
-    if loaded & encoders or among["corpus"].str.lower().isin(["ecbplus", "encore"]).any():
-        is_dutch = set(among["language"]) == {"nl"}
-        for p in PUBLISHED[~PUBLISHED["published"].isin(rows["published"])].to_dict("records"):
+    loaded = {str(encoder).rpartition("/")[2] for encoder in runs["encoder"]}
+    if loaded & encoders or runs["corpus"].str.lower().isin(["ecbplus", "encore"]).any():
+        is_dutch, present = set(runs["language"]) == {"nl"}, set(rows["published"])
+        for p in (p for p in _PUBLISHED if p["published"] not in present):
             english, dutch = ENCODERS[p["encoder"]]
             params = {"encoder": dutch if is_dutch else english, "variant": p["detail"]}
             absent.append((p["model"], p["published"], label({"model": p["model"], **params})))
-    not_run = pd.DataFrame(absent, columns=["model", "published", "label"]).assign(seeds=0)
-    rows = pd.concat([rows, not_run], ignore_index=True) if absent else rows
-    places = {name: place for place, name in enumerate([*_ORDER, *PUBLISHED["published"]])}
-    order = pd.DataFrame({name: rows[name].map(places) for name in ("model", "published")})
-    return rows.loc[order.join(rows["label"]).sort_values(["model", "published", "label"]).index]
+    return absent
 
 
 def row_notes(runs: pd.DataFrame) -> list[str]:

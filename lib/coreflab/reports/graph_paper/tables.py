@@ -1,4 +1,7 @@
-"""Tables 1 to 3. Each has a row for every model among the runs that it is given."""
+"""Tables 1 to 3. Each has a row for every model among the runs that it is given.
+
+With `whole`, the paper's other models get rows too, which read "not run".
+"""
 
 import pandas as pd
 
@@ -14,7 +17,7 @@ from coreflab.reports.graph_paper.rows import (
 from coreflab.reports.leaderboard import COSTS, WHO
 from coreflab.reports.notes import SCORES_NOTE, VIEWS_NOTE
 from coreflab.reports.queries import corpus_title, marked, split_title, summarise
-from coreflab.reports.tables import NOT_RUN, Column, Table, number, spread
+from coreflab.reports.tables import NO_VALUE, NOT_RUN, Column, Table, number, spread
 from coreflab.tracking.frame import SCORES
 
 VIEWS = {view: SCORES[view] for view in ("random", "hard", "graph")}
@@ -23,14 +26,18 @@ DISTANCES = {"span": ".2f", "normalised": ".3f", "sentence": ".1f"}
 _THEIRS = PUBLISHED.set_index("published").add_prefix("published_")
 
 
-def table1(runs: pd.DataFrame, name: str = "table1") -> Table:
+def table1(runs: pd.DataFrame, name: str = "table1", *, whole: bool = False) -> Table:
     """The scores on one split, with those of each tuned model beside those of the untuned one."""
     tuned = runs[runs["trials"] > 0]
     tuned = marked(runs).loc[tuned.index].replace({"label": {", tuned": ""}}, regex=True)
-    rows = paper_rows(untuned(marked(runs)), [*VIEWS.values(), *COSTS], runs).drop(columns="trials")
+    rows = paper_rows(untuned(marked(runs)), [*VIEWS.values(), *COSTS], whole=whole)
     theirs = summarise(tuned, VIEWS.values()).set_index("label").filter(regex="conll_f1|trials")
     order = dict.fromkeys([*rows["label"], *theirs.index])
-    rows = pd.DataFrame({"label": list(order)}).merge(rows, how="left").fillna({"seeds": 0})
+    rows = (
+        pd.DataFrame({"label": list(order)})
+        .merge(rows, how="left")
+        .fillna({"seeds": 0, "published": ""})
+    )
     rows = rows.join(theirs.add_prefix("tuned_"), on="label")
 
     columns = WHO | {view.title(): spread(score) for view, score in VIEWS.items()}
@@ -46,7 +53,7 @@ def table1(runs: pd.DataFrame, name: str = "table1") -> Table:
     if rows["published"].any() and set(runs["train_fraction"]) == {TRAIN_FRACTION}:
         rows = rows.join(_THEIRS[["published_f1"]], on="published")
         rows["published_f1_sd"] = rows["published"].map(_THEIRS["published_sd"])
-        columns["Published (ENCORE)"] = spread("published_f1")
+        columns["Published (ENCORE)"] = _of_the_paper(spread("published_f1"))
         notes.append(NOTE)
     counts = ["mentions", "train_links", "validation_links", "test_links"]
     sizes = runs.select_dtypes("number").reindex(columns=counts).iloc[0]
@@ -59,6 +66,10 @@ def table1(runs: pd.DataFrame, name: str = "table1") -> Table:
     return Table(name, title, rows, columns, [*notes, *row_notes(runs)])
 
 
+def _of_the_paper(column: Column) -> Column:
+    return lambda row: column(row) if row["published"] else NO_VALUE
+
+
 def published_table1() -> Table:
     columns: dict[str, Column | str] = {"Model": "published", "CoNLL F1": spread("f1")}
     columns |= {"Train s": number("train", ","), "Inference s": "infer", "Parameters": "weights"}
@@ -68,14 +79,14 @@ def published_table1() -> Table:
     return Table("table1_published", "Table 1: the published figures", rows, columns, [NOTE])
 
 
-def table2(runs: pd.DataFrame) -> Table:
+def table2(runs: pd.DataFrame, *, whole: bool = False) -> Table:
     """How far apart the mentions of each model's true positives lie."""
     shown = {"Span, random": number("tp_span_distance", DISTANCES["span"])}
     shown |= {
         f"{d.title()}, hard": number(f"tp_{d}_distance_hard", f) for d, f in DISTANCES.items()
     }
     metrics = [f"{distance}_distance{view}" for distance in DISTANCES for view in ("", "_hard")]
-    rows = _below_all_pairs(runs, "all test links", "link", "tp", metrics)
+    rows = _below_all_pairs(runs, "all test links", "link", "tp", metrics, whole)
     notes = [
         "Edits between the two spans, the same over the longer span's length, and edits between "
         "the two sentences; means over true positives and then over seeds. The random and hard "
@@ -85,18 +96,20 @@ def table2(runs: pd.DataFrame) -> Table:
     ]
     if rows["published"].any():
         rows = rows.join(_THEIRS["published_edits"], on="published")
-        shown["Published"] = number("published_edits", ".2f")
+        shown["Published"] = _of_the_paper(number("published_edits", ".2f"))
         notes.append(f"The published distance is between spans. {NOTE}")
     title = f"Table 2: distance of true positives on {corpus_title(runs)}"
     return Table("table2", title, rows, WHO | shown, [*notes, *row_notes(runs)])
 
 
-def rates(runs: pd.DataFrame, rate: str) -> Table:
+def rates(runs: pd.DataFrame, rate: str, *, whole: bool = False) -> Table:
     """The `recall` or the `false_positive_rate` for each sort of pair, in the hard view."""
     pairs, title = ("links", "Recall by sort of link")
     if rate != "recall":
         pairs, title = ("non_links", "False positives by sort of non-link")
-    rows = _below_all_pairs(runs, "number of pairs", pairs, rate, [f"{s}_hard" for s in SLICES])
+    rows = _below_all_pairs(
+        runs, "number of pairs", pairs, rate, [f"{s}_hard" for s in SLICES], whole
+    )
 
     def column(metric: str) -> Column:
         count, share = number(metric, ",.0f"), number(metric)
@@ -117,21 +130,21 @@ def rates(runs: pd.DataFrame, rate: str) -> Table:
 
 
 def _below_all_pairs(
-    runs: pd.DataFrame, label: str, of_pairs: str, of_model: str, metrics: list[str]
+    runs: pd.DataFrame, label: str, of_pairs: str, of_model: str, metrics: list[str], whole: bool
 ) -> pd.DataFrame:
     """The models' metrics, below a row with those of the test pairs, which every run logs."""
     names = {f"{of_pairs}_{metric}": f"{of_model}_{metric}" for metric in metrics}
     first = runs.reindex(columns=list(names)).head(1).rename(columns=names).assign(label=label)
-    rows = paper_rows(untuned(marked(runs)), names.values(), runs)
+    rows = paper_rows(untuned(marked(runs)), names.values(), whole=whole)
     return pd.concat([first, rows], ignore_index=True)[rows.columns].fillna({"published": ""})
 
 
-def table3(runs: pd.DataFrame, view: str = "hard") -> Table:
+def table3(runs: pd.DataFrame, view: str = "hard", *, whole: bool = False) -> Table:
     """The score at each share of links known. The deviations and seeds are in the CSV file."""
     score = VIEWS[view]
-    points = paper_rows(untuned(marked(runs)), [score], runs)
+    points = paper_rows(untuned(marked(runs)), [score], whole=whole)
     fractions = set(runs["train_fraction"])
-    fractions |= {*FRACTIONS, TRAIN_FRACTION} if points["published"].any() else set()
+    fractions |= {*FRACTIONS, TRAIN_FRACTION} if whole and points["published"].any() else set()
     rows = points.drop_duplicates("label").set_index("label")[["profile"]]
     rows["seeds"] = points.groupby("label")["seeds"].agg(lambda n: "/".join(map(str, sorted({*n}))))
     columns: dict[str, Column | str] = WHO | {"Seeds": "seeds"}
