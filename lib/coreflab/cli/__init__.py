@@ -1,5 +1,6 @@
 """The `coreflab` command. Its modules parse arguments, and import the work only when called."""
 
+import gc
 import io
 import sys
 import warnings
@@ -40,6 +41,8 @@ def _show_warning(message: Warning | str, category: type[Warning], *_: Any, **__
 
 def main() -> None:
     """Run the command line; a `CoreflabError` becomes one message and exit status 1."""
+    # Python's default looks for garbage so often that it takes a sixth of a short command's time.
+    gc.set_threshold(100_000)
     warnings.showwarning = _show_warning
     if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack a letter of a user's text
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -48,3 +51,5 @@ def main() -> None:
     except CoreflabError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(1)
+    finally:
+        gc.freeze()  # or the libraries' objects would be searched once more, on the way out

@@ -32,6 +32,7 @@ def serve(reading: list[Any] | None, modules: list[str]) -> dict[str, Any] | Non
         with suppress(Exception):  # the notebook's own import will fail, and say why
             importlib.import_module(module)
     from coreflab.parameters.base import Reading, keep_corpus
+    import coreflab.clustering.topics  # noqa: F401  # with scikit-learn, which every run needs
     from coreflab.tracking.store import preload
 
     preload()

@@ -6,7 +6,6 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.metrics import average_precision_score, roc_auc_score
 
 from coreflab.arrays import Floats, Indices
 from coreflab.clustering.chains import AverageLink, components
@@ -121,6 +120,8 @@ class _Scored:
         return _view(self.pairs, self.pairs[self.link], self.pairs[self.scores >= threshold], size)
 
     def ranking(self) -> dict[str, float]:
+        from sklearn.metrics import average_precision_score, roc_auc_score  # it loads slowly
+
         return {
             "auc": roc_auc_score(self.link, self.scores),
             "ap": average_precision_score(self.link, self.scores),

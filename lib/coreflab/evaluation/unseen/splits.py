@@ -7,7 +7,6 @@ import numpy as np
 
 from coreflab.arrays import Indices, dense_ranks, groups
 from coreflab.clustering.chains import components
-from coreflab.clustering.topics import predict_topics
 from coreflab.corpus.documents import Corpus, Document
 from coreflab.errors import CoreflabError, warn
 
@@ -77,6 +76,8 @@ def _assign_topics(
 
 def _units(documents: list[Document], needed: int, language: str) -> tuple[str, Indices]:
     """The largest groups of which there are enough: sister topics share too much to be parted."""
+    from coreflab.clustering.topics import predict_topics  # scikit-learn loads slowly
+
     for unit, coarse in (("coarse topics", True), ("topics", False)):
         topics = known_topics(documents, coarse=coarse)
         if topics is not None and topics.max() + 1 >= needed:

@@ -10,7 +10,6 @@ from typing import Literal
 import numpy as np
 
 from coreflab.arrays import Indices, dense_ranks, groups
-from coreflab.clustering.topics import kmeans_topics, predict_topics
 from coreflab.corpus.documents import Corpus, Document, Kind, MentionInContext, chain_numbers
 from coreflab.errors import CoreflabError, warn
 from coreflab.evaluation.unseen.splits import known_topics, split_documents
@@ -168,6 +167,8 @@ def split_unseen(
 
 def whole_part(corpus: Corpus, *, language: str = "en") -> UnseenPart:
     """All of a corpus in predicted topics, for scoring a model that was trained on another."""
+    from coreflab.clustering.topics import predict_topics  # scikit-learn loads slowly
+
     topics = predict_topics(corpus.documents, language=language)
     part = _part(list(zip(corpus.documents, topics, strict=True)), 0)
     if not part.mentions:
@@ -191,6 +192,8 @@ def _part(documents: Sequence[tuple[Document, int]], start: int) -> UnseenPart:
 
 
 def _document_topics(documents: Sequence[Document], source: TopicSource, language: str) -> Indices:
+    from coreflab.clustering.topics import kmeans_topics, predict_topics
+
     if source == "predicted":
         return predict_topics(documents, language=language)
     if source == "none":
