@@ -57,10 +57,10 @@ def test_ones_own_rows_are_ranked_among_the_reference_rows_and_never_averaged_wi
 )
 def test_runs_that_differ_in_more_than_their_seed_are_told_apart(difference, tables):
     runs = [record(score=0.211, **BERT), record(score=0.411, seed=1, **BERT, **difference)]
-    found = score_tables(runs)
+    found = list(map(leaderboard.scores, leaderboard.by_split(frame := scored(runs))))
     assert len(found) == tables
     assert sorted(row["Hard"] for table in found for row in table.rows) == ["21.1", "41.1"]
-    printed = leaderboard.summary(scored(runs)).rows
+    printed = leaderboard.summary(frame).rows
     names = {(row["Model"], row.get("Task")) for row in printed}
     assert len(printed) == 2 and (len(names) == 2 or "fingerprint" in str(difference))
 

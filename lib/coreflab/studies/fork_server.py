@@ -31,8 +31,8 @@ def serve(reading: list[Any] | None, modules: list[str]) -> dict[str, Any] | Non
     for module in ("ipykernel.kernelapp", "ipykernel.debugger", *modules):
         with suppress(Exception):  # the notebook's own import will fail, and say why
             importlib.import_module(module)
-    from coreflab.parameters.base import Reading, keep_corpus
     import coreflab.clustering.topics  # noqa: F401  # with scikit-learn, which every run needs
+    from coreflab.parameters.base import Reading, keep_corpus
     from coreflab.tracking.store import preload
 
     preload()

@@ -25,11 +25,11 @@ class Comparer:
     """Differences in CoNLL F1 between rows of `scored_runs`.
 
     Rows of several configurations count as the mean of those. A test is paired if `store` has the
-    predictions of all the runs.
+    predictions of all the runs. A caller that has read its `records` can save their second reading.
     """
 
-    def __init__(self, store: Store | None = None) -> None:
-        self._store = store
+    def __init__(self, store: Store | None = None, records: Sequence[RunRecord] = ()) -> None:
+        self._store, self._given = store, records
         self._views: dict[str, dict[str, Chains]] = {}
 
     def lead(self, first: pd.DataFrame, second: pd.DataFrame, view: str) -> Difference:
@@ -59,7 +59,8 @@ class Comparer:
 
     @cached_property
     def _records(self) -> dict[str, RunRecord]:
-        return {record.origin: record for record in self._store.runs()} if self._store else {}
+        records = self._given or (self._store.runs() if self._store else ())
+        return {record.origin: record for record in records}
 
     def _kept(self, run_id: str) -> dict[str, Chains]:
         """A run's chains in each view, as far as it kept them."""
@@ -142,7 +143,7 @@ def compare_configurations(
     if view not in logged:
         choices = f"Choose from: {', '.join(logged)}." if logged else "They share no CoNLL F1."
         raise CoreflabError(f"These runs have not all been scored in a view {view!r}. {choices}")
-    found = Comparer(store).lead(one, other, view)
+    found = Comparer(store, records).lead(one, other, view)
     sides = _side(pair[0], one[views[view]]), _side(pair[1], other[views[view]])
     return Comparison(*sides, pair[0].params["corpus"], view, **asdict(found))
 

@@ -152,11 +152,11 @@ def _models(configurations: dict[str, RunRecord], records: Sequence[RunRecord]) 
 
 
 def _differing(models: list[dict[str, str]]) -> list[str]:
-    """The params that tell these models apart. A revision counts where nothing else does."""
+    """The params that tell these models apart. A file's hash counts where nothing else does."""
     names = sorted({name for params in models for name in params})
     names = [name for name in names if len({params.get(name) for params in models}) > 1]
     causes = [n for n in names if role_of(n) == "model" or n in ("code", "model_version")]
-    return causes or [name for name in names if name.endswith("_revision")]
+    return causes or [name for name in names if name.endswith("_revision") or "inputs" in name]
 
 
 def _typed(column: pd.Series) -> pd.Series:
