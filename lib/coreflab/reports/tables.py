@@ -1,5 +1,6 @@
 """A DataFrame as Markdown, CSV and LaTeX, so that any text in it stays text."""
 
+import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -27,7 +28,7 @@ def number(name: str, form: str = PERCENT) -> Column:
     """A number that is missing reads "not run" in a row whose `seeds` are 0."""
 
     def cell(row: Row) -> str:
-        if pd.isna(value := row.get(name)):
+        if pd.isna(value := row.get(name, math.nan)):
             return NOT_RUN if row.get("seeds") == 0 else NO_VALUE
         if form.endswith(PERCENT):
             return f"{100 * value:{form.removesuffix(PERCENT)}.1f}"
