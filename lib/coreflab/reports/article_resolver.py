@@ -37,7 +37,8 @@ class RunTable:
 
     def of(self, models: Mapping[str, pd.DataFrame], notes: Sequence[str] = ()) -> Table:
         """The rows of each model, from its runs."""
-        rows, headings = [], {}
+        rows = []
+        headings: dict[str, str] = {}
         for label, runs in models.items():
             for name, headings in self.rows(runs.iloc[0].to_dict()):
                 seeds = runs.reindex(columns=list(headings.values())).set_axis(headings, axis=1)

@@ -12,7 +12,16 @@ from coreflab.evaluation.significance import Difference, compare_samples
 from coreflab.reports.notes import TESTS_NOTE
 from coreflab.reports.pages import Part
 from coreflab.reports.queries import ID, means
-from coreflab.reports.tables import PERCENT, Column, Row, Table, joined, markdown_text, number
+from coreflab.reports.tables import (
+    NO_VALUE,
+    PERCENT,
+    Column,
+    Row,
+    Table,
+    joined,
+    markdown_text,
+    number,
+)
 from coreflab.tracking.comparing import Comparer
 from coreflab.tracking.frame import SCORES
 
@@ -186,8 +195,8 @@ def p_column(suffix: str = "") -> Column:
     """A p-value, with the mark of its test."""
 
     def cell(row: Row) -> str:
-        if pd.isna(p_value := row.get(f"p_value{suffix}")):
-            return "-"
+        if pd.isna(p_value := row.get(f"p_value{suffix}", math.nan)):
+            return NO_VALUE
         text = "<0.001" if p_value < 0.001 else f"{p_value:.3f}"
         return text + _MARKS.get(row[f"method{suffix}"], "")
 
@@ -205,5 +214,5 @@ _EVIDENCE: dict[str, Column | str] = {
     "Second": lambda row: number("second", row["form"])(row),
     "Difference": lambda row: number("difference", f"+{row['form']}")(row),
     "95% interval": _interval,
-    "p": lambda row: "-" if row["low"] == row["high"] else p_column()(row),
+    "p": lambda row: NO_VALUE if row["low"] == row["high"] else p_column()(row),
 }

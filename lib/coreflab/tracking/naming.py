@@ -88,7 +88,8 @@ def label(params: Params, *, tuned: bool = False) -> str:
 
     Those of a tuned model are left out, and so are those that only a user's notebook knows.
     """
-    name, shown = params["model"], {}
+    name = params["model"]
+    shown: dict[str, str] = {}
     if name == "article_resolver" and "weights" in params:
         return f"Resolver ({params['weights']}), as stored"
     if name != params.get("notebook"):  # as it is for a model of one's own

@@ -40,8 +40,9 @@ _NOTES = (
     "The paper's corpus is ENCORE, whose mentions are whole clauses in Dutch. A claim that fails "
     "on ECB+ is not refuted there.",
 )
-_AT_A_GLANCE = ("chain_gae (BERT)", "pooled (BERT)", "MP (BERT, full)")
-_AT_A_GLANCE += ("GAE (RoBERTa)", "GAE (featureless)", "lemma")
+# The best of each family with few links or with many, and the simplest rule.
+_AT_A_GLANCE = ["chain_gae (BERT)", "pooled (BERT)", "MP (BERT, full)"]
+_AT_A_GLANCE += ["GAE (RoBERTa)", "GAE (featureless)", "lemma"]
 
 
 def _cohorts(runs: pd.DataFrame) -> list[Cohort]:

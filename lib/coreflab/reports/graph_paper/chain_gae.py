@@ -11,7 +11,7 @@ from coreflab.reports.leaderboard import WHO, by_split
 from coreflab.reports.notes import SCORES_NOTE, TESTS_NOTE, caveats
 from coreflab.reports.pages import Part
 from coreflab.reports.queries import ID, Cohort, best, newest, split_title, summarise
-from coreflab.reports.tables import NOT_RUN, Table, spread
+from coreflab.reports.tables import NOT_RUN, Column, Table, spread
 from coreflab.tracking.comparing import Comparer
 from coreflab.tracking.frame import SCORES
 
@@ -74,11 +74,11 @@ def _against_best(
             row |= {side: runs[SCORES[view]].mean(), f"{side}_sd": runs[SCORES[view]].std()}
         found = leads([(own, rival)], view, comparer).iloc[0]
         rows.append(row | {str(k).removesuffix(f"_{view}"): v for k, v in found.items()})
-    columns = {"View": "view", "Links known": "known", "chain_gae": spread("score")}
-    columns |= {"Rival": "rival", "Its score": spread("rival_score")}
+    columns: dict[str, Column | str] = {"View": "view", "Links known": "known"}
+    columns |= {"chain_gae": spread("score"), "Rival": "rival", "Its score": spread("rival_score")}
     columns |= {"Lead": lead_column(""), "p": p_column()}
     notes = [SCORES_NOTE, TESTS_NOTE, *caveats(rivals)]
-    return Table(name, title, pd.DataFrame(rows), columns, notes)  # type: ignore[arg-type]
+    return Table(name, title, pd.DataFrame(rows), columns, notes)
 
 
 def _ranking(

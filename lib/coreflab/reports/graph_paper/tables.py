@@ -173,6 +173,7 @@ def table3(runs: pd.DataFrame, view: str = "hard", *, whole: bool = False) -> Ta
 
 def published_table3() -> Table:
     scores = PUBLISHED.set_index("published").filter(regex=r"^\d+$").add_suffix("%") / 1000
-    columns = {"Model": "published", **{share: number(share) for share in scores.columns}}
+    columns: dict[str, Column | str] = {"Model": "published"}
+    columns |= {share: number(share) for share in scores.columns}
     title = "Table 3: the published scores"
     return Table("table3_published", title, scores.reset_index(), columns, [NOTE])
