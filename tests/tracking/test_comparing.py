@@ -102,3 +102,15 @@ def test_every_reference_run_has_the_values_that_would_repeat_it():
         differing = {n for n in values if str(values[n]) != (unlogged | run.params).get(n)}
         assert differing <= {"static", "layers"}
         assert values.get("static") != "word2vec-trained"
+
+
+def test_reading_the_database_gives_the_runs_that_mlflows_client_gives(store):
+    odd = record(metrics={"loss": np.nan, "peak": np.inf})
+    store.import_runs([odd, record("deleted"), record("elsewhere", corpus="other")])
+    store.create("ecbplus masked", {"model": "unfinished"}, {})
+    store.client.delete_run(store.runs()[1].run_id)
+    store.client.delete_experiment(
+        store.client.get_experiment_by_name("other masked").experiment_id
+    )
+    (found,), (expected,) = store.runs(), Store(uri=store.uri).runs()
+    assert (found.run_id, found.line()) == (expected.run_id, expected.line())
