@@ -14,7 +14,6 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 from transformers import AutoModel, AutoTokenizer
 
 from coreflab.errors import CoreflabError, CoreflabWarning
-from coreflab.models.checkpoints import Checkpoint
 from coreflab.models.mention_pair import CrossEncoder, train_cross_encoder
 from coreflab.models.mention_pair.examples import Examples
 from coreflab.models.mention_pair.inputs import Sides
@@ -259,19 +258,15 @@ def test_no_run_continues_from_the_checkpoint_of_another(bert, tmp_path):
     assert train(CrossEncoder(bert), checkpoints=tmp_path).earlier_seconds > 0
 
 
-def test_a_checkpoint_with_one_altered_number_is_not_used(tmp_path):
-    checkpoint = Checkpoint(tmp_path, "run")
-    checkpoint.save({"model": {"weight": torch.ones(4), "step": torch.tensor(3)}}, {"updates": 3})
-    assert checkpoint.load()[1] == {"updates": 3}
-    checkpoint.path.write_bytes(checkpoint.path.read_bytes()[:-1] + b"!")
-    with pytest.warns(CoreflabWarning, match="damaged"):
-        assert checkpoint.load() is None
-
-
-def test_a_truncated_checkpoint_starts_again_with_a_warning(bert, tmp_path):
+@pytest.mark.parametrize(
+    "damage",
+    [lambda data: data[:-10], lambda data: data[:-4] + bytes([data[-4] ^ 1]) + data[-3:]],
+    ids=["truncated", "one bit of one number"],
+)
+def test_a_damaged_checkpoint_starts_again_with_a_warning(bert, damage, tmp_path):
     interrupt(CrossEncoder(bert), after=2, checkpoints=tmp_path)
     [path] = tmp_path.rglob("*.safetensors")
-    path.write_bytes(path.read_bytes()[:-10])
+    path.write_bytes(damage(path.read_bytes()))
     with pytest.warns(CoreflabWarning, match="damaged"):
         assert train(CrossEncoder(bert), checkpoints=tmp_path) == train(CrossEncoder(bert))
 

@@ -18,11 +18,10 @@ from coreflab.arrays import Floats, Indices
 from coreflab.corpus.documents import KINDS, PLURALS, Kind
 from coreflab.errors import CoreflabError, warn
 from coreflab.features.roles import EMPTY, ROLES
-from coreflab.models.checkpoints import Checkpoint
 from coreflab.models.joint.inference import Judge, choose_thresholds, merge_tree, pairs_across
 from coreflab.models.joint.inputs import Inputs, by_topic, start_chains
 from coreflab.models.joint.network import PASSES, JointModel, Roles
-from coreflab.models.joint.state import History, TrainingState
+from coreflab.models.joint.state import History, JointState
 from coreflab.progress import tqdm
 
 _TYPICAL_CHAIN = 4  # the size of chain whose links weigh as much as a non-link
@@ -78,20 +77,15 @@ def train_joint(
     have passed. The same call on a new model continues from there: on a CPU with as many threads,
     to the very weights of an uninterrupted run.
     """
-    began, cpu_began = time.perf_counter(), time.process_time()
     _warn_of_gaps(train, dev)
     topics = by_topic(train)
     model.to(train["event"].static.device)
-    state = TrainingState(
+    state = JointState(
         model, learning_rate=schedule.learning_rate, averaging=schedule.averaging, seed=seed
     )
-    checkpoint = None
     if checkpoints is not None:
-        identity = [_digest(model, train, key, dev, judge), asdict(schedule), seed]
-        checkpoint = Checkpoint(checkpoints, identity)
-        if saved := checkpoint.load():
-            state.restore(*saved)
-    history, saved_at = state.history, time.perf_counter()
+        state.resume(checkpoints, [_digest(model, train, key, dev, judge), asdict(schedule), seed])
+    history = state.record
     if on_loss:
         for loss in history.losses:
             on_loss(loss)
@@ -111,20 +105,15 @@ def train_joint(
                 _judge_epoch(state, dev, judge, schedule)
                 if on_loss:
                     on_loss(history.losses[-1])
-            if checkpoint and time.perf_counter() - saved_at >= checkpoint_seconds:
-                seconds, cpu_seconds = time.perf_counter() - began, time.process_time() - cpu_began
-                state.save(checkpoint, seconds=seconds, cpu_seconds=cpu_seconds)
-                saved_at = time.perf_counter()
+            state.save_if_older_than(checkpoint_seconds)
             bar.update()
 
     state.optimizer.zero_grad()
-    for kind, weights in state.best.items():
-        model[kind].load_state_dict(weights)
+    model.load_state_dict(state.best, strict=False)
     if not history.thresholds:
         history.thresholds, history.final_dev_scores = choose_thresholds(
             model, dev, judge, schedule.thresholds
         )
-    history.checkpoint = checkpoint
     return history
 
 
@@ -135,7 +124,7 @@ def _is_finished(history: History, schedule: Schedule) -> bool:
 
 
 def _train_next_topic(
-    state: TrainingState, topics: Sequence[Inputs], key: Indices, schedule: Schedule
+    state: JointState, topics: Sequence[Inputs], key: Indices, schedule: Schedule
 ) -> None:
     began, epoch = time.perf_counter(), state.epoch
     if not epoch.topics_left:
@@ -145,7 +134,7 @@ def _train_next_topic(
     epoch.seconds += time.perf_counter() - began
 
 
-def _judge_epoch(state: TrainingState, dev: Inputs, judge: Judge, schedule: Schedule) -> None:
+def _judge_epoch(state: JointState, dev: Inputs, judge: Judge, schedule: Schedule) -> None:
     if not state.epoch.batches:
         raise CoreflabError(
             "No training topic has two mentions of one kind to compare. Check the `topic` of "

@@ -1,9 +1,8 @@
 """Fine-tuning a cross-encoder, in a way that can be interrupted and continued."""
 
 import math
-import time
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -18,7 +17,7 @@ from coreflab.arrays import Indices
 from coreflab.corpus.documents import MentionInContext
 from coreflab.device import reduced_precision
 from coreflab.errors import CoreflabError
-from coreflab.models.checkpoints import Checkpoint, Groups
+from coreflab.models.checkpoints import Record, TrainingState
 from coreflab.models.mention_pair.examples import Examples
 from coreflab.models.mention_pair.inputs import Sides
 from coreflab.models.mention_pair.model import CrossEncoder, CrossEncoderScorer, seeded
@@ -32,25 +31,14 @@ MAX_GRADIENT_NORM = 1.0
 
 
 @dataclass
-class Training:
-    """How a training went. A continued one includes all that came before its checkpoint."""
+class Training(Record):
+    """How a training went. `losses` has the mean loss of the pairs in each update."""
 
-    losses: list[float] = field(default_factory=list)
-    """The mean loss of the pairs in each update."""
     validation_ap: list[float] = field(default_factory=list)
     """The average precision on the validation pairs after each epoch, with early stopping."""
     best_epoch: int = 0
     """The epoch, counted from 1, whose weights the model has; the last without early stopping."""
-    earlier_seconds: float = 0.0
-    """The time that interrupted calls spent up to the checkpoint: add it to this call's."""
-    earlier_cpu_seconds: float = 0.0
     finished: bool = False
-    checkpoint: Checkpoint | None = field(default=None, compare=False, repr=False)
-
-    def discard_checkpoint(self) -> None:
-        """Call this once the result is stored. Until then an interruption costs no training."""
-        if self.checkpoint:
-            self.checkpoint.remove()
 
     @property
     def updates(self) -> int:
@@ -89,7 +77,6 @@ def train_cross_encoder(
     the end. The same call on a new model continues from there: on a CPU with as many threads, to
     the very weights of an uninterrupted run.
     """
-    started, cpu_started = time.perf_counter(), time.process_time()
     _check(learning_rate, epochs=epochs, batch_size=batch_size)
     if not len(links) or not len(non_links):
         raise CoreflabError(
@@ -104,24 +91,17 @@ def train_cross_encoder(
         _check(learning_rate, max_updates=max_updates)
         total = min(total, max_updates)
 
-    checkpoint = None
-    if checkpoints is not None:
-        initial_model = [model.encoder.revision, model.variant, model.classifier.weight.tolist()]
-        data = [sides.pieces, [array.tolist() for array in vars(examples).values()]]
-        schedule = [learning_rate, total, min_updates, batch_size, seed, model.device.type]
-        validation_data = stopping.identity if stopping else None
-        checkpoint = Checkpoint(checkpoints, [initial_model, data, schedule, validation_data])
-
-    def spent() -> tuple[float, float]:
-        return time.perf_counter() - started, time.process_time() - cpu_started
-
     seen = (sides.pieces[side] for side in np.unique(examples.inputs))
     special = model.format.start, model.format.middle, model.format.end
     with only_seen_rows(model.transformer, chain(*seen, *special)):
         state = _State(model)
-        if checkpoint and (saved := checkpoint.load()):
-            state.restore(*saved)
-        training, saved_at = state.training, time.perf_counter()
+        if checkpoints is not None:
+            initial = [model.encoder.revision, model.variant, model.classifier.weight.tolist()]
+            data = [sides.pieces, [array.tolist() for array in vars(examples).values()]]
+            schedule = [learning_rate, total, min_updates, batch_size, seed, model.device.type]
+            validation_data = stopping.identity if stopping else None
+            state.resume(checkpoints, [initial, data, schedule, validation_data])
+        training = state.record
         batches: list[Indices] = []
         if on_loss:
             for loss in training.losses:
@@ -129,7 +109,8 @@ def train_cross_encoder(
         with tqdm(
             total=total, initial=training.updates, desc="Training", unit="update", mininterval=1
         ) as bar:
-            for update in range(total if training.finished else training.updates, total):
+            while not training.finished:
+                update = training.updates
                 # All randomness follows from the seed and the update, so none needs saving.
                 epoch, position = divmod(update, per_epoch)
                 if position == 0 or not batches:
@@ -150,72 +131,54 @@ def train_cross_encoder(
                     on_loss(loss)
                 bar.update()
 
+                training.finished = training.updates == total
                 if stopping is None:
                     training.best_epoch = epoch + 1
-                elif position + 1 == per_epoch or update + 1 == total:
+                elif position + 1 == per_epoch or training.finished:
                     out_of_patience = stopping.end_epoch(state)
-                    if out_of_patience and update + 1 >= min_updates:
-                        break
-                if checkpoint and time.perf_counter() - saved_at >= checkpoint_seconds:
-                    checkpoint.save(*state.export(*spent()))
-                    saved_at = time.perf_counter()
-        was_finished, training.finished = training.finished, True
-        if checkpoint and checkpoint.path.exists() and not was_finished:
-            checkpoint.save(*state.export(*spent()))
+                    if out_of_patience and training.updates >= min_updates:
+                        training.finished = True
+                state.save_if_older_than(checkpoint_seconds)
+        if training.checkpoint and training.checkpoint.exists():
+            state.save_if_older_than(0)
         model.load_state_dict(state.best, strict=False)
     model.eval()
-    training.checkpoint = checkpoint
     return training
 
 
-class _State:
-    """All that changes during training."""
-
+class _State(TrainingState[Training]):
     def __init__(self, model: CrossEncoder) -> None:
-        self.weights = {name: p for name, p in model.named_parameters() if p.requires_grad}
-        decays = {name: p.ndim > 1 and "embed" not in name for name, p in self.weights.items()}
+        self._weights = {name: p for name, p in model.named_parameters() if p.requires_grad}
+        decays = {name: p.ndim > 1 and "embed" not in name for name, p in self._weights.items()}
         groups = [
             {
-                "params": [p for name, p in self.weights.items() if decays[name] == decay],
+                "params": [p for name, p in self._weights.items() if decays[name] == decay],
                 "weight_decay": WEIGHT_DECAY if decay else 0.0,
             }
             for decay in (True, False)
         ]
-        self.optimizer = torch.optim.AdamW(groups, fused=True)
+        super().__init__(torch.optim.AdamW(groups, fused=True), Training())
         half = reduced_precision(model.device) == torch.float16
         self.scaler = torch.amp.GradScaler(model.device.type, enabled=half)
-        self.best: dict[str, Tensor] = {}
-        self.training = Training()
 
     def step(self, loss: Tensor, rate: float) -> None:
         for group in self.optimizer.param_groups:
             group["lr"] = rate
         self.scaler.scale(loss).backward()
         self.scaler.unscale_(self.optimizer)
-        torch.nn.utils.clip_grad_norm_(self.weights.values(), MAX_GRADIENT_NORM)
+        torch.nn.utils.clip_grad_norm_(self._weights.values(), MAX_GRADIENT_NORM)
         self.scaler.step(self.optimizer)
         self.scaler.update()
         self.optimizer.zero_grad()
 
-    def export(self, seconds: float, cpu_seconds: float) -> tuple[Groups, dict[str, Any]]:
-        """What `restore` takes, given the time that this call has spent."""
-        moments = {str(n): state for n, state in self.optimizer.state_dict()["state"].items()}
-        training = asdict(self.training)
-        training["earlier_seconds"] += seconds
-        training["earlier_cpu_seconds"] += cpu_seconds
-        groups = {"weights": self.weights, "best": self.best, **moments}
-        return groups, {"training": training, "scaler": self.scaler.state_dict()}
+    def weights(self) -> dict[str, Tensor]:
+        return dict(self._weights)
 
-    def restore(self, groups: Groups, progress: dict[str, Any]) -> None:
-        with torch.no_grad():
-            for name, tensor in groups.pop("weights").items():
-                self.weights[name].copy_(tensor)
-        self.best = groups.pop("best", {})
-        moments = {int(number): state for number, state in groups.items()}
-        self.optimizer.load_state_dict({**self.optimizer.state_dict(), "state": moments})
-        if progress["scaler"]:
-            self.scaler.load_state_dict(progress["scaler"])
-        self.training = Training(**progress["training"])
+    def progress(self) -> dict[str, Any]:
+        return self.scaler.state_dict()
+
+    def set_progress(self, progress: dict[str, Any]) -> None:
+        self.scaler.load_state_dict(progress)
 
 
 class _EarlyStopping:
@@ -238,11 +201,11 @@ class _EarlyStopping:
 
     def end_epoch(self, state: _State) -> bool:
         """Score the epoch, keep its weights if it is the best, and say whether patience is out."""
-        training = state.training
+        training = state.record
         score = float(average_precision_score(self.labels, self.scorer.pairs(self.pairs)))
         if score > max(training.validation_ap, default=-math.inf):
             training.best_epoch = len(training.validation_ap) + 1
-            state.best = {n: p.detach().to("cpu", copy=True) for n, p in state.weights.items()}
+            state.best = {n: p.detach().to("cpu", copy=True) for n, p in state.weights().items()}
         training.validation_ap.append(score)
         return len(training.validation_ap) - training.best_epoch >= self.patience
 
