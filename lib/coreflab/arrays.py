@@ -1,5 +1,7 @@
 """Arrays of numbers and of labels, as every layer passes them on."""
 
+from collections.abc import Hashable, Iterable
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -31,3 +33,9 @@ def renumbered(labels: ArrayLike) -> Indices:
     """Labels numbered by first appearance, so that renaming them changes nothing."""
     _, first, inverse = np.unique(np.asarray(labels), return_index=True, return_inverse=True)
     return np.argsort(np.argsort(first))[inverse].astype(np.int64)
+
+
+def numbered(labels: Iterable[Hashable]) -> Indices:
+    """Like `renumbered`, for labels that make no array: tuples, long texts or mixed types."""
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(label, len(numbers)) for label in labels], np.int64)

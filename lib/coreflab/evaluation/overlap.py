@@ -11,7 +11,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.sparse import block_array, csr_array, eye_array
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
-from coreflab.arrays import Indices, dense_ranks, first_positions, groups
+from coreflab.arrays import Indices, dense_ranks, first_positions, groups, numbered
 from coreflab.clustering.chains import components
 from coreflab.errors import CoreflabError, warn
 
@@ -108,8 +108,7 @@ def _numbered(labels: NDArray[np.generic]) -> Indices:
     try:
         return dense_ranks(labels)
     except TypeError:  # numbers among names, as in a column of pandas, cannot be sorted
-        numbers: dict[Hashable, int] = {}
-        return np.array([numbers.setdefault(label, len(numbers)) for label in labels.tolist()])
+        return numbered(labels.tolist())
 
 
 class MentionLabels(NamedTuple, Generic[M]):

@@ -3,9 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
-
-from coreflab.arrays import Indices
+from coreflab.arrays import Indices, numbered
 from coreflab.corpus.documents import KINDS, METRIC_PREFIXES
 from coreflab.evaluation.metrics import score_labels
 from coreflab.evaluation.predictions import Chains
@@ -19,9 +17,7 @@ def lemma_chains(part: UnseenPart, *, language: str = "en") -> Indices:
     """The protocol's baseline: link mentions of one kind and topic whose heads share a lemma."""
     kinds = (item.mention.kind for item in part.mentions)
     lemmas = head_lemmas(part.mentions, language=language)
-    numbers: dict[object, int] = {}
-    labels = zip(kinds, part.topics.tolist(), lemmas, strict=True)
-    return np.array([numbers.setdefault(label, len(numbers)) for label in labels], np.int64)
+    return numbered(zip(kinds, part.topics.tolist(), lemmas, strict=True))
 
 
 def score_unseen(

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from coreflab.arrays import Floats, Indices, renumbered
+from coreflab.arrays import Floats, Indices, numbered, renumbered
 from coreflab.corpus.documents import MentionInContext, sentence_numbers
 from coreflab.features.lexical import head_lemmas
 from coreflab.models.chain_gae.vectors import Columns, Vectors, cross_counts, unordered
@@ -30,13 +30,13 @@ class LexicalFeatures:
 
     @classmethod
     def build(cls, mentions: Sequence[MentionInContext], topics: Indices, language: str) -> Self:
-        lemmas = _numbered(head_lemmas(mentions, language=language))
+        lemmas = numbered(head_lemmas(mentions, language=language))
         topic_lemmas = renumbered(lemmas * (topics.max() + 1) + topics)
         sentences = np.array(sentence_numbers(mentions))
         vectors = {
             "lemma": Vectors.one_hot(lemmas),
             "sentence": Vectors.one_hot(sentences),
-            "document": Vectors.one_hot(_numbered([item.document.id for item in mentions])),
+            "document": Vectors.one_hot(numbered([item.document.id for item in mentions])),
             "letters": _tf_idf([m.text for m in mentions], analyzer="char_wb", ngram_range=(3, 4)),
             "window_words": _tf_idf([_window(item) for item in mentions]),
             "sentence_words": _tf_idf([item.sentence for item in mentions]),
@@ -94,11 +94,6 @@ class LemmaLinks:
         }
 
 
-def _numbered(labels: Sequence[str]) -> Indices:
-    numbers: dict[str, int] = {}
-    return np.array([numbers.setdefault(label, len(numbers)) for label in labels], np.int64)
-
-
 def _group_sizes(labels: Indices) -> Indices:
     return np.bincount(labels)[labels]
 
@@ -116,4 +111,4 @@ def _tf_idf(texts: Sequence[str], **options: Any) -> Vectors:
     vectorizer = TfidfVectorizer(sublinear_tf=True, dtype=np.float32, **options)
     if not any(map(vectorizer.build_analyzer(), distinct)):  # scikit-learn refuses this case
         return Vectors(csr_array((1, 1), dtype=np.float32), np.zeros(len(texts), np.int64))
-    return Vectors(csr_array(vectorizer.fit_transform(distinct)), _numbered(texts))
+    return Vectors(csr_array(vectorizer.fit_transform(distinct)), numbered(texts))

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from coreflab.arrays import Indices
+from coreflab.arrays import Indices, numbered
 from coreflab.corpus.documents import Corpus, Document, Mention, MentionInContext, chain_numbers
 from coreflab.errors import CoreflabError
 from coreflab.features.cache import Arrays, cached_arrays
@@ -39,13 +39,11 @@ def starting_chains(
             f"The joint model cannot start entities from {entity_start!r}. Give it 'gold', "
             "'string_match' or a chain number for each mention."
         )
-    numbers: dict[object, int] = {}
-    start = np.zeros(len(mentions), np.int64)
+    chains = []
     for row, (item, label) in enumerate(zip(mentions, labels, strict=True)):
         is_alone = item.mention.kind == "event" or label is None
-        chain = row if is_alone else (item.document.id, label)
-        start[row] = numbers.setdefault(chain, len(numbers))
-    return start
+        chains.append(row if is_alone else (item.document.id, label))
+    return numbered(chains)
 
 
 def resolver_chains(

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from coreflab.arrays import Indices
+from coreflab.arrays import Indices, renumbered
 from coreflab.features.names import LEGAL_FORMS
 from coreflab.resolve.read.entities import Entity
 
@@ -32,8 +32,7 @@ class Antecedents:
         roots = np.where(best < 0, np.arange(len(best)), best)
         while (roots[roots] != roots).any():
             roots = roots[roots]
-        numbers: dict[int, int] = {}
-        return np.array([numbers.setdefault(root, len(numbers)) for root in roots], np.int64)
+        return renumbered(roots)
 
 
 @dataclass

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from coreflab.arrays import Indices
+from coreflab.arrays import Indices, numbered
 from coreflab.corpus.documents import Mention, MentionInContext
 from coreflab.features.lexical import head_span, word_lemma
 from coreflab.features.names import PRONOUNS, name_words, pronoun, proper_name
@@ -85,9 +85,8 @@ class Entity:
 
 def codes(values: Iterable[Hashable]) -> Indices:
     """Equal numbers for equal values, from 1; and 0 for what is None or empty."""
-    numbers: dict[Hashable, int] = {}
-    coded = [numbers.setdefault(value, len(numbers) + 1) if value else 0 for value in values]
-    return np.array(coded, np.int64)
+    none_first = [None, *(value or None for value in values)]
+    return numbered(none_first)[1:]
 
 
 def mention_features(entities: Sequence[Entity], words: Words) -> dict[str, ArrayLike]:
