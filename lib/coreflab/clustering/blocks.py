@@ -12,7 +12,7 @@ import numpy as np
 from scipy.sparse import block_diag, coo_array, csr_array, triu
 
 from coreflab.arrays import Floats, Indices
-from coreflab.clustering.chains import AverageLink, components
+from coreflab.clustering.chains import AverageLink, components, indicator
 
 UNKNOWN = -1
 """In place of a given chain, for a mention that has none."""
@@ -81,10 +81,8 @@ class BlockScores:
         known = np.full(len(self), UNKNOWN) if given is None else given
         chains = self._cluster_first_blocks(thresholds, known, merge_given)
         chains = join_given(chains, known)
-        kept_apart = np.zeros(0, np.int64) if merge_given else np.flatnonzero(known != UNKNOWN)
-        scope = np.zeros_like(kept_apart) if scopes is None else scopes[kept_apart]
-        shape = len(self), scope.max(initial=0) + 1
-        constraints = coo_array((np.ones(len(kept_apart)), (kept_apart, scope)), shape).tocsr()
+        is_kept_apart = (known != UNKNOWN) & (not merge_given)
+        constraints = indicator(np.where(is_kept_apart, 0 if scopes is None else scopes, UNKNOWN))
         return self.merged(chains, thresholds, constraints)
 
     def merged(self, chains: Indices, thresholds: Floats, constraints: csr_array) -> Indices:
@@ -93,7 +91,7 @@ class BlockScores:
         In each round, all pairs of chains that are each other's nearest merge at once.
         """
         scores, rng = self._contracted(chains), np.random.default_rng(0)
-        constraints = (_membership(chains).T @ constraints).tocsr()
+        constraints = (indicator(chains).T @ constraints).tocsr()
         # One mention stands for each chain that may still merge.
         delegates = np.unique(chains, return_index=True)[1]
         links = [np.column_stack([np.arange(len(chains)), delegates[chains]])]
@@ -114,7 +112,7 @@ class BlockScores:
             new_numbers = components(np.searchsorted(active, merging), len(active))
             still_active = BlockScores(scores.totals[active][:, active], scores.blocks[active])
             scores = still_active._contracted(new_numbers)
-            constraints = (_membership(new_numbers).T @ constraints[active]).tocsr()
+            constraints = (indicator(new_numbers).T @ constraints[active]).tocsr()
             delegates = delegates[active][np.unique(new_numbers, return_index=True)[1]]
 
     def between(self, chains: Indices) -> tuple[Indices, Floats]:
@@ -126,7 +124,7 @@ class BlockScores:
 
         Either is 0 where no such pair was scored.
         """
-        membership = _membership(chains)
+        membership = indicator(chains)
         sums = (self.totals @ membership).tocoo()  # (mentions, chains)
         mentions, is_own = sums.row, chains[sums.row] == sums.col
         chain_blocks = (membership.T @ self.blocks).tocsr()
@@ -159,7 +157,7 @@ class BlockScores:
 
     def _contracted(self, chains: Indices) -> "BlockScores":
         """With a row for each chain in place of its mentions'."""
-        membership = _membership(chains)
+        membership = indicator(chains)
         gather = membership.T.tocsr()
         return BlockScores(gather @ self.totals @ membership, gather @ self.blocks)
 
@@ -188,12 +186,6 @@ def join_given(chains: Indices, given: Indices) -> Indices:
     _, earliest, same = np.unique(given[labelled], return_index=True, return_inverse=True)
     ties = chains[np.column_stack([labelled, labelled[earliest][same]])]
     return components(ties, chains.max(initial=-1) + 1)[chains]
-
-
-def _membership(chains: Indices) -> csr_array:
-    """(mentions, chains), for chains that are numbered from 0 without gaps."""
-    layout = np.ones(len(chains), np.float32), chains, np.arange(len(chains) + 1)
-    return csr_array(layout, (len(chains), chains.max(initial=-1) + 1))
 
 
 def _inner(left: csr_array, right: csr_array, i: Indices, j: Indices) -> Floats:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.cluster.hierarchy import cophenet, fcluster, linkage
-from scipy.sparse import coo_array
+from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import squareform
 
@@ -17,6 +17,16 @@ def components(links: Indices, size: int) -> Indices:
     graph = coo_array((np.ones(len(links), bool), (links[:, 0], links[:, 1])), shape=(size, size))
     _, labels = connected_components(graph, directed=False)
     return labels.astype(np.int64)
+
+
+def indicator(labels: Indices, size: int | None = None) -> csr_array:
+    """(rows, size), with a 1 at each row's label. A row whose label is negative is empty.
+
+    By default the last column is that of the highest label.
+    """
+    rows = np.flatnonzero(labels >= 0)
+    shape = len(labels), labels.max(initial=-1) + 1 if size is None else size
+    return csr_array((np.ones(len(rows), np.float32), (rows, labels[rows])), shape)
 
 
 class _Dendrogram(NamedTuple):

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from scipy.sparse import csr_array
 
 from coreflab.arrays import Indices, groups
+from coreflab.clustering.chains import indicator
 from coreflab.clustering.partition import Partition
 from coreflab.corpus.documents import MentionInContext
 from coreflab.features.names import (
@@ -20,7 +21,6 @@ from coreflab.features.names import (
     name_words,
     proper_name,
 )
-from coreflab.resolve.link.mentions import indicator
 from coreflab.resolve.read.entity_types import entity_type
 
 _GENERIC = """air airport appeal appeals army assembly association authority avenue bank bay board

@@ -9,16 +9,10 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array, csr_array
 
 from coreflab.arrays import Floats, Indices
+from coreflab.clustering.chains import indicator
 from coreflab.features.rarity import COMMON
 from coreflab.features.windows import HIGH, LOW, MIDDLE
-from coreflab.resolve.link.mentions import (
-    NONE,
-    StoryMentions,
-    indicator,
-    nearest,
-    scale_rows,
-    sentence_mates,
-)
+from coreflab.resolve.link.mentions import NONE, StoryMentions, nearest, scale_rows, sentence_mates
 from coreflab.resolve.read.analysis import Analysis
 from coreflab.resolve.read.compression import Compression
 from coreflab.resolve.read.entity_types import ENTITY_TYPES
@@ -266,7 +260,7 @@ def _lead_articles(words: StoryWords) -> Indices:
 
 def _by_group(groups: Indices, terms: csr_array) -> csr_array:
     """The terms of each group of words, with repeats counting less than in full."""
-    return csr_array(indicator(groups, groups.max() + 1).T @ terms).sqrt()
+    return csr_array(indicator(groups).T @ terms).sqrt()
 
 
 def _trigrams(text: str) -> list[str]:

@@ -16,11 +16,12 @@ from scipy.sparse import csr_array
 
 from coreflab.arrays import Floats, Indices, groups, renumbered
 from coreflab.clustering.blocks import BlockScores
+from coreflab.clustering.chains import indicator
 from coreflab.clustering.partition import Partition
 from coreflab.corpus.documents import Kind, MentionInContext
 from coreflab.features.names import pronoun
 from coreflab.progress import tqdm
-from coreflab.resolve.link.mentions import indicator, nearest
+from coreflab.resolve.link.mentions import nearest
 from coreflab.resolve.read.analysis import Analysis
 from coreflab.resolve.read.articles import Analyses
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array, csr_array, diags_array
 
 from coreflab.arrays import Floats, Indices
-from coreflab.clustering.chains import components
+from coreflab.clustering.chains import components, indicator
 from coreflab.corpus.documents import MentionInContext
 from coreflab.features.dates import read_date, weekday
 from coreflab.features.names import PRONOUNS, pronoun
@@ -147,13 +147,6 @@ def nearest(rows: Indices, candidates: Indices, costs: Floats, size: int) -> Ind
     chosen = np.full(size, NONE)
     chosen[having] = candidates[order][first]
     return chosen
-
-
-def indicator(labels: Indices, size: int) -> csr_array:
-    """(rows, size), with a 1 at each row's label. A row whose label is NONE is empty."""
-    rows = np.flatnonzero(labels != NONE)
-    ones = np.ones(len(rows), np.float32)
-    return coo_array((ones, (rows, labels[rows])), shape=(len(labels), size)).tocsr()
 
 
 def scale_rows(matrix: csr_array, factors: Floats) -> csr_array:

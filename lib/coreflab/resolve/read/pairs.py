@@ -11,6 +11,7 @@ from scipy.sparse import csr_array, issparse
 from coreflab.arrays import Indices
 from coreflab.resolve.read.entities import Entity, codes
 from coreflab.resolve.read.words import Words
+from coreflab.resolve.spelling import term_matrix
 
 NEAR, FAR = 72, 16
 """A mention's candidates are those just before it, and some with its words further back."""
@@ -130,17 +131,8 @@ def _wording(entities: Sequence[Entity], candidates: Indices) -> Iterator[Column
 
 def _word_matrices(*sorts: Sequence[Collection[str]]) -> list[csr_array]:
     """For each sort of words, a (mentions, vocabulary) matrix of zeros and ones."""
-    vocabulary: dict[str, int] = {}
-    numbered = [
-        [[vocabulary.setdefault(word, len(vocabulary)) for word in set(bag)] for bag in bags]
-        for bags in sorts
-    ]
-    matrices = []
-    for rows in numbered:
-        columns = np.array([column for row in rows for column in row], np.int64)
-        parts = np.ones(len(columns), np.float32), columns, np.cumsum([0, *map(len, rows)])
-        matrices.append(csr_array(parts, shape=(len(rows), len(vocabulary))))
-    return matrices
+    stacked, count = term_matrix(bag for bags in sorts for bag in bags), len(sorts[0])
+    return [stacked[number * count : (number + 1) * count] for number in range(len(sorts))]
 
 
 def _layout(entities: Sequence[Entity], words: Words, candidates: Indices) -> Iterator[Column]:

@@ -12,7 +12,7 @@ from sklearn.preprocessing import normalize
 
 from coreflab.arrays import Floats, Indices, renumbered
 from coreflab.clustering.blocks import UNKNOWN, join_given, with_given
-from coreflab.clustering.chains import AverageLink, components
+from coreflab.clustering.chains import AverageLink, components, indicator
 from coreflab.clustering.topics import (
     ALL_PAIRS_DOCUMENTS,
     comparable_parts,
@@ -21,7 +21,6 @@ from coreflab.clustering.topics import (
 )
 from coreflab.corpus.documents import Document, Span
 from coreflab.features.dates import article_date
-from coreflab.resolve.link.mentions import indicator
 from coreflab.resolve.spelling import document_words, name_terms
 from coreflab.resolve.stories.copies import overlaps, shingles_of
 from coreflab.resolve.stories.notices import find_notices

@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from coreflab.arrays import Floats, Indices, groups
+from coreflab.clustering.chains import indicator
 from coreflab.corpus.documents import Document, Kind, Mention
 from coreflab.features.windows import window_ranges
 from coreflab.resolve.link.candidates import Candidates
 from coreflab.resolve.link.features import Pairs
-from coreflab.resolve.link.mentions import NONE, indicator, scale_rows
+from coreflab.resolve.link.mentions import NONE, scale_rows
 from coreflab.resolve.link.network import profiles
 from coreflab.resolve.read.analysis import Analysis
 
@@ -124,7 +125,7 @@ def gold_shares(story: Story, candidate_of: Indices) -> csr_array:
     numbers: dict[str, int] = {}
     chains = (chain for article in story for chain in article.chains)
     key = np.array([NONE if c is None else numbers.setdefault(c, len(numbers)) for c in chains])
-    counts = indicator(candidate_of, candidate_of.max() + 1).T @ indicator(key, len(numbers) + 1)
+    counts = indicator(candidate_of).T @ indicator(key, len(numbers) + 1)
     return scale_rows(csr_array(counts), 1 / counts.sum(axis=1).clip(min=1))
 
 
