@@ -95,8 +95,10 @@ def number_labels(**sides: ArrayLike) -> list[Indices]:
         found = ", ".join(f"{name} has shape {array.shape}" for name, array in arrays.items())
         raise CoreflabError(f"Give one label per mention, for the same mentions: {found}.")
     for name, array in arrays.items():
+        if array.dtype.kind not in "fOU":
+            continue
         # Among strings, numpy would have made a NaN the label "nan".
-        given = np.asarray(sides[name], dtype=object) if array.dtype.kind in "fOU" else ()
+        given = np.asarray(sides[name], dtype=object)
         if any(x is None or x != x for x in given):
             raise CoreflabError(
                 f"A label is missing (None or NaN) in {name}. Give every mention one."

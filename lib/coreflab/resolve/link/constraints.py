@@ -65,10 +65,11 @@ def keep_nested_apart(
     """
     first_row = 0
     for number, own in enumerate(mentions):
-        for outer, inner in nested_pairs(own, language) if number in detected else ():
-            pair = first_row + outer, first_row + inner
-            for row in pair:
-                partition.keep_apart(row, ("nested", pair))
+        if number in detected:
+            for outer, inner in nested_pairs(own, language):
+                pair = first_row + outer, first_row + inner
+                for row in pair:
+                    partition.keep_apart(row, ("nested", pair))
         first_row += len(own)
 
 

@@ -28,8 +28,10 @@ def candidate_antecedents(entities: Sequence[Entity], *, far: bool = True) -> In
     count = len(entities)
     candidates = np.arange(count)[:, None] - np.arange(1, min(max(count, 2), NEAR + FAR + 1))
     candidates[:, NEAR:] = -1
+    if not far:
+        return np.maximum(candidates, -1)
     mentions_with: dict[tuple[str, str], list[int]] = defaultdict(list)
-    for number in range(NEAR + 1, count if far else 0):
+    for number in range(NEAR + 1, count):
         for key in _keys(entities[number - NEAR - 1]):
             mentions_with[key].append(number - NEAR - 1)
         lists = (mentions_with[key] for key in _keys(entities[number]))

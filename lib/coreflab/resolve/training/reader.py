@@ -104,7 +104,9 @@ def _examples(words: Words, kinds: Sequence[Kind], *, guess_heads: bool) -> list
         if words.is_read[sentence.start]
         and (document.annotated is None or bisect_right(edges, words.starts[sentence.start]) % 2)
     }
-    for mention in document.mentions if examples else ():
+    if not examples:
+        return []
+    for mention in document.mentions:
         numbers = words.covered(mention.spans[:1])
         example = examples.get(int(words.sentence_of[numbers[0]]))
         if example is None or numbers[-1] not in example.sentence.numbers:
