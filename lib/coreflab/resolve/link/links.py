@@ -94,54 +94,99 @@ def link_stories(
     ends = np.cumsum([len(own) for own in mentions], dtype=np.int64)
     rows = [np.arange(end - len(own), end) for own, end in zip(mentions, ends, strict=True)]
     flat = [item for own in mentions for item in own]
-    follows = np.arange(len(flat))
-    for number, original in enumerate(originals.tolist()):
-        if original != number and stories[original] == stories[number] and number in analyses:
-            for row, twin in _twins(flat, rows[number], rows[original]):
-                if partition.join(row, twin):
-                    follows[row] = twin
+    follows = _join_copies(analyses, flat, rows, partition, stories=stories, originals=originals)
     is_scored = follows == np.arange(len(flat))
-    for number, own in enumerate(rows):
-        for row, antecedent in own[analyses.chains(number).links()].tolist():
-            if is_scored[row]:
-                partition.join(row, antecedent)
+    _join_antecedents(analyses, rows, is_scored, partition)
     known = partition.chains()
 
-    candidate_of = np.zeros(len(flat), np.int64)
-    parts, candidates_so_far = [BlockScores.of(0, [])], 0
-    in_whole_text: list[bool] = []
+    scored = []
     with tqdm(total=len(rows), desc="Linking", unit="article", delay=3, smoothing=0) as bar:
         for story in groups(stories):
-            scored = {n: rows[n][is_scored[rows[n]]] for n in story.tolist()}
-            scored = {number: own for number, own in scored.items() if len(own)}
-            if scored:
-                story_rows = np.concatenate(list(scored.values()))
-                local = candidate_numbers([flat[row] for row in story_rows], known[story_rows])
-                if all(number in analyses for number in scored):
-                    read = {number: analyses[number] for number in scored}
-                    is_whole = fmean(each.wants_whole_text for each in read.values()) >= 0.5
-                    kept = [_only(read[n], own - rows[n][0]) for n, own in scored.items()]
-                    parts.append(score(kept, local))
-                else:
-                    is_whole = True
-                    parts.append(BlockScores.of(local.max() + 1, []))
-                in_whole_text += [is_whole] * len(parts[-1])
-                candidate_of[story_rows] = candidates_so_far + local
-                candidates_so_far += len(parts[-1])
+            articles = {n: rows[n] for n in story.tolist() if is_scored[rows[n]].any()}
+            if articles:
+                scored.append(_score_story(analyses, articles, flat, is_scored, known, score))
             bar.update(len(story))
-    candidate_of = candidate_of[follows]
-    known_chains = np.zeros(candidates_so_far, np.int64)
+
+    scores = BlockScores.joined([BlockScores.of(0, []), *(story.scores for story in scored)])
+    candidate_of = _across_stories(scored, len(flat))[follows]
+    known_chains = np.zeros(len(scores), np.int64)
     known_chains[candidate_of] = known
     probabilities = [analyses.chains(number).probabilities for number in range(len(rows))]
+    in_whole_text = [story.is_whole_text for story in scored for _ in range(len(story.scores))]
     return Links(
         flat,
         probabilities=np.concatenate([np.zeros(0), *probabilities]),
         candidate_of=candidate_of,
-        scores=BlockScores.joined(parts),
+        scores=scores,
         known_chains=known_chains,
         constraints=partition.constraints(),
         in_whole_text=np.array(in_whole_text, bool),
     )
+
+
+def _join_copies(
+    analyses: Analyses,
+    mentions: Sequence[MentionInContext],
+    rows: Sequence[Indices],
+    partition: Partition,
+    *,
+    stories: Indices,
+    originals: Indices,
+) -> Indices:
+    """Join each mention of a copy to its twin. Gives the row that each follows, or else its own."""
+    follows = np.arange(len(mentions))
+    for number, original in enumerate(originals.tolist()):
+        if original != number and stories[original] == stories[number] and number in analyses:
+            for row, twin in _twins(mentions, rows[number], rows[original]):
+                if partition.join(row, twin):
+                    follows[row] = twin
+    return follows
+
+
+def _join_antecedents(
+    analyses: Analyses, rows: Sequence[Indices], is_scored: NDArray[np.bool_], partition: Partition
+) -> None:
+    for number, own in enumerate(rows):
+        for row, antecedent in own[analyses.chains(number).links()].tolist():
+            if is_scored[row]:
+                partition.join(row, antecedent)
+
+
+@dataclass(frozen=True)
+class _ScoredStory:
+    rows: Indices  # of its scored mentions
+    candidate_of: Indices  # for each of those, numbered from 0 in this story
+    scores: BlockScores
+    is_whole_text: bool
+
+
+def _score_story(
+    analyses: Analyses,
+    articles: Mapping[int, Indices],
+    mentions: Sequence[MentionInContext],
+    is_scored: NDArray[np.bool_],
+    known: Indices,
+    score: ScoreStory,
+) -> _ScoredStory:
+    """`articles` holds the rows of each of the story's documents, under the document's number."""
+    rows = np.concatenate([own[is_scored[own]] for own in articles.values()])
+    candidate_of = candidate_numbers([mentions[row] for row in rows], known[rows])
+    if not all(number in analyses for number in articles):
+        no_scores = BlockScores.of(candidate_of.max() + 1, [])
+        return _ScoredStory(rows, candidate_of, no_scores, is_whole_text=True)
+    read = {number: analyses[number] for number in articles}
+    is_whole_text = fmean(each.wants_whole_text for each in read.values()) >= 0.5
+    kept = [_only(read[n], np.flatnonzero(is_scored[own])) for n, own in articles.items()]
+    return _ScoredStory(rows, candidate_of, score(kept, candidate_of), is_whole_text)
+
+
+def _across_stories(stories: Sequence[_ScoredStory], size: int) -> Indices:
+    """The candidate of each scored mention, numbered through one story after another."""
+    candidate_of, first = np.zeros(size, np.int64), 0
+    for story in stories:
+        candidate_of[story.rows] = first + story.candidate_of
+        first += len(story.scores)
+    return candidate_of
 
 
 def candidate_numbers(mentions: Sequence[MentionInContext], chains: Indices) -> Indices:
