@@ -19,7 +19,7 @@ from coreflab.errors import CoreflabError, warn
 from coreflab.evaluation.overlap import label_mentions
 from coreflab.evaluation.responses.heads import match_heads, without_singletons
 from coreflab.evaluation.responses.pairing import pair_documents
-from coreflab.evaluation.responses.placed import Place, Placed, merge_spans, place_mentions
+from coreflab.evaluation.responses.placed import KeyPlace, Placed, merge_spans, place_mentions
 from coreflab.evaluation.responses.texts import Text, find_mapping, first_difference
 
 Match = Literal["exact", "head"]
@@ -92,7 +92,7 @@ def label(sides: Sequence[Sequence[Placed]]) -> tuple[Labels, list[int]]:
     chains_of_sides = []
     for side in sides:  # each against the key alone, so that no response moves another's score
         both_kinds_in_side = _places_with_both_kinds(side)
-        chains: dict[Hashable, list[Place]] = defaultdict(list)
+        chains: dict[Hashable, list[KeyPlace]] = defaultdict(list)
         for mention in side:
             place = mention.place
             is_extra_kind = place in both_kinds_in_side and mention.kind != key_kinds.get(place)
@@ -212,7 +212,7 @@ def _chainless_as_singletons(response: Side, mentions: Sequence[Placed]) -> list
     return [m._replace(chain=m.typed_place) if m.chain is None else m for m in mentions]
 
 
-def _places_with_both_kinds(side: Sequence[Placed]) -> set[Place]:
+def _places_with_both_kinds(side: Sequence[Placed]) -> set[KeyPlace]:
     """The places that hold both an event and an entity."""
     distinct = {(mention.place, mention.kind) for mention in side}
     kinds_at = Counter(place for place, _ in distinct)

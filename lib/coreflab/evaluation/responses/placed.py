@@ -12,7 +12,7 @@ Extent = tuple[Span, ...]
 _QUOTED_CHARACTERS = 200
 
 
-class Place(NamedTuple):
+class KeyPlace(NamedTuple):
     """What makes two mentions the same."""
 
     document: int  # its position in the key
@@ -41,12 +41,12 @@ class Placed(NamedTuple):
         return end
 
     @property
-    def place(self) -> Place:
-        return Place(self.document, self.extent)
+    def place(self) -> KeyPlace:
+        return KeyPlace(self.document, self.extent)
 
     @property
-    def typed_place(self) -> Place:
-        return Place(self.document, self.extent, self.kind)
+    def typed_place(self) -> KeyPlace:
+        return KeyPlace(self.document, self.extent, self.kind)
 
 
 def place_mentions(

@@ -31,7 +31,7 @@ _ENDINGS = ("options.json", "weights.hdf5")
 _SENTENCES_AT_ONCE = 32
 
 
-class Place(NamedTuple):
+class _InSentence(NamedTuple):
     """A sentence's words, and the positions of a mention's among them."""
 
     words: tuple[str, ...]
@@ -78,7 +78,7 @@ def elmo_features(mentions: Sequence[MentionInContext], source: str) -> NDArray[
     return arrays["vectors"][[rows[place] for place in places]]
 
 
-def _place(item: MentionInContext) -> Place:
+def _place(item: MentionInContext) -> _InSentence:
     tokens = token_spans(item.document, item.sentence_span) or [item.sentence_span]
     inside = [
         position
@@ -89,10 +89,10 @@ def _place(item: MentionInContext) -> Place:
         words_before = sum(left < item.mention.start for left, _ in tokens)
         inside = [max(words_before - 1, 0)]
     words = tuple(item.document.text[left:right] for left, right in tokens)
-    return Place(words, tuple(inside))
+    return _InSentence(words, tuple(inside))
 
 
-def _encode(rows: dict[Place, int], files: Sequence[Path]) -> Arrays:
+def _encode(rows: dict[_InSentence, int], files: Sequence[Path]) -> Arrays:
     from coreflab.device import default_device
     from coreflab.features.embeddings.elmo import Elmo
 
