@@ -97,8 +97,8 @@ class ArticleResolverParameters(UnseenParameters):
 
     @model_validator(mode="after")
     def _stored_weights_are_not_trained(self) -> Self:
-        for name in _TRAINING_ONLY if self.weights else ():
-            if getattr(self, name) != type(self).model_fields[name].default:
+        for name in _TRAINING_ONLY:
+            if self.weights and getattr(self, name) != type(self).model_fields[name].default:
                 raise ValueError(
                     f"`{name}` is for training, and `weights` are scored as they are. "
                     "Leave out one of the two"

@@ -55,7 +55,9 @@ class SearchSpace(BaseModel):
     @field_validator("space", mode="before")
     @classmethod
     def _lists_or_ranges(cls, space: Any) -> Any:
-        for name, values in space.items() if isinstance(space, dict) else ():
+        if not isinstance(space, dict):
+            return space
+        for name, values in space.items():
             if isinstance(values, dict):
                 try:
                     Range.model_validate(values)

@@ -58,7 +58,8 @@ def _grid(sheet: Any, most_rows: int | None) -> Grid:
         parser = _Parser(source, sheet._shared_strings, True, book.epoch, book._date_formats)
         grid = dict(islice(parser.filled_rows(), most_rows))
     numbers = sorted(grid)
-    for merged in parser.merged_cells.mergeCell if parser.merged_cells else ():
+    merged_ranges = parser.merged_cells.mergeCell if parser.merged_cells else ()
+    for merged in merged_ranges:
         if value := grid.get(merged.min_row, {}).get(merged.min_col):
             first = bisect_left(numbers, merged.min_row)
             for number in numbers[first : bisect_right(numbers, merged.max_row)]:
