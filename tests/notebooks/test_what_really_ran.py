@@ -104,6 +104,9 @@ def test_a_changed_input_makes_another_run(lab):
     assert kernel.run(*kernel.through(RESULT)) is None
     strength.write_text("2")
     assert kernel.run(*kernel.below(RESULT)) is None and "`inputs` has changed" in kernel.said
+    strength.unlink()
+    assert kernel.run(kernel.cell(LAST)) is None and "`inputs` has changed" in kernel.said
+    strength.write_text("2")
 
     assert plan().run() == [] and plan().pending == []
     (run,) = Store().runs()
@@ -151,6 +154,34 @@ def test_a_pass_with_a_failed_cell_or_unsaved_code_is_a_draft(lab):
     kernel.edit("; 1 / 0", "")
     assert kernel.run(*kernel.cells) is None and "save the notebook" in kernel.said
     assert Store().runs() == [] and len(drafts()) == 2
+
+
+def test_a_magic_without_its_sign_is_code(lab):
+    kernel = lab()
+    kernel.insert("mkdir -p scratch", above=DATA)
+    kernel.save()
+    assert kernel.run(*kernel.cells) is None and plan().pending == []
+
+    kernel = lab()
+    scratch = "time scorer.fit(pairs, ~is_link)"
+    assert kernel.run(*kernel.through(MODEL), scratch, *kernel.below(MODEL)) is None
+    assert f"a draft, because the cell [6] `{scratch}`" in kernel.said
+
+
+def test_a_draft_names_a_failed_script_and_a_cell_that_is_not_python(workspace, lab):
+    (workspace.notebooks / "train.py").write_text("1 / 0")
+    kernel = lab()
+    kernel.insert("%run -i train.py", above=RESULT)
+    kernel.save()
+    assert kernel.run(*kernel.cells) is None and "`%run -i train.py` failed" in kernel.said
+
+    kernel = lab()
+    kernel.edit("%run -i train.py", "")
+    cells = kernel.cells
+    kernel.insert("for seed in", above=LAST)
+    kernel.save()
+    assert kernel.run(*cells) is None and "from the top is not Python" in kernel.said
+    assert Store().runs() == []
 
 
 def test_a_numbered_notebook_logs_no_code_and_a_changed_parameter_is_refused(lab):

@@ -1,6 +1,8 @@
 """A notebook's code cells, and which of them set its parameters."""
 
 import ast
+import keyword
+import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,6 +12,8 @@ from typing import Any
 
 PARAMETERS_HEADER = "# Parameters"
 """papermill starts the cell that it injects with this, and so do our own parameters cells."""
+
+_COMMAND = re.compile(r"([a-z_]+) +[^\s=(].*")
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,8 +72,16 @@ def parse_cell(source: str) -> list[ast.stmt]:
     """A cell's statements. A magic becomes a call, but `%time` and `%%capture` give their body."""
     from IPython.core.inputtransformer2 import TransformerManager
 
+    try:
+        module = ast.parse(TransformerManager().transform_cell(source))
+    except SyntaxError:
+        # In a cell of one line, a magic needs no `%`, as in `pip install spacy`.
+        command = _COMMAND.fullmatch(source.strip())
+        if command and not keyword.iskeyword(command[1]):
+            return parse_cell(f"%{command[0]}")
+        raise
     statements = []
-    for statement in ast.parse(TransformerManager().transform_cell(source)).body:
+    for statement in module.body:
         match statement:
             case ast.Expr(
                 ast.Call(

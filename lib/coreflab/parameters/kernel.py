@@ -20,6 +20,8 @@ class Kernel:
         self._figures: dict[int, list[bytes]] = {}
         self._parameters: dict[str, Any] = {}
         self._parameters_read_in = 0
+        self._earlier_error = _last_shown_error()
+        shell.events.register("pre_run_cell", self._note_start)
         shell.events.register("post_run_cell", self._note_outcome)
         self._format = shell.display_formatter.format
         shell.display_formatter.format = self._format_and_keep_figure
@@ -64,10 +66,14 @@ class Kernel:
         }
         return [image for images in latest.values() for image in images]
 
+    def _note_start(self, _cell: Any) -> None:
+        self._earlier_error = _last_shown_error()
+
     def _note_outcome(self, result: Any) -> None:
         if result is not None and result.execution_count is not None:
             self._ids[self.current_number] = result.info.cell_id
-            if not result.success:
+            # `%run` shows its script's error, and then lets the cell succeed.
+            if not result.success or _last_shown_error() is not self._earlier_error:
                 self.failed.append(self.current_number)
 
     def _format_and_keep_figure(self, *arguments: Any, **options: Any) -> Any:
@@ -76,6 +82,10 @@ class Kernel:
             content = base64.b64decode(image) if isinstance(image, str) else image
             self._figures.setdefault(self.current_number, []).append(content)
         return data, metadata
+
+
+def _last_shown_error() -> BaseException | None:
+    return getattr(sys, "last_value", None)
 
 
 def current_kernel() -> Kernel | None:

@@ -81,6 +81,11 @@ def executed_notebook(kernel: Kernel, parameters: type[Parameters]) -> NotebookF
             return replace(notebook, cells=notebook.cells + unlogged)
         if len(followed) > nearest[0]:
             nearest = len(followed), notebook.name
+    if (named := Path(os.environ.get(NOTEBOOK_VARIABLE, ""))).is_file():
+        try:
+            NotebookFile.read(named)
+        except CoreflabError as error:
+            raise Draft(str(error)) from None
     count, name = nearest
     raise Draft(f"the cell {kernel.describe(count + 1)} is not the next one in {name}")
 

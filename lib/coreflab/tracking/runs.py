@@ -154,9 +154,10 @@ class Run:
 
     def _executed_notebook(self) -> NotebookFile | None:
         """`None` in a script, where there are no cells."""
-        began_with = self._params.get("inputs_fingerprint")
-        if began_with and began_with != self._parameters.inputs_fingerprint():
-            raise Draft("a file in `inputs` has changed since it began")
+        if began_with := self._params.get("inputs_fingerprint"):
+            all_exist = all(path.exists() for path in self._parameters.input_paths())
+            if not all_exist or began_with != self._parameters.inputs_fingerprint():
+                raise Draft("a file in `inputs` has changed since it began")
         return executed_notebook(self._kernel, type(self._parameters)) if self._kernel else None
 
     def _check_is_new(self, metrics: Mapping[str, float]) -> None:
