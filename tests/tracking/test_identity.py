@@ -75,6 +75,17 @@ def test_so_is_each_of_the_users_modules_that_an_import_leads_to(workspace, name
     assert code() != before
 
 
+def test_a_folder_of_inputs_is_known_without_its_hidden_files(workspace):
+    (folder := workspace.root / ".lexicons" / ".ipynb_checkpoints").mkdir(parents=True)
+    (folder.parent / "verbs.txt").write_text("go")
+    parameters = GaeParameters.checked({"inputs": [".lexicons"]})
+    before = parameters.inputs_fingerprint()
+    (folder / "verbs-checkpoint.txt").write_text("go")
+    assert parameters.inputs_fingerprint() == before
+    (folder.parent / "nouns.txt").write_text("way")
+    assert parameters.inputs_fingerprint() != before
+
+
 @pytest.mark.parametrize("name", [n for n in NUMBERED if "protocol" in NOTEBOOKS[n].constants])
 def test_every_released_notebook_is_known_as_such(name):
     notebook = NotebookFile.read(ROOT / "notebooks" / f"{name}.ipynb")

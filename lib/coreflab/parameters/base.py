@@ -296,9 +296,18 @@ class Parameters(BaseModel):
                     f"{self.stem()}: there is no {path}. The parameter `inputs` lists the files "
                     "that the notebook reads, from the workspace's root."
                 )
-            files = sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path]
+            files = _visible_files(path) if path.is_dir() else [path]
             content += [[f.relative_to(path).as_posix() for f in files], file_digests(files)]
         return hashlib.sha256(repr(content).encode()).hexdigest()[:16]
+
+
+def _visible_files(folder: Path) -> list[Path]:
+    """Without what programs leave behind: JupyterLab makes `.ipynb_checkpoints` to show a file."""
+    return sorted(
+        file
+        for file in filter(Path.is_file, folder.rglob("*"))
+        if not any(part.startswith((".", "__pycache__")) for part in file.relative_to(folder).parts)
+    )
 
 
 @cache
