@@ -106,6 +106,16 @@ def test_ones_own_rows_enter_a_papers_table_through_the_query():
         assert shown == {"GAE (BERT)": "80.0", "GAE (BERT), yours": "60.0", "mine, yours": "70.0"}
 
 
+def test_models_that_differ_only_in_an_input_get_rows_of_their_own_beside_an_edited_one():
+    mine = {"notebook": "mine", "profile": None, "inputs": ["verbs.txt"]}
+    versions = [(0.1, "a", "x"), (0.2, "a", "y"), (0.3, "b", "y")]
+    runs = scored(
+        record("mine", score, code=code, inputs_fingerprint=content, **mine)
+        for score, code, content in versions
+    )
+    assert [row["85%"] for row in graph_paper.table3(runs).rows] == ["10.0", "20.0", "30.0"]
+
+
 def test_table1_names_each_rows_machines_when_they_differ():
     runs = [record("closure", tags={"hardware": "slow"}), record(tags={"hardware": "slow"}, **BERT)]
     assert "Machine" not in tables(runs)["ecbplus-own/table1_costs"].rows[0]

@@ -156,7 +156,12 @@ def _differing(models: list[dict[str, str]]) -> list[str]:
     names = sorted({name for params in models for name in params})
     names = [name for name in names if len({params.get(name) for params in models}) > 1]
     causes = [n for n in names if role_of(n) == "model" or n in ("code", "model_version")]
-    return causes or [name for name in names if name.endswith("_revision") or "inputs" in name]
+
+    def count(by: list[str]) -> int:
+        return len({tuple(map(params.get, by)) for params in models})
+
+    hashes = [name for name in names if name.endswith("_revision") or name == "inputs_fingerprint"]
+    return causes + [name for name in hashes if count([*causes, name]) > count(causes)]
 
 
 def _typed(column: pd.Series) -> pd.Series:
