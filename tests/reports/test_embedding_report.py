@@ -287,3 +287,15 @@ def test_the_report_has_figures_3_to_11(kept, tmp_path):
     }
     assert "only 2 topic" in (tmp_path / "ecbplus-own/embeddings_full_width.md").read_text()
     assert "Ittoo 2021) on ECB+ (your runs)" in (tmp_path / "findings.md").read_text()
+
+
+def test_ones_own_runs_do_not_take_the_rows_of_the_reference_runs():
+    runs = [
+        run((score, score), reference=is_reference, **params)
+        for score, is_reference in ((0.8, True), (0.6, False))
+        for params in ({"model": "lemma"}, FULL)
+    ]
+    rows = embedding_paper.table1(scored(runs)).rows
+    shown = {row["Model"]: row["Events CoNLL"] for row in rows if row["Events CoNLL"] != "not run"}
+    assert shown["lemma"] == shown["Original (2019), stand-in"] == "80.0"
+    assert [score for name, score in shown.items() if name.endswith(", yours")] == ["60.0"] * 2

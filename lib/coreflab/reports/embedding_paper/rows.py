@@ -48,13 +48,14 @@ def paper_rows(runs: pd.DataFrame) -> pd.DataFrame:
     """The lemma rule, the paper's 20 rows and any other model, by name, with their means.
 
     A row has the paper's own model if it was run, and else the nearest with `stand_ins`.
-    `embeddings` says what it loaded, or would have to.
+    `embeddings` says what it loaded, or would have to. Among reference runs, one's own come last.
     """
     ours = summarise(marked(runs), _MEASURED, "static", "encoder", "characters").to_dict("records")
     for row in ours:
         features = re.search(r"\((.*?)\)", row["label"]) if row["model"] == "joint" else None
         row |= {"embeddings": features[1] if features else "", "stand_ins": ""}
-    lemma = next((row for row in reversed(ours) if row["model"] == "lemma"), {"seeds": 0})
+    newest_first = ([row for row in ours if row["reference"]] or ours)[::-1]
+    lemma = next((row for row in newest_first if row["model"] == "lemma"), {"seeds": 0})
     rows = {"lemma": lemma | {"group": "Baseline"}}
     for group, models in GROUPS.items():
         # Where BERT has a row of its own, it does not also fill ELMo's.
@@ -62,7 +63,7 @@ def paper_rows(runs: pd.DataFrame) -> pd.DataFrame:
         for name, model in models.items():
             fitting = [
                 row | {"stand_ins": "; ".join(stand_ins)}
-                for row in reversed(ours)
+                for row in newest_first
                 if (stand_ins := _stand_ins(row, model, bert_for_elmo)) is not None
             ]
             not_run = {"embeddings": model.label, "seeds": 0}
