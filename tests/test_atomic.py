@@ -10,6 +10,7 @@ import torch
 from coreflab.atomic import write_text
 from coreflab.errors import CoreflabError
 from coreflab.models.weights import save_weights
+from coreflab.replacing import taking_turns
 from full_disk import full_disk
 
 
@@ -41,3 +42,15 @@ def test_weights_on_a_full_disk_fail_in_words_and_leave_nothing(tmp_path):
     with full_disk(beyond=1000), pytest.raises(CoreflabError, match="Is the disk full"):
         save_weights(torch.nn.Linear(100, 100), tmp_path / "weights.safetensors")
     assert not list(tmp_path.iterdir())
+
+
+def test_those_who_take_turns_on_a_file_lose_no_update_and_leave_no_lock(tmp_path):
+    (path := tmp_path / "count").write_text("0")
+
+    def add_one(_):
+        with taking_turns(path):
+            write_text(path, str(int(path.read_text()) + 1))
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(add_one, range(60)))
+    assert path.read_text() == "60" and list(tmp_path.iterdir()) == [path]

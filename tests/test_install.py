@@ -191,7 +191,7 @@ def test_resolve_needs_no_workspace_and_leaves_only_its_output(
     command = installed.command, "resolve", ".", "--fast", "--html", "chains.html"
     assert "2 in 2 documents: earthquake, quake" in run(*command, cwd=tmp_path).stdout
     assert {path.name for path in tmp_path.iterdir()} == {"a.txt", "b.txt", "chains.html"}
-    assert len(list(user_cache.glob("coreflab/features/*/*.npz"))) >= 2
+    assert (user_cache / "coreflab").is_dir() and not list(user_cache.rglob("*.npz"))
 
 
 def test_an_editable_install_lays_out_what_is_missing_and_overwrites_nothing(tmp_path, monkeypatch):

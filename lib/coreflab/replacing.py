@@ -9,7 +9,7 @@ import stat
 import sys
 import warnings
 from collections.abc import Callable, Collection, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -64,4 +64,8 @@ def taking_turns(path: Path) -> Iterator[None]:
                 stack.enter_context(lock)
         except OSError as error:
             raise CoreflabError(f"Cannot write {path}: {error.strerror or error}.") from error
-        yield
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # filelock sees that a lock's file has gone, and tries again
+                Path(lock.lock_file).unlink()

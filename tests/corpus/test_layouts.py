@@ -103,7 +103,10 @@ def test_gold_never_stands_in_for_missing_predictions(save, chains):
 
 def test_convert_writes_the_predictions_unless_told_otherwise(cli, tmp_path, chains):
     source = CASES / "jsonlines-predicted" / "response.jsonlines"
-    for options, first in [([], ["It", "a vet", "her"]), (["--gold"], ["The ferry", "its", "It"])]:
+    for options, first in [
+        ([], ["It", "a vet", "her"]),
+        (["--gold", "--force"], ["The ferry", "its", "It"]),
+    ]:
         cli("convert", source, tmp_path / "out.jsonl", *options)
         assert chains(read_corpus(tmp_path / "out.jsonl"))[0] == first
 

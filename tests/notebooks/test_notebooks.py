@@ -116,7 +116,7 @@ def test_the_quickstart_logs_the_run_record_for_every_model(quickstart):
         assert run.metrics["auc_hard"] > find(runs, "lemma").metrics["auc_hard"]
         assert run.metrics["loss"] != find(runs, model, "1").metrics["loss"]
         assert len(Store().client.get_metric_history(run.run_id, "loss")) == 200
-    assert "| VGAE all-MiniLM-L6-v2" in printed and "are not results" in printed
+    assert "| VGAE (MiniLM)" in printed and "are not results" in printed
 
 
 @pytest.mark.parametrize(

@@ -122,13 +122,16 @@ def test_a_note_in_a_table_is_not_lost(run, refused, desk, table, note):
     refused("monday.csv --tables out", "'checked'" if note == "column" else "would be lost")
 
 
-@pytest.mark.parametrize("inside_a_mention", [False, True])
-def test_a_key_that_was_added_to_a_collection_is_not_lost(refused, desk, inside_a_mention):
+def test_a_key_that_was_added_to_a_collection_is_not_lost(run, refused, desk):
     path = desk / "monday.jsonl"
     records = list(map(json.loads, path.read_text().splitlines()))
-    (records[0]["mentions"][0] if inside_a_mention else records[0])["remark"] = "Check this."
+    records[0]["remark"] = "Check this."
     path.write_text("\n".join(map(json.dumps, records)))
-    refused(DAILY, "'remark'")
+    refused("monday.csv -o monday.jsonl", "'remark'")
+    run(DAILY)
+    assert read_corpus(path).documents[0].meta == {"remark": "Check this."}
+    path.write_text(path.read_text().replace('{"start"', '{"doubt": true, "start"', 1))
+    refused(DAILY, "'doubt'")
 
 
 def test_notes_on_undecided_rows_are_carried_over(run, refused, desk):

@@ -94,12 +94,16 @@ def test_the_shipped_predictions_give_the_scores_that_their_runs_logged():
 
 def test_every_reference_run_has_the_values_that_would_repeat_it():
     for run in read_records(SHIPPED.reference_runs):
+        if run.params["notebook"] == "10_resolve":  # it can no longer be trained
+            continue
         notebook = NOTEBOOKS[run.params["notebook"]]
         values = notebook.checked(notebook.from_logged(run.params)).model_dump(exclude_none=True)
         unlogged = {
             n: str(f.default) for n, f in notebook.model_fields.items() if notebook.is_added(n)
         }
         differing = {n for n in values if str(values[n]) != (unlogged | run.params).get(n)}
+        if "weights" in run.params:  # nothing was trained, so no setting of training is logged
+            differing &= run.params.keys()
         assert differing <= {"static", "layers"}
         assert values.get("static") != "word2vec-trained"
 

@@ -372,7 +372,10 @@ def test_the_reference_runs_are_clean_and_distinct():
     for run in records:
         assert run.is_reference and run.params["corpus"] != "sample"
         assert "code" not in run.params
-        assert identity_tags(run.params, run.tags).items() <= run.tags.items()
+        tags = identity_tags(run.params, run.tags)
+        assert run.key in tags.values()
+        # A name leaves out the usual values of its notebook, and the first resolver's is gone.
+        assert tags.items() <= run.tags.items() or run.params["notebook"] == "10_resolve"
         assert not run.tags["commit"].endswith("modified")
         assert not any(v.startswith("/") for v in (*run.params.values(), *run.tags.values()))
 
