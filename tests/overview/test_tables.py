@@ -145,3 +145,9 @@ def test_the_manual_explains_every_column():
         rows = re.search(rf"^\| `{name}\.csv`.*\n(\| \|.*\n)*", page, re.MULTILINE)[0]
         shared = ("story_id", "event_id", "entity_id", "article_id", "confidence")
         assert [c for c in table.columns if f"`{c}`" not in rows and c not in shared] == []
+
+
+def test_columns_that_became_labels_are_carried_through_too():
+    labelled = replace(CARMAKERS.documents[0], split="dev", coarse_topic="business")
+    articles = make_tables(Corpus("one", (labelled,))).articles
+    assert articles[["split", "coarse_topic"]].to_numpy().tolist() == [["dev", "business"]]

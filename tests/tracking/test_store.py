@@ -1,5 +1,6 @@
 import getpass
 import json
+import mmap
 import shutil
 import socket
 import sqlite3
@@ -113,10 +114,10 @@ def test_an_empty_store_has_an_empty_frame(workspace):
 
 
 def test_peak_memory_belongs_to_its_own_phase():
-    with measure() as large:
-        held = np.ones(40_000_000)
-        time.sleep(0.1)
-        del held
+    # A mapping of its own, since the allocator may reuse what earlier tests have freed.
+    with measure() as large, mmap.mmap(-1, 320_000_000) as held:
+        np.frombuffer(held, np.uint8).fill(1)
+        time.sleep(0.2)
     with measure() as small:
         pass
     assert large.peak_ram_mb - small.peak_ram_mb == pytest.approx(320, abs=60)

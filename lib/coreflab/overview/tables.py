@@ -236,10 +236,15 @@ def _article_rows(overview: Overview) -> Iterator[Row]:
         }
 
 
+def _other_values(document: Document) -> Row:
+    labels = {"coarse_topic": document.coarse_topic, "split": document.split}
+    return {name: value for name, value in labels.items() if value} | dict(document.meta or {})
+
+
 def _meta_columns(documents: Sequence[Document]) -> dict[str, str]:
     """The input's other columns, by their new names. One that is taken gets `meta_` before it."""
     columns: dict[str, str] = {}
-    for key in dict.fromkeys(key for document in documents for key in document.meta or {}):
+    for key in dict.fromkeys(key for document in documents for key in _other_values(document)):
         name = key
         while name in _COLUMNS["articles"].split() or name in columns:
             name = f"meta_{name}"
@@ -248,9 +253,10 @@ def _meta_columns(documents: Sequence[Document]) -> dict[str, str]:
 
 
 def _with_meta(frame: pd.DataFrame, documents: Sequence[Document]) -> pd.DataFrame:
+    rows = [_other_values(document) for document in documents]
     # As objects, or a gap would turn a column of long whole numbers into rounded ones.
     columns = {
-        name: pd.Series([(document.meta or {}).get(key) for document in documents], dtype=object)
+        name: pd.Series([values.get(key) for values in rows], dtype=object)
         for name, key in _meta_columns(documents).items()
     }
     return pd.concat([frame, pd.DataFrame(columns)], axis="columns") if columns else frame
