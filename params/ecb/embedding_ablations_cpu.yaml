@@ -1,6 +1,6 @@
-# Table 1 of Poumay and Ittoo 2021 as a CPU can run it: narrow layers, BERT in ELMo's place, two
-# spaCy tables for GloVe and fastText, and a word2vec trained on the training documents. That leaves
-# 14 distinct models. docs/embedding-paper.md says how to fetch the two spaCy models.
+# The 16 distinct models in Table 1 of Poumay and Ittoo 2021, as a CPU can run them: narrow layers,
+# BERT-base in ELMo's place, two spaCy tables for GloVe and fastText, and a word2vec trained on the
+# training documents. docs/embedding-paper.md says how to fetch the two spaCy models.
 defaults:
   corpus: ecbplus
   profile: cpu
@@ -35,7 +35,14 @@ runs:
     characters: false
     grid: *static
 
-  # The other contextual embedding, likewise.
+  # Other contextual embeddings, likewise.
+  - notebook: 07_embedding_ablations
+    encoder: google-bert/bert-large-uncased
+    static: en_core_web_lg-3.8.0
+  - notebook: 07_embedding_ablations
+    encoder: google-bert/bert-large-uncased
+    static: null
+    characters: false
   - notebook: 07_embedding_ablations
     encoder: openai-community/gpt2
     static: en_core_web_lg-3.8.0
