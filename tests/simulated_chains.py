@@ -2,6 +2,9 @@
 
 import numpy as np
 
+from coreflab.evaluation.overlap import ABSENT
+from coreflab.evaluation.predictions import Chains
+
 
 def simulate_key(rng, topics=20, chains=12):
     """Chains of skewed sizes, of which a few cross into another topic."""
@@ -23,3 +26,13 @@ def simulate_response(rng, key, error, *, spread=0.0, chains=12):
     response = np.where(split, count + key, response)
     moved = rng.random(len(key)) < rate[key] / 10
     return np.where(moved, rng.integers(count, size=len(key)), response)  # mostly across topics
+
+
+def simulate_detection(rng, run):
+    """The run as if on predicted mentions: it misses a tenth, and adds some to its chains."""
+    response = np.where(rng.random(len(run.key)) < 0.1, ABSENT, run.response)
+    like = rng.integers(len(run.key), size=rng.integers(5, 20))
+    key = np.append(run.key, np.full(len(like), ABSENT))
+    return Chains(
+        key, np.append(response, run.response[like]), np.append(run.units, run.units[like])
+    )

@@ -5,15 +5,16 @@ import pytest
 from scipy import stats
 
 from coreflab.errors import CoreflabError
-from coreflab.evaluation.metrics import score_labels
-from coreflab.evaluation.predictions import Chains
+from coreflab.evaluation.metrics import score_labels, score_overlap
+from coreflab.evaluation.overlap import Overlap
+from coreflab.evaluation.predictions import Chains, Predictions
 from coreflab.evaluation.significance import (
     compare_samples,
     confidence_interval,
     paired_contrast,
     unpaired_contrast,
 )
-from simulated_chains import simulate_key, simulate_response
+from simulated_chains import simulate_detection, simulate_key, simulate_response
 
 
 def compare_seeds(first, second):
@@ -83,6 +84,38 @@ def test_the_difference_is_that_of_the_mean_scores_and_changes_sign_with_the_sid
     found, mirrored = compare_seeds(first, second[:2]), compare_seeds(second[:2], first)
     assert found.difference == pytest.approx(mean_score(first) - mean_score(second[:2]))
     assert (found.low, found.p_value) == pytest.approx((-mirrored.high, mirrored.p_value))
+
+
+@pytest.mark.parametrize("singletons", [True, False])
+@pytest.mark.parametrize("topics", [4, 12])
+@pytest.mark.parametrize("detectors", [(0, 0, 0), (0, 1, 2)])
+def test_stored_runs_on_predicted_mentions_differ_as_their_scores_do(
+    tmp_path, singletons, topics, detectors
+):
+    first, second = next(trials(0.2, 0.3, luck=0.02, topics=topics))
+    scores, stored = [], []
+    for run, detector in zip([*first[:2], second[0]], detectors, strict=True):
+        found = simulate_detection(np.random.default_rng(detector), run)
+        overlap = Overlap.of(found.key, found.response, singletons=singletons)
+        scores.append(score_overlap(overlap).conll_f1)
+        Predictions({"event": found}).save(tmp_path / "run.npz")
+        stored.append(Predictions.load(tmp_path / "run.npz").views["event"])
+    lead = paired_contrast([(1, [stored[:2]]), (-1, [stored[2:]])], singletons=singletons)
+    assert lead.difference == pytest.approx(np.mean(scores[:2]) - scores[2])
+    assert -1 < lead.low < lead.difference < lead.high < 1
+
+
+def test_without_singletons_a_topic_that_has_nothing_else_is_no_evidence(pair):
+    def with_lone_mentions(run):
+        alone = np.arange(5) + 10_000
+        return Chains(*(np.append(labels, alone) for labels in (run.key, run.response, run.units)))
+
+    def lead(first, second):
+        found = paired_contrast([(1, [first]), (-1, [second])], singletons=False)
+        return found.difference, found.p_value
+
+    padded = (list(map(with_lone_mentions, runs)) for runs in pair)
+    assert lead(*padded) == pytest.approx(lead(*pair))
 
 
 def test_a_family_counts_each_configuration_once_whatever_its_seeds(pair):

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from coreflab.arrays import Indices, renumbered
 from coreflab.atomic import atomic_path
 from coreflab.errors import CoreflabError
+from coreflab.evaluation.overlap import ABSENT
 
 FILE_NAME = "predictions.npz"
 FORMAT_VERSION = 1
@@ -21,7 +22,11 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True, eq=False)
 class Chains:
-    """Each scored mention's chain in the key and in the response, and its topic."""
+    """Each scored mention's chain in the key and in the response, and its topic.
+
+    A mention that the response missed is `ABSENT` there. The response's spurious mentions follow
+    those of the key, and are `ABSENT` in the key.
+    """
 
     key: Indices
     response: Indices
@@ -73,7 +78,7 @@ class Predictions:
 def _first_members(chains: Indices) -> NDArray[np.int32]:
     """The same chains, each numbered by the position of its first mention."""
     _, first, inverse = np.unique(chains, return_index=True, return_inverse=True)
-    return first[inverse].astype(np.int32)
+    return np.where(chains == ABSENT, ABSENT, first[inverse]).astype(np.int32)
 
 
 def _write(arrays: dict[str, Any], path: Path) -> None:

@@ -122,25 +122,22 @@ def paired_test(
     return randomise(one, other, topics, resamples=resamples, seed=seed)
 
 
-def paired_contrast(contrast: Contrast[Chains]) -> Difference:
+def paired_contrast(contrast: Contrast[Chains], *, singletons: bool = True) -> Difference:
     """A weighted sum of mean scores, with the variance over topics from the jackknife.
 
     Each topic is left out of all the runs at once; with few topics, the units are chains. A
     configuration with one run adds no variance for seeds, which is right only if none changes it.
     """
     configurations = _weighted(contrast)
-    runs = [run for _, seeds in configurations for run in seeds]
-    key, units = runs[0].key, runs[0].units
-    if not all(np.array_equal(run.key, key) and np.array_equal(run.units, units) for run in runs):
-        raise CoreflabError(
-            "These runs were scored on different mentions, chains or topics, so they cannot be "
-            "paired. Compare runs of one corpus, split and view."
-        )
+    runs = _on_same_mentions([run for _, seeds in configurations for run in seeds])
     method: Method
-    if len(np.unique(units)) >= MIN_TOPICS:
-        method, terms = "paired over topics", np.array([_terms_by_topic(run) for run in runs])
+    if len(np.unique(runs[0].units)) >= MIN_TOPICS:
+        method = "paired over topics"
+        terms = np.array([_terms_by_topic(run, singletons) for run in runs])
+        terms = terms[:, terms.any(axis=(0, 2))]  # a topic may have had nothing but singletons
     else:
-        method, terms = "paired over chains", np.array(_terms_by_unit(None, *map(_overlap, runs)))
+        overlaps = (Overlap.of(run.key, run.response, singletons=singletons) for run in runs)
+        method, terms = "paired over chains", np.array(_terms_by_unit(None, *overlaps))
     totals = terms.sum(axis=1)  # (runs, 12), from (runs, units, 12)
     run_scores = _conll_f1(totals)
     run_weights = np.array([w / len(seeds) for w, seeds in configurations for _ in seeds])
@@ -250,6 +247,31 @@ def _checked(units: ArrayLike | None, **sides: ArrayLike) -> tuple[list[Indices]
     return labels, topics if topics.max(initial=0) + 1 >= MIN_TOPICS else None
 
 
+def _on_same_mentions(runs: list[Chains]) -> list[Chains]:
+    """Where runs differ in their spurious mentions, each gets all the others' too, as absent."""
+
+    def agree(keys: list[Indices], units: list[Indices]) -> bool:
+        return all(np.array_equal(each, arrays[0]) for arrays in (keys, units) for each in arrays)
+
+    if agree([run.key for run in runs], [run.units for run in runs]):
+        return runs
+    keys = [run.key[run.key != ABSENT] for run in runs]
+    if not agree(keys, [run.units[run.key != ABSENT] for run in runs]):
+        raise CoreflabError(
+            "These runs were scored on different mentions, chains or topics, so they cannot be "
+            "paired. Compare runs of one corpus, split and view."
+        )
+    size = len(keys[0])
+    units = np.concatenate([runs[0].units[:size], *(run.units[size:] for run in runs)])
+    key, start, aligned = np.append(keys[0], np.full(len(units) - size, ABSENT)), size, []
+    for run in runs:
+        response, end = np.full(len(units), ABSENT), start + len(run.key) - size
+        response[np.r_[:size, start:end]] = run.response
+        aligned.append(Chains(key, response, units))
+        start = end
+    return aligned
+
+
 def _batches(resamples: int, units: int) -> list[int]:
     if resamples < 1:
         raise CoreflabError(f"The number of resamples must be at least 1: {resamples}.")
@@ -334,13 +356,12 @@ def _conll_f1(terms: Terms) -> NDArray[np.float64]:
     return ratio(2 * recall * precision, recall + precision).mean(-1).clip(0, 1)
 
 
-def _overlap(run: Chains) -> Overlap:
-    return Overlap.of(*number_labels(key=run.key, response=run.response))
-
-
 @lru_cache(maxsize=512)  # a report compares each run with several others
-def _terms_by_topic(run: Chains) -> Terms:
-    return _terms_by_unit(run.units, _overlap(run))[0]
+def _terms_by_topic(run: Chains, singletons: bool) -> Terms:
+    """For every topic, also one without a scored mention, so that all runs have the same rows."""
+    overlap = Overlap.of(run.key, run.response, singletons=singletons)
+    topics = dense_ranks(run.units)
+    return np.column_stack([np.bincount(topics, term) for term in _terms_by_mention(overlap)])
 
 
 def _weighted(contrast: Contrast[Run]) -> list[tuple[float, Sequence[Run]]]:
