@@ -14,14 +14,18 @@ from coreflab.corpus.documents import KINDS
 from coreflab.corpus.relabelling import with_chains
 from coreflab.errors import CoreflabError
 from coreflab.evaluation.predictions import FILE_NAME, Predictions
+from coreflab.evaluation.unseen.conll import save_conll
 from coreflab.evaluation.unseen.result import UnseenResult
 from coreflab.evaluation.unseen.task import UnseenPart, UnseenTask
 
 
 def save_result(result: UnseenResult, folder: Path) -> None:
-    """Write the key and the response, as documents and as numbers."""
-    save_chains(result.task.scored, result.response, folder)
-    result.predictions().save(folder / FILE_NAME)
+    """Write the key and the response, as documents, in CoNLL format and as numbers."""
+    for corpus in response_and_key(result.task.scored, result.response, name="response"):
+        write_corpus(corpus, folder / f"{corpus.name}.jsonl")
+    predictions = result.predictions()
+    predictions.save(folder / FILE_NAME)
+    save_conll(predictions, folder)
 
 
 def load_result(
@@ -57,12 +61,6 @@ def response_and_key(part: UnseenPart, response: Indices, *, name: str) -> tuple
         with_chains(numbered, response, name=name, documents=part.documents),
         with_chains(numbered, part.key, name="key", documents=part.documents),
     )
-
-
-def save_chains(part: UnseenPart, response: Indices, folder: Path) -> None:
-    """Write the part's documents twice: as `response.jsonl`, and as `key.jsonl`."""
-    for corpus in response_and_key(part, response, name="response"):
-        write_corpus(corpus, folder / f"{corpus.name}.jsonl")
 
 
 def save_pair_scores(scored: Iterable[tuple[Indices, Floats]], folder: Path) -> None:
