@@ -30,7 +30,13 @@ from coreflab.models.joint import (
 )
 from coreflab.parameters import JointParameters
 from coreflab.reports import leaderboard
-from coreflab.reports.embedding_paper.published import GROUPS, Model, paper_name
+from coreflab.reports.embedding_paper.published import (
+    GROUPS,
+    MOST_EPOCHS,
+    PATIENCE,
+    Model,
+    paper_name,
+)
 from coreflab.studies.study import read_study
 from coreflab.studies.sweep import Sweep
 from coreflab.tracking import Store, load_run
@@ -84,12 +90,14 @@ def test_the_studies_hold_the_papers_models():
     in_batches_of_8 = [run.model_copy(update={"batch_size": 8}) for run in replications]
     assert [run in SIXTEEN for run in in_batches_of_8] == [True, True]
     cpu = read_study(STUDIES / "embedding_ablations_cpu.yaml")
-    with_bert = {m._replace(contextual="BERT") if m.contextual == "ELMo" else m for m in PUBLISHED}
     joint = [run for run in cpu if run.model == "joint" and run.joint and run.epochs == 8]
     ablations = Counter(as_published(run) for run in joint if not run.disjoint)
     assert [run.seed for run in joint if run.disjoint] == [0, 1, 2]
     assert {run.score_on for run in read_study(STUDIES / "joint_departures.yaml")} == {"dev"}
-    assert ablations == dict.fromkeys(with_bert, 3) and len(with_bert) == 14
+    assert ablations == dict.fromkeys(PUBLISHED, 3)
+    converging = read_study(STUDIES / "embedding_convergence.yaml")
+    assert {(run.epochs, run.patience) for run in converging} == {(MOST_EPOCHS, PATIENCE)}
+    assert all(run.model_copy(update={"epochs": 8, "patience": 2}) in joint for run in converging)
 
 
 @pytest.mark.filterwarnings("ignore:.*of the mentions' distinct words")

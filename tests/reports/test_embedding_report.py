@@ -29,7 +29,6 @@ STAND_INS = REAL | {
     "Word2Vec": "word2vec-trained",
     "FastText": "en_core_web_lg-3.4.0",
     "ELMo": BERT,
-    "BERT": BERT,
 }
 FULL = {"encoder": BERT, "static": STAND_INS["GloVe"]}
 AS_THE_AUTHORS = {"roles": "parse", "heads": "parse", "entity_start": "resolver"}
@@ -65,9 +64,10 @@ def study(names, profile, seeds=(0, 1, 2), **settings):
         parts = ALONE[model.static], ALONE[model.contextual], (0.69 * model.characters,) * 2
         gain = 0.01 * max(count - 1, 0) + 0.001 * (seed - 1)
         scores = [max(kind) + gain for kind in zip(*parts, strict=True)]
-        times = "epochs_to_converge", "train_seconds", "train_cpu_seconds", "epoch_seconds"
+        times = "epochs_to_converge", "epochs_run", "train_cpu_seconds", "inference_cpu_seconds"
         costs = dict.fromkeys(times, 9 - count)
-        costs |= {"scorer_parameters": 10 ** (count + 3), "train_peak_ram_mb": 500 + count}
+        size = model.size if profile == "paper" else 10_000 * 5**count
+        costs |= {"scorer_parameters": size, "train_peak_ram_mb": 500 + count}
         costs |= {"lemma_difference": scores[0] - 0.76, "lemma_p_value": 0.0001}
         params = {"static": names[model.static], "encoder": names[model.contextual], **settings}
         params |= {"characters": model.characters, "seed": seed}
@@ -111,13 +111,74 @@ def ranked(runs):
     return {r["Model"]: r["Events"] for r in board.tables[0].rows if r["Source"] != "published"}
 
 
-def test_a_stand_in_never_passes_for_a_papers_model():
-    _, *rows = embedding_paper.table1(scored(study(STAND_INS, "cpu"))).rows
-    filled = [row for row in rows if row["Events CoNLL"] != "not run"]
-    assert len(rows) == 20 and len({row["Embeddings"] for row in filled}) == 14
-    papers = [row["Model"] for row in filled if "stand-in" not in row["Model"]]
-    assert papers == ["Char", "No word embed", "Only GPT-2"]
-    assert rows[0]["Embeddings"] == "spaCy 3.8 + BERT + chars"
+def until_converged(epochs, **params):
+    """Three runs under the paper's stopping rule, whose best epochs are about `epochs`."""
+    for seed in range(3):
+        best = epochs + seed - 1
+        times = {"epochs_to_converge": best, "epochs_run": best + 7, "train_cpu_seconds": 10 * best}
+        yield run((0.7, 0.6), metrics=times, seed=seed, epochs=50, patience=7, **params)
+
+
+def test_table_1_has_the_papers_groups_and_a_stand_in_never_passes_for_its_embedding():
+    table = embedding_paper.table1(scored(study(STAND_INS, "cpu")))
+    _, *rows = table.rows
+    models = {row["Model"]: (row["Static"], row["Contextual"], row["Characters"]) for row in rows}
+    assert len(models) == 20 and len(set(models.values())) == 16
+    assert [n for n, row in enumerate(rows) if row["Group"]] == [0, 8, 14]
+    unmarked = [name for name, parts in models.items() if "*" not in "".join(parts)]
+    assert unmarked == ["Char", "No word embed", "Only BERT", "Only GPT-2"]
+    assert models["ELMo"] == ("GloVe*", "ELMo*", "yes")
+    assert models["BERT"] == ("GloVe*", "BERT", "yes")
+    notes = " ".join(table.notes)
+    assert "bert-base-uncased for ELMo" in notes and '"BERT" is' not in notes
+
+
+def test_table_1_sets_the_papers_figures_beside_ours_on_its_corpus_alone():
+    rows = embedding_paper.table1(scored(study(STAND_INS, "cpu"))).rows
+    shown = {row["Model"]: (row["Mean"], row["Published"]) for row in rows}
+    assert shown["Only GloVe"] == shown["Static"] == ("72.0", "mean 72.73")
+    assert shown["Only FastText"] == ("71.5", "")
+    (row,) = embedding_paper.table1(scored([run((0.7, 0.6), corpus="gvc", **FULL)])).rows[:1]
+    assert "Published" not in row
+
+
+def test_models_that_were_not_run_are_named_below_table_1():
+    runs = [r for r in study(STAND_INS, "cpu") if r.params.get("encoder") != REAL["BERT"]]
+    table = embedding_paper.table1(scored(runs))
+    assert len(table.rows) == 19 and "Not run: BERT, Only BERT." in table.notes
+    assert Findings(runs).text[6].endswith("**not tested**. Not run: BERT.")
+
+
+def test_figures_name_embeddings_as_the_paper_does():
+    plot = embedding_paper.figures(scored(study(STAND_INS, "cpu", seeds=[0])))[-1]
+    names = [text.get_text() for text in plot.figure.axes[0].texts][-3:]
+    assert names == ["ELMo*", "BERT", "GPT-2"]
+    assert "A * marks a stand-in: bert-base-uncased for ELMo." in plot.caption
+
+
+def test_the_share_of_the_size_is_that_of_the_models_that_were_scored():
+    found = Findings(study(STAND_INS, "cpu"))
+    score, size = found.evidence[1]
+    assert "88% of the full model" in score["Compared"]
+    assert "50,000 of 1,250,000 weights" in size["Compared"] and size["Second"] == "4.0"
+    assert found.verdicts[1] == "mixed" and "678,301 of 54,481,147" in found.text[1]
+
+
+@pytest.mark.parametrize(
+    ("full", "char", "verdict"), [(14, 24, "holds"), (24, 14, "does not hold")]
+)
+def test_convergence_is_judged_and_drawn_under_the_papers_stopping_rule(full, char, verdict):
+    runs = [*study(STAND_INS, "cpu"), *until_converged(full, **FULL)]
+    runs += until_converged(char, encoder="none", static="none")
+    runs += [*until_converged(40, width=484, **FULL), *until_converged(40, score_on="dev", **FULL)]
+    found = Findings(runs)
+    assert found.verdicts[2] == verdict and found.figures(2)[:2] == [f"{char}.0", f"{full}.0"]
+    assert "bert-base-uncased for ELMo" in found.text[2]
+    report = pages(runs)
+    assert "embeddings_cpu_2" not in report
+    figure5 = report["embeddings_cpu"].plots[2]
+    assert [bar.get_width() for bar in figure5.figure.axes[1].patches] == [full, char]
+    assert "at most 50 epoch" in figure5.caption
 
 
 def test_seeds_are_averaged_and_other_settings_are_kept_apart():
@@ -126,8 +187,7 @@ def test_seeds_are_averaged_and_other_settings_are_kept_apart():
     runs += [run((0.1, 0.1), joint=False, **char), run((0.2, 0.2), model_version=0, **char)]
     found = pages([*runs, run((0.3, 0.3), encoder="mine", static="none")])
     rows = {row["Model"]: row["Events CoNLL"] for row in found["embeddings_cpu"].tables[0].rows}
-    assert (rows["Char"], rows["lemma"]) == ("70.0 ± 10.0", "not run")
-    assert rows["Joint (mine + chars)"] == "30.0"
+    assert rows == {"Char": "70.0 ± 10.0", "Joint (mine + chars)": "30.0"}
     assert ranked(runs) == {
         "Joint (chars), model_version=1": "70.0 ± 10.0",
         "Joint (chars), model_version=0": "20.0",
@@ -154,13 +214,17 @@ def test_a_verdict_names_its_stand_ins_and_only_a_missing_run_leaves_a_claim_unt
     found = Findings([*study(STAND_INS, "cpu"), *once])
     text = found.text
     untested = {n: one.partition("tested**. ")[2] for n, one in enumerate(text) if "tested*" in one}
-    assert untested == {5: "Not run: ELMo.", 9: "Not run: the Disjoint model."}
+    assert untested == {
+        2: "Not run: characters for at most 50 epochs, with a patience of 7.",
+        5: "Not run: ELMo. Its stand-in is a BERT, which cannot show that ELMo beats BERT.",
+        9: "Not run: the Disjoint model.",
+    }
     assert text[3].endswith("This rests on word2vec-trained for Word2Vec, narrow layers.")
     assert text[7].endswith("This rests on narrow layers.")
-    assert "bert-base-uncased for BERT" in text[6] and "uncased for ELMo" in text[8]
+    assert text[6].endswith("rests on narrow layers.") and "uncased for ELMo" in text[8]
     assert found.table.rows[3]["Rests on"] == "stand-ins, narrow layers"
     assert found.figures(3) == ["69.0", "52.0", "+17.0"]
-    assert (found.evidence[3][0]["p"], found.evidence[8][0]["p"]) == ("<0.001†", "<0.001‡")
+    assert (found.evidence[3][0]["p"], found.evidence[8][0]["p"]) == ("<0.001†", "0.001‡")
 
 
 def test_with_one_seed_a_test_over_seeds_has_no_interval():
@@ -205,7 +269,7 @@ def test_the_unchanged_model_is_set_against_the_study_and_makes_no_study_of_its_
     (table,) = found["embeddings_departures"].tables
     assert [(row["Model"], row["Events"]) for row in table.rows] == [
         ("Joint", "70.0 ± 0.0"),
-        ("Parsed joint", "76.0 ± 0.1"),
+        ("Parsed joint", "78.0 ± 0.1"),
     ]
     assert '"Parsed joint" has roles=parse, heads=parse, entity_start=resolver.' in table.notes
     gain = lead([better] * 3, [worse] * 3)
@@ -249,7 +313,7 @@ def test_a_study_with_other_settings_leads_once_it_is_as_complete():
 def test_models_without_an_encoder_stay_in_a_study_that_sets_its_layers():
     found = pages(study(STAND_INS, "cpu", roles="parse", encoder_layers="mean4"))
     rows = {row["Model"]: row["Seeds"] for row in found["embeddings_cpu"].tables[0].rows}
-    assert (rows["Char"], rows["Original (2019), stand-in"], rows["lemma"]) == ("3", "3", "1")
+    assert (rows["Char"], rows["Original (2019)"], rows["lemma"]) == ("3", "3", "1")
     assert "embeddings_cpu_2" not in found
 
 
@@ -296,6 +360,6 @@ def test_ones_own_runs_do_not_take_the_rows_of_the_reference_runs():
         for params in ({"model": "lemma"}, FULL)
     ]
     rows = embedding_paper.table1(scored(runs)).rows
-    shown = {row["Model"]: row["Events CoNLL"] for row in rows if row["Events CoNLL"] != "not run"}
-    assert shown["lemma"] == shown["Original (2019), stand-in"] == "80.0"
+    shown = {row["Model"]: row["Events CoNLL"] for row in rows}
+    assert shown["lemma"] == shown["Original (2019)"] == "80.0"
     assert [score for name, score in shown.items() if name.endswith(", yours")] == ["60.0"] * 2

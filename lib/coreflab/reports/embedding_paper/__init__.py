@@ -5,13 +5,12 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from coreflab.reports import claims, leaderboard
+from coreflab.reports import claims
 from coreflab.reports.embedding_paper import tables
 from coreflab.reports.embedding_paper.figures import costs, figures
-from coreflab.reports.embedding_paper.rows import SAME_MODEL, studies
+from coreflab.reports.embedding_paper.rows import SAME_MODEL, paper_rows, studies
 from coreflab.reports.embedding_paper.tables import table1
 from coreflab.reports.embedding_paper.verdicts import CLAIMS, Study
-from coreflab.reports.notes import caveats
 from coreflab.reports.pages import Page, Part
 from coreflab.reports.queries import Cohort, cohorts, newest
 from coreflab.tracking.comparing import Comparer
@@ -53,8 +52,8 @@ def _pages(cohort: Cohort, comparer: Comparer) -> Iterator[tuple[str, str, list[
     parts: list[Part]
     for name, title, runs in _named_studies(cohort):
         stem = f"embeddings_{name}"
-        sizes = leaderboard.costs(runs, f"{stem}_costs", {"scorer_parameters": "Scorer size"})
-        parts = [table1(runs, f"{stem}_table1"), *figures(runs, stem), sizes]
+        parts = [table1(runs, f"{stem}_table1"), *figures(runs, stem, cohort.runs)]
+        parts.append(tables.study_costs(runs, f"{stem}_costs"))
         yield name, f"Table 1 and Figures 3 to 11: embeddings on {title}", parts
 
     joint = cohort.runs[cohort.runs["model"] == "joint"]
@@ -92,5 +91,5 @@ def findings(runs: pd.DataFrame, comparer: Comparer) -> Iterator[Part]:
     for cohort, name, title, study in found:
         name, title = f"findings_embeddings_{cohort.folder}_{name}", f"{_PAPER} on {title}"
         verdicts = {"Verdict": Study(study, cohort.runs, comparer)}
-        notes = [*_NOTES, tables.basis(study), *caveats(study)]
-        yield from claims.findings(name, title, CLAIMS, verdicts, notes)
+        notes = [*_NOTES, tables.stand_ins_note(paper_rows(study)), *tables.study_notes(study)]
+        yield from claims.findings(name, title, CLAIMS, verdicts, list(filter(None, notes)))

@@ -1,4 +1,4 @@
-"""Figures 3 to 11 of the paper. Every bar and point is named by what was really loaded."""
+"""Figures 3 to 11 of the paper. Embeddings have its names, with a mark on each stand-in."""
 
 from collections.abc import Iterator, Mapping
 from functools import partial
@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 
 from coreflab.corpus.documents import METRIC_PREFIXES, PLURALS
 from coreflab.reports.embedding_paper import published
-from coreflab.reports.embedding_paper.rows import paper_rows
-from coreflab.reports.embedding_paper.tables import basis
+from coreflab.reports.embedding_paper.rows import LARGEST, SMALLEST, converged, paper_rows
+from coreflab.reports.embedding_paper.tables import basis, stand_ins_note
 from coreflab.reports.pages import Plot
-from coreflab.reports.queries import corpus_title, param
+from coreflab.reports.queries import ID, corpus_title, param
 from coreflab.reports.style import PALETTE, legend_beside, model_looks, name_rows, paper_canvas
 from coreflab.reports.tables import NOT_RUN
 
@@ -28,51 +28,68 @@ _BARS = {
 _KINDS = {"event": ("#8595a9", "--", -0.2), "entity": ("#d3dae3", ":", 0.2)}
 _LEMMA_COLOUR = model_looks(["lemma"])["lemma"]["color"]
 _TIMES = {
-    "Seconds an epoch": "epoch_seconds",
-    "Epochs to converge": "epochs_to_converge",
-    "Training seconds": "train_seconds",
-    "Test seconds": "inference_seconds",
+    "CPU s an epoch": "epoch_cpu_seconds",
+    "Best epoch": "epochs_to_converge",
+    "Training, CPU s": "train_cpu_seconds",
+    "Testing, CPU s": "inference_cpu_seconds",
 }
+_OF_CONVERGENCE = ("epochs_to_converge", "train_cpu_seconds")
 _MEMORY = {"Training, peak MB": "train_peak_ram_mb", "Testing, peak MB": "inference_peak_ram_mb"}
 
 
-def figures(runs: pd.DataFrame, stem: str = "embeddings") -> list[Plot]:
-    """Figures 3 to 11, of the runs of one study."""
-    rows, ending = paper_rows(runs), _ending(runs)
-    if rows["stand_ins"].any():
-        ending += " Some embeddings are stand-ins for the paper's, under their own names."
-    plots = []
+def figures(
+    runs: pd.DataFrame, stem: str = "embeddings", among: pd.DataFrame | None = None
+) -> list[Plot]:
+    """Figures 3 to 11, of the runs of one study.
+
+    Figures 5 and 6 show its models under the paper's stopping rule, if `among` has such runs.
+    """
+    rows, plots = paper_rows(runs), []
     for number, (subject, names) in _BARS.items():
+        shown = rows.loc[list(names)]
         # The paper cites Figure 9 for the sizes of its two models.
-        draw = partial(_score_bars, rows.loc[list(names)], rows.loc["lemma"], sized=number == 9)
+        draw = partial(_score_bars, shown, rows.loc["lemma"], sized=number == 9)
         caption = f"Figure {number}: {subject}. Whiskers are standard deviations over seeds."
-        plots.append(Plot(f"{stem}_figure{number}", f"{caption} {ending}", draw))
-    caption = f"Figure 4: score against size. {ending}"
+        plots.append(Plot(f"{stem}_figure{number}", f"{caption} {_ending(runs, shown)}", draw))
+    caption = f"Figure 4: score against size. {_ending(runs, rows.loc[list(published.ACROSS)])}"
     sizes = Plot(f"{stem}_figure4", caption, lambda: _by_size(rows))
-    return [plots[0], sizes, *costs(runs, stem), *plots[1:]]
+    extremes = [
+        converged(runs if among is None else among, runs[runs[ID] == short_id])
+        for short_id in rows[ID][[LARGEST, SMALLEST]]
+    ]
+    timed = pd.concat(extremes) if all(map(len, extremes)) else runs
+    return [plots[0], sizes, *costs(timed, stem), *plots[1:]]
 
 
 def costs(runs: pd.DataFrame, stem: str, *, convergence: bool = True) -> Iterator[Plot]:
     """Figures 5 and 6: the time and memory of the largest and the smallest model."""
-    rows = paper_rows(runs).loc[["Original (2019)", "Char"]]
+    rows = paper_rows(runs).loc[[LARGEST, SMALLEST]]
+    rows["epoch_cpu_seconds"] = rows["train_cpu_seconds"] / rows["epochs_run"]
+    ending = _ending(runs, rows)
     epochs, batch_size = (param(runs, name) for name in ("epochs", "batch_size"))
-    times = {title: m for title, m in _TIMES.items() if convergence or m != "epochs_to_converge"}
+    times = {title: m for title, m in _TIMES.items() if convergence or m not in _OF_CONVERGENCE}
     caption = (
-        "Figure 5: run time of the largest and the smallest model. An epoch includes its dev "
-        "evaluation; features are not counted. Training has at most "
+        "Figure 5: run time of the largest and the smallest model. Training includes its dev "
+        "evaluations; features are not counted. It has at most "
         f"{epochs} epoch(s), in batches of {batch_size} pairs; the authors' batches hold 8."
     )
-    yield Plot(f"{stem}_figure5", f"{caption} {_ending(runs)}", lambda: _cost_bars(rows, times))
+    if convergence:
+        largest, smallest = (
+            f"{published.EPOCHS[model]} epochs and {published.TRAIN_SECONDS[model]:,} s"
+            for model in (published.ORIGINAL, published.CHAR)
+        )
+        caption += f" On ECB+ and a GPU, the paper has {largest} against {smallest}."
+    yield Plot(f"{stem}_figure5", f"{caption} {ending}", lambda: _cost_bars(rows, times))
     caption = (
         "Figure 6: memory of the largest and the smallest model. It is the whole process's, "
         "libraries and features included, and testing follows training in one process, which "
         "keeps some of what training used."
     )
-    yield Plot(f"{stem}_figure6", f"{caption} {_ending(runs)}", lambda: _cost_bars(rows, _MEMORY))
+    yield Plot(f"{stem}_figure6", f"{caption} {ending}", lambda: _cost_bars(rows, _MEMORY))
 
 
-def _ending(runs: pd.DataFrame) -> str:
-    return f"The corpus is {corpus_title(runs)}. {basis(runs)}"
+def _ending(runs: pd.DataFrame, shown: pd.DataFrame) -> str:
+    return f"{stand_ins_note(shown)} The corpus is {corpus_title(runs)}. {basis(runs)}".strip()
 
 
 def _cost_bars(rows: pd.DataFrame, metrics: Mapping[str, str]) -> Figure:

@@ -72,14 +72,28 @@ CONTEXTUAL_WITH_OTHERS = {name: Model("GloVe", name, True) for name in _CONTEXTU
 CONTEXTUAL_ALONE = {f"Only {name}": Model(None, name, False) for name in _CONTEXTUAL}
 
 GROUPS = {
-    "Across families": ACROSS,
-    "Static": STATIC_WITH_OTHERS | STATIC_ALONE,
-    "Contextual": CONTEXTUAL_WITH_OTHERS | CONTEXTUAL_ALONE,
+    "1: across families": ACROSS,
+    "2: static": STATIC_WITH_OTHERS | STATIC_ALONE,
+    "3: contextual": CONTEXTUAL_WITH_OTHERS | CONTEXTUAL_ALONE,
 }
 
-# As the paper's text gives them.
-CHAR_EPOCHS = 24
+# As the paper's text gives them. Its other scores are only drawn in its figures.
+SCORES = {
+    ORIGINAL: "events 79.5, mean 77.12",
+    ACROSS["Contextual/Char"]: "mean about 2.5 lower",
+    ACROSS["Static/Char"]: "mean about 4 lower",
+    ACROSS["Static"]: "mean 72.73",
+    ACROSS["Contextual"]: "96% of the original",
+    CHAR: "events 68.43, mean about 10 lower",
+    STATIC_WITH_OTHERS["Word2Vec"]: "mean 75.59",
+    STATIC_ALONE["Only Word2Vec"]: "mean 51.56",
+}
+EPOCHS = {ORIGINAL: 14, CHAR: 24}
+TRAIN_SECONDS = {ORIGINAL: 68_925, CHAR: 87_587}
 SHARES_OF_SIZE = {ACROSS["Contextual"]: 0.147, CHAR: 0.012}
+
+# The stopping rule of Barhom et al., whose training the paper follows.
+MOST_EPOCHS, PATIENCE = 50, 7
 
 # What the authors' code loads. Their word2vec is of unknown origin, so the usual one counts.
 _ORIGINALS = {
@@ -95,7 +109,8 @@ _STAND_INS = {
     "Word2Vec": r"word2vec-trained",
     "FastText": r"fasttext-(wiki-news.*|trained)|(cc\.en|wiki\.en|wiki-news|crawl-300d)[-.].*"
     r"|en_core_web_lg-3\.4\.0",
-    "BERT": r"(google-bert/)?bert-(base|large)-(un)?cased",
+    "ELMo": r"(google-bert/)?bert-base-(un)?cased",
+    "BERT": r"(google-bert/)?bert-large-cased",
     "GPT-2": r"(openai-community/)?gpt2-(medium|large|xl)",
 }
 

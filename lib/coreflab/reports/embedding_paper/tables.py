@@ -1,12 +1,14 @@
 """Table 1, the replications and sizes, and what the departures from Barhom et al. are worth."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from coreflab.corpus.documents import KINDS, METRIC_PREFIXES, PLURALS
 from coreflab.reports.claims import lead_column, leads
 from coreflab.reports.embedding_paper import published
-from coreflab.reports.embedding_paper.rows import paper_rows, variants
-from coreflab.reports.leaderboard import POUMAY, PUBLISHED, WHO
+from coreflab.reports.embedding_paper.rows import STAND_IN, paper_rows, variants
+from coreflab.reports.leaderboard import POUMAY, PUBLISHED, WHO, costs
 from coreflab.reports.notes import TESTS_NOTE, caveats
 from coreflab.reports.queries import ID, newest, split_title, summarise, without
 from coreflab.reports.tables import Column, Table, joined, number, spread
@@ -20,27 +22,74 @@ _RESOLVER_NOTE = (
     "The resolver that gives the entities' starting chains was trained on ECB+'s training topics "
     "and tuned on dev, so the rows with entity_start=resolver may flatter it."
 )
+_PUBLISHED_NOTE = (
+    "Published is what the paper's text gives; its other scores are only drawn. Lower means lower "
+    "than the original, whose 79.5 it quotes from Barhom et al. It does not define its average "
+    "score, which we read as our Mean. By its text, its entities start from gold chains inside "
+    "each document."
+)
+_NO_EMBEDDING = "-"
 
 
 def table1(runs: pd.DataFrame, name: str = "table1") -> Table:
-    """The lemma rule, the paper's 20 rows, and below them any other model among the runs."""
+    """The lemma rule, the paper's three groups, and below them any other model among the runs."""
     rows = paper_rows(runs).reset_index()
-    rows["row"] += rows["stand_ins"].map(lambda stand_ins: ", stand-in" if stand_ins else "")
-    columns: dict[str, Column | str] = {"Model": "row", "Embeddings": "embeddings"}
-    columns["Seeds"] = WHO["Seeds"]
+    missing, rows = rows[rows["seeds"] == 0], rows[rows["seeds"] > 0]
+    named = [
+        (model.static, model.contextual, "yes" if model.characters else None)
+        if isinstance(model, published.Model)
+        else (None, None, None)
+        for model in rows.pop("named")
+    ]
+    families = {"Static": "static_name", "Contextual": "contextual_name"}
+    families["Characters"] = "has_characters"
+    rows = rows.join(pd.DataFrame(named, rows.index, list(families.values())).fillna(_NO_EMBEDDING))
+    rows["mean_conll_f1"] = rows[[SCORES[kind] for kind in KINDS]].mean(axis=1, skipna=False)
+    firsts = set(rows.drop_duplicates("group")["row"])
+    columns: dict[str, Column | str] = {"Group": lambda r: r["group"] if r["row"] in firsts else ""}
+    columns |= {"Model": "row", **families, "Seeds": WHO["Seeds"]}
     for kind, prefix in METRIC_PREFIXES.items():
         columns[f"{PLURALS[kind]} CoNLL"] = spread(f"{prefix}conll_f1")
         columns[f"{PLURALS[kind]} MUC"] = spread(f"{prefix}muc_f1")
+    columns["Mean"] = number("mean_conll_f1")
     notes = [
-        "F1 in percent, mean ± standard deviation over seeds. CoNLL keeps singletons. The "
-        "leaderboard has the scores without them, other settings, and the published figures.",
-        "A stand-in has other embeddings than the paper's model, which was not run.",
-        "Barhom et al. use a role labeller, a parser and pretrained character vectors. We use gold "
-        "mention types, and neither a role labeller nor such vectors.",
-        basis(runs),
+        "F1 in percent, mean ± standard deviation over seeds. CoNLL keeps singletons, and Mean is "
+        "the mean of its two scores. As in the paper, some models are in several groups.",
+        stand_ins_note(rows),
+        f"Not run: {', '.join(missing['row'])}." if len(missing) else "",
     ]
+    if set(runs["corpus"]) == {"ecbplus"}:
+        models = {row: model for group in published.GROUPS.values() for row, model in group.items()}
+        rows["published"] = [
+            published.SCORES.get(models[r]) if r in models else None for r in rows["row"]
+        ]
+        columns["Published"] = "published"
+        notes.append(_PUBLISHED_NOTE)
+    notes.append(
+        "Barhom et al. use a role labeller, a parser and pretrained character vectors. We use gold "
+        "mention types, and neither a role labeller nor such vectors."
+    )
     title = f"Table 1: embeddings on {split_title(runs)}"
-    return Table(name, title, rows, columns, [*notes, *caveats(runs)])
+    return Table(name, title, rows, columns, [*filter(None, notes), *study_notes(runs)])
+
+
+def study_costs(runs: pd.DataFrame, name: str) -> Table:
+    """The costs of a study's models, under both the paper's names and the leaderboard's."""
+    table, rows = costs(runs, name, {"scorer_parameters": "Scorer size"}), paper_rows(runs)
+    names = dict(zip(rows[ID], rows["embeddings"], strict=True))
+    data = table.data.assign(embeddings=table.data[ID].map(names))
+    return replace(table, data=data, columns={"In Table 1": "embeddings", **(table.columns or {})})
+
+
+def stand_ins_note(rows: pd.DataFrame) -> str:
+    """What the marked names among these `paper_rows` stand for; nothing, if none is marked."""
+    stand_ins = dict.fromkeys(one for text in rows["stand_ins"] for one in text.split("; ") if one)
+    return f"A {STAND_IN} marks a stand-in: {', '.join(stand_ins)}." if stand_ins else ""
+
+
+def study_notes(runs: pd.DataFrame) -> list[str]:
+    """For a table with the paper's names, in which BERT is not the leaderboard's BERT-base."""
+    return [basis(runs), *caveats(runs.assign(static="none", encoder="none", label=""))]
 
 
 def basis(runs: pd.DataFrame) -> str:
@@ -134,7 +183,7 @@ def replications(runs: pd.DataFrame) -> Table:
         parts.append(summarise(of_model, [*metrics, *epochs.values()]).assign(source="ours"))
         if has_characters:
             theirs = PUBLISHED[PUBLISHED["label"] == POUMAY]
-            parts.append(theirs.assign(epochs_to_converge=published.CHAR_EPOCHS))
+            parts.append(theirs.assign(epochs_to_converge=published.EPOCHS[published.CHAR]))
     columns: dict[str, Column | str] = {"Model": "label", "Source": "source", "Seeds": WHO["Seeds"]}
     columns |= {"Events": _KINDS["Events"], "95% interval": joined(metrics[1], "to", metrics[2])}
     columns |= _KINDS | {heading: number(name, ".3g") for heading, name in epochs.items()}

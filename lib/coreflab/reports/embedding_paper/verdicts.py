@@ -1,7 +1,7 @@
 """The paper's claims, each with its test.
 
 A claim gets the verdict that the runs support, and the stand-ins that it rests on are named
-beside it. Only a claim for which a run is missing is not tested.
+beside it. A claim is not tested if a run is missing, or if no stand-in can speak for it.
 """
 
 from collections.abc import Iterable, Iterator
@@ -10,10 +10,27 @@ from dataclasses import replace
 import pandas as pd
 
 from coreflab.corpus.documents import KINDS, METRIC_PREFIXES, PLURALS, Kind
-from coreflab.reports.claims import Claim, Evidence, NotRun, claim, exact, gap, lead, limits
+from coreflab.reports.claims import (
+    Claim,
+    Evidence,
+    NotRun,
+    claim,
+    exact,
+    gap,
+    lead,
+    limits,
+    required,
+)
 from coreflab.reports.embedding_paper import published
-from coreflab.reports.embedding_paper.published import ACROSS, CHAR, ORIGINAL
-from coreflab.reports.embedding_paper.rows import best_on_dev, paper_rows, variants
+from coreflab.reports.embedding_paper.published import ACROSS, CHAR, MOST_EPOCHS, ORIGINAL, PATIENCE
+from coreflab.reports.embedding_paper.rows import (
+    LARGEST,
+    SMALLEST,
+    best_on_dev,
+    converged,
+    paper_rows,
+    variants,
+)
 from coreflab.reports.leaderboard import BARHOM, PUBLISHED
 from coreflab.reports.queries import ID, param, without
 from coreflab.tracking.comparing import Comparer
@@ -21,9 +38,9 @@ from coreflab.tracking.frame import SCORES
 
 CLAIMS: list[Claim] = []
 
-_FULL = "Original (2019)"
 _SHARE_OF_SCORE = 0.86
 _SIGNIFICANT = 0.001
+_STOPPING_RULE = f"at most {MOST_EPOCHS} epochs, with a patience of {PATIENCE}"
 _ENTITY_STARTS = {
     "gold": "gold entity chains",
     "resolver": "starting chains from a resolver trained on ECB+",
@@ -46,12 +63,20 @@ class Study:
         return runs.assign(rests_on=f"{row['stand_ins']}; {'narrow layers' if is_narrow else ''}")
 
     def best_full_model(self) -> pd.DataFrame:
-        full = self.model(_FULL)
+        full = self.model(LARGEST)
         best = best_on_dev(self.among, full)
         is_other = set(best[ID]) != set(full[ID])
         return _resting(
             best, *limits(full), "the settings that are best on dev" if is_other else ""
         )
+
+    def converged(self, name: str) -> pd.DataFrame:
+        """The model in a row of Table 1, trained until the paper's rule stops it."""
+        model = self.model(name)
+        if (runs := converged(self.among, model)).empty:
+            raise NotRun(f"Not run: {self.rows['embeddings'][name]} for {_STOPPING_RULE}")
+        optimiser = "" if param(runs, "profile") == "paper" else "our own optimiser settings"
+        return _resting(runs, *limits(model), optimiser)
 
     def lead(self, kind: Kind, compared: str, ours: pd.DataFrame, rival: pd.DataFrame) -> Evidence:
         return lead(f"{PLURALS[kind]}, {compared}", [(1, ours)], [(1, rival)], kind, self.comparer)
@@ -92,28 +117,31 @@ def _diminishing_returns(study: Study) -> Iterator[Evidence]:
 @claim(
     CLAIMS,
     "Characters alone reach 86% of the score at 1.2% of the size.",
-    "Their score on events should be at least that share of the full model's, and their size at "
-    "full width should round to no more than that share.",
+    "Their score on events should be at least that share of the full model's, and the size of "
+    "their scorer should round to no more than that share. Both are taken from the models that "
+    "were scored. Apart from any run, the paper's own widths give the share that it claims: "
+    f"{CHAR.size:,} of {ORIGINAL.size:,} weights, or {CHAR.size / ORIGINAL.size:.3%}.",
 )
 def _characters_suffice(study: Study) -> Iterator[Evidence]:
-    small, large = study.model("Char"), study.model(_FULL)
+    small, large = study.model(SMALLEST), study.model(LARGEST)
     share = small["conll_f1"].mean() / large["conll_f1"].mean()
     compared = f"Events, characters ({share:.0%} of the full model) against {_SHARE_OF_SCORE:.0%}"
     yield lead(compared, [(1, small)], [(_SHARE_OF_SCORE, large)], "event", study.comparer)
-    compared = f"Size in percent, as claimed against {CHAR.size:,} of {ORIGINAL.size:,} weights"
-    size = round(CHAR.size / ORIGINAL.size, 3)
+    part, whole = (required(runs, "scorer_parameters").item() for runs in (small, large))
+    compared = f"Size in percent, as claimed against {part:,.0f} of {whole:,.0f} weights"
+    size = round(part / whole, 3)
     yield exact(compared, published.SHARES_OF_SIZE[CHAR], size, "%", bound=-0.0005)
 
 
 @claim(
     CLAIMS,
     "The larger model converges sooner.",
-    "It should need fewer epochs and less time than characters alone.",
+    f"Under the paper's rule of {_STOPPING_RULE}, it should need fewer epochs and less time than "
+    f"characters alone. The paper counts {published.EPOCHS[ORIGINAL]} epochs against "
+    f"{published.EPOCHS[CHAR]}.",
 )
 def _larger_converges_sooner(study: Study) -> Iterator[Evidence]:
-    small, large = study.model("Char"), study.model(_FULL)
-    if param(large, "profile") != "paper":
-        large = _resting(large, f"at most {param(large, 'epochs')} epochs")
+    small, large = study.converged(SMALLEST), study.converged(LARGEST)
     for name, metric, form in (
         ("Best epoch", "epochs_to_converge", ".1f"),
         ("CPU seconds of training", "train_cpu_seconds", ",.0f"),
@@ -124,7 +152,7 @@ def _larger_converges_sooner(study: Study) -> Iterator[Evidence]:
 @claim(CLAIMS, "Characters beat word2vec.", "Each alone, they should score higher on both kinds.")
 def _characters_beat_word2vec(study: Study) -> Iterator[Evidence]:
     for kind in KINDS:
-        yield from study.beats(kind, "Char", ["Only Word2Vec"])
+        yield from study.beats(kind, SMALLEST, ["Only Word2Vec"])
 
 
 @claim(
@@ -143,6 +171,10 @@ def _best_static(study: Study) -> Iterator[Evidence]:
     "Alone, it should beat the other two on both kinds.",
 )
 def _elmo_is_best(study: Study) -> Iterator[Evidence]:
+    if study.rows["stand_ins"]["Only ELMo"]:
+        raise NotRun(
+            "Not run: ELMo. Its stand-in is a BERT, which cannot show that ELMo beats BERT"
+        )
     for kind in KINDS:
         yield from study.beats(kind, "Only ELMo", published.CONTEXTUAL_ALONE)
 
@@ -201,7 +233,7 @@ def _reaches_barhom(study: Study) -> Iterator[Evidence]:
     "The full model should beat the Disjoint model, which has no roles in its input.",
 )
 def _beats_disjoint(study: Study) -> Iterator[Evidence]:
-    full = study.model(_FULL)
+    full = study.model(LARGEST)
     alike = _with_either(study, full, "disjoint")
     for split, limit in ((param(full, "split"), ""), ("score_on=dev", "dev topics only")):
         runs = alike[alike["split"] == split]
@@ -221,7 +253,7 @@ def _beats_disjoint(study: Study) -> Iterator[Evidence]:
     "The full model should beat the same network when that merges each kind once.",
 )
 def _beats_merging_once(study: Study) -> Iterator[Evidence]:
-    full = study.model(_FULL)
+    full = study.model(LARGEST)
     alike = _with_either(study, full, "joint")
     once = alike[alike["split"].isin(full["split"]) & alike["settings"].str.contains("joint=False")]
     if once.empty:
