@@ -80,11 +80,13 @@ GROUPS = {
 # As the paper's text gives them. Its other scores are only drawn in its figures.
 SCORES = {
     ORIGINAL: "events 79.5, mean 77.12",
+    ACROSS["Contextual/Static"]: "mean about 1.1 lower",
     ACROSS["Contextual/Char"]: "mean about 2.5 lower",
     ACROSS["Static/Char"]: "mean about 4 lower",
     ACROSS["Static"]: "mean 72.73",
     ACROSS["Contextual"]: "96% of the original",
     CHAR: "events 68.43, mean about 10 lower",
+    NO_EMBEDDING: "27.5 to 34.7 below any one family",
     STATIC_WITH_OTHERS["Word2Vec"]: "mean 75.59",
     STATIC_ALONE["Only Word2Vec"]: "mean 51.56",
 }
