@@ -180,6 +180,19 @@ def test_the_tutorial_leads_to_a_row_and_a_test(installed, tmp_path, protocol, b
     assert re.search(rf"{metric} +\| +([\d.]+) \| +\1 \| +\+0.00", repeated)
 
 
+def test_under_plain_papermill_a_module_can_be_imported_before_coreflab(installed, tmp_path):
+    for folder in ("notebooks", "params"):
+        (tmp_path / folder).mkdir()
+    (tmp_path / "notebooks/sizes.py").write_text("WIDTH = 7")
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell("import sizes")])
+    nbformat.write(notebook, tmp_path / "notebooks/mine.ipynb")
+    python = installed.command.with_name("python")
+    arguments = "notebooks/mine.ipynb", "out.ipynb", "-k", "python3", "-l", "python"
+    run(python, "-m", "papermill", *arguments, cwd=tmp_path)
+    in_a_script = run(python, "-c", "import coreflab, sizes", cwd=tmp_path, status=1)
+    assert "No module named 'sizes'" in in_a_script.stderr
+
+
 def test_resolve_needs_no_workspace_and_leaves_only_its_output(
     installed, tmp_path, tmp_path_factory, monkeypatch
 ):
