@@ -53,9 +53,9 @@ def test_two_configurations_are_compared_over_all_their_seeds(store):
     printed = json.loads(CliRunner().invoke(app, arguments, catch_exceptions=False).stdout)
     assert (printed["difference"], printed["p_value"]) == (-found.difference, found.p_value)
 
-    store.import_runs([record("elsewhere")])
+    store.import_runs([record("elsewhere"), record("elsewhere", epochs=3)])
     for names, message in (
-        (("good", "good"), "good could mean 2 configurations"),
+        (("elsewhere", "elsewhere"), "elsewhere could mean 2 configurations"),
         (("good", "por"), "Did you mean 'poor'"),
         (("good", "elsewhere"), "never scored on the same test data"),
     ):

@@ -145,4 +145,4 @@ def summary(runs: pd.DataFrame) -> Table:
 
 
 def _with_source(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows.assign(source=rows["reference"].map({True: "reference", False: "yours"}))
+    return rows.assign(source=rows["owner"])

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 import pandas as pd
 
 from coreflab.tracking.frame import SCORES
+from coreflab.tracking.records import YOURS
 
 ID = "configuration_id"
 _ABOUT = ["label", "model", "reference", "profile", "settings", "trials", "corpus", "protocol"]
-_ABOUT += ["train_fraction", "topics", "split", "split_fingerprint"]
+_ABOUT += ["train_fraction", "topics", "split", "split_fingerprint", "owner"]
 _CORPORA = {"ecbplus": "ECB+", "gvc_dev": "GVC dev", "meantime_nl": "Dutch MEANTIME"}
 _SPLITS = {
     r"holdout=mentions": "new mentions",
@@ -42,7 +43,7 @@ def newest(runs: pd.DataFrame, *by: str) -> pd.DataFrame:
 
 def marked(runs: pd.DataFrame) -> pd.DataFrame:
     """Among reference runs, the labels of one's own say so."""
-    is_plain = runs["reference"] | ~runs["reference"].any()
+    is_plain = (runs["owner"] != YOURS) | ~runs["reference"].any()
     return runs.assign(label=runs["label"].where(is_plain, runs["label"] + ", yours"))
 
 
@@ -79,9 +80,10 @@ class Cohort:
 def cohorts(runs: pd.DataFrame) -> Iterator[Cohort]:
     """Reference runs come first, and a corpus's newest content has the plain folder name."""
     folders = runs["corpus"].map(file_name)
-    sources = runs.groupby([~runs["reference"].astype(bool), folders, runs["kind"] == "entity"])
-    for (is_own, folder, is_entity), of_source in sources:
-        folder += ("-entities" if is_entity else "") + ("-own" if is_own else "")
+    by = [~runs["reference"].astype(bool), "owner", folders, runs["kind"] == "entity"]
+    for (_, owner, folder, is_entity), of_source in runs.groupby(by):
+        whose = {"reference": "", YOURS: "-own"}.get(owner, f"-from-{file_name(owner)}")
+        folder += ("-entities" if is_entity else "") + whose
         is_logged = of_source.notna().any() | of_source.columns.isin(list(SCORES.values()))
         versions = of_source.loc[:, is_logged].groupby(["corpus", "corpus_fingerprint", "language"])
         ordered = sorted(versions, key=lambda version: version[1]["start_time"].max(), reverse=True)
@@ -99,7 +101,8 @@ def corpus_title(runs: pd.DataFrame) -> str:
     """Such as "ECB+ entities (your runs)"."""
     corpora = " and ".join(map(corpus_name, runs["corpus"].unique()))
     kind = " entities" if set(runs["kind"]) == {"entity"} else ""
-    return corpora + kind + ("" if runs["reference"].any() else " (your runs)")
+    owners = " and ".join("your" if o == YOURS else f"{o}'s" for o in runs["owner"].unique())
+    return corpora + kind + ("" if runs["reference"].any() else f" ({owners} runs)")
 
 
 def split_title(runs: pd.DataFrame) -> str:

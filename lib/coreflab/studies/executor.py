@@ -21,7 +21,7 @@ from coreflab.studies.jobs import Job
 from coreflab.studies.kernels import Kernels, thread_shares
 from coreflab.studies.rendering import write_html
 from coreflab.tracking import RunRecord, Store
-from coreflab.tracking.identity import NOTEBOOK_VARIABLE
+from coreflab.tracking.identity import MODULES_VARIABLE, NOTEBOOK_VARIABLE
 from coreflab.tracking.records import JOB, NOTEBOOK_FILE
 from coreflab.tracking.runs import TAGS_VARIABLE, create_run
 from coreflab.tracking.store import STORE_ERRORS
@@ -103,6 +103,8 @@ def _execute(
 
     # A kernel that is killed cleans up nothing, so its temporary files go in the job's folder.
     environment = {TAGS_VARIABLE: json.dumps(tags), "TMPDIR": str(executed.parent)}
+    if job.modules:
+        environment[MODULES_VARIABLE] = str(job.modules)
     # A copy, so that saving the notebook during the run does not make the run a draft.
     notebook = environment[NOTEBOOK_VARIABLE] = str(executed.with_suffix(".source.ipynb"))
     shutil.copyfile(job.notebook, notebook)

@@ -23,6 +23,8 @@ class Job:
     starts_run: bool = True
     """Whether the notebook logs a run. If it does not, the study logs that it ran."""
     tags: dict[str, str] = field(default_factory=dict)
+    modules: Path | None = None
+    """An earlier run's copy of the user's modules, to import in place of the workspace's."""
 
     @property
     def is_trial(self) -> bool:
@@ -64,25 +66,28 @@ class Planner:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._corpora: dict[object, Corpus] = {}
-        self._notebooks: dict[Path, tuple[dict[str, str], bool]] = {}
+        self._notebooks: dict[object, tuple[dict[str, str], bool]] = {}
 
-    def job(self, parameters: Parameters, notebook: Path | None = None) -> Job:
+    def job(
+        self, parameters: Parameters, notebook: Path | None = None, modules: Path | None = None
+    ) -> Job:
         path = notebook or self._workspace.notebooks / f"{parameters.stem()}.ipynb"
         if not path.is_file():
             root = self._workspace.root
             raise CoreflabError(f"{path} is missing. `coreflab init {root}` restores it.")
-        if path not in self._notebooks:
+        if (path, modules) not in self._notebooks:
             file = NotebookFile.read(path)
-            code = code_param(file, type(parameters))
-            self._notebooks[path] = code, file.starts_run
+            code = code_param(file, type(parameters), modules)
+            self._notebooks[path, modules] = code, file.starts_run
             is_numbered_model = path.stem in NOTEBOOKS and "protocol" in parameters.constants
             if code and is_numbered_model and notebook is None:
                 warn(
                     f"{path} is edited, or from an earlier release, so its runs count as a model "
                     "of your own. To renew it, delete it and run `coreflab init .`"
                 )
-        code, starts_run = self._notebooks[path]
-        job = Job(parameters, run_params(parameters, self._corpus(parameters)), path, starts_run)
+        code, starts_run = self._notebooks[path, modules]
+        params = run_params(parameters, self._corpus(parameters))
+        job = Job(parameters, params, path, starts_run, modules=modules)
         if job.has_known_key:
             job.params.update(code)
         return job

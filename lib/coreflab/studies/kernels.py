@@ -18,6 +18,7 @@ from jupyter_client.provisioning import LocalProvisioner
 
 from coreflab.parameters.base import Reading
 from coreflab.parameters.notebook_file import NotebookFile
+from coreflab.tracking.identity import MODULES_VARIABLE
 
 # The kernel talks over loopback only, and would warn at every start that this is not encrypted.
 _ARGUMENTS = ["--IPKernelApp.log_level=ERROR", "--HistoryManager.enabled=False"]
@@ -101,8 +102,11 @@ class Kernels:
         kernels = self
         command = [sys.executable, "-P", "-m", "ipykernel_launcher", "-f", "{connection_file}"]
         # The user's own modules, as JupyterLab finds those in notebooks/ and a script those here.
-        folders = [str(self._root / "notebooks"), str(self._root)]
-        command.append(f"--IPKernelApp.exec_lines=__import__('sys').path.extend({folders!r})")
+        # A rerun's copy of them goes first, or a namesake in the working directory would win.
+        copy = environment.get(MODULES_VARIABLE)
+        folders = [str(Path(copy or self._root, name)) for name in ("notebooks", "")]
+        place = "[:0] = " if copy else " += "
+        command.append(f"--IPKernelApp.exec_lines=__import__('sys').path{place}{folders!r}")
         spec = KernelSpec(argv=command + _ARGUMENTS, language="python", display_name="Python 3")
 
         class Provisioner(LocalProvisioner):

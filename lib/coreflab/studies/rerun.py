@@ -1,8 +1,10 @@
 """Repeating a finished run, with the parameters and the code that it had."""
 
 import shutil
+import sys
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +14,8 @@ from coreflab.studies.notebooks import parameters_of
 from coreflab.studies.sweep import Sweep
 from coreflab.tracking import RunRecord, Store
 from coreflab.tracking.loading import given_values
-from coreflab.tracking.records import NOTEBOOK_FILE, REFERENCE, SEARCH_METRIC, SEARCH_NAME
-from coreflab.tracking.runs import CODE_ARTIFACT
+from coreflab.tracking.records import NOTEBOOK_FILE, OWNER, REFERENCE, SEARCH_METRIC, SEARCH_NAME
+from coreflab.tracking.runs import CODE_ARTIFACT, MODULES_ARTIFACT
 from coreflab.workspace import Workspace
 
 
@@ -25,6 +27,8 @@ def rerun(old: RunRecord, store: Store, *, overrides: dict[str, Any]) -> RunReco
         warn(f"The new run differs from the old one in its {', '.join(changed)}.")
     elif job.is_trial:
         job = replace(job, tags={tag: old.tags[tag] for tag in (SEARCH_NAME, SEARCH_METRIC)})
+    if OWNER in old.tags:
+        print(f"Running the code that came from {old.owner}.", file=sys.stderr)
     sweep = Sweep(store, [job], done={}, tags={"rerun_of": old.origin, REFERENCE: "false"})
     if failures := sweep.run():
         raise CoreflabError(f"The run failed: {failures[0].error}")
@@ -32,18 +36,26 @@ def rerun(old: RunRecord, store: Store, *, overrides: dict[str, Any]) -> RunReco
 
 
 def _plan(old: RunRecord, store: Store, overrides: dict[str, Any]) -> Job:
-    """A job for the first notebook that has the run's code, or else for the first of all."""
+    """A job for the first notebook and modules that have the run's code, or else for the first.
+
+    The workspace's modules come before the run's copy, since they may read files beside them.
+    """
     planner, jobs, problem = Planner(store.workspace), [], None
-    for path in _notebooks(old, store):
+    sources: list[Path | None] = [None]
+    if store.has_artifact(old, MODULES_ARTIFACT):
+        sources.append(store.artifact(old, MODULES_ARTIFACT))
+    for path, modules in product(_notebooks(old, store), sources):
         try:
             parameters = parameters_of(path)
-            job = planner.job(parameters.checked(given_values(old, parameters) | overrides), path)
+            values = parameters.checked(given_values(old, parameters) | overrides)
+            job = planner.job(values, path, modules)
         except CoreflabError as error:
             problem = problem or error
             continue
         if job.params.get("code") == old.params.get("code"):
             return job
-        jobs.append(job)
+        if modules == sources[-1]:
+            jobs.append(job)
     if jobs:
         return jobs[0]
     if problem:

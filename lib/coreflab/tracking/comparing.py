@@ -4,21 +4,31 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from itertools import product
 from typing import Any
 
 import pandas as pd
 
-from coreflab.errors import CoreflabError, suggestion, warn
+from coreflab.corpus import Kind
+from coreflab.errors import CoreflabError, warn
+from coreflab.evaluation.metrics import score_overlap
+from coreflab.evaluation.overlap import Overlap
 from coreflab.evaluation.predictions import Chains
 from coreflab.evaluation.significance import Difference, Method, paired_contrast, unpaired_contrast
-from coreflab.tracking.frame import SCORES, VIEWS, runs_frame, scored_runs
-from coreflab.tracking.loading import load_run
-from coreflab.tracking.naming import describe, split
+from coreflab.tracking.choosing import Only, choose
+from coreflab.tracking.frame import SCORES
+from coreflab.tracking.loading import kept_predictions
+from coreflab.tracking.naming import assignments, describe, split
 from coreflab.tracking.records import RunRecord
 from coreflab.tracking.store import Store
 
-_MOST_LISTED = 12
+Terms = Sequence[tuple[float, pd.DataFrame]]
+"""Rows of `scored_runs`, each set with its weight."""
+
+_SCORE_NAMES = ["conll_f1"] + [
+    f"{metric}_{part}"
+    for metric in ("muc", "bcub", "ceafe", "lea")
+    for part in ("recall", "precision", "f1")
+]
 
 
 class Comparer:
@@ -32,10 +42,30 @@ class Comparer:
         self._store, self._given = store, records
         self._views: dict[str, dict[str, Chains]] = {}
 
-    def lead(self, first: pd.DataFrame, second: pd.DataFrame, view: str) -> Difference:
-        return self.contrast([(1, first), (-1, second)], view)
+    def scores(self, runs: pd.DataFrame, view: str, *, singletons: bool = True) -> pd.DataFrame:
+        """Each run's `conll_f1`, `muc_recall` and so on: as logged, or from its predictions."""
+        pattern = SCORES[view] + ("" if singletons else "_no_singletons")
+        names = {pattern.replace("conll_f1", name): name for name in _SCORE_NAMES}
+        scores = runs.reindex(columns=list(names)).rename(columns=names).astype(float)
+        for row, run_id in runs.loc[scores.isna().any(axis=1), "run_id"].items():
+            if chains := self._kept(run_id).get(view):
+                found = score_overlap(
+                    Overlap.of(chains.key, chains.response, singletons=singletons)
+                )
+                scores.loc[[row]] = [found.as_metrics()[name] for name in _SCORE_NAMES]
+        if scores["conll_f1"].isna().any():
+            raise self._no_predictions([(1, runs)], view)
+        return scores
 
-    def contrast(self, terms: Sequence[tuple[float, pd.DataFrame]], view: str) -> Difference:
+    def can_pair(self, terms: Terms, view: str) -> bool:
+        return all(view in self._kept(run_id) for _, runs in terms for run_id in runs["run_id"])
+
+    def lead(
+        self, first: pd.DataFrame, second: pd.DataFrame, view: str, *, singletons: bool = True
+    ) -> Difference:
+        return self.contrast([(1, first), (-1, second)], view, singletons=singletons)
+
+    def contrast(self, terms: Terms, view: str, *, singletons: bool = True) -> Difference:
         """The weighted sum of the terms' mean scores."""
 
         def by_configuration(runs: pd.DataFrame, values: Sequence[Any]) -> list[list[Any]]:
@@ -44,18 +74,28 @@ class Comparer:
                 seeds[short_id].append(value)
             return list(seeds.values())
 
-        if all(view in self._kept(run_id) for _, runs in terms for run_id in runs["run_id"]):
+        if self.can_pair(terms, view):
             return paired_contrast(
                 [
                     (weight, by_configuration(runs, [self._kept(r)[view] for r in runs["run_id"]]))
                     for weight, runs in terms
-                ]
+                ],
+                singletons=singletons,
             )
+        if not singletons:  # runs log no bounds for that score
+            raise self._no_predictions(terms, view)
         scores = [
             (weight, runs, runs.filter(regex="^(entity_)?conll_f1")) for weight, runs in terms
         ]
         logged = [(w, by_configuration(runs, own.to_dict("records"))) for w, runs, own in scores]
         return unpaired_contrast(logged, SCORES[view])
+
+    def _no_predictions(self, terms: Terms, view: str) -> CoreflabError:
+        lacking = next(r for _, runs in terms for r in runs["run_id"] if view not in self._kept(r))
+        return CoreflabError(
+            f"Leaving out singletons needs each run's predictions, and run {lacking} kept none. "
+            f"Repeat it to get them: coreflab rerun {lacking}"
+        )
 
     @cached_property
     def _records(self) -> dict[str, RunRecord]:
@@ -68,19 +108,11 @@ class Comparer:
             self._views[run_id] = {}
             try:
                 if self._store and run_id in self._records:
-                    self._views[run_id] = _load_views(self._records[run_id], self._store)
+                    predictions = kept_predictions(self._records[run_id], self._store)
+                    self._views[run_id] = predictions.views if predictions else {}
             except CoreflabError as error:
                 warn(f"The tests of run {run_id} are unpaired. {error}")
         return self._views[run_id]
-
-
-def _load_views(run: RunRecord, store: Store) -> dict[str, Chains]:
-    if predictions := store.predictions(run):
-        return predictions.views
-    other_files = () if run.is_reference else ("pairs.csv", "response.jsonl")  # of release 0.1.0
-    if any(store.has_artifact(run, name) for name in other_files):
-        return load_run(run.run_id, store=store).predictions().views
-    return {}
 
 
 @dataclass(frozen=True)
@@ -88,6 +120,7 @@ class Side:
     name: str
     configuration_id: str
     is_reference: bool
+    owner: str
     seeds: int
     score: float
 
@@ -99,7 +132,9 @@ class Comparison:
     first: Side
     second: Side
     corpus: str
+    split: str
     view: str
+    singletons: bool
     difference: float
     low: float
     high: float
@@ -107,12 +142,13 @@ class Comparison:
     method: Method
 
     def __str__(self) -> str:
-        lines = [f"CoNLL F1 on {self.corpus}, view {self.view}:"]
+        task = [self.corpus, self.split, f"view {self.view}"]
+        task += [] if self.singletons else ["without singletons"]
+        lines = [f"CoNLL F1 on {', '.join(filter(None, task))}:"]
         for side in (self.first, self.second):
-            source = "reference" if side.is_reference else "yours"
             lines.append(
                 f"  {100 * side.score:5.1f}  {side.name} #{side.configuration_id} "
-                f"({source}, {side.seeds} seed(s))"
+                f"({side.owner}, {side.seeds} seed(s))"
             )
         p_value = "p < 0.0001" if self.p_value < 0.0001 else f"p = {self.p_value:.4f}"
         lines.append(
@@ -123,86 +159,36 @@ class Comparison:
 
 
 def compare_configurations(
-    first: str, second: str, *, view: str | None = None, store: Store | None = None
+    first: str,
+    second: str,
+    *,
+    view: str | None = None,
+    kind: Kind | None = None,
+    singletons: bool = True,
+    only: Only | None = None,
+    store: Store | None = None,
 ) -> Comparison:
     """Test whether two configurations differ, over all their seeds.
 
     Each is a leaderboard's id, the id of one of its runs, or a model's name if that leaves no
-    doubt. `view` is hard (the default), random or graph; under `unseen` it is event or entity.
+    doubt. `view` is hard (the default), random or graph; under `unseen` it is the `kind`. `only`
+    lists the values that params may have, as in `{"mentions": ["predicted"]}`.
     """
     store = store or Store()
-    records = [r for r in store.runs() if r.params.get("protocol") in VIEWS and not r.is_trial]
-    pair = _only_pair(first, second, records)
-    ids = [run.configuration_id for run in pair]
-    runs = scored_runs(runs_frame([r for r in records if r.configuration_id in ids]))
-    one, other = (runs[runs["configuration_id"] == short_id] for short_id in ids)
-
-    views = VIEWS[pair[0].params["protocol"]]
-    logged = [name for name, score in views.items() if runs[score].notna().all()]
-    view = view or next(iter(logged or views))
-    if view not in logged:
-        choices = f"Choose from: {', '.join(logged)}." if logged else "They share no CoNLL F1."
-        raise CoreflabError(f"These runs have not all been scored in a view {view!r}. {choices}")
-    found = Comparer(store, records).lead(one, other, view)
-    sides = _side(pair[0], one[views[view]]), _side(pair[1], other[views[view]])
-    return Comparison(*sides, pair[0].params["corpus"], view, **asdict(found))
+    records = store.runs()
+    choice = choose([first, second], records, view=view, kind=kind, only=only, same_help=False)
+    comparer, view = Comparer(store, records), choice.view
+    found = comparer.lead(*choice.seeds, view, singletons=singletons)
+    one, other = (
+        _side(run, comparer.scores(seeds, view, singletons=singletons)["conll_f1"])
+        for run, seeds in zip(choice.records, choice.seeds, strict=True)
+    )
+    params = choice.records[0].params
+    shared = {k: v for k, v in split(params).items() if choice.records[1].params.get(k) == v}
+    task = {"corpus": params["corpus"], "split": assignments(shared), "view": view}
+    return Comparison(one, other, **task, singletons=singletons, **asdict(found))
 
 
 def _side(run: RunRecord, scores: pd.Series) -> Side:
     name, mean = describe(run.params), float(scores.mean())
-    return Side(name, run.configuration_id, run.is_reference, len(scores), mean)
-
-
-def _only_pair(first: str, second: str, records: list[RunRecord]) -> tuple[RunRecord, RunRecord]:
-    """A run of each of the two configurations that the names mean.
-
-    A model's name means that model on the other's split, and on a real corpus before the sample.
-    """
-    ones, others = ([(_test_data(r), r) for r in _named(name, records)] for name in (first, second))
-    pairs = [(one, other) for (data, one), (its, other) in product(ones, others) if data == its]
-    if not pairs:
-        raise CoreflabError(
-            f"{first} and {second} were never scored on the same test data. Run both with the "
-            "same corpus, protocol and split."
-        )
-    fingerprints = ({run.params.get("split_fingerprint") for run in pair} for pair in pairs)
-    pairs = [p for p, found in zip(pairs, fingerprints, strict=True) if len(found) == 1] or pairs
-    pairs = [pair for pair in pairs if pair[0].params.get("corpus") != "sample"] or pairs
-    if len(pairs) > 1:
-        raise CoreflabError(_ambiguity(pairs, first, second))
-    return pairs[0]
-
-
-def _named(name: str, records: list[RunRecord]) -> list[RunRecord]:
-    """A run of each configuration that `name` could mean."""
-    found = {
-        run.configuration_id: run
-        for run in records
-        if name.lstrip("#") in (run.configuration_id, run.run_id, run.origin)
-        or name == run.params.get("model")
-    }
-    if not found:
-        known = suggestion(name, {run.params.get("model", "") for run in records})
-        raise CoreflabError(f"No configuration, run or model is called {name!r}. {known}")
-    return [found[short_id] for short_id in sorted(found)]
-
-
-def _test_data(run: RunRecord) -> dict[str, str | None]:
-    """What decides the scored mentions and their key. Models may be given more or less besides."""
-    given = ("train_fraction", "topics", "entity_start")
-    task = {name: value for name, value in split(run.params).items() if name not in given}
-    return {name: run.params.get(name) for name in ("protocol", "corpus_fingerprint")} | task
-
-
-def _ambiguity(pairs: list[tuple[RunRecord, RunRecord]], first: str, second: str) -> str:
-    lines = []
-    for name, candidates in zip((first, second), zip(*pairs, strict=True), strict=True):
-        runs = {run.configuration_id: run for run in candidates}
-        if len(runs) > 1:
-            lines.append(f"{name} could mean {len(runs)} configurations. Give one's id:")
-            lines += [
-                f"  {run.configuration_id}  {describe(run.params)} on {run.params['corpus']}"
-                + (" (reference)" if run.is_reference else " (yours)")
-                for run in list(runs.values())[:_MOST_LISTED]
-            ]
-    return "\n".join([*lines, "The leaderboards of `coreflab report` have every id."])
+    return Side(name, run.configuration_id, run.is_reference, run.owner, len(scores), mean)

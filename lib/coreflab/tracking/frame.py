@@ -13,7 +13,7 @@ from coreflab.evaluation.masked.splits import TRAIN_FRACTION
 from coreflab.evaluation.masked.views import SUFFIXES
 from coreflab.parameters import NOTEBOOKS, role_of
 from coreflab.tracking import naming
-from coreflab.tracking.records import CONFIGURATION, NAME, RunRecord, run_key
+from coreflab.tracking.records import CONFIGURATION, NAME, OWNER, RunRecord, run_key
 from coreflab.tracking.searches import best_trials
 
 VIEWS: dict[str, dict[str, str]] = {
@@ -24,7 +24,7 @@ VIEWS: dict[str, dict[str, str]] = {
 SCORES = VIEWS["masked"] | VIEWS["unseen"]
 
 _OF_A_RUN = ["run_id", "name", "configuration", "configuration_id", "reference", "start_time"]
-_OF_A_RUN += ["run_key", "hardware", "run_setup"]
+_OF_A_RUN += ["run_key", "hardware", "run_setup", "owner"]
 _OF_A_MODEL = ["label", "settings", "split", "split_id", "trials", "standard"]
 _TEXT_PARAMS = ("corpus", "model", "code", "search", "_fingerprint", "_revision")
 _WHEN_NOT_LOGGED = {
@@ -42,8 +42,8 @@ _WHEN_NOT_LOGGED = {
 def runs_frame(records: Sequence[RunRecord]) -> pd.DataFrame:
     """A row for each run. Params become numbers or booleans where a whole column allows it.
 
-    A metric that has the name of a param gets the prefix `metrics.`, as `loss` does. The run of a
-    model also has these columns:
+    A metric that has the name of a param gets the prefix `metrics.`, as `loss` does. `owner` is
+    "yours", "reference" or the name of a co-author. The run of a model also has these columns:
 
     - `label`: its short name, which tells it from the other models of its source and corpus.
     - `settings` and `split`: how its model and its task depart from the usual ones, or "".
@@ -95,7 +95,7 @@ def scored_runs(frame: pd.DataFrame) -> pd.DataFrame:
         for run_id in runs.loc[counts & ~is_met, "run_id"]:
             warn(f"Run {run_id} is in no table: {cause}.")
         counts &= is_met
-    return runs[counts].drop_duplicates(["reference", "run_key"], keep="last")
+    return runs[counts].drop_duplicates(["owner", "run_key"], keep="last")
 
 
 def _about(record: RunRecord) -> dict[str, object]:
@@ -107,6 +107,7 @@ def _about(record: RunRecord) -> dict[str, object]:
         "configuration": tags.get(CONFIGURATION, short_id),
         "configuration_id": short_id,
         "reference": record.is_reference,
+        "owner": record.owner,
         "start_time": pd.Timestamp(record.start_time, unit="ms", tz="UTC"),
         "run_key": record.key,
         "hardware": tags.get("hardware", "an unknown machine"),
@@ -141,13 +142,15 @@ def _models(configurations: dict[str, RunRecord], records: Sequence[RunRecord]) 
         }
         # A search chooses anew on each split. Any other label means one model on all of them.
         scope = row["split_id"] if trials else (params.get("corpus"), params.get("protocol"))
-        namesakes[run.is_reference, row["label"], scope].append(short_id)
+        namesakes[run.owner, row["label"], scope].append(short_id)
     for ids in namesakes.values():
         differing = _differing([configurations[short_id].params for short_id in ids])
         for short_id in ids:
             params = configurations[short_id].params
             if shown := {name: params[name] for name in differing if name in params}:
                 rows[short_id]["label"] = f"{rows[short_id]['label']}, {naming.assignments(shown)}"
+            if sender := configurations[short_id].tags.get(OWNER):
+                rows[short_id]["label"] += f", from {sender}"
     return pd.DataFrame(rows.values(), index=pd.Index(rows, dtype=str), columns=_OF_A_MODEL)
 
 

@@ -9,6 +9,7 @@ import ast
 import hashlib
 import json
 import os
+import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -28,6 +29,8 @@ from coreflab.workspace import Workspace
 
 NOTEBOOK_VARIABLE = "JPY_SESSION_NAME"
 """How JupyterLab tells a kernel the path of its notebook. A study does the same."""
+MODULES_VARIABLE = "COREFLAB_MODULES"
+"""How a rerun tells its kernel to take the user's modules from a run's copy of them."""
 SEAL = "coreflab"
 """In a numbered notebook's metadata: its `seal` as it was released."""
 
@@ -36,25 +39,29 @@ class Draft(Exception):
     """Why a run does not count."""
 
 
-def seal(notebook: NotebookFile, parameters: type[Parameters]) -> dict[str, Any]:
+def seal(
+    notebook: NotebookFile, parameters: type[Parameters], modules: Path | None = None
+) -> dict[str, Any]:
     """A hash of the notebook's code and modules, with the version of the model behind them."""
     code = [
         statement
         for cell in notebook.cells
         for statement in _code(cell, parameters, sets_them=cell is notebook.parameters_cell)
     ]
-    modules = sorted(_module_digests(notebook.cells).values())
+    digests = sorted(_module_digests(notebook.cells, modules).values())
     version = parameters.constants.get("model_version")
-    return {"code": _digest([code, modules])[:10], "model_version": version}
+    return {"code": _digest([code, digests])[:10], "model_version": version}
 
 
-def code_param(notebook: NotebookFile, parameters: type[Parameters]) -> dict[str, str]:
-    """What a run of this notebook adds to its params.
+def code_param(
+    notebook: NotebookFile, parameters: type[Parameters], modules: Path | None = None
+) -> dict[str, str]:
+    """What a run of this notebook adds to its params. `modules` is a folder of `copy_modules`.
 
     A released notebook adds nothing, since its `model_version` stands for its code. So a run stays
     done when a release rewrites the notebook without moving its results.
     """
-    found, released = seal(notebook, parameters), [notebook.metadata.get(SEAL)]
+    found, released = seal(notebook, parameters, modules), [notebook.metadata.get(SEAL)]
     if parameters.notebook in NOTEBOOKS and found not in released:
         with suppress(CoreflabError):  # in a clone, the user may have deleted it
             shipped = Workspace.shipped().notebooks / f"{parameters.notebook}.ipynb"
@@ -88,6 +95,15 @@ def executed_notebook(kernel: Kernel, parameters: type[Parameters]) -> NotebookF
             raise Draft(str(error)) from None
     count, name = nearest
     raise Draft(f"the cell {kernel.describe(count + 1)} is not the next one in {name}")
+
+
+def copy_modules(notebook: NotebookFile, folder: Path) -> None:
+    """Copy the user's modules that the notebook imports. `folder` stands for the root."""
+    root = _module_root()
+    for file in _modules(notebook.cells, root):
+        copy = folder / file.relative_to(root)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, copy)
 
 
 def watch_modules() -> None:
@@ -179,19 +195,28 @@ def _digest(content: Any) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
-def _module_digests(cells: list[Cell]) -> dict[Path, str]:
-    """A hash of each module in notebooks/ or the root that the cells import, directly or not."""
-    workspace = Workspace.find()
-    digests: dict[Path, str] = {}
+def _module_root() -> Path:
+    return Path(os.environ.get(MODULES_VARIABLE) or Workspace.find().root)
+
+
+def _module_digests(cells: list[Cell], root: Path | None = None) -> dict[Path, str]:
+    modules = _modules(cells, root or _module_root())
+    return {file.resolve(): _digest(_canonical(module.body)) for file, module in modules.items()}
+
+
+def _modules(cells: list[Cell], root: Path) -> dict[Path, ast.Module]:
+    """Each module in notebooks/ or the root that the cells import, directly or not."""
+    workspace = Workspace(root)
+    modules: dict[Path, ast.Module] = {}
     nodes = [node for cell in cells for node in cell.nodes()]
     waiting = list(_imported_files(nodes, workspace.notebooks, workspace))
     while waiting:
-        if (file := waiting.pop().resolve()) not in digests:
+        file = Path(os.path.normpath(waiting.pop()))
+        if file not in modules and file.is_relative_to(root):
             with suppress(SyntaxError):  # the notebook's own import will fail, and say why
-                module = ast.parse(file.read_bytes())
-                digests[file] = _digest(_canonical(module.body))
-                waiting += _imported_files(ast.walk(module), file.parent, workspace)
-    return digests
+                modules[file] = ast.parse(file.read_bytes())
+                waiting += _imported_files(ast.walk(modules[file]), file.parent, workspace)
+    return modules
 
 
 def _imported_files(nodes: Iterable[ast.AST], folder: Path, workspace: Workspace) -> Iterator[Path]:

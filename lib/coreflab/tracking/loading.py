@@ -1,32 +1,38 @@
 """A finished run, back as the result that its notebook had."""
 
-import json
 from pathlib import Path
 from typing import Any
 
 from coreflab.errors import CoreflabError
 from coreflab.evaluation import masked, unseen
+from coreflab.evaluation.predictions import Predictions
 from coreflab.parameters import NOTEBOOKS, OWN_MODELS, Parameters
 from coreflab.parameters.masked import MaskedParameters
 from coreflab.parameters.unseen import UnseenParameters
-from coreflab.tracking.records import GIVEN, SHORTENED, RunRecord
+from coreflab.tracking.records import SHORTENED, RunRecord
 from coreflab.tracking.store import Store
 
 
 def given_values(record: RunRecord, parameters: type[Parameters]) -> dict[str, Any]:
     """The values that would make this run again. Only the store that made it knows its paths."""
-    if GIVEN not in record.tags:
+    if (given := record.given) is None:
         if shortened := [name for name, value in record.params.items() if SHORTENED in value]:
             raise CoreflabError(
                 f"The {', '.join(shortened)} of run {record.origin} was too long to be exported. "
                 "Use the store in which the run was made."
             )
         return parameters.from_logged(record.params)
-    parts = [record.tags[GIVEN]]
-    while part := record.tags.get(f"{GIVEN}.{len(parts)}"):
-        parts.append(part)
-    given = json.loads("".join(parts))
     return {name: value for name, value in given.items() if name in parameters.model_fields}
+
+
+def kept_predictions(run: RunRecord, store: Store) -> Predictions | None:
+    """As `Store.predictions`, but also from the files that release 0.1.0 kept in their place."""
+    if predictions := store.predictions(run):
+        return predictions
+    other_files = () if run.is_reference or run.is_trial else ("pairs.csv", "response.jsonl")
+    if any(store.has_artifact(run, name) for name in other_files):
+        return load_run(run.run_id, store=store).predictions()
+    return None
 
 
 def load_run(

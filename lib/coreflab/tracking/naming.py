@@ -8,7 +8,7 @@ from coreflab.tracking.records import (
     CONFIGURATION,
     KEY,
     NAME,
-    REFERENCE,
+    OWNER,
     configuration_id,
     run_key,
 )
@@ -58,8 +58,8 @@ _LONGEST = 200  # MLflow takes 250 characters
 
 def identity_tags(params: Params, tags: Mapping[str, str]) -> dict[str, str]:
     """A run's key, its name, and the name that it shares with its other seeds."""
-    short_id = configuration_id(params, is_reference=tags.get(REFERENCE) == "true")
-    configuration = f"{describe(params)} #{short_id}"
+    sender = f"{tags[OWNER]}: " if OWNER in tags else ""
+    configuration = f"{sender}{describe(params)} #{configuration_id(params, tags)}"
     seed = f" seed {params['seed']}" if "seed" in params else ""
     # The split follows from the other params, and a study has the key before it has the split.
     key = run_key({name: value for name, value in params.items() if name != "split_fingerprint"})

@@ -30,6 +30,8 @@ KEY = "coreflab.key"
 REFERENCE = "coreflab.reference"
 ORIGIN = "coreflab.origin"
 """An imported run's id in the store that made it; MLflow will not let us choose ids."""
+OWNER = "coreflab.owner"
+"""On a run that came in someone's archive: what this store calls them."""
 JOB = "coreflab.job"
 PROCESS = "coreflab.process"
 ERROR = "error"
@@ -41,7 +43,7 @@ CONFIGURATION = "configuration"
 NOTEBOOK_FILE = "coreflab.notebook"
 """The notebook that a study ran, which may be a copy of the one that the params name."""
 GIVEN = "coreflab.given"
-"""The parameters as JSON, with the paths that the params leave out. It stays in its store.
+"""The parameters as JSON, with the paths that the params leave out. No line of a file has it.
 
 A long text continues in the tags `coreflab.given.1`, `coreflab.given.2` and so on.
 """
@@ -50,6 +52,7 @@ SEARCH_METRIC = "coreflab.search_metric"
 """On a trial: the metrics whose mean its search maximises, with commas between them."""
 PARENT = "mlflow.parentRunId"
 
+YOURS = "yours"
 SHORTENED = "... shortened, SHA-256 "
 """In a param that was too long for MLflow, between its beginning and the hash of the whole."""
 
@@ -75,9 +78,9 @@ def _fit_for_mlflow(value: str) -> str:
     return value[: _LONGEST_PARAM - len(ending)] + ending
 
 
-def given_tags(parameters: Parameters) -> dict[str, str]:
+def given_tags(values: Mapping[str, Any]) -> dict[str, str]:
     """The tags that hold the whole of the parameters. See `GIVEN`."""
-    text = json.dumps(parameters.model_dump(), default=str)
+    text = json.dumps(values, default=str)
     parts = [text[start : start + _LONGEST_TAG] for start in range(0, len(text), _LONGEST_TAG)]
     return {f"{GIVEN}.{number}" if number else GIVEN: part for number, part in enumerate(parts)}
 
@@ -87,10 +90,11 @@ def run_key(params: Mapping[str, str]) -> str:
     return hashlib.sha256(json.dumps(params, sort_keys=True).encode()).hexdigest()[:24]
 
 
-def configuration_id(params: Mapping[str, str], *, is_reference: bool) -> str:
-    """A short name that the runs share if they differ in nothing but their seed."""
+def configuration_id(params: Mapping[str, str], tags: Mapping[str, str]) -> str:
+    """A short name that one owner's runs share if they differ in nothing but their seed."""
     shared = {name: value for name, value in params.items() if name != "seed"}
-    return run_key({**shared, REFERENCE: str(is_reference)})[:6]
+    shared[REFERENCE] = str(tags.get(REFERENCE) == "true")
+    return run_key(shared | ({OWNER: tags[OWNER]} if OWNER in tags else {}))[:6]
 
 
 class RunRecord(BaseModel):
@@ -121,13 +125,26 @@ class RunRecord(BaseModel):
         return self.tags.get(REFERENCE) == "true"
 
     @property
+    def owner(self) -> str:
+        """Whose run it is: "yours", "reference", or the name of someone who shared it."""
+        return "reference" if self.is_reference else self.tags.get(OWNER, YOURS)
+
+    @property
+    def given(self) -> dict[str, Any] | None:
+        """The parameters as they were given, if the run kept them. See `GIVEN`."""
+        parts = [self.tags.get(GIVEN, "")]
+        while part := self.tags.get(f"{GIVEN}.{len(parts)}"):
+            parts.append(part)
+        return json.loads("".join(parts)) if GIVEN in self.tags else None
+
+    @property
     def is_trial(self) -> bool:
         """Whether it is one trial of a search, which has validation scores and no others."""
         return "search" in self.params
 
     @property
     def configuration_id(self) -> str:
-        return configuration_id(self.params, is_reference=self.is_reference)
+        return configuration_id(self.params, self.tags)
 
     def line(self) -> str:
         """The record as exported: under its first id, and with nothing that is local."""
@@ -139,8 +156,12 @@ class RunRecord(BaseModel):
 
 def read_records(path: Path) -> list[RunRecord]:
     """Read exported runs. One bad line refuses the file, so that an import is never partial."""
+    return parse_records(read_text(path), str(path))
+
+
+def parse_records(text: str, path: str) -> list[RunRecord]:
     records, problems = [], []
-    for number, line in enumerate(read_text(path).split("\n"), start=1):
+    for number, line in enumerate(text.split("\n"), start=1):
         if line.strip():
             try:
                 records.append(RunRecord.model_validate_json(line))
@@ -166,9 +187,9 @@ def _explain(error: ValidationError) -> str:
     return f"not an exported run ({cause}). Write the file with `coreflab runs export`."
 
 
-def lost_runs(path: Path, records: Iterable[RunRecord]) -> str | None:
-    """For `replacing.protect`, before `records` are written over a file."""
-    lost = {run.origin for run in read_records(path)} - {run.origin for run in records}
+def lost_runs(old: Iterable[RunRecord], new: Iterable[RunRecord]) -> str | None:
+    """For `replacing.protect`, before a file of runs is written over."""
+    lost = {run.origin for run in old} - {run.origin for run in new}
     return f"has {len(lost):,} run(s) that would be lost" if lost else None
 
 

@@ -18,7 +18,7 @@ from coreflab.errors import CoreflabError
 from coreflab.parameters import Parameters
 from coreflab.parameters.kernel import current_kernel
 from coreflab.parameters.notebook_file import NotebookFile
-from coreflab.tracking.identity import Draft, code_param, executed_notebook
+from coreflab.tracking.identity import Draft, code_param, copy_modules, executed_notebook
 from coreflab.tracking.naming import identity_tags
 from coreflab.tracking.records import CONFIGURATION, DRAFT, JOB, NAME, given_tags, run_params
 from coreflab.tracking.resources import Usage, environment_tags, measure
@@ -29,6 +29,8 @@ TAGS_VARIABLE = "COREFLAB_RUN_TAGS"
 STREAM_SECONDS = 10
 CODE_ARTIFACT = "code.ipynb"
 """The cells behind a run that no study made, and so has no executed notebook."""
+MODULES_ARTIFACT = "modules"
+"""The user's modules that the notebook imported, laid out as in the workspace."""
 
 _NO_SCORES = ("trainable_parameters", "threshold", "mentions", "_links", "epoch", "updates")
 
@@ -186,6 +188,8 @@ class Run:
         for number, image in enumerate(self._kernel.figures(since=self._first_cell), start=1):
             plots.mkdir(exist_ok=True)
             (plots / f"figure{number}.png").write_bytes(image)
+        if notebook:
+            copy_modules(notebook, self.folder / MODULES_ARTIFACT)
         if JOB not in self._tags:
             notebook = notebook or NotebookFile(CODE_ARTIFACT, self._kernel.cells(), None, {})
             notebook.write(self.folder / CODE_ARTIFACT)
@@ -211,7 +215,7 @@ def start_run(
     """Begin a run with its parameters and tags. `split` is the fingerprint of its data split."""
     params = run_params(parameters, corpus) | ({"split_fingerprint": split} if split else {})
     tags = {**environment_tags(), **json.loads(os.environ.get(TAGS_VARIABLE, "{}"))}
-    tags |= given_tags(parameters)
+    tags |= given_tags(parameters.model_dump())
     return Run(Store(refresh=False), parameters, params, tags)
 
 

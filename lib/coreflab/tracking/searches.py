@@ -35,16 +35,16 @@ class BestTrial:
         def setting(run: RunRecord) -> dict[str, str]:
             return {k: v for k, v in run.params.items() if k not in _NOT_THE_SETTING}
 
-        same_source = record.is_reference == self.trial.is_reference
-        return same_source and not record.is_trial and setting(record) == setting(self.trial)
+        same_owner = record.owner == self.trial.owner
+        return same_owner and not record.is_trial and setting(record) == setting(self.trial)
 
 
 def best_trials(records: Iterable[RunRecord]) -> list[BestTrial]:
     """The winner of each search among `records`. Of a repeated trial, the newest run counts."""
-    searches: dict[tuple[bool, str], dict[str, RunRecord]] = defaultdict(dict)
+    searches: dict[tuple[str, str], dict[str, RunRecord]] = defaultdict(dict)
     for record in sorted(records, key=lambda record: record.start_time):
         if record.is_trial and SEARCH_METRIC in record.tags:
-            searches[record.is_reference, record.params["search"]][record.key] = record
+            searches[record.owner, record.params["search"]][record.key] = record
     winners = []
     for by_key in searches.values():
         trials = list(by_key.values())

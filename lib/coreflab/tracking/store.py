@@ -8,6 +8,7 @@ import socket
 import sqlite3
 import tempfile
 import time
+import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import cache
@@ -48,6 +49,7 @@ from coreflab.tracking.records import (
     PROCESS,
     REFERENCE,
     SEARCH_NAME,
+    YOURS,
     RunRecord,
     lost_runs,
     read_records,
@@ -62,6 +64,7 @@ STORE_ERRORS = (OSError, MlflowException, SQLAlchemyError, sqlite3.Error)
 _PAGE = 1000
 _DEFAULT_EXPERIMENT = "0"
 _IMPORTED_REFERENCE = "coreflab.reference_file"  # on the default experiment: the last file's hash
+_IDENTITY = "coreflab.store"  # there too
 
 
 def preload() -> None:
@@ -161,12 +164,19 @@ class Store:
         return runs_frame(self.runs())
 
     def own_runs(self) -> list[RunRecord]:
-        """Those that are no reference runs, without the seconds that reading these would take."""
+        """The user's own, without the seconds that reading the reference runs would take."""
         # A server does not follow the reference file, and an older one refuses `IS NULL`.
         conditions = [] if is_server(self.uri) else [f"tags.`{FROM_FILE}` IS NULL"]
         with self._trying_to("read"):
             records = self._completed(ViewType.ACTIVE_ONLY, *conditions)
-        return [record for record in records if not record.is_reference]
+        return [record for record in records if record.owner == YOURS]
+
+    def identity(self) -> str:
+        """A random id, by which two archives are known to come from one store."""
+        with self._trying_to("write to"), self._lock():
+            if _IDENTITY not in self.client.get_experiment(_DEFAULT_EXPERIMENT).tags:
+                self.client.set_experiment_tag(_DEFAULT_EXPERIMENT, _IDENTITY, uuid.uuid4().hex)
+            return str(self.client.get_experiment(_DEFAULT_EXPERIMENT).tags[_IDENTITY])
 
     def run(self, run_id: str) -> RunRecord:
         """One completed run, by its id in this store or in the store that made it."""
@@ -189,7 +199,7 @@ class Store:
         if not self.has_artifact(record, name):
             raise CoreflabError(
                 f"Run {record.origin} has no {name}; imported and reference runs come without "
-                f"their files. Repeat it to get them: coreflab rerun {record.origin}"
+                f"most files. Repeat it to get them: coreflab rerun {record.origin}"
             )
         folder = tempfile.mkdtemp(dir=_downloads().name)
         with self._trying_to("read"):
@@ -209,17 +219,19 @@ class Store:
             raise CoreflabError(f"{path} belongs to the store. Export to another file.")
         records = self.runs()
         if not force:
-            protect(path, lambda old: lost_runs(old, records))
+            protect(path, lambda old: lost_runs(read_records(old), records))
         write_records(records, path)
         return len(records)
 
-    def import_runs(self, records: Iterable[RunRecord]) -> int:
-        """Add the runs that the store lacks, and count them."""
+    def import_runs(self, records: Iterable[RunRecord], *, files: Path | None = None) -> int:
+        """Add the runs that the store lacks, and count them. `files` has a folder for each."""
         with self._trying_to("write to"), self._lock():
             missing = _missing(records, present=self.runs())
             for record in tqdm(missing, "Importing", unit="run", leave=False, delay=1):
                 tags, start = {**record.tags, ORIGIN: record.origin}, record.start_time
                 run_id = self.create(record.experiment, record.params, tags, start_time=start)
+                if files:
+                    self.attach(run_id, files / record.origin)
                 self.complete(run_id, record.metrics, end_time=start)
             self.group_trials()
         return len(missing)

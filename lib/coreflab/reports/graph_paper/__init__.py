@@ -55,8 +55,8 @@ def pages(runs: pd.DataFrame, comparer: Comparer) -> Iterator[Page]:
     for cohort in found:
         yield from _pages(usual_and_tuned(main_split(cohort.runs)), cohort)
     found = [cohort for cohort in found if "chain_gae" in set(cohort.runs["model"])]
-    for is_reference in (True, False):
-        if of_source := [c for c in found if c.runs["reference"].iloc[0] == is_reference]:
+    for owner in dict.fromkeys(cohort.runs["owner"].iloc[0] for cohort in found):
+        if of_source := [c for c in found if c.runs["owner"].iloc[0] == owner]:
             main = min(of_source, key=lambda cohort: not _is_on_ecb(cohort))
             parts = list(chain_gae.parts(main, of_source, comparer))
             title = f"chain_gae on {main.title} and elsewhere"
