@@ -1,10 +1,15 @@
-"""Run records with made-up numbers, for testing the store and the report."""
+"""Runs with made-up numbers or chains, for testing the store and the report."""
 
 import itertools
 from types import SimpleNamespace
 
+import numpy as np
+
+from coreflab.corpus import load_corpus
+from coreflab.evaluation.unseen import evaluate, save_result
+from coreflab.parameters import UnseenModelParameters
 from coreflab.reports.graph_paper.published import ENCODERS, PUBLISHED
-from coreflab.tracking import Comparer, RunRecord, scored_runs
+from coreflab.tracking import Comparer, RunRecord, scored_runs, start_run
 from coreflab.tracking.frame import runs_frame
 from coreflab.tracking.records import KEY, REFERENCE, SEARCH_METRIC, run_key
 
@@ -93,3 +98,15 @@ def paper_runs(score, fraction=0.85, metrics=lambda published: {}, seeds=(0,), *
         params = {"encoder": ENCODERS[p.encoder][0], "train_fraction": fraction, **detail}
         logged = bounded(score(p)) | metrics(p)
         yield record(p.model, score(p), metrics=logged, seed=seed, **params, **settings)
+
+
+def log_unseen(model, error, **values):
+    """A real run on the sample, whose response is the key with a share of the mentions moved."""
+    parameters, corpus = UnseenModelParameters(model=model, **values), load_corpus("sample")
+    task, rng = parameters.task(corpus), np.random.default_rng(parameters.seed)
+    key = task.scored.key
+    result = evaluate(np.where(rng.random(len(key)) < error, np.roll(key, 1), key), task)
+    run = start_run(parameters, corpus, split=task.split.fingerprint)
+    save_result(result, run.folder)
+    run.finish(result.logged())
+    return result

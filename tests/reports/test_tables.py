@@ -1,8 +1,6 @@
 import csv
 import io
 import re
-import shutil
-import subprocess
 from pathlib import Path
 
 import pandas as pd
@@ -13,30 +11,15 @@ from coreflab.reports import report_pages
 from coreflab.reports.tables import Table
 from coreflab.tracking.frame import runs_frame
 from coreflab.tracking.records import read_records
+from typeset import compiled, needs_latex
 
 AWKWARD = "=1+1 <b>|*x*_y_ [a](b) $5 & 50% \\input{z} #~^"
-needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 
 
 @pytest.fixture(scope="module")
 def reference_pages():
     records = read_records(Path(__file__).parents[2] / "mlruns" / "reference.jsonl")
     return report_pages(runs_frame(records))
-
-
-def compiled(sources, folder, options=""):
-    """The log of an article with these tables, which fit its pages."""
-    body = "\n\\clearpage\n".join(sources)
-    (folder / "paper.tex").write_text(
-        f"\\documentclass[{options}]{{article}}\\usepackage{{booktabs,graphicx}}\n"
-        f"\\begin{{document}}\n{body}\\end{{document}}\n"
-    )
-    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "paper.tex"]
-    finished = subprocess.run(command, cwd=folder, capture_output=True)
-    log = (folder / "paper.log").read_text(errors="replace")
-    assert finished.returncode == 0, log[-1500:]
-    assert re.findall("Overfull.*|.*too large.*|Missing character.*", log) == []
-    return log
 
 
 def test_text_stays_text_in_every_format():

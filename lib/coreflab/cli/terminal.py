@@ -25,11 +25,18 @@ def print_grid(lines: Sequence[Sequence[str]], numeric: Sequence[bool]) -> None:
     Console(markup=False, emoji=False, highlight=False).print(grid)
 
 
-def print_table(table: "Table") -> None:
-    """A terminal gets the table fitted to its width, and a file or a pipe gets Markdown."""
+def print_table(table: "Table", *, is_wide: bool = False) -> None:
+    """A terminal gets the table fitted to its width, and a file or a pipe gets Markdown.
+
+    A table that `is_wide` is turned for the terminal, so that each of its rows is a column.
+    """
     if not sys.stdout.isatty():
         print(table.markdown())
         return
     print(table.title, end="\n\n")
-    print_grid(*table.cells())
+    lines, numeric = table.cells()
+    if is_wide:
+        print_grid(list(zip(*lines, strict=True)), [False] + [True] * len(table.rows))
+    else:
+        print_grid(lines, numeric)
     print("", *table.notes, sep="\n")

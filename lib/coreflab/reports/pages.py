@@ -32,11 +32,12 @@ class Plot:
     def figure(self) -> Figure:
         return self.draw()
 
-    def save(self, path: Path) -> None:
+    def save(self, path: Path, **metadata: str) -> None:
         """As PNG or PDF, by the ending of `path`."""
         suffix = path.suffix.removeprefix(".")
+        fields = {**_METADATA[suffix], **metadata}
         with rc_context(_FONTS), atomic_path(path) as temporary:
-            self.figure.savefig(temporary, format=suffix, dpi=120, metadata=_METADATA[suffix])
+            self.figure.savefig(temporary, format=suffix, dpi=120, metadata=fields)
 
     def _ipython_display_(self) -> None:
         from IPython.display import Markdown, display

@@ -21,7 +21,7 @@ Column = Callable[[Row], str]
 """Gives a column's cell in a row of the data."""
 
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|~$&#]|(?<![^\W_])_|_(?![^\W_])")
-_NUMERIC = re.compile(rf"[-+<]?\d([-+\d.,% ±/()†‡]|to)*|exact|{NO_VALUE}|{NOT_RUN}|")
+_NUMERIC = re.compile(rf"[-+<]?\d([-+\d.,% ±/()*†‡]|to)*|exact|{NO_VALUE}|{NOT_RUN}|")
 
 
 def number(name: str, form: str = PERCENT) -> Column:
