@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -134,7 +135,7 @@ def _row(
         return asdict(comparer.contrast(terms, view, singletons=singletons))
 
     own, lead = tested((1, runs)), {} if runs is first else tested((1, runs), (-1, first))
-    row |= {f"conll_f1_{end}": own.get(end, math.nan) for end in ("low", "high")}
+    row |= {f"conll_f1_{end}": np.clip(own.get(end, math.nan), 0, 1) for end in ("low", "high")}
     row |= {name: lead.get(name, math.nan) for name in ("difference", "p_value")}
     row |= {f"difference_{end}": lead.get(end, math.nan) for end in ("low", "high")}
     mark = ("*" if row["p_value"] < 0.05 else "") + ("†" if "unpaired" in lead.values() else "")

@@ -43,7 +43,7 @@ _FLOAT = r"""\begin{table*}[tp]
 _GROUPED_FLOAT = r"""%% \usepackage{booktabs,graphicx}
 \begin{table*}[t]
 \centering\small\setlength{\tabcolsep}{3pt}
-\newcommand{\sd}[1]{{\scriptsize$\pm$#1}}
+\def\sd#1{{\scriptsize$\pm$#1}}
 \resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{\begin{tabular}{%(columns)s}
 \toprule
 %(header)s
