@@ -1,25 +1,41 @@
-"""How many of the days that `read_date` claims are right, on the Event StoryLine Corpus 1.5.
+"""How many claimed days are right, on the Event StoryLine Corpus 1.5.
 
-    python benchmarks/dates.py dev.zip
+    python benchmarks/dates.py dev.zip resolved.jsonl
 
-The zip holds the corpus's XML files. Each gold time that has a value is read in its article,
-against the gold date of publication. Its gold days include times such as "3:30 a.m.", whose day
-only the story tells.
+The zip holds the corpus's XML files. First each gold time is given to `read_date`. Then the plain
+texts are resolved, with their gold dates of publication, and each gold event is looked up among
+the rows of events.csv. The second file keeps the resolved texts for the next time.
+
+The gold days include those that only the story tells, such as the day of "3:30 a.m.".
 """
 
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from datetime import date
+from pathlib import Path
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
+from coreflab.corpus import Corpus, load_corpus
 from coreflab.corpus.documents import Document, Mention, MentionInContext, Span
+from coreflab.corpus.files import write_corpus
 from coreflab.features.dates import read_date
+from coreflab.overview.tables import make_tables
 
 _DAY = re.compile(r"(\d{4})-(\d\d?)-(\d\d?)")
 _ATTACHED = re.compile(r"[.,:;]|'s|'ll")
+
+
+@dataclass(frozen=True)
+class GoldArticle:
+    """Each time has its day if it has one. Only the events that lie inside a day are listed."""
+
+    document: Document
+    times: dict[Span, date | None]
+    events: dict[Span, set[date]]
 
 
 def gold_day(value: str) -> date | None:
@@ -44,37 +60,75 @@ def rebuild_text(root: ElementTree.Element) -> tuple[str, dict[str, Span], tuple
     return text, tokens, tuple(sentences.values())
 
 
-def gold_times(path: str) -> Iterator[tuple[MentionInContext, date | None]]:
-    """The times of the dated articles, each with its day if it has one."""
+def gold_articles(path: str) -> Iterator[GoldArticle]:
+    """The articles that have a date of publication."""
     with ZipFile(path) as archive:
         files = {name: archive.read(name) for name in archive.namelist() if name.endswith(".xml")}
     for name, content in files.items():
         root = ElementTree.fromstring(content)
         times = [m for m in root.iterfind("Markables/*[@value]") if m.tag.startswith("TIME")]
-        published = (gold_day(m.attrib["value"]) for m in times if m.get("DCT") == "TRUE")
+        days = {time.attrib["m_id"]: gold_day(time.attrib["value"]) for time in times}
+        published = (days[time.attrib["m_id"]] for time in times if time.get("DCT") == "TRUE")
         if (written := next(filter(None, published), None)) is None:
             continue
         text, tokens, sentences = rebuild_text(root)
-        document = Document(name, text, sentences=sentences, date=str(written))
-        for time in times:
-            spans = sorted(tokens[anchor.attrib["t_id"]] for anchor in time)
-            if spans and time.attrib["value"] and time.get("DCT") != "TRUE":
-                mention = Mention(((spans[0][0], spans[-1][1]),), type="time")
-                yield MentionInContext(document, mention), gold_day(time.attrib["value"])
+        spans = {}
+        for markable in root.iterfind("Markables/*[token_anchor]"):
+            words = sorted(tokens[anchor.attrib["t_id"]] for anchor in markable)
+            spans[markable.attrib["m_id"]] = words[0][0], words[-1][1]
+        stated = [t.attrib["m_id"] for t in times if t.attrib["value"] and t.get("DCT") != "TRUE"]
+        events: dict[Span, set[date]] = {}
+        for link in root.iterfind("Relations/TLINK[@relType='CONTAINS']"):
+            time, event = link[0].attrib["m_id"], link[1].attrib["m_id"]
+            if (day := days.get(time)) and event in spans and event not in days:
+                events.setdefault(spans[event], set()).add(day)
+        document = Document(Path(name).stem, text, sentences=sentences, date=str(written))
+        yield GoldArticle(document, {spans[t]: days[t] for t in stated if t in spans}, events)
 
 
-def main(path: str) -> None:
+def score_times(articles: Sequence[GoldArticle]) -> Counter[str]:
     counts = Counter[str]()
-    for item, gold in gold_times(path):
-        period = read_date(item)
-        claimed = period.first if period and period.first == period.last else None
-        counts["times with a gold day"] += gold is not None
-        counts["of those, given a day"] += gold is not None and claimed is not None
-        counts["days claimed"] += claimed is not None
-        counts["of those, right"] += claimed is not None and claimed == gold
-    for name, count in counts.items():
-        print(f"{name}: {count}")
+    for article in articles:
+        for span, gold in article.times.items():
+            period = read_date(MentionInContext(article.document, Mention((span,), type="time")))
+            claimed = period.first if period and period.first == period.last else None
+            counts["times with a gold day"] += gold is not None
+            counts["times with a gold day, given a day"] += None not in (gold, claimed)
+            counts["days claimed for times"] += claimed is not None
+            counts["days claimed for times, right"] += claimed is not None and claimed == gold
+    return counts
+
+
+def score_events(articles: Sequence[GoldArticle], resolved: Corpus) -> Counter[str]:
+    """A gold event is given the day of the row of the shortest mention that overlaps it."""
+    tables = make_tables(resolved)
+    dated = tables.events.query("date_source == 'sentence' and date_precision == 'day'")
+    days = dict(zip(dated.event_id, dated.date.dt.date, strict=True))
+    mentions = tables.mentions.query("kind == 'event'")
+    counts = Counter[str]()
+    for article in articles:
+        own = list(mentions[mentions.article_id == article.document.id].itertuples())
+        for (start, end), gold in article.events.items():
+            overlapping = (row for row in own if row.start < end and start < row.end)
+            found = min(overlapping, key=lambda row: row.end - row.start, default=None)
+            claimed = days.get(found.event_id) if found else None
+            counts["events with a gold day"] += 1
+            counts["events with a gold day, given a day"] += claimed is not None
+            counts["events with a gold day, given the right day"] += claimed in gold
+    return counts
+
+
+def main(path: str, kept: str) -> None:
+    articles = list(gold_articles(path))
+    if not Path(kept).exists():
+        from coreflab.resolve import resolve
+
+        texts = Corpus("esc", tuple(article.document for article in articles))
+        write_corpus(resolve(texts, cache=False).by_story(), kept)
+    for counts in (score_times(articles), score_events(articles, load_corpus(kept))):
+        for name, count in counts.items():
+            print(f"{name}: {count}")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

@@ -1,7 +1,7 @@
 """`coreflab resolve`."""
 
+import heapq
 import sys
-from collections import Counter
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -24,7 +24,10 @@ from coreflab.cli.corpus import (
 )
 
 if TYPE_CHECKING:
+    from coreflab.overview.stories import Story
     from coreflab.resolve import Resolution
+
+_STORIES_SHOWN, _EVENTS_SHOWN = 3, 8
 
 
 class Given(StrEnum):
@@ -141,24 +144,40 @@ def resolve(
 
 
 def _summary(result: "Resolution") -> str:
-    documents = result.by_story().documents
-    stories = {document.topic for document in documents} - {None}
+    """The counts, and the largest stories with their timelines."""
+    from coreflab.overview import summarise
+
+    corpus = result.by_story()
+    topics = {document.topic for document in corpus.documents} - {None}
     lines = [
-        f"{len(documents):,} document(s)" + (f" on {len(stories):,} topic(s)" if stories else "")
+        f"{len(corpus.documents):,} document(s)"
+        + (f" on {len(topics):,} topic(s)" if topics else "")
     ]
-    if unresolved := sum(document.unresolved is not None for document in documents):
+    if unresolved := sum(document.unresolved is not None for document in corpus.documents):
         lines.append(f"{unresolved:,} of them are unresolved, for their language")
     for kind in ("event", "entity"):
         chains = result.chains(kind)
-        spread = [(len({item.document.id for item in chain}), chain) for chain in chains]
-        shared = [(size, chain) for size, chain in spread if size > 1]
+        shared = sum(len({item.document.id for item in chain}) > 1 for chain in chains)
         lines.append(
             f"{sum(map(len, chains)):,} {kind} mentions in {len(chains):,} chains, "
-            f"{len(shared):,} of them across documents"
+            f"{shared:,} of them across documents"
         )
-        for size, chain in shared[:5]:
-            wordings = Counter(" ".join(item.text.split())[:40] for item in chain).most_common(4)
-            line = f"  {chain[0].mention.chain}: {len(chain):,} in {size:,} documents: "
-            line += ", ".join(text for text, _ in wordings)
-            lines.append("".join(c if c.isprintable() else "?" for c in line))
-    return "\n".join(lines)
+    for story in summarise(corpus).stories[:_STORIES_SHOWN]:
+        if story.main_events:
+            lines += ["", *_timeline(story)]
+    return "\n".join("".join(c if c.isprintable() else "?" for c in line) for line in lines)
+
+
+def _timeline(story: "Story") -> list[str]:
+    """Of a long timeline, the events that articles open with or report most."""
+    main = [event for event in story.timeline if event in story.main_events]
+    shown = heapq.nlargest(_EVENTS_SHOWN, main, key=lambda event: (event.is_news, event.reports))
+    lines = [f"{story.headline} ({story.id}, {len(story.articles):,} article(s))"]
+    for event in sorted(shown, key=main.index):
+        day = str(event.period.first) if event.period else ""
+        when = day[:7] if event.date_precision == "month" else day
+        label = f"Planned: {event.label}" if story.timeline[event] == "planned" else event.label
+        lines.append(f"  {when:10}  {label}")
+    if len(main) > len(shown):
+        lines.append(f"  and {len(main) - len(shown):,} more")
+    return lines

@@ -1,29 +1,36 @@
-"""What an article is called, when it was written, and where its lead ends."""
+"""What an article is called, when it was written, what its lead is, and whether it is a reprint."""
 
 import re
 import textwrap
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
 from coreflab.corpus.documents import Document, Span
 from coreflab.features.dates import article_date
+from coreflab.features.lexical import word_lemma
 
 _SENTENCE = re.compile(r"""\S.*?(?:[.!?]["'\u2019\u201d]?(?=\s+[^\sa-z])|。|$)""", re.MULTILINE)
-_FULL_STOP = re.compile(r"""[.!?。]["'\u2019\u201d)]*$""")
+_FULL_STOP = re.compile(r"""[.!?。]\s?["'\u2019\u201d)]*$""")
 _YEAR = re.compile(r"\b(?:19|20)\d\d\b")
+_CONTENT_WORD = re.compile(r"\w{4,}|\b[A-Z]{2,}\b")
 _DATE_LINE_WORDS = 6
 _HEADLINE_CHARACTERS = 120
-_LINES_ABOVE_THE_LEAD = 3  # a headline, a byline and a date line
+_STEM = 5  # letters, so that "resigns" meets "resignation"
+_EARLY_SENTENCES = 5  # full ones, of which one is the lead
+_LATER_LEAD = 0.6  # how much a sentence's likeness counts, compared with that of the one before
+_REPRINT_SHARE = 0.7  # of an article's letters, in sentences that an earlier one has
 
 
 @dataclass(frozen=True, eq=False)
 class Article:
-    """A document that has sentences. Its lead is its first full sentence and the lines above."""
+    """A document that has sentences. `lead` is the one that tells its news."""
 
     document: Document
     headline: str
     date: date | None
-    lead_end: int
+    lead: Span | None
 
 
 def read_article(document: Document) -> Article:
@@ -31,7 +38,7 @@ def read_article(document: Document) -> Article:
         sentences = tuple(found.span() for found in _SENTENCE.finditer(document.text))
         document = replace(document, sentences=sentences)
     headline = " ".join((document.title or "").split()) or _opening(document) or document.id
-    return Article(document, headline, article_date(document), _lead_end(document))
+    return Article(document, headline, article_date(document), _lead(document))
 
 
 def oldest_first(article: Article) -> tuple[date, str, str, str, str, str]:
@@ -51,13 +58,36 @@ def oldest_first(article: Article) -> tuple[date, str, str, str, str, str]:
     )
 
 
-def _top_sentences(document: Document) -> tuple[Span, ...]:
-    return document.sentences[: _LINES_ABOVE_THE_LEAD + 1]
+def stems(text: str, document: Document) -> set[str]:
+    """The beginnings of the lemmas of the longer words, by which two wordings are compared."""
+    language = "nl" if document.language == "nl" else "en"
+    return {word_lemma(word.lower(), language)[:_STEM] for word in _CONTENT_WORD.findall(text)}
+
+
+def find_originals(articles: Sequence[Article]) -> dict[Article, Article]:
+    """For each article, the earlier one that it reprints, or else itself."""
+    originals: dict[Article, Article] = {}
+    first_printed: dict[str, Article] = {}
+    for article in articles:
+        text = article.document.text
+        sentences = [letters(text[start:end]) for start, end in article.document.sentences]
+        taken = Counter[Article]()
+        for sentence in sentences:
+            taken[first_printed.get(sentence, article)] += len(sentence)
+        source = max(taken, key=taken.__getitem__, default=article)
+        is_reprint = taken[source] >= _REPRINT_SHARE * taken.total()
+        originals[article] = source if is_reprint else article
+        first_printed |= {s: originals[article] for s in sentences if s not in first_printed}
+    return originals
+
+
+def letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text))
 
 
 def _opening(document: Document) -> str:
     """The first sentence that is no date line, cut to the length of a headline."""
-    for start, end in _top_sentences(document):
+    for start, end in document.sentences[:_EARLY_SENTENCES]:
         sentence = document.text[start:end]
         is_date_line = len(sentence.split()) <= _DATE_LINE_WORDS and _YEAR.search(sentence)
         if not is_date_line:
@@ -65,7 +95,21 @@ def _opening(document: Document) -> str:
     return ""
 
 
-def _lead_end(document: Document) -> int:
-    sentences = _top_sentences(document)
-    full = (end for start, end in sentences if _FULL_STOP.search(document.text, start, end))
-    return next(full, sentences[0][1] if sentences else 0)
+def _lead(document: Document) -> Span | None:
+    """The early sentence with an event that is most like the title, unlike an advert or a byline.
+
+    Without a title, it is the first of them that the rest of the text goes on about.
+    """
+    text = document.text
+    triggers = [mention.start for mention in document.mentions if mention.kind == "event"]
+    eventful = [(a, b) for a, b in document.sentences if any(a <= at < b for at in triggers)]
+    full = [span for span in eventful if _FULL_STOP.search(text, *span)]
+    early = (full or eventful)[:_EARLY_SENTENCES]
+
+    def likeness(span: Span) -> float:
+        start, end = span
+        shared = stems(text[start:end], document) & stems(document.title or text[end:], document)
+        amount = len(shared) if document.title else len(shared) > 1
+        return float(amount * _LATER_LEAD ** early.index(span))
+
+    return max(early, key=likeness, default=None)

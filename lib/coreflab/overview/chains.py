@@ -1,12 +1,13 @@
 """A corpus's chains, each with an id and its articles."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
+from typing import Self
 
 from coreflab.corpus.documents import Kind, MentionInContext
-from coreflab.overview.articles import Article
+from coreflab.overview.articles import Article, oldest_first
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +20,16 @@ class Chain:
     id: str
     mentions: list[MentionInContext]
     articles: Counter[Article]
+
+    @classmethod
+    def of(cls, id: str, mentions: Iterable[tuple[Article, MentionInContext]]) -> Self:
+        ordered = sorted(mentions, key=lambda pair: (oldest_first(pair[0]), pair[1].mention.start))
+        return cls(id, [item for _, item in ordered], Counter(article for article, _ in ordered))
+
+    @property
+    def located(self) -> list[tuple[Article, MentionInContext]]:
+        """Each mention with its article."""
+        return list(zip(self.articles.elements(), self.mentions, strict=True))
 
     @property
     def confidence(self) -> float | None:

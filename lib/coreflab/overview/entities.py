@@ -1,24 +1,25 @@
-"""An entity's name, its other names and its type."""
+"""Chains into entities, each with its name, its other names and its type."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-import simplemma
-
-from coreflab.corpus.documents import MentionInContext
-from coreflab.features.names import chain_label, proper_name
+from coreflab.corpus.documents import Decision
+from coreflab.features.names import pronoun
 from coreflab.overview.articles import Article
 from coreflab.overview.chains import Chain, find_chains
-from coreflab.overview.times import is_time, names_a_date
+from coreflab.overview.names import head_name, is_short_for, name_key
 
 _INSIDE_A_SENTENCE = re.compile(r"(?<=[\w,] )\w+")
 
 
 @dataclass(frozen=True, eq=False)
 class Entity:
-    """An entity is named if a mention has a proper name. Otherwise `name` is a description."""
+    """An entity is named if a mention has a proper name. Otherwise `name` is a description.
+
+    Its chain may hold several of the corpus's chains, and then has the id of the largest.
+    """
 
     chain: Chain
     name: str
@@ -27,11 +28,20 @@ class Entity:
     type: str | None
 
 
-def find_entities(articles: Sequence[Article]) -> list[Entity]:
+def find_entities(story_ids: Mapping[Article, str], decisions: Sequence[Decision]) -> list[Entity]:
     """Named entities first, and of those the ones in most articles."""
-    texts = (article.document.text for article in articles)
+    texts = (article.document.text for article in story_ids)
     inner_words = Counter(word for text in texts for word in _INSIDE_A_SENTENCE.findall(text))
-    entities = [_entity(chain, inner_words) for chain in find_chains(articles, "entity")]
+    entities = [_entity(chain, inner_words) for chain in find_chains(list(story_ids), "entity")]
+    named = [entity for entity in entities if entity.is_named]
+    entities = [entity for entity in entities if not entity.is_named]
+    for same in _of_one_name(named, story_ids, decisions):
+        largest = max(same, key=lambda entity: len(entity.chain.mentions))
+        mentions = (pair for entity in same for pair in entity.chain.located)
+        is_alone = len(same) == 1
+        entities.append(
+            largest if is_alone else _entity(Chain.of(largest.chain.id, mentions), inner_words)
+        )
     return sorted(
         entities,
         key=lambda e: (e.is_named, len(e.chain.articles), len(e.chain.mentions)),
@@ -40,26 +50,68 @@ def find_entities(articles: Sequence[Article]) -> list[Entity]:
 
 
 def _entity(chain: Chain, inner_words: Counter[str]) -> Entity:
-    types = Counter(item.mention.type for item in chain.mentions if item.mention.type)
-    commonest_type = max(types, key=types.__getitem__, default=None)
-    named, names = [], Counter[str]()
-    for item in chain.mentions:
-        if name := _name(item, inner_words):
-            named.append(item)
-            names[name] += 1
-    label = chain_label(named or chain.mentions)
-    others = [name for name, _ in names.most_common() if name != label]
-    return Entity(chain, label, bool(named), others, commonest_type)
+    found = [(head_name(item, inner_words), item.mention.type) for item in chain.mentions]
+    names = Counter(name for name, _ in found if name)
+    if names:
+        # Only the names that hold the commonest one compete, so that a stray mention does not win.
+        commonest = max(names, key=names.__getitem__)
+        fuller = [name for name in names if is_short_for(commonest, name)]
+        name = max(fuller, key=lambda name: (len(name_key(name)) > 1, names[name], len(name)))
+    else:
+        wordings = Counter(" ".join(item.text.split()) for item in chain.mentions)
+        name = min(wordings, key=lambda w: (bool(pronoun(w)), -wordings[w], len(w), w))
+    same = [n for n, _ in names.most_common() if is_short_for(n, name) or is_short_for(name, n)]
+    types = Counter(label for own, label in found if label and (own in same or not names))
+    # An unfamiliar name is often typed "other", so any other type counts for more.
+    best = max(types, key=lambda label: (label != "other" or not names, types[label]), default=None)
+    return Entity(chain, name, bool(names), [other for other in same if other != name], best)
 
 
-def _name(item: MentionInContext, inner_words: Counter[str]) -> str | None:
-    """A mention's proper name, unless it is a date or owes its capital to a sentence's start.
+def _of_one_name(
+    entities: Sequence[Entity], story_ids: Mapping[Article, str], decisions: Sequence[Decision]
+) -> list[list[Entity]]:
+    """The entities in groups that have one name in some story, unless a decision parts them.
 
-    `inner_words` counts each spelling inside the corpus's sentences, where a capital means a name.
+    A surname or initials go with the fuller name, if the story has only one that fits.
     """
-    name = None if is_time(item) or item.mention.type == "quantity" else proper_name(item)
-    if name is None or (item.mention.type is None and names_a_date(name)):
-        return None
-    if name.isalpha() and inner_words[name] <= inner_words[name.lower()]:
-        return None if simplemma.is_known(name.lower(), "en") else name
-    return name
+    from scipy.cluster.hierarchy import DisjointSet  # slow to import
+
+    at = {item.place: entity for entity in entities for item in entity.chain.mentions}
+    apart = [(at[d.left], at[d.right]) for d in decisions if not d.is_same and d.pair <= at.keys()]
+    groups = DisjointSet(entities)
+    by_word: dict[tuple[str, str], list[Entity]] = defaultdict(list)
+    for entity in entities:
+        for story in dict.fromkeys(story_ids[article] for article in entity.chain.articles):
+            words = name_key(entity.name)
+            initials = [name_key(name)[0] for name in entity.other_names if name.isupper()]
+            for word in dict.fromkeys([*words[-1:], *initials]):
+                by_word[story, word].append(entity)
+    for alike in by_word.values():
+        for entity in alike:
+            fuller = [other for other in alike if _can_stand_for(entity, other)]
+            if len({name_key(other.name) for other in fuller}) > 1:
+                fuller = []
+            namesakes = [other for other in alike if _have_one_name(entity, other)]
+            for other in [*namesakes, *fuller]:
+                pair = {groups[entity], groups[other]}
+                if not any({groups[left], groups[right]} == pair for left, right in apart):
+                    groups.merge(entity, other)
+    members = defaultdict(list)
+    for entity in entities:
+        members[groups[entity]].append(entity)
+    return list(members.values())
+
+
+def _have_one_name(one: Entity, other: Entity) -> bool:
+    """Types are often wrong, so they part only a person and a place such as "Washington"."""
+    words = name_key(one.name)
+    are_two = len(words) == 1 and {one.type, other.type} == {"person", "place"}
+    return words == name_key(other.name) and not are_two
+
+
+def _can_stand_for(short: Entity, full: Entity) -> bool:
+    is_shorter = len(name_key(short.name)) < len(name_key(full.name))
+    are_people = short.type == full.type == "person"
+    return (
+        is_shorter and (are_people or short.name.isupper()) and is_short_for(short.name, full.name)
+    )

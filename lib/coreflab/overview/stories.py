@@ -1,33 +1,39 @@
 """Articles into stories, and a headline for each."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 
 from coreflab.features.names import name_words
 from coreflab.overview.articles import Article
+from coreflab.overview.chains import Chain
 from coreflab.overview.entities import Entity
 from coreflab.overview.events import Event
-from coreflab.overview.timeline import main_events
+from coreflab.overview.timeline import Role, find_timeline
 
 _SHORTEST_CONTENT_WORD = 4  # letters
 
 
 @dataclass(frozen=True, eq=False)
 class Story:
-    """Articles and events in order of time. `names` counts the mentions of named entities."""
+    """Articles and events in order of time. `names` counts the mentions of named entities.
+
+    `timeline` has the events that belong on the story's timeline, in order, each with its role.
+    """
 
     id: str
     headline: str
     articles: list[Article]
-    events: list[Event] = field(default_factory=list)
-    names: Counter[Entity] = field(default_factory=Counter)
+    events: list[Event]
+    names: Counter[Entity]
+    timeline: dict[Event, Role]
 
     @cached_property
     def main_events(self) -> set[Event]:
-        return main_events(self.events, len(self.articles))
+        """The timeline without its background."""
+        return {event for event, role in self.timeline.items() if role != "background"}
 
     @property
     def first_date(self) -> date | None:
@@ -39,26 +45,30 @@ class Story:
 
 
 def find_stories(
-    articles: Sequence[Article], events: Sequence[Event], entities: Sequence[Entity]
+    story_ids: Mapping[Article, str], events: Sequence[Event], entities: Sequence[Entity]
 ) -> list[Story]:
-    """A story for each topic, the largest first. An event is in the story that has most of it."""
+    """The stories, the largest first. An event is in the story that has most of it."""
     members = defaultdict(list)
-    for article, name in _story_ids(articles, events).items():
+    for article, name in story_ids.items():
         members[name].append(article)
-    stories = [Story(name, _headline(own), own) for name, own in members.items()]
-    story_of = {article: story for story in stories for article in story.articles}
+    events_of = defaultdict(list)
     for event in events:
-        mentions_in = Counter(story_of[article] for article in event.chain.articles.elements())
-        home = max(mentions_in, key=mentions_in.__getitem__)
-        home.events.append(event)
+        mentions_in = Counter(story_ids[article] for article in event.chain.articles.elements())
+        events_of[max(mentions_in, key=mentions_in.__getitem__)].append(event)
+    names: dict[str, Counter[Entity]] = defaultdict(Counter)
     for entity in entities:
         if entity.is_named:
             for article, mentions in entity.chain.articles.items():
-                story_of[article].names[entity] += mentions
+                names[story_ids[article]][entity] += mentions
+    stories = []
+    for name, articles in members.items():
+        own = events_of[name]
+        timeline = find_timeline(own, began=articles[0].date)
+        stories.append(Story(name, _headline(articles), articles, own, names[name], timeline))
     return sorted(stories, key=lambda story: len(story.articles), reverse=True)
 
 
-def _story_ids(articles: Sequence[Article], events: Sequence[Event]) -> dict[Article, str]:
+def find_story_ids(articles: Sequence[Article], events: Sequence[Chain]) -> dict[Article, str]:
     """Articles without a topic are one story if events join them, named after the oldest."""
     ids = {article: article.document.topic or "" for article in articles}
     without_topic = [article for article in articles if not ids[article]]
@@ -67,7 +77,7 @@ def _story_ids(articles: Sequence[Article], events: Sequence[Event]) -> dict[Art
 
         joined = DisjointSet(without_topic)
         for event in events:
-            reporting = [article for article in event.chain.articles if article in joined]
+            reporting = [article for article in event.articles if article in joined]
             for article in reporting[1:]:
                 joined.merge(reporting[0], article)
         names: dict[Article, str] = {}

@@ -15,6 +15,7 @@ from coreflab.atomic import atomic_path, together
 from coreflab.corpus.documents import Corpus, Document, MentionInContext
 from coreflab.corpus.io.cells import guard, one_line
 from coreflab.errors import warn
+from coreflab.overview.articles import letters
 from coreflab.overview.summary import Overview, summarise
 from coreflab.replacing import NOT_OURS, lost_articles, lost_columns, protect
 
@@ -23,15 +24,16 @@ Row = dict[str, Any]
 _COLUMNS = {
     "stories": """story_id headline first_date last_date articles main_events events names
         article_ids""",
-    "events": """event_id story_id story main date date_precision date_source label articles
-        confidence sentence title url participants participant_ids trigger mentions article_ids""",
+    "events": """event_id story_id story main role date date_precision date_source first_reported
+        label reports articles confidence sentence title url participants participant_ids trigger
+        mentions article_ids""",
     "entities": """entity_id name type named other_names stories articles mentions first_date
         last_date confidence headlines story_ids""",
     "mentions": """article_id story_id kind event_id entity_id label text sentence start end date
         confidence""",
     "articles": "article_id story_id story title date url unresolved",
 }
-_DATES = ("date", "first_date", "last_date")
+_DATES = ("date", "first_reported", "first_date", "last_date")
 _NAMES_OF_A_STORY = 8
 _CONTEXT = 300  # characters of a sentence on either side of a mention
 _OPENING = 5000  # characters, in which an article without a title has its headline
@@ -87,7 +89,7 @@ def protect_tables(folder: str | Path, documents: Sequence[Document]) -> None:
 
 def _protect(folder: str | Path, titles: Mapping[str, str], meta_columns: Iterable[str]) -> None:
     """`titles` has, for each article's id, text that holds its title. Ids may be row numbers."""
-    articles = {_cell(name): _letters(title) for name, title in titles.items()}
+    articles = {_cell(name): letters(title) for name, title in titles.items()}
     loss = partial(_loss, articles=articles, meta=[*map(_cell, meta_columns)])
     for path in table_paths(folder):
         protect(path, loss)
@@ -107,13 +109,9 @@ def _loss(path: Path, articles: Mapping[object, str], meta: list[Any]) -> str | 
             if len(row) != len(header) or not (row[0] and row[1]):  # a note beside or below
                 return NOT_OURS
             title = dict(zip(header, row, strict=True)).get("title", "")
-            if row[0] not in articles or _letters(title) not in articles[row[0]]:
+            if row[0] not in articles or letters(title) not in articles[row[0]]:
                 lost_ids.add(row[0])
     return lost_articles(len(lost_ids)) if path.stem == "articles" else None
-
-
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text))
 
 
 def _frame(name: str, rows: Iterable[Row]) -> pd.DataFrame:
@@ -148,27 +146,30 @@ def _story_rows(overview: Overview) -> Iterator[Row]:
 
 
 def _event_rows(overview: Overview) -> Iterator[Row]:
-    """Story by story: the main events in order of time, and then the others."""
+    """Story by story: the timeline, and then the other events."""
     for story in overview.stories:
-        for event in sorted(story.events, key=lambda event: event not in story.main_events):
-            chain, clause = event.chain, event.clause
+        for event in sorted(story.events, key=lambda event: event not in story.timeline):
+            chain = event.chain
             yield {
                 "event_id": chain.id,
                 "story_id": story.id,
                 "story": story.headline,
                 "main": event in story.main_events,
+                "role": story.timeline.get(event),
                 "date": event.period.first if event.period else None,
                 "date_precision": event.date_precision,
                 "date_source": event.date_source,
+                "first_reported": event.first_reported,
                 "label": event.label,
+                "reports": event.reports,
                 "articles": len(chain.articles),
                 "confidence": chain.confidence,
-                "sentence": _sentence(clause.trigger),
+                "sentence": _sentence(event.trigger, marks=("[[", "]]")),
                 "title": event.article.headline,
                 "url": event.article.document.url,
-                "participants": _listed(entity.name for entity in clause.participants),
-                "participant_ids": _listed(entity.chain.id for entity in clause.participants),
-                "trigger": clause.trigger.text,
+                "participants": _listed(entity.name for entity in event.participants),
+                "participant_ids": _listed(entity.chain.id for entity in event.participants),
+                "trigger": event.trigger.text,
                 "mentions": len(chain.mentions),
                 "article_ids": _listed(article.document.id for article in chain.articles),
             }
@@ -266,10 +267,11 @@ def _listed(values: Iterable[str]) -> str:
     return " | ".join(values)
 
 
-def _sentence(item: MentionInContext) -> str:
-    (start, end), mention = item.sentence_span, item.mention
+def _sentence(item: MentionInContext, marks: tuple[str, str] = ("", "")) -> str:
+    (start, end), mention, text = item.sentence_span, item.mention, item.document.text
     start, end = max(start, mention.start - _CONTEXT), min(end, mention.end + _CONTEXT)
-    return " ".join(item.document.text[start:end].split())
+    marked = text[mention.start : mention.end].join(marks)
+    return " ".join(f"{text[start : mention.start]}{marked}{text[mention.end : end]}".split())
 
 
 def _write_csv(frame: pd.DataFrame, path: Path) -> None:

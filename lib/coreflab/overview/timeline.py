@@ -2,53 +2,63 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from datetime import date, timedelta
+from typing import Literal
 
-from coreflab.corpus.documents import Span
-from coreflab.overview.articles import Article
-from coreflab.overview.clauses import SAYING
+from coreflab.overview.articles import stems
 from coreflab.overview.events import Event
 
-_EMPTY_VERBS = frozenset({"is", "are", "was", "were", "be", "been", "has", "have", "had"})
-_SHORTEST_LABEL = 3  # words
-_PER_STORY, _PER_ARTICLE = 2, 2  # how many events a timeline has room for
-_LEAD_BONUS, _DATE_BONUS = 2, 1  # each counts as this many more articles that report the event
+Role = Literal["news", "planned", "background"]
+_LONG_BEFORE = timedelta(90)  # a story's first article
+_SAME_WORDING = 0.5  # the share of the shorter label's words that the other has
 
 
-def main_events(events: Sequence[Event], articles: int) -> set[Event]:
-    """The news in each article's lead, and then the most reported events while there is room.
+def find_timeline(events: Sequence[Event], *, began: date | None) -> dict[Event, Role]:
+    """The main event of each lead, and each event that is asserted with a date of its own.
 
-    Speech is left out, and so is an event that the label of a chosen one tells already.
+    Where the resolver has missed that two of them are one, the better told stands for both.
     """
-    candidates = sorted(filter(_could_be_main, events), key=_importance, reverse=True)
-    news: dict[Article, Event] = {}
-    for event in candidates:
-        if event.first_article in event.leads:
-            news.setdefault(event.first_article, event)
-
-    chosen: set[Event] = set()
-    told: dict[str, list[Span]] = defaultdict(list)
-    for event in [*news.values(), *candidates]:
-        start, end = event.clause.span
-        spans = told[event.article.document.id]
-        if not any(start < other_end and other_start < end for other_start, other_end in spans):
-            chosen.add(event)
-            spans.append((start, end))
-        if len(chosen) == _PER_STORY + _PER_ARTICLE * articles:
-            break
-    return chosen
+    roles = {event: role for event in events if (role := _role(event, began))}
+    chosen: list[Event] = []
+    for event in sorted(roles, key=_merit, reverse=True):
+        if not any(_tells_the_same(event, other) for other in chosen):
+            chosen.append(event)
+    return {event: roles[event] for event in events if event in chosen}
 
 
-def _could_be_main(event: Event) -> bool:
-    verb = event.clause.trigger.text.lower().partition(" ")[0]
-    says_something = (
-        verb not in SAYING | _EMPTY_VERBS and len(event.label.split()) >= _SHORTEST_LABEL
+def _role(event: Event, began: date | None) -> Role | None:
+    told, period, written = event.told, event.period, event.article.date
+    is_ahead = told.form == "future" or bool(period and written and period.first > written)
+    is_deed = told.is_asserted and not (told.is_speech or told.is_empty)
+    is_dated_deed = is_deed and told.date_words and (is_ahead or told.form == "past")
+    if not (event.is_news or is_dated_deed):
+        return None
+    if is_ahead:
+        return "planned"
+    if period and began and period.last < began - _LONG_BEFORE:
+        return "background"
+    return "news" if event.is_news or event.date_precision != "year" else None
+
+
+def _merit(event: Event) -> tuple[bool, ...]:
+    return (
+        event.told.form == "past",
+        event.date_precision == "day" and event.date_source == "sentence",
+        event.is_news,
     )
-    return says_something and (bool(event.leads) or len(event.chain.articles) > 1)
 
 
-def _importance(event: Event) -> tuple[bool, int, int]:
-    """Ties go to the earlier trigger, as news is told most important first."""
-    reports = len(event.chain.articles) + _LEAD_BONUS * len(event.leads)
-    if event.date_source == "sentence":
-        reports += _DATE_BONUS
-    return event.clause.is_statement, reports, -event.clause.trigger.mention.start
+def _tells_the_same(event: Event, other: Event) -> bool:
+    if not (
+        event.period
+        and other.period
+        and other.period.holds(event.period) | event.period.holds(other.period)
+    ):
+        return False
+    if (
+        event.article is other.article
+        and event.trigger.sentence_span == other.trigger.sentence_span
+    ):
+        return True
+    mine, theirs = (stems(each.label, each.article.document) for each in (event, other))
+    return len(mine & theirs) > _SAME_WORDING * min(len(mine), len(theirs))

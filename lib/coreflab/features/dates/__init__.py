@@ -1,7 +1,7 @@
 """The day on which an article was written, and the days that its mentions of time mean."""
 
 from coreflab.features.dates.periods import Period
-from coreflab.features.dates.reading import is_told_as_past, read_date
+from coreflab.features.dates.reading import find_dates, is_quoted, read_date
 from coreflab.features.dates.wording import is_calendar_word, weekday
 from coreflab.features.dates.writing import article_date, days_of_writing
 
@@ -9,8 +9,9 @@ __all__ = [
     "Period",
     "article_date",
     "days_of_writing",
+    "find_dates",
     "is_calendar_word",
-    "is_told_as_past",
+    "is_quoted",
     "read_date",
     "weekday",
 ]

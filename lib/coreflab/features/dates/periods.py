@@ -28,6 +28,13 @@ class Period:
     def of_day(cls, day: date, later: int = 0) -> Self:
         return cls(day + timedelta(later), day + timedelta(later))
 
+    @property
+    def days(self) -> int:
+        return (self.last - self.first).days + 1
+
+    def holds(self, other: "Period") -> bool:
+        return self.first <= other.first and other.last <= self.last
+
     def days_from(self, day: date) -> int:
         """How far away it is: 0 if it holds the day."""
         return max((self.first - day).days, (day - self.last).days, 0)

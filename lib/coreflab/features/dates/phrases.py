@@ -43,13 +43,11 @@ class DatePhrase:
         return (self.days_ahead, self.step, self.unit) != (None, None, None)
 
 
-def find_phrase(sentence: str, span: Span, wording: Wording) -> DatePhrase | None:
-    """The one date that the words at `span` are part of. A range or a list of dates is none."""
+def find_phrases(sentence: str, wording: Wording) -> list[DatePhrase]:
+    """All that may be dates, in reading order."""
     patterns = _patterns(wording)
-    # Clock times are blanked, so that their digits are neither days nor years.
-    text = patterns.clock.sub(lambda found: " " * len(found[0]), sentence)
     phrases: list[DatePhrase] = []
-    for found in patterns.part.finditer(text):
+    for found in patterns.part.finditer(patterns.without_clocks(sentence)):
         parts = _parts(found, wording)
         if not parts or (found["alone"] and not _is_year(found, patterns)):
             continue
@@ -57,7 +55,13 @@ def find_phrase(sentence: str, span: Span, wording: Wording) -> DatePhrase | Non
             phrases.append(DatePhrase(*found.span()))
         phrases[-1].end = found.end()
         vars(phrases[-1]).update(parts)
+    return phrases
 
+
+def find_phrase(sentence: str, span: Span, wording: Wording) -> DatePhrase | None:
+    """The one date that the words at `span` are part of. A range or a list of dates is none."""
+    patterns = _patterns(wording)
+    text, phrases = patterns.without_clocks(sentence), find_phrases(sentence, wording)
     own = [phrase for phrase in phrases if phrase.start < span[1] and span[0] < phrase.end]
     if len(own) != 1:
         return None
@@ -100,6 +104,10 @@ class _Patterns:
         self.not_after = compiled(rf"\b(?:{wording.not_after})\s+")
         self.not_before = compiled(rf"\s+(?:{wording.not_before})\b")
         self.no_year_after = compiled(rf"\b(?:{wording.no_year_after})\.?\s+$|[a-z]{{2}}(?<!mid)-$")
+
+    def without_clocks(self, sentence: str) -> str:
+        """Clock times are blanked, so that their digits are neither days nor years."""
+        return self.clock.sub(lambda found: " " * len(found[0]), sentence)
 
 
 _patterns = cache(_Patterns)

@@ -5,9 +5,9 @@ import re
 from collections.abc import Sequence
 from datetime import date, timedelta
 
-from coreflab.corpus.documents import MentionInContext, Span
+from coreflab.corpus.documents import Document, Mention, MentionInContext, Span
 from coreflab.features.dates.periods import Period
-from coreflab.features.dates.phrases import DatePhrase, find_phrase
+from coreflab.features.dates.phrases import DatePhrase, find_phrase, find_phrases
 from coreflab.features.dates.tense import Tense, tense_at
 from coreflab.features.dates.wording import WORDINGS
 from coreflab.features.dates.writing import days_of_writing, latest_day_anywhere
@@ -36,7 +36,7 @@ def read_date(item: MentionInContext, *, language: str | None = None) -> Period 
         is_whole = phrase.day is not None or (phrase.weekday, phrase.days_ahead) == (None, None)
         return Period.of(phrase.year, phrase.month, phrase.day) if is_whole else None
 
-    if phrase.days_ahead is not None and phrase.day is None and _is_quoted(item):
+    if phrase.days_ahead is not None and phrase.day is None and is_quoted(item):
         return None  # a speaker's "today" is seldom the writer's
 
     tense = tense_at(sentence, (phrase.start, phrase.end), language)
@@ -55,12 +55,16 @@ def read_date(item: MentionInContext, *, language: str | None = None) -> Period 
     return None if is_in_other_year and not is_recent else period
 
 
-def is_told_as_past(item: MentionInContext) -> bool:
-    """Whether a mention stands in a clause such as "voted", and not "is expected to vote"."""
-    return tense_at(*_in_sentence(item), item.document.language or "en") is Tense.PAST
+def find_dates(document: Document, sentence: Span) -> dict[Span, Period | None]:
+    """Where a sentence has dates, marked as mentions or not, and what `read_date` makes of them."""
+    wording = WORDINGS.get(document.language or "en")
+    start, end = sentence
+    phrases = find_phrases(document.text[start:end], wording) if wording else []
+    spans = [(start + phrase.start, start + phrase.end) for phrase in phrases]
+    return {span: read_date(MentionInContext(document, Mention((span,)))) for span in spans}
 
 
-def _is_quoted(item: MentionInContext) -> bool:
+def is_quoted(item: MentionInContext) -> bool:
     """Whether a quotation is open in the mention's paragraph."""
     text, start = item.document.text, item.mention.start
     return len(_QUOTE.findall(text, text.rfind("\n", 0, start) + 1, start)) % 2 == 1

@@ -39,16 +39,16 @@ class Tense(Enum):
         return Tense(f"likely{self.value}") if self.is_sure else self
 
 
-_PLANNED = """scheduled|due|expected|set|slated|planned|anticipated|poised|supposed|meant|going
+PLANNED = """scheduled|due|expected|set|slated|planned|anticipated|poised|supposed|meant|going
     |forecast|projected|predicted|likely|rescheduled|booked"""
-_PAST_FORM = r"""(?-i:[a-z]+[a-df-z]ed|agreed|freed)|began|begun|became|bought|broke|brought|built
+PAST_FORM = r"""(?-i:[a-z]+[a-df-z]ed|agreed|freed)|began|begun|became|bought|broke|brought|built
     |came|caught|chose|drew|drove|fell|felt|fled|flew|fought|found|gave|given|got|grew|heard|held
     |hit|kept|knew|led|left|lost|made|met|paid|quit|ran|rose|sank|saw|seen|sent|shook|shot|sold
     |sought|spent|spoke|stole|stood|struck|swept|sworn|taken|threw|told|took|tore|went|withdrew
     |won|woke|wrote|born|blew|beat|sat|slid|overthrew|upheld|underwent|shut|sunk|broken
     |fallen|gone|done|stolen|thrown|written|chosen|driven|beaten|risen|flown|withdrawn|spoken"""
 _ADVERB = r"(?:(?:not|also|now|still|then|never|already|\w+ly)_)*"
-_PASSIVE = rf"(?:_{_ADVERB}(?:\w+_)?(?:be|get|remain|stay|have)_{_ADVERB}(?:{_PAST_FORM}))?"
+_PASSIVE = rf"(?:_{_ADVERB}(?:\w+_)?(?:be|get|remain|stay|have)_{_ADVERB}(?:{PAST_FORM}))?"
 
 # A group is named after its tense, but for these. An `adjective` is passed over. An `opening`
 # starts a clause, and so does `speech`, which is itself past. A `participle` is past, unless it
@@ -56,28 +56,28 @@ _PASSIVE = rf"(?:_{_ADVERB}(?:\w+_)?(?:be|get|remain|stay|have)_{_ADVERB}(?:{_PA
 _VERBS = {
     "en": compiled(
         rf"""\b(?:
-        (?P<likelyfuture>(?:(?:was|were|had_been)_{_ADVERB}(?:(?:{_PLANNED})_(?:to|for)|to)
+        (?P<likelyfuture>(?:(?:was|were|had_been)_{_ADVERB}(?:(?:{PLANNED})_(?:to|for)|to)
             |(?:agreed|promised|vowed|pledged|threatened|ordered|summoned|planned|intended|hoped)_to
             |would|could(?!_not)|(?-i:may)|might|should|can|must){_PASSIVE}(?!_have)
             |postponed|adjourned|begins|starts|opens|ends|resumes|expires|closes|goes|takes|kicks
             |meets|arrives|upcoming|next(?=_(?:court|hearing|meeting|session|round|match|game))
             |(?:is|are)_(?:being_held|meeting|voting|holding|leaving|coming))
         |(?P<future>(?:will|shall|won't|(?<=')ll
-            |(?:(?:is|are|been)_{_ADVERB})?(?<!than\ )(?<!as\ )(?:{_PLANNED})
+            |(?:(?:is|are|been)_{_ADVERB})?(?<!than\ )(?<!as\ )(?:{PLANNED})
                 _(?:to(?<!due\ to)|for|on|back|in(?=_court))
             |(?:is|are)_{_ADVERB}(?:to|due(?:_to)?|expected)|due_to(?=_(?:be|begin|start|appear)\b)
             |(?:plans?|planning|intends?|hopes?|aims?|expects?|preparing)_to){_PASSIVE})
-        |(?P<adjective>(?:the|an?|his|its|their|of|for|with|by)_{_ADVERB}(?:{_PAST_FORM})
-            |(?<=-)(?:{_PAST_FORM})|hundred|united|sacred|hatred)
+        |(?P<adjective>(?:the|an?|his|its|their|of|for|with|by)_{_ADVERB}(?:{PAST_FORM})
+            |(?<=-)(?:{PAST_FORM})|hundred|united|sacred|hatred)
         |(?P<speech>said(?!\s*(?:\w+day|on|in|at|last|late|early|earlier|this|during|\w+\.?_\d+)\b)
             |told_\w+(?=_the\b)|(?:told_\w+|announced|confirmed|warned)(?=_(?:he|she|it|they)\b))
         |(?P<opening>says?|that|which|who|because|although|though|while|when|where|but|if|whether)
-        |(?P<likelypast>had_{_ADVERB}(?:been_)?(?:{_PAST_FORM})
+        |(?P<likelypast>had_{_ADVERB}(?:been_)?(?:{PAST_FORM})
             |(?:is|are)_{_ADVERB}(?:accused|charged|suspected|alleged|believed))
-        |(?P<past>(?:was|were|did|has|have)(?:n't)?_{_ADVERB}(?:been_)?(?:{_PAST_FORM})(?!_to\b)
+        |(?P<past>(?:was|were|did|has|have)(?:n't)?_{_ADVERB}(?:been_)?(?:{PAST_FORM})(?!_to\b)
             |was|were|had|did|said|wasn't|didn't|weren't)
-        |(?P<unknown>(?:is|are|be|being)(?:_{_ADVERB}(?:{_PAST_FORM}))?)
-        |(?P<participle>{_PAST_FORM})
+        |(?P<unknown>(?:is|are|be|being)(?:_{_ADVERB}(?:{PAST_FORM}))?)
+        |(?P<participle>{PAST_FORM})
         )\b"""
     ),
     "nl": compiled(

@@ -145,7 +145,7 @@ def _stories(overview: Overview, mentions: _MentionRows) -> Iterator[dict[str, A
 
 def _event(event: Event, mentions: _MentionRows, *, is_main: bool) -> EventRow:
     return EventRow(
-        mention=mentions.position(event.clause.trigger),
+        mention=mentions.position(event.trigger),
         label=event.label,
         date=_iso(event.period.first if event.period else None),
         date_precision=event.date_precision,
