@@ -189,7 +189,7 @@ def test_resolve_needs_no_workspace_and_leaves_only_its_output(
     for name, word in (("a", "earthquake"), ("b", "quake")):
         (tmp_path / f"{name}.txt").write_text(f"A strong {word} struck northern Chile on Tuesday.")
     command = installed.command, "resolve", ".", "--fast", "--html", "chains.html"
-    assert "2 in 2 documents: earthquake, quake" in run(*command, cwd=tmp_path).stdout
+    assert "**struck** northern Chile" in run(*command, cwd=tmp_path).stdout
     assert {path.name for path in tmp_path.iterdir()} == {"a.txt", "b.txt", "chains.html"}
     assert (user_cache / "coreflab").is_dir() and not list(user_cache.rglob("*.npz"))
 

@@ -6,9 +6,7 @@ import pytest
 
 from coreflab.corpus import Corpus, Document, load_corpus
 from coreflab.overview import summarise
-from marked_articles import CARMAKERS, article
-
-LAM = "[Carrie Lam|lam|person] is in town. "
+from marked_articles import article
 
 
 def event(marked, **fields):
@@ -20,29 +18,16 @@ def event(marked, **fields):
 @pytest.mark.parametrize(
     ("marked", "label"),
     [
-        ("[Police] did not {fire|it} on [us], Bo said.", "Police did not fire on us"),
-        ("On [Monday], [a ferry] {sank|it} in [fog] after it {left}.", "A ferry sank in fog"),
-        ("[A ferry] {sank|it} on [Monday] near [Lima].", "A ferry sank near Lima"),
-        ("[Crews] {fought|it} [it] for [two hours||time].", "Crews fought it for two hours"),
-        (LAM + "[She|lam] {withdrew|it} [[her|lam] *bill].", "She [Carrie Lam] withdrew her bill"),
-        (LAM + "[[Her|lam] *cabinet] {met|it}.", "Her [Carrie Lam] cabinet met"),
-        (LAM + "[Crowds] {booed|it} [her|lam] at [work].", "Crowds booed her [Carrie Lam] at work"),
-        ("[Lima|lima] is dry. [It|lima] {flooded|it}.", "It [Lima] flooded"),
-        ("[Lima|lima] is dry. [A storm] {lost|it} [[its|lima] *force].", "A storm lost its force"),
-        ("[The *mayor of [Lima, [Peru]]] {resigned|it}.", "The mayor of Lima, Peru resigned"),
-        ("[Ana Roe], [the mayor], {resigned|it}.", "Ana Roe … resigned"),
-        ("[[Ana Roe], who {leads|it} [the firm],] {left}.", "Ana Roe … leads the firm"),
-        ("[Crews] {saved} [six men] and {landed|it} in [Lima].", "Crews … landed in Lima"),
-        ("[Ana] {said} [Bo] {fell} and {died|it}.", "Died"),
-        ("[Police] {said} [two men] were {held|it}.", "Two men were held"),
-        ("[A quake] {hit} [Lima], {killing|it} [five people].", "Killing five people"),
-        ("[The {fall|it} of [Lima]] was quick; nobody knew.", "The fall of Lima was quick"),
-        ('"[We] {won|it}, and that is that," he said.', "We won"),
-        ("A ferry {sank|it} in fog, they say.", "A ferry sank in fog"),
-        ("[Ana] {won|it} " + "very " * 30 + "easily.", "Ana won " + "very " * 10 + "…"),
+        ("[Police] did not {fire|it} on [us], Bo said.", "Police did not **fire** on us, Bo said"),
+        ("On 4 May 2019, a ferry {sank|it} in\tfog.", "A ferry **sank** in fog"),
+        ("[Lima|lima] is dry. [It|lima] {flooded|it}.", "It **flooded**"),
+        ('"[We|eu] {won|it}," [the EU|eu] said.', '"We **won**," the EU said'),
+        ("Ana {won|it} " + "very " * 8 + "easily, " + "so " * 50,
+         "Ana **won** " + "very " * 8 + "easily …"),
+        ("Ana" + " too" * 90 + " {won|it}.", "…" + " too" * 49 + " **won**"),
     ],
 )  # fmt: skip
-def test_a_label_is_the_clause_with_its_participants(marked, label):
+def test_a_label_is_the_sentence_with_its_trigger_marked(marked, label):
     assert event(marked).label == label
 
 
@@ -53,7 +38,6 @@ def test_a_label_is_the_clause_with_its_participants(marked, label):
         ("[Yesterday], [it] {sank|it}.", "2020-01-07", "day", "sentence"),
         ("[Yesterday] [Ana] {said} [she] will {go|it}.", "2020-01-08", "day", "article"),
         ("[It] will {sail|it} on [Monday].", "2020-01-13", "day", "sentence"),
-        ("[Ana] {left|it}. [Bo] will {leave|it} on [Monday].", "2020-01-08", "day", "article"),
         ("[Ana] {announced|it} [it] would {sail} on [Friday].", "2020-01-08", "day", "article"),
         ("[It] {sank|it} at [1830 GMT||time] on [Tuesday].", "2020-01-07", "day", "sentence"),
         ("[It] will {sail|it} [today].", "2020-01-08", "day", "sentence"),
@@ -82,26 +66,6 @@ def test_without_the_articles_date_only_a_full_date_counts():
     assert event("[It] {sank|it} on [Monday].").period is None
     assert str(event("[It] {sank|it} on [3 May 2019].").period.first) == "2019-05-03"
     assert str(event("June 5, 2019\n\n[It] {sank|it} on [Monday].").period.first) == "2019-06-03"
-
-
-def test_a_timeline_has_the_news_in_order_and_no_speech():
-    story = summarise(CARMAKERS).stories[0]
-    assert [(str(e.period.first), e.label) for e in story.events if e in story.main_events] == [
-        ("2019-04-26", "Talks with its lenders collapsed"),
-        ("2019-04-30", "Norvane Motors filed for bankruptcy protection"),
-        ("2019-09-06", "Calder Automotive bought Norvane's last plant"),
-    ]
-
-
-def test_every_articles_news_is_on_a_crowded_timeline():
-    background = " ".join(f"[The firm] {{made|old{n}}} [part {n}]." for n in range(20))
-    articles = (
-        article(str(n), f"[Ana] {{won|new{n}}} [round {n}]. {background}", topic="t")
-        for n in range(4)
-    )
-    (story,) = summarise(Corpus("crowded", tuple(articles))).stories
-    main = {event.chain.id for event in story.main_events}
-    assert main >= {"new0", "new1", "new2", "new3"} and len(main) == 10
 
 
 def test_without_topics_shared_events_make_the_stories():

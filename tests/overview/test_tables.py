@@ -45,14 +45,15 @@ def test_what_happened_in_a_story_in_order(tables, tmp_path):
     assert story["headline"] == "Norvane Motors files for bankruptcy"
     assert [story[c] for c in ("first_date", "last_date")] == ["2019-05-01", "2019-09-09"]
     events = rows(tmp_path / "new/events.csv")
-    assert [(e["main"], e["date"], e["articles"]) for e in events[:4]] == [
-        ("True", "2019-04-26", "2"),
-        ("True", "2019-04-30", "2"),
-        ("True", "2019-09-06", "1"),
-        ("False", "1931-01-01", "1"),
+    assert [(e["main"], e["role"], e["date"], e["first_reported"]) for e in events[:5]] == [
+        ("False", "background", "1931-01-01", "2019-05-02"),
+        ("True", "news", "2019-04-26", "2019-05-01"),
+        ("True", "news", "2019-04-30", "2019-05-01"),
+        ("True", "news", "2019-09-06", "2019-09-09"),
+        ("False", "", "2019-05-01", "2019-05-01"),
     ]
-    filing = events[1]
-    assert filing["participants"] == "Norvane Motors | bankruptcy protection"
+    filing = events[2]
+    assert (filing["participants"], filing["articles"]) == ("Norvane Motors", "2")
     assert filing["sentence"].endswith("with its lenders collapsed.")
     assert (filing["url"], filing["confidence"]) == ("https://example.org/wire", "0.8")
 

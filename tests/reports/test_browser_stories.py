@@ -24,6 +24,7 @@ def test_it_opens_on_the_largest_story_with_its_dates(page, browse):
 
 def test_a_timeline_has_the_events_of_the_tables_and_the_articles_in_order(page, browse):
     events = make_tables(CARMAKERS).events.query("story_id == 'bankruptcy'")
+    events = events.assign(label=events["label"].str.replace("**", ""))
     browse(CARMAKERS)
     assert texts(page, ".timeline .label") == events.query("main")["label"].tolist()
     assert texts(page, ".timeline .report bdi") == [

@@ -2,6 +2,9 @@
 
 import heapq
 import sys
+import textwrap
+from collections import Counter
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -28,6 +31,7 @@ if TYPE_CHECKING:
     from coreflab.resolve import Resolution
 
 _STORIES_SHOWN, _EVENTS_SHOWN = 3, 8
+_WIDTH = 100
 
 
 class Given(StrEnum):
@@ -148,11 +152,9 @@ def _summary(result: "Resolution") -> str:
     from coreflab.overview import summarise
 
     corpus = result.by_story()
-    topics = {document.topic for document in corpus.documents} - {None}
-    lines = [
-        f"{len(corpus.documents):,} document(s)"
-        + (f" on {len(topics):,} topic(s)" if topics else "")
-    ]
+    topics = Counter(document.topic for document in corpus.documents if document.topic)
+    on_topics = f" on {len(topics):,} topic(s)" if topics else ""
+    lines = [f"{len(corpus.documents):,} document(s){on_topics}"]
     if unresolved := sum(document.unresolved is not None for document in corpus.documents):
         lines.append(f"{unresolved:,} of them are unresolved, for their language")
     for kind in ("event", "entity"):
@@ -162,9 +164,10 @@ def _summary(result: "Resolution") -> str:
             f"{sum(map(len, chains)):,} {kind} mentions in {len(chains):,} chains, "
             f"{shared:,} of them across documents"
         )
-    for story in summarise(corpus).stories[:_STORIES_SHOWN]:
-        if story.main_events:
-            lines += ["", *_timeline(story)]
+    largest = {topic for topic, _ in topics.most_common(_STORIES_SHOWN)}
+    documents = tuple(d for d in corpus.documents if d.topic in largest or not topics)
+    for story in summarise(replace(corpus, documents=documents)).stories[:_STORIES_SHOWN]:
+        lines += ["", *_timeline(story)]
     return "\n".join("".join(c if c.isprintable() else "?" for c in line) for line in lines)
 
 
@@ -175,9 +178,12 @@ def _timeline(story: "Story") -> list[str]:
     lines = [f"{story.headline} ({story.id}, {len(story.articles):,} article(s))"]
     for event in sorted(shown, key=main.index):
         day = str(event.period.first) if event.period else ""
-        when = day[:7] if event.date_precision == "month" else day
+        when = {"year": day[:4], "month": day[:7]}.get(event.date_precision or "", day)
+        when += "~" if event.date_source == "article" or event.date_precision == "week" else ""
         label = f"Planned: {event.label}" if story.timeline[event] == "planned" else event.label
-        lines.append(f"  {when:10}  {label}")
+        lines += textwrap.wrap(
+            label, _WIDTH, initial_indent=f"  {when:12}", subsequent_indent=" " * 14
+        )
     if len(main) > len(shown):
         lines.append(f"  and {len(main) - len(shown):,} more")
     return lines

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from coreflab.corpus.documents import Document, Span
-from coreflab.features.dates import article_date
+from coreflab.features.dates import Period, article_date
 from coreflab.features.lexical import word_lemma
 
 _SENTENCE = re.compile(r"""\S.*?(?:[.!?]["'\u2019\u201d]?(?=\s+[^\sa-z])|。|$)""", re.MULTILINE)
@@ -31,6 +31,10 @@ class Article:
     headline: str
     date: date | None
     lead: Span | None
+
+    @property
+    def day(self) -> Period | None:
+        return Period.of_day(self.date) if self.date else None
 
 
 def read_article(document: Document) -> Article:

@@ -2,41 +2,39 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
 from coreflab.corpus.documents import MentionInContext, Span
 from coreflab.features.dates import Period
 from coreflab.features.names import pronoun
-from coreflab.overview.articles import Article, find_originals, letters, stems
+from coreflab.overview.articles import Article, find_originals
 from coreflab.overview.chains import Chain
 from coreflab.overview.entities import Entity
-from coreflab.overview.triggers import Trigger, read_triggers
+from coreflab.overview.triggers import NEWS_DAYS, Trigger, read_triggers
 
-DateSource = Literal["sentence", "article"]
 _DAYS_IN = {"day": 1, "week": 7, "month": 31}
-_NEWS_DAYS = 7  # for which an event is news
-_WORDS_BEFORE, _WORDS_AFTER = 28, 18  # of its trigger, that a label has room for
-_PAUSE = re.compile(r"[,;:](?=\s)|\s[\u2013\u2014(]|\s(?=(?:after|while|which|but|because)\b)")
+_BEFORE, _AFTER = 200, 130  # characters of a label on either side of its trigger
+_UP_TO_A_PAUSE = re.compile(r".{30,}(?=[,;:]\s|\s[\u2013\u2014(]|\s(?:after|while|which)\b)|.*\s")
 
 
 @dataclass(frozen=True, eq=False)
 class Event:
     """The mentions of a chain that have one date. `told` is the one that is shown.
 
-    The period is the one that its sentence gives, or else the day of its article.
+    The period is the one that its sentence gives, or else the day of its first article.
     """
 
     chain: Chain
     told: Trigger
-    label: str
+    label: str  # its sentence, with the trigger between ** and **
     participants: list[Entity]
     period: Period | None
-    date_source: DateSource | None
+    date_source: Literal["sentence", "article"] | None
     is_news: bool  # whether it is the main event of an article's lead
-    reports: int  # its articles, in which one and its reprints count once
+    reports: int  # its articles, of which one and its reprints count once
 
     @property
     def trigger(self) -> MentionInContext:
@@ -57,188 +55,97 @@ class Event:
         return next((name for name, most in _DAYS_IN.items() if self.period.days <= most), "year")
 
 
-@dataclass
-class _Part:
-    """Mentions of one chain. The first gave the period: its sentence, or its article's day."""
-
-    period: Period | None
-    triggers: list[Trigger] = field(default_factory=list)
-
-    def is_news_in(self, article: Article) -> bool:
-        if self.period is None or article.date is None:
-            return True
-        return self.period.days <= _NEWS_DAYS >= self.period.days_from(article.date)
-
-
 def find_events(
     articles: Sequence[Article], chains: Sequence[Chain], entities: Sequence[Entity]
 ) -> list[Event]:
     """The events in order of time, and those of one day as they were reported."""
     originals = find_originals(articles)
-    triggers: dict[tuple[Article, int], Trigger] = {}  # by identity, as equal mentions may repeat
-    news: set[Trigger] = set()
-    for article in articles:
-        own = read_triggers(article)
-        triggers |= {(article, id(trigger.item.mention)): trigger for trigger in own}
-        if originals[article] is not article:
-            own = _without_repeats(own, originals[article])
-        if main := _main_trigger([t for t in own if t.item.sentence_span == article.lead]):
-            news.add(main)
-    names: dict[Article, list[tuple[MentionInContext, Entity]]] = defaultdict(list)
+    # By identity, since equal mentions may repeat.
+    triggers = {(t.article, id(t.item.mention)): t for t in read_triggers(originals)}
+    names: dict[tuple[Article, Span], dict[Entity, int]] = defaultdict(dict)
     for entity in entities:
-        for article, item in entity.chain.located if entity.is_named else ():
-            names[article].append((item, entity))
+        for article, item in entity.chain.located:
+            if entity.is_named and not pronoun(item.text):
+                names[article, item.sentence_span].setdefault(entity, item.mention.start)
 
     events = []
     for chain in chains:
-        own = [triggers[article, id(item.mention)] for article, item in chain.located]
-        for number, part in enumerate(_split_by_date(own, news), start=1):
+        parts = _split_by_date([triggers[a, id(item.mention)] for a, item in chain.located])
+        for number, period in enumerate(sorted(parts, key=lambda p: -len(parts[p])), start=1):
+            own = parts[period]
+            dated = [trigger for trigger in own if period and trigger.period == period]
+            told = max(dated or [t for t in own if t.article is own[0].article], key=_clarity)
+            period = period or told.article.day
+            named = names[told.article, told.item.sentence_span]
             name = chain.id if number == 1 else f"{chain.id}~{number}"
-            events.append(_event(name, part, news, originals, names))
+            event = Event(
+                Chain.of(name, ((trigger.article, trigger.item) for trigger in own)),
+                told,
+                _label(told),
+                participants=sorted(named, key=named.__getitem__),
+                period=period,
+                date_source="sentence" if dated else "article" if period else None,
+                is_news=any(trigger.is_news for trigger in own),
+                reports=len({originals[trigger.article] for trigger in own}),
+            )
+            events.append(event)
     place = {trigger: number for number, trigger in enumerate(triggers.values())}
     return sorted(events, key=lambda e: (e.period.first if e.period else date.max, place[e.told]))
 
 
-def _without_repeats(triggers: Sequence[Trigger], original: Article) -> list[Trigger]:
-    """A reprint may come days later, so the dates that it repeats are not read again."""
-    printed, own = letters(original.document.text), []
-    for trigger in triggers:
-        if letters(trigger.item.sentence) in printed:
-            trigger.period = trigger.date_words = None
-        else:
-            own.append(trigger)
-    return own
+def _split_by_date(triggers: Sequence[Trigger]) -> dict[Period | None, list[Trigger]]:
+    """A chain's mentions by their dates. A month goes with a day in it.
 
-
-def _main_trigger(lead: Sequence[Trigger]) -> Trigger | None:
-    """A lead's main event. It is a statement only if no deed is told, or the title says so."""
-
-    def merit(trigger: Trigger) -> tuple[bool, ...]:
-        document, day = trigger.item.document, trigger.article.date
-        is_in_title = bool(
-            stems(trigger.item.text, document) & stems(document.title or "", document)
-        )
-        is_old = trigger.period and day and (day - trigger.period.last).days > _NEWS_DAYS
-        is_verb = trigger.form in ("past", "future")
-        is_deed = is_verb and not trigger.is_empty and (is_in_title or not trigger.is_speech)
-        return (
-            trigger.is_asserted and not is_old,
-            is_deed and not trigger.is_subordinate,
-            is_verb,
-            not trigger.is_subordinate,
-            trigger.date_words is not None,
-        )
-
-    return max(lead, key=merit, default=None)
-
-
-def _split_by_date(triggers: Sequence[Trigger], news: set[Trigger]) -> list[_Part]:
-    """A part for each date, the largest first.
-
-    A mention without a date goes with one that was news when it was told. So a stray "in July"
+    A mention without a date takes only one that was news when it was told. So a stray "in July"
     dates only its own mention, and an article's news is not filed under an older event.
     """
-    parts: list[_Part] = []
-    for trigger in sorted(triggers, key=lambda t: t.period.days if t.period else 0):
-        if period := trigger.period:
-            inside = (part for part in parts if part.period and period.holds(part.period))
-            if (part := next(inside, None)) is None:
-                parts.append(part := _Part(period))
-            part.triggers.append(trigger)
-    timely = [part for part in parts if any(part.is_news_in(t.article) for t in part.triggers)]
-    rest = _Part(None)
-    undated = (trigger for trigger in triggers if trigger.period is None)
-    for trigger in sorted(undated, key=lambda trigger: trigger not in news):
-        part = _likeliest(timely, trigger, is_news=trigger in news)
-        if part is None and trigger in news:
-            day = trigger.article.date
-            parts.append(part := _Part(Period.of_day(day) if day else None))
-            timely.append(part)
-        (part or rest).triggers.append(trigger)
-    return sorted((p for p in [*parts, rest] if p.triggers), key=lambda p: -len(p.triggers))
+    stated = sorted(dict.fromkeys(t.period for t in triggers if t.period), key=lambda p: p.days)
+    parts: dict[Period | None, list[Trigger]] = defaultdict(list)
+    timely: dict[Period, set[Article]] = defaultdict(set)  # with the articles that tell it
+    for trigger in sorted(triggers, key=lambda t: (t.period is None, not t.is_news)):
+        article, period = trigger.article, None
+        if trigger.period:
+            period = next(filter(trigger.period.holds, stated))
+        elif options := [option for option in timely if _can_date(option, trigger)]:
+            period = max(options, key=lambda option: (article in timely[option], option.first))
+        elif trigger.is_news:
+            period = article.day
+        parts[period].append(trigger)
+        if period and _is_news_in(period, article):
+            timely[period].add(article)
+    return parts
 
 
-def _likeliest(parts: Sequence[_Part], trigger: Trigger, *, is_news: bool) -> _Part | None:
-    """The part that the trigger's own article tells, or else the latest that can have happened."""
-    article = trigger.article
-
-    def first_day(part: _Part) -> date:
-        return part.period.first if part.period else date.min
-
-    def merit(part: _Part) -> tuple[bool, date]:
-        return any(other.article is article for other in part.triggers), first_day(part)
-
-    if is_news:
-        parts = [part for part in parts if part.is_news_in(article)]
-    if trigger.form == "past":
-        parts = [part for part in parts if first_day(part) <= (article.date or date.max)]
-    return max(parts, key=merit, default=None)
+def _is_news_in(period: Period, article: Article) -> bool:
+    is_near = article.date is None or period.days_from(article.date) <= NEWS_DAYS
+    return is_near and period.days <= NEWS_DAYS
 
 
-def _event(
-    name: str,
-    part: _Part,
-    news: set[Trigger],
-    originals: Mapping[Article, Article],
-    names: Mapping[Article, list[tuple[MentionInContext, Entity]]],
-) -> Event:
-    chain = Chain.of(name, ((trigger.article, trigger.item) for trigger in part.triggers))
-    dated = [t for t in part.triggers if t.period and t.period == part.period]
-    first_article = part.triggers[0].article
-    told = max(
-        dated or [trigger for trigger in part.triggers if trigger.article is first_article],
-        key=lambda t: (
-            t.is_asserted,
-            t.form == "past",
-            t in news,
-            not t.is_speech,
-            not t.is_subordinate,
-        ),
-    )
-    day = Period.of_day(first_article.date) if first_article.date else None
-    label, (start, end) = _label(told)
-    inside = [pair for pair in names[told.article] if start <= pair[0].mention.start < end]
-    inside.sort(key=lambda pair: pair[0].mention.start)
-    return Event(
-        chain,
-        told,
-        label,
-        participants=list(dict.fromkeys(e for item, e in inside if not pronoun(item.text))),
-        period=part.period or day,
-        date_source="sentence" if dated else "article" if day else None,
-        is_news=not news.isdisjoint(part.triggers),
-        reports=len({originals[article] for article in chain.articles}),
-    )
+def _can_date(period: Period, trigger: Trigger) -> bool:
+    if trigger.is_news and not _is_news_in(period, trigger.article):
+        return False
+    return trigger.form != "past" or period.first <= (trigger.article.date or date.max)
 
 
-def _label(trigger: Trigger) -> tuple[str, Span]:
-    """The trigger's sentence in its own words, and where those stand. "…" shows where it is cut.
+def _clarity(trigger: Trigger) -> tuple[bool, ...]:
+    is_plain = not (trigger.is_speech or trigger.is_subordinate)
+    return trigger.is_asserted, trigger.form == "past", trigger.is_news, is_plain
 
-    It loses a date such as "on Monday", which means nothing outside its article.
+
+def _label(trigger: Trigger) -> str:
+    """The trigger's sentence in its own words. "…" shows where a long one is cut.
+
+    It loses an opening "On Monday,", which means nothing outside its article.
     """
-    text, (first, last) = trigger.item.document.text, trigger.item.sentence_span
-    before = [
-        w.start()
-        for w in re.compile(r"\S+").finditer(text, max(first, trigger.start - 400), trigger.start)
-    ]
-    after = [
-        w.end()
-        for w in re.compile(r"\S+").finditer(text, trigger.end, min(last, trigger.end + 400))
-    ]
-    start, end = first, last
-    if len(before) > _WORDS_BEFORE:
-        start = before[-_WORDS_BEFORE]
-        if pause := _PAUSE.search(text, start, before[-4]):
-            start = pause.end()
-    if len(after) > _WORDS_AFTER:
-        end = after[_WORDS_AFTER - 1]
-        if pauses := list(_PAUSE.finditer(text, after[4], end + 1)):
-            end = pauses[-1].start()
-    words = text[start:end]
-    if trigger.date_words and trigger.date_words[0] == start:
-        rest = text[trigger.date_words[1] : end]
-        if rest.startswith(","):
-            words = rest[1:].strip()
-            words = words[:1].upper() + words[1:] if words.partition(" ")[0].islower() else words
-    words = " ".join(words.split()).removesuffix(".")
-    return f"{'… ' * (start > first)}{words}{' …' * (end < last)}", (start, end)
+    text, (start, end) = trigger.item.document.text, trigger.item.sentence_span
+    before, after = text[start : trigger.start], text[trigger.end : end].removesuffix(".")
+    date_start, date_end = trigger.date_words or (end, end)
+    if date_start == start and text.startswith(", ", date_end):
+        before = text[date_end + 2 : trigger.start]
+        before = before[:1].upper() + before[1:] if before.partition(" ")[0].islower() else before
+    if len(before) > _BEFORE:
+        before = f"… {before[-_BEFORE:].partition(' ')[2]}"
+    if len(after) > _AFTER:
+        kept = _UP_TO_A_PAUSE.match(after[:_AFTER])
+        after = f"{kept[0] if kept else after[:_AFTER]} …"
+    return " ".join(f"{before}**{text[trigger.start : trigger.end]}**{after}".split())

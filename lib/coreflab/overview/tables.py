@@ -164,7 +164,7 @@ def _event_rows(overview: Overview) -> Iterator[Row]:
                 "reports": event.reports,
                 "articles": len(chain.articles),
                 "confidence": chain.confidence,
-                "sentence": _sentence(event.trigger, marks=("[[", "]]")),
+                "sentence": _sentence(event.trigger),
                 "title": event.article.headline,
                 "url": event.article.document.url,
                 "participants": _listed(entity.name for entity in event.participants),
@@ -267,11 +267,10 @@ def _listed(values: Iterable[str]) -> str:
     return " | ".join(values)
 
 
-def _sentence(item: MentionInContext, marks: tuple[str, str] = ("", "")) -> str:
+def _sentence(item: MentionInContext) -> str:
     (start, end), mention, text = item.sentence_span, item.mention, item.document.text
     start, end = max(start, mention.start - _CONTEXT), min(end, mention.end + _CONTEXT)
-    marked = text[mention.start : mention.end].join(marks)
-    return " ".join(f"{text[start : mention.start]}{marked}{text[mention.end : end]}".split())
+    return " ".join(text[start:end].split())
 
 
 def _write_csv(frame: pd.DataFrame, path: Path) -> None:

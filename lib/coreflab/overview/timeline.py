@@ -28,7 +28,8 @@ def find_timeline(events: Sequence[Event], *, began: date | None) -> dict[Event,
 
 def _role(event: Event, began: date | None) -> Role | None:
     told, period, written = event.told, event.period, event.article.date
-    is_ahead = told.form == "future" or bool(period and written and period.first > written)
+    is_ahead = bool(period and written and period.first > written) and told.form != "past"
+    is_ahead = is_ahead or told.form == "future"
     is_deed = told.is_asserted and not (told.is_speech or told.is_empty)
     is_dated_deed = is_deed and told.date_words and (is_ahead or told.form == "past")
     if not (event.is_news or is_dated_deed):

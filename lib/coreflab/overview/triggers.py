@@ -6,19 +6,20 @@ asserted, and each date goes to the verb or noun that it stands with.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
 from coreflab.corpus.documents import MentionInContext, Span
-from coreflab.features.dates import Period, find_dates, is_quoted
+from coreflab.features.dates import Period, days_of_writing, find_dates, is_quoted
 from coreflab.features.dates.tense import PAST_FORM, PLANNED
 from coreflab.features.dates.wording import compiled
 from coreflab.features.lexical import word_lemma
-from coreflab.overview.articles import Article
+from coreflab.overview.articles import Article, letters, stems
 
 Form = Literal["past", "future", "verb", "noun"]
+NEWS_DAYS = 7  # for which an event is news
 _REACH = 250  # characters before a trigger or a date
 
 # In these expressions, `_` stands for white space. Those that end in $ are about the words before.
@@ -42,6 +43,7 @@ _SAYING = compiled(
     |zeggen|melden|vertellen|schrijven"""
 )
 _EMPTY = compiled(rf"be|have|do|include|remain|follow|schedule|expect|anticipate|{PLANNED}")
+_STARTING = compiled("starting|beginning|effective")
 _BEFORE_A_DATE = compiled(
     r"""(?:\b(?:on|in|op|early|earlier|late|later|mid|the_(?:night|morning|evening)_of)[\s-]+)*$"""
 )
@@ -71,6 +73,7 @@ class Trigger:
     is_subordinate: bool
     is_speech: bool
     is_empty: bool  # a word such as "had" or "expected", which says nothing by itself
+    is_news: bool = False  # whether it is the main event of its article's lead
     period: Period | None = None
     date_words: Span | None = None
 
@@ -83,8 +86,23 @@ class Trigger:
         return self.item.mention.end
 
 
-def read_triggers(article: Article) -> list[Trigger]:
-    """An article's triggers in reading order."""
+def read_triggers(originals: Mapping[Article, Article]) -> Iterator[Trigger]:
+    """The articles' triggers in reading order. `originals` says which article each one reprints.
+
+    A reprint may come days later, so what it repeats has the original's date, and is no news.
+    """
+    printed: dict[tuple[Article, str], Trigger] = {}
+    for article, original in originals.items():
+        for trigger in _read_article(article):
+            rest = article.document.text[trigger.start : trigger.item.sentence_span[1]]
+            words = letters(_before(trigger.item, trigger.start)[-20:] + rest[:_REACH])
+            first = printed.setdefault((original, words), trigger)
+            if first.article is not article:
+                trigger.period, trigger.is_news = first.period, False
+            yield trigger
+
+
+def _read_article(article: Article) -> list[Trigger]:
     document = article.document
     sentences: dict[Span, list[Trigger]] = defaultdict(list)
     for mention in sorted(document.mentions, key=lambda mention: mention.start):
@@ -101,7 +119,25 @@ def read_triggers(article: Article) -> list[Trigger]:
                 last_day = period if period.days == 1 else None
                 for other in _at_the_same_time(trigger, triggers):
                     other.period = other.period or period
+        if sentence == article.lead:
+            max(triggers, key=_newsworthiness).is_news = True
     return [trigger for triggers in sentences.values() for trigger in triggers]
+
+
+def _newsworthiness(trigger: Trigger) -> tuple[bool, ...]:
+    """A lead's main event is a statement only if no deed is told, or the title says so."""
+    document, day = trigger.item.document, trigger.article.date
+    is_in_title = bool(stems(trigger.item.text, document) & stems(document.title or "", document))
+    is_old = trigger.period and day and (day - trigger.period.last).days > NEWS_DAYS
+    is_verb = trigger.form in ("past", "future")
+    is_deed = is_verb and not trigger.is_empty and (is_in_title or not trigger.is_speech)
+    return (
+        trigger.is_asserted and not is_old,
+        is_deed and not trigger.is_subordinate,
+        is_verb,
+        not trigger.is_subordinate,
+        trigger.date_words is not None,
+    )
 
 
 def _before(item: MentionInContext, position: int) -> str:
@@ -129,7 +165,7 @@ def _read(item: MentionInContext, article: Article) -> Trigger:
         is_subordinate=bool(_SUBORDINATE.search(before))
         or (is_passive_aside and not _VERB.search(before)),
         is_speech=bool(_SAYING.fullmatch(lemma)),
-        is_empty=bool(_EMPTY.fullmatch(lemma)) and word == item.text.lower(),
+        is_empty=bool(_EMPTY.fullmatch(lemma) or _STARTING.match(word)) and " " not in item.text,
     )
 
 
@@ -153,7 +189,7 @@ def _give_date(span: Span, period: Period, triggers: Sequence[Trigger]) -> Trigg
     elif _LIMIT.search(before):
         return None
     else:
-        is_ahead = period.first > (triggers[0].article.date or date.max)
+        is_ahead = period.first > (days_of_writing(item.document) or [date.max])[-1]
         is_next = words_to_next == 0 and later[0].form == "past"  # "Police on Monday arrested"
         has_verb = any(trigger.form != "noun" for trigger in earlier)
         if _OPENING.search(before) or (is_next and not has_verb):

@@ -146,7 +146,7 @@ def _stories(overview: Overview, mentions: _MentionRows) -> Iterator[dict[str, A
 def _event(event: Event, mentions: _MentionRows, *, is_main: bool) -> EventRow:
     return EventRow(
         mention=mentions.position(event.trigger),
-        label=event.label,
+        label=event.label.replace("**", ""),
         date=_iso(event.period.first if event.period else None),
         date_precision=event.date_precision,
         date_source=event.date_source,

@@ -1,0 +1,119 @@
+"""What belongs on a timeline, and with which date. The articles are invented and model-labelled."""
+
+import pytest
+
+from coreflab.corpus import Corpus
+from coreflab.overview import summarise
+from coreflab.overview.tables import make_tables
+from marked_articles import article
+
+WEDNESDAY = "2019-11-13"
+LEAD = "A ferry {sank} off Skerrow on Monday. "
+SANK = ("news", "2019-11-11", "sank")
+
+
+def report(name, marked, date=WEDNESDAY, **fields):
+    return article(name, marked, date=date, topic="t", **fields)
+
+
+def timeline(*articles):
+    (story,) = summarise(Corpus("c", articles)).stories
+    return [(role, str(e.period.first), e.trigger.text) for e, role in story.timeline.items()]
+
+
+def events(*articles):
+    return make_tables(Corpus("c", articles)).events
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "Divers {searched} the bay.",
+        "The owner could be {charged} on Friday.",
+        "If the wind {dropped} on Tuesday, nobody saw it.",
+        "The captain was not {arrested} on Tuesday.",
+        "The mayor {said} on Tuesday that she was sad.",
+        '"They {robbed} us on Sunday," a passenger wrote.',
+        "The line has {run} ferries since March.",
+    ],
+)
+def test_what_is_undated_supposed_denied_or_only_said_is_left_out(marked):
+    assert timeline(report("a", LEAD + marked)) == [SANK]
+
+
+def test_a_dated_event_is_news_background_or_planned():
+    marked = "It was {built} in 1974. Police {held} its owner on Tuesday. He will {plead} on Friday."
+    assert timeline(report("a", LEAD + marked)) == [
+        ("background", "1974-01-01", "built"),
+        SANK,
+        ("news", "2019-11-12", "held"),
+        ("planned", "2019-11-15", "plead"),
+    ]
+    assert events(report("a", LEAD + marked)).main.tolist() == [False, True, True, True]
+
+
+def test_what_every_article_repeats_does_not_crowd_out_the_news():
+    background = " ".join(f"The firm {{made|old{n}}} part {n}." for n in range(20))
+    articles = [report(str(n), f"Ana {{won}}. {background}", f"2019-11-1{n}") for n in range(3)]
+    assert timeline(*articles) == [("news", f"2019-11-1{n}", "won") for n in range(3)]
+
+
+@pytest.mark.parametrize(
+    ("marked", "title", "word"),
+    [
+        ("Police {said} that a ferry {sank}.", "Ferry lost", "sank"),
+        ("The mayor {warned} of floods.", "Floods feared", "warned"),
+        ("Roe, who {founded} the line, {resigned}.", "Ferry boss quits", "resigned"),
+        ("{Subscribe} now and {save}! A ferry {sank} off Skerrow.", "Skerrow ferry lost", "sank"),
+        ("{Reported} by Ana Roe\nA ferry {sank} off Skerrow.", None, "sank"),
+    ],
+)
+def test_the_news_is_the_main_event_of_the_lead(marked, title, word):
+    assert timeline(report("a", marked, title=title)) == [("news", WEDNESDAY, word)]
+
+
+def test_a_stray_month_dates_only_its_own_mention():
+    first = report("a", "Veltrix {recalled|it} its vans. The {recall|it} is its largest.")
+    second = report("b", "Veltrix {apologised}. It had {recalled|it} buses in July.", "2019-11-14")
+    rows = events(first, second).query("trigger == 'recalled'")
+    assert rows[["date_precision", "mentions", "article_ids"]].to_numpy().tolist() == [
+        ["month", 1, "b"],
+        ["day", 2, "a"],
+    ]
+
+
+def test_two_dates_are_two_rows_although_the_resolver_linked_them():
+    marked = "The House {impeached|it} Roe on Tuesday. It {impeached|it} Bo in 1998."
+    assert timeline(report("a", marked)) == [
+        ("background", "1998-01-01", "impeached"),
+        ("news", "2019-11-12", "impeached"),
+    ]
+    assert sorted(events(report("a", marked)).event_id) == ["it", "it~2"]
+
+
+def test_the_row_shows_the_sentence_that_gave_the_date_and_the_first_report():
+    first = report("a", "A ferry {sank|it}.", "2019-11-12", title="First")
+    second = report("b", "Divers {came}. The ferry {went down|it} on Monday.", title="Second")
+    (row,) = events(first, second).query("event_id == 'it'").itertuples()
+    assert (row.sentence, row.title) == ("The ferry went down on Monday.", "Second")
+    assert (str(row.date.date()), str(row.first_reported.date())) == ("2019-11-11", "2019-11-12")
+
+
+def test_a_plan_gives_way_to_the_report_that_it_happened():
+    plan = report("a", "The council will {vote|it} on Friday.")
+    assert timeline(plan) == [("planned", "2019-11-15", "vote")]
+    done = report("b", "The council {voted|it} on Friday.", "2019-11-16")
+    assert timeline(plan, done) == [("news", "2019-11-15", "voted")]
+
+
+@pytest.mark.parametrize("when", ["yesterday", "on Monday", "in fog"])
+def test_a_late_reprint_is_the_same_report(when):
+    marked = f"A ferry {{sank|it}} off Skerrow {when}. Nobody was hurt."
+    original, reprint = report("a", marked), report("b", marked, "2019-11-25")
+    assert timeline(original, reprint) == timeline(original)
+    assert events(original, reprint)[["articles", "reports"]].to_numpy().tolist() == [[2, 1]]
+
+
+def test_two_reports_that_the_resolver_did_not_link_are_one_row():
+    other = report("b", "The Skerrow ferry {capsized} on Monday. It was old.")
+    assert timeline(report("a", LEAD), other) == [SANK]
