@@ -42,7 +42,9 @@ def test_what_is_undated_supposed_denied_or_only_said_is_left_out(marked):
 
 
 def test_a_dated_event_is_news_background_or_planned():
-    marked = "It was {built} in 1974. Police {held} its owner on Tuesday. He will {plead} on Friday."
+    marked = (
+        "It was {built} in 1974. Police {held} its owner on Tuesday. He will {plead} on Friday."
+    )
     assert timeline(report("a", LEAD + marked)) == [
         ("background", "1974-01-01", "built"),
         SANK,
@@ -53,8 +55,11 @@ def test_a_dated_event_is_news_background_or_planned():
 
 
 def test_what_every_article_repeats_does_not_crowd_out_the_news():
-    background = " ".join(f"The firm {{made|old{n}}} part {n}." for n in range(20))
-    articles = [report(str(n), f"Ana {{won}}. {background}", f"2019-11-1{n}") for n in range(3)]
+    articles = []
+    for n in range(3):
+        background = " ".join(f"The firm {{made|old{k}}} part {k}{n}." for k in range(20))
+        marked = f"Ana {{won}} race {n}. {background}"
+        articles.append(report(str(n), marked, f"2019-11-1{n}", title="A race"))
     assert timeline(*articles) == [("news", f"2019-11-1{n}", "won") for n in range(3)]
 
 

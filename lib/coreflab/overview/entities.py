@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from coreflab.corpus.documents import Decision
-from coreflab.features.names import pronoun
+from coreflab.features.names import is_capitalised, pronoun
 from coreflab.overview.articles import Article
 from coreflab.overview.chains import Chain, find_chains
 from coreflab.overview.names import head_name, is_short_for, name_key
@@ -56,7 +56,8 @@ def _entity(chain: Chain, inner_words: Counter[str]) -> Entity:
         # Only the names that hold the commonest one compete, so that a stray mention does not win.
         commonest = max(names, key=names.__getitem__)
         fuller = [name for name in names if is_short_for(commonest, name)]
-        name = max(fuller, key=lambda name: (len(name_key(name)) > 1, names[name], len(name)))
+        full = [name for name in fuller if sum(map(is_capitalised, name.split())) > 1]
+        name = max(full or fuller, key=lambda name: (names[name], len(name)))
     else:
         wordings = Counter(" ".join(item.text.split()) for item in chain.mentions)
         name = min(wordings, key=lambda w: (bool(pronoun(w)), -wordings[w], len(w), w))

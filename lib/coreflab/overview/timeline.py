@@ -1,6 +1,5 @@
 """Which of a story's events belong on its timeline."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date, timedelta
 from typing import Literal

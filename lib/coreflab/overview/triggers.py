@@ -4,7 +4,6 @@ There is no parser. The words just before a trigger tell whether it is a verb an
 asserted, and each date goes to the verb or noun that it stands with.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
