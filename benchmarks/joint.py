@@ -17,8 +17,8 @@ from joint_direct import DirectScorer, resolve_topic, train_on_pairs
 from sklearn.metrics import adjusted_rand_score
 
 from coreflab.arrays import groups
+from coreflab.evaluation.unseen import UnseenPart
 from coreflab.evaluation.unseen.scoring import Judge
-from coreflab.evaluation.unseen.task import UnseenPart
 from coreflab.features.embeddings.families import MentionVectors, embed_mentions
 from coreflab.models.joint import JointModel, Schedule, joint_inputs, resolve, train_joint
 from coreflab.models.joint.inputs import Inputs, start_chains

@@ -3,9 +3,7 @@
 from pathlib import Path
 
 import pytest
-from typer.testing import CliRunner
 
-from coreflab.cli import app
 from coreflab.errors import CoreflabError
 from coreflab.studies.rerun import rerun
 from coreflab.studies.sweep import Sweep
@@ -19,8 +17,9 @@ CURE = "Restart Kernel and Run All Cells"
 
 @pytest.fixture
 def lab(workspace):
-    """Opens a notebook in a new kernel. `mine` is the `unseen` template."""
-    CliRunner().invoke(app, ["new", "mine", "--protocol", "unseen"], catch_exceptions=False)
+    """Opens a notebook in a new kernel. `mine` is a user's own, with a quick `PairScorer`."""
+    source = Path(__file__).with_name("pair_classifier.ipynb").read_text(encoding="utf-8")
+    (workspace.notebooks / "mine.ipynb").write_text(source.replace("my_model", "mine"), "utf-8")
     kernels = []
 
     def restart(name="mine", **options):

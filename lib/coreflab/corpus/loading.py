@@ -8,6 +8,7 @@ from coreflab.corpus.documents import Corpus, Kind
 from coreflab.corpus.download import download_ecbplus, download_files
 from coreflab.corpus.files import read_corpus
 from coreflab.corpus.io.reading import ChainScope
+from coreflab.corpus.published import DOWNLOADS
 from coreflab.corpus.tokens import tokenise_corpus
 from coreflab.corpus.whole_texts import RELEASES, read_release
 from coreflab.errors import CoreflabError
@@ -30,15 +31,15 @@ def locate_corpus(source: str | Path) -> Path:
     path = workspace.resolve(source)
     if str(source).strip() and path.exists():
         return path
-    if release := RELEASES.get(str(source)):
+    if release := RELEASES.get(str(source)) or DOWNLOADS.get(str(source)):
         folder = workspace.cache / "corpora" / str(source)
         return download_files(release.title, release.url, release.files, folder)
     under_data = f"is not in COREFLAB_DATA ({data})" if data else "COREFLAB_DATA is not set"
     raise CoreflabError(
         f"There is no corpus {str(source)!r}: {path} does not exist"
         + (f", and {'it ' if data else ''}{under_data}" if is_name else "")
-        + ". Give 'sample', 'ecbplus', 'gum', 'tne', 'openboek', a folder's name under "
-        "COREFLAB_DATA, or a path."
+        + f". Give one of {', '.join(['sample', ecbplus.NAME, *DOWNLOADS, *RELEASES])}, a folder's "
+        "name under COREFLAB_DATA, or a path."
     )
 
 
@@ -52,7 +53,7 @@ def load_corpus(
 ) -> Corpus:
     """Read a corpus by name or path, and give every document tokens and sentences.
 
-    `source` is "sample", "ecbplus", "gum", "tne", "openboek", the name of a folder under
+    `source` is "sample", a published corpus such as "ecbplus", the name of a folder under
     `COREFLAB_DATA`, or a path; a relative one starts at the workspace's root. The other options
     are those of `read_corpus`.
     """

@@ -26,3 +26,9 @@ def with_chains(
     if documents is None:
         documents = {item.document.id: item.document for item in mentions}.values()
     return Corpus(name, tuple(replace(d, mentions=tuple(relabelled[d.id])) for d in documents))
+
+
+def without_labels(document: Document, *, chains: bool = False) -> Document:
+    """The document as a model may see it: without topics, types or, unless wanted, `chains`."""
+    mentions = (replace(m, chain=m.chain if chains else None, type=None) for m in document.mentions)
+    return replace(document, mentions=tuple(mentions), topic=None, coarse_topic=None)

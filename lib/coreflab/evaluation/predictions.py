@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from coreflab.arrays import Indices, renumbered
 from coreflab.atomic import atomic_path
 from coreflab.errors import CoreflabError
-from coreflab.evaluation.overlap import ABSENT
+from coreflab.evaluation.overlap import ABSENT, Overlap
 
 FILE_NAME = "predictions.npz"
 FORMAT_VERSION = 1
@@ -31,6 +31,9 @@ class Chains:
     key: Indices
     response: Indices
     units: Indices
+
+    def overlap(self, *, singletons: bool = True) -> Overlap:
+        return Overlap.of(self.key, self.response, singletons=singletons)
 
 
 @dataclass(frozen=True)

@@ -72,6 +72,7 @@ class WindowEncoder:
     `from_top` runs the whole encoder, and takes its highest `depth` layers in place of the lowest.
 
     A processor with instructions for bfloat16 uses them, which moves the vectors by less than 1%.
+    With `exact` it does not, so that all machines agree.
     """
 
     def __init__(
@@ -81,13 +82,14 @@ class WindowEncoder:
         *,
         cache: bool = False,
         from_top: bool = False,
+        exact: bool = False,
     ) -> None:
         config = encoder.settings("config.json")
         layers = next(config[key] for key in _LAYER_COUNTS if key in config)
         if depth is not None and not 1 <= depth <= layers:
             raise CoreflabError(f"depth is {depth}, but {encoder.name} has {layers} layers.")
         self.encoder, self.depth = encoder, depth or layers
-        self._cache, self._from_top = cache, from_top
+        self._cache, self._from_top, self._exact = cache, from_top, exact
         self._is_albert = config.get("model_type") == "albert"
 
     def __getstate__(self) -> dict[str, object]:
@@ -99,7 +101,11 @@ class WindowEncoder:
         from coreflab.features.pieces import PieceEncoder
 
         depth = None if self._from_top else self.depth
-        return PieceEncoder(self.encoder, depth=depth, progress=False, bfloat16=cpu_has_bfloat16())
+        return PieceEncoder(self.encoder, depth=depth, progress=False, bfloat16=self._bfloat16)
+
+    @property
+    def _bfloat16(self) -> bool:
+        return cpu_has_bfloat16() and not self._exact
 
     @cached_property
     def width(self) -> int:
@@ -128,7 +134,7 @@ class WindowEncoder:
 
         if not self._cache:
             return compute()["vectors"]
-        key = [VERSION, self.encoder.revision, self.depth, cpu_has_bfloat16(), text, spans]
+        key = [VERSION, self.encoder.revision, self.depth, self._bfloat16, text, spans]
         if self._is_albert:  # a cache may hold its top layers under the key above
             key.append(self._from_top)
         return cached_arrays("windows", key, compute)["vectors"]

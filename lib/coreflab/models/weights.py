@@ -1,5 +1,6 @@
 """A model's trained tensors on disk, as safetensors."""
 
+import json
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from torch import Tensor, nn
 
 from coreflab.atomic import atomic_path
 from coreflab.errors import CoreflabError
+from coreflab.models.scorers import MentionScorer
 
 FORMAT_VERSION = "1"
 
@@ -45,9 +47,14 @@ def read_tensors(path: Path, what: str) -> tuple[dict[str, Tensor], dict[str, st
 
 
 def save_weights(model: nn.Module, path: Path) -> None:
-    """Write the tensors that training changes; frozen ones come from the encoder's own files."""
-    trained = {name: tensor for name, tensor in model.named_parameters() if tensor.requires_grad}
-    write_tensors(trained, path, {"format_version": FORMAT_VERSION})
+    """Write what training changes, and a `MentionScorer`'s thresholds.
+
+    Frozen parameters are left out, as they come from the encoder's own files.
+    """
+    metadata = {"format_version": FORMAT_VERSION}
+    if isinstance(model, MentionScorer) and model.thresholds:
+        metadata["thresholds"] = json.dumps(model.thresholds)
+    write_tensors(_trained(model) | _buffers(model), path, metadata)
 
 
 def load_weights(model: nn.Module, path: Path) -> None:
@@ -55,9 +62,22 @@ def load_weights(model: nn.Module, path: Path) -> None:
     tensors, metadata = read_tensors(path, "the weights")
     if (version := metadata.get("format_version")) != FORMAT_VERSION:
         raise CoreflabError(f"{path} has format version {version}, which this coreflab lacks.")
-    wanted = {name: t.shape for name, t in model.named_parameters() if t.requires_grad}
-    if wanted != {name: tensor.shape for name, tensor in tensors.items()}:
+    # Files up to 0.2.0 hold no buffers.
+    wanted = _trained(model) | {n: t for n, t in _buffers(model).items() if n in tensors}
+    if {n: t.shape for n, t in wanted.items()} != {n: t.shape for n, t in tensors.items()}:
         raise CoreflabError(
             f"The weights in {path} do not fit this model. Build it with the run's parameters."
         )
     model.load_state_dict(tensors, strict=False)
+    if isinstance(model, MentionScorer):
+        model.thresholds = json.loads(metadata.get("thresholds", "null"))
+
+
+def _trained(model: nn.Module) -> dict[str, Tensor]:
+    return {name: tensor for name, tensor in model.named_parameters() if tensor.requires_grad}
+
+
+def _buffers(model: nn.Module) -> dict[str, Tensor]:
+    """Those that the model would save itself, such as a batch norm's running means."""
+    persistent = model.state_dict().keys()
+    return {name: tensor for name, tensor in model.named_buffers() if name in persistent}

@@ -210,7 +210,8 @@ class Parameters(BaseModel):
         # A name that no cell of parameters sets may be any variable of the notebook's.
         names = [name for name in own.model_fields if name in assigned]
         if not (declared and cls.is_users_own):
-            names += (name for name in cls.model_fields if name not in IN_NO_CELL)
+            usual = (name for name in cls.model_fields if name not in IN_NO_CELL)
+            names += (name for name in usual if not (declared and cls.is_added(name)))
         parameters = own.checked({n: namespace[n] for n in names + overridden if n in namespace})
         if declared and not cls.is_users_own:
             parameters._check_none_is_ignored(declared)

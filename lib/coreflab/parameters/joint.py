@@ -140,6 +140,8 @@ class JointParameters(UnseenParameters):
     def _check_combinations(self) -> Self:
         if self.model == "joint" and self.roles == "parse" and self.language != "en":
             raise ValueError("the rules for `roles: parse` are for English. Use `roles: nearest`")
+        if self.model == "joint" and self.parser_source and self._scored_language != self.language:
+            raise ValueError("one parser cannot read both corpora. Leave out `roles` and `heads`")
         if self.disjoint and not (self.encoder or self.static or self.characters):
             raise ValueError("a disjoint model needs `encoder`, `static` or `characters` as input")
         return self

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 from pydantic import Field, PositiveInt, field_validator, model_validator
 
 from coreflab.corpus import Corpus, Document, load_corpus
-from coreflab.corpus.whole_texts import RELEASES
+from coreflab.corpus.published import language_of
 from coreflab.errors import suggestion
 from coreflab.parameters.masked import SMALL_ENCODER
 from coreflab.parameters.roles import Added, Bookkeeping
@@ -129,7 +129,7 @@ class ArticleResolverParameters(UnseenParameters):
         return [] if self.search else self._transfer_corpora()
 
     def _text_corpus(self, source: str, limit: int | None) -> TextCorpus:
-        language = RELEASES[source].language if source in RELEASES else self.target_language
+        language = language_of(source) or self.target_language
         corpus = load_corpus(source, language=language)
         has_split = any(document.split for document in corpus.documents)
         train = [d for d in corpus.documents if d.split == "train" or not has_split]

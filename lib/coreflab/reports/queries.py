@@ -13,8 +13,11 @@ ID = "configuration_id"
 _ABOUT = ["label", "model", "reference", "profile", "settings", "trials", "corpus", "protocol"]
 _ABOUT += ["train_fraction", "topics", "split", "split_fingerprint"]
 _CORPORA = {"ecbplus": "ECB+", "gvc_dev": "GVC dev", "meantime_nl": "Dutch MEANTIME"}
+_CORPORA |= {"meantime_en": "English MEANTIME", "wec_eng_dev": "WEC-Eng dev"}
 _SPLITS = {
     r"holdout=mentions": "new mentions",
+    r"mentions=predicted": "predicted mentions",
+    r"test_language=(\w+)": r"language \1",
     r"split_seed=(\d+)": r"random split \1",
     r"score_on=(\w+)": r"\1 topics",
     r"\btopics=(\w+)": r"\1 grouping",
@@ -108,9 +111,11 @@ def split_title(runs: pd.DataFrame) -> str:
     words = [corpus_name(run["corpus"]) + (" entities" if run["kind"] == "entity" else "")]
     if run["protocol"] == "masked":
         words.append(f"{100 * run['train_fraction']:g}% of the links known")
-    elif "score_on" not in run["split"]:
+    elif not re.search("score_on|test_corpus", run["split"]):
         words.append("test topics")
-    departures = run["split"]
+    departures = re.sub(
+        r"test_corpus=([^,]+)", lambda name: f"scored on {corpus_name(name[1])}", run["split"]
+    )
     for pattern, phrase in _SPLITS.items():
         departures = re.sub(pattern, phrase, departures)
     return ", ".join(filter(None, [*words, departures]))

@@ -8,11 +8,13 @@ from typing import Self
 
 from coreflab.corpus.documents import Corpus, Decision, Document
 from coreflab.errors import CoreflabError, check_choice, warn
+from coreflab.models.scorers import MentionScorer
 from coreflab.resolve.collection.adding import added_to
 from coreflab.resolve.collection.languages import assign_languages, labelled
 from coreflab.resolve.collection.sources import Source, as_corpus
 from coreflab.resolve.collection.topics import Topics, with_stories_only
 from coreflab.resolve.format1 import Format1Resolver
+from coreflab.resolve.link.own import thresholds_of
 from coreflab.resolve.loading import SHIPPED, AnyResolver, choose_resolver
 from coreflab.resolve.options import Given, Options
 from coreflab.resolve.pipeline import resolve_documents
@@ -31,6 +33,7 @@ def resolve(
     source: Source,
     *,
     model: str | Path | AnyResolver | None = None,
+    linker: MentionScorer | None = None,
     fast: bool = False,
     language: str | None = None,
     encoder: str | Path | None = None,
@@ -58,6 +61,10 @@ def resolve(
     `version1` or `version1-fast`. `encoder` is a folder with the model's encoder, for when the hub
     or the folder that training used is out of reach.
 
+    A `linker` of your own takes the place of the model's, with its thresholds. The model still
+    finds the mentions, the stories and the entity chains inside each article. The chains then have
+    no confidence.
+
     Chains that are `given` keep their ids and stay apart (`keep`), may merge unless they share a
     document (`across`), may all merge (`merge`), or are dropped (`ignore`).
 
@@ -73,7 +80,9 @@ def resolve(
     be written to, the cache stays beside that. `scheduler` is the address of a Dask cluster that
     does the reading. A model of format version 1 has none of these four, and links no names.
     """
-    options = Options(given, topics, detect, link_names, scheduler=scheduler)
+    if linker is not None:
+        thresholds_of(linker)  # refuse it before the work
+    options = Options(given, topics, detect, link_names, scheduler=scheduler, linker=linker)
     corpus = as_corpus(source, columns=columns, dayfirst=dayfirst)
     request = Request.of(corpus, options, add_to=add_to, corrections=corrections)
     files = [Path(each) for each in (source, add_to) if isinstance(each, str | Path)]
@@ -168,6 +177,8 @@ def _place(documents: Sequence[Document], resolver: AnyResolver, options: Option
     for kind in kinds - set(resolver.settings.kinds):
         warn(f"The model was trained on no {kind}, and treats those as the other kind.")
     if isinstance(resolver, Format1Resolver):
+        if options.linker is not None:
+            raise CoreflabError("A model of format version 1 takes no `linker`. Leave out `model`.")
         return resolver.resolve(documents, options)
     return resolve_documents(documents, resolver, options)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from coreflab.corpus.documents import Document
+from coreflab.models.scorers import MentionScorer
 from coreflab.resolve.collection.topics import Topics
 from coreflab.resolve.read.cache import ArticleCache
 from coreflab.resolve.review.corrections import Corrections
@@ -24,6 +25,7 @@ class Options:
     earlier: Collection[str] = frozenset()
     cache: ArticleCache | None = None
     scheduler: str | None = None
+    linker: MentionScorer | None = None
 
     def story(self, document: Document) -> str | None:
         """The story that a document comes with, if it is to stay in it."""

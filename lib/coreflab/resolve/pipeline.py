@@ -16,6 +16,7 @@ from coreflab.resolve.collection.topics import tied_by_given_events
 from coreflab.resolve.link.confidence import confidences
 from coreflab.resolve.link.constraints import keep_given_chains, keep_nested_apart, namesakes
 from coreflab.resolve.link.links import Links, link_stories, wanted_mentions
+from coreflab.resolve.link.own import OWN_THRESHOLD, OwnLinker
 from coreflab.resolve.model import Resolver
 from coreflab.resolve.names import link_names
 from coreflab.resolve.options import Options
@@ -34,8 +35,11 @@ def resolve_documents(
     stories = group(analyses.documents, resolver, options)
     links = link(analyses, stories, resolver, options)
     thresholds = links.thresholds(settings.thresholds, settings.whole_text_threshold)
+    if options.linker is not None:
+        thresholds = np.full(len(thresholds), OWN_THRESHOLD)
     chains = links.chains(thresholds)
-    sure = confidences(links, chains, settings.calibration)
+    # The confidences are calibrated on the scores of the resolver's own linker.
+    sure = confidences(links, chains, settings.calibration) if options.linker is None else None
     if options.link_names:
         chains = link_names(links.mentions, chains, links.constraints, language=settings.language)
     scored = PairScores(links.scores, thresholds, links.representatives, links.known_chains)
@@ -113,13 +117,14 @@ def link(analyses: Analyses, stories: Stories, resolver: Resolver, options: Opti
     obey(options.corrections, flat, partition)
     keep_given_chains(flat, partition, options, disputed)
     keep_nested_apart(mentions, analyses.detected, partition, language)
+    linker = resolver if options.linker is None else OwnLinker(options.linker, resolver.candidates)
     links = link_stories(
         analyses,
         mentions,
         partition,
         stories=stories.numbers,
         originals=stories.originals,
-        score=resolver.score_story,
+        score=linker.score_story,
     )
     if not resolver.settings.namesake_rule:
         return links

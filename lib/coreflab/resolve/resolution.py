@@ -38,7 +38,7 @@ class Placement:
 
     mentions: Sequence[MentionInContext]  # with their given chains
     chains: Indices
-    confidences: Floats
+    confidences: Floats | None
     scored: PairScores
     stories: Mapping[str, int]  # by the ids of the documents
 
@@ -68,7 +68,8 @@ class Resolution:
         def placed(mention: Mention, row: int) -> Mention:
             if mention.chain == (name := names[chains[row]]):
                 return mention
-            confidence = round(float(placement.confidences[row]), 3)
+            sure = placement.confidences
+            confidence = None if sure is None else round(float(sure[row]), 3)
             return replace(mention, chain=name, confidence=confidence)
 
         documents, resolved_mentions = [], list(mentions)

@@ -71,7 +71,7 @@ def difficulty_metrics(pairs: pd.DataFrame, *, slices: bool = True) -> dict[str,
     for distance in DISTANCES:
         metrics[f"link_{distance}"] = pairs.loc[links, distance].mean()
         metrics[f"tp_{distance}"] = pairs.loc[found, distance].mean()
-    selections = _slices(pairs) if slices else {}
+    selections = slices_of(pairs) if slices else {}
     for name, inside in selections.items():
         metrics[f"links_{name}"] = (inside & links).sum()
         metrics[f"non_links_{name}"] = (inside & ~links).sum()
@@ -80,7 +80,8 @@ def difficulty_metrics(pairs: pd.DataFrame, *, slices: bool = True) -> dict[str,
     return {name: float(value) for name, value in metrics.items() if not pd.isna(value)}
 
 
-def _slices(pairs: pd.DataFrame) -> dict[str, pd.Series]:
+def slices_of(pairs: pd.DataFrame) -> dict[str, pd.Series]:
+    """Which of the described pairs are in each of `SLICES`."""
     distance = pairs["normalised_distance"]
     return {
         "identical": distance == 0,

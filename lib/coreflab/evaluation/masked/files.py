@@ -1,25 +1,22 @@
 """Results of the `masked` protocol on disk: a run's own files, and an outside system's."""
 
-import re
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from coreflab.atomic import atomic_path, write_text
-from coreflab.corpus import Corpus, MentionInContext, chain_numbers, read_corpus
+from coreflab.corpus import Corpus
 from coreflab.corpus.documents import METRIC_PREFIXES
 from coreflab.corpus.relabelling import with_chains
-from coreflab.errors import CoreflabError, warn
+from coreflab.errors import CoreflabError
 from coreflab.evaluation.masked.difficulty import describe_pairs
 from coreflab.evaluation.masked.task import MaskedTask
 from coreflab.evaluation.masked.views import PAIR_VIEWS, SUFFIXES, MaskedResult, View, pair_view
 from coreflab.evaluation.predictions import FILE_NAME, Predictions
+from coreflab.evaluation.responses.given import read_chains
 from coreflab.models.scorers import SameLabel
-
-_NUMBERED = re.compile(r"m(\d+)")
 
 
 def save_result(result: MaskedResult, folder: Path) -> None:
@@ -94,39 +91,5 @@ def _decisions(task: MaskedTask, predictions: Predictions) -> pd.DataFrame:
 
 
 def read_response(path: Path, task: MaskedTask) -> SameLabel:
-    """A system's chains as a rule that links whatever they link, to be evaluated like any model.
-
-    The file is the corpus with other chains, in any format that keeps its offsets, or has the
-    numbered lines of a run's `key_graph.conll`. A mention that it lacks stands alone.
-    """
-    found = read_corpus(path, kind=task.kind, predicted=True).mentions(task.kind)
-    rows = _rows_in_task(found, task)
-    # Each mention starts in a chain of its own, numbered after all of the file's chains.
-    labels = np.arange(task.split.size) + len(found)
-    for place, chain in zip(rows, chain_numbers(found), strict=True):
-        if place is not None:
-            labels[place] = chain
-    missing, extra = int((labels >= len(found)).sum()), rows.count(None)
-    if missing == task.split.size:
-        raise CoreflabError(
-            f"{path} has none of the corpus's {task.kind} mentions. A response needs the same "
-            "document ids, offsets and words, or the numbered lines of a run's key_graph.conll."
-        )
-    if missing or extra:
-        warn(f"{path} lacks {missing:,} mentions, left alone, and has {extra:,} others, left out.")
-    return SameLabel(labels)
-
-
-def _rows_in_task(found: Sequence[MentionInContext], task: MaskedTask) -> list[int | None]:
-    """Each mention's position among the task's, or `None` if the task lacks it."""
-    if all(_NUMBERED.fullmatch(item.text) for item in found):
-        numbers = [int(item.text.removeprefix("m")) for item in found]
-        return [number if number < task.split.size else None for number in numbers]
-    unused_rows = defaultdict(list)  # a list, because a span may be marked twice
-    for row, item in enumerate(task.mentions):
-        unused_rows[item.document.id, item.mention.spans, item.text].append(row)
-    rows = []
-    for item in found:
-        candidates = unused_rows[item.document.id, item.mention.spans, item.text]
-        rows.append(candidates.pop(0) if candidates else None)
-    return rows
+    """A system's chains as a rule that links whatever they link, to be evaluated like any model."""
+    return SameLabel(read_chains(path, task.mentions, task.kind))

@@ -1,31 +1,34 @@
 """From a model's pair scores or chains to its result under the `unseen` protocol."""
 
-import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.sparse import hstack, triu
 
-from coreflab.arrays import Floats, Indices, renumbered
-from coreflab.clustering.chains import AverageLink
-from coreflab.corpus.documents import KINDS, METRIC_PREFIXES, Kind
-from coreflab.errors import CoreflabError
+from coreflab.arrays import Indices, renumbered
+from coreflab.clustering.chains import indicator
+from coreflab.corpus.documents import METRIC_PREFIXES, Kind
+from coreflab.errors import CoreflabError, warn
+from coreflab.evaluation.masked.difficulty import describe_pairs
 from coreflab.evaluation.predictions import Predictions
-from coreflab.evaluation.significance import PairedTest, paired_test
+from coreflab.evaluation.significance import PairedTest
+from coreflab.evaluation.unseen.linking import ScoredPart, Scorer
+from coreflab.evaluation.unseen.part import UnseenPart
 from coreflab.evaluation.unseen.scoring import (
-    Judge,
-    chains_by_kind,
+    compare_chains,
     conll_by_kind,
     lemma_chains,
     score_unseen,
 )
-from coreflab.evaluation.unseen.task import UnseenPart, UnseenTask
-from coreflab.models.scorers import PairScorer
+from coreflab.evaluation.unseen.task import UnseenTask
 
 _SUMMARY = ["conll_f1", "conll_f1_low", "conll_f1_high", "muc_f1", "bcub_f1", "ceafe_f1"]
-_THRESHOLDS_AT_ONCE = 30
+_SUMMARY += ["conll_f1_heads", "conll_f1_within", "conll_f1_across"]
+_TESTS_BEFORE_A_WARNING = 3
 
 
 @dataclass(frozen=True)
@@ -35,68 +38,112 @@ class UnseenResult:
     task: UnseenTask
     response: Indices
     metrics: dict[str, float]
+    pair_scores: pd.DataFrame | None = field(default=None, repr=False)
+    """The columns `left`, `right` and `score`, with positions in `task.scored.mentions`."""
 
     @property
     def key(self) -> Indices:
         return self.task.scored.key
 
+    @cached_property
+    def pairs(self) -> pd.DataFrame:
+        """A row for each pair that is a `link` in the key, or is `accepted` into one chain.
+
+        As under `masked`, `left` and `right` are positions in `task.mentions`. The `view` is the
+        kind. The `score` is NaN where the model gave none. Of predicted mentions, only those that
+        were found are here, matched by their heads.
+        """
+        part, linked = self.task.scored, _linked_pairs(self.key, self.response)
+        left, right = linked.T
+        kinds = np.array([item.mention.kind for item in part.mentions])
+        pairs = describe_pairs(linked, part.mentions, language=part.language).assign(
+            view=kinds[left],
+            link=self.key[left] == self.key[right],
+            accepted=self.response[left] == self.response[right],
+        )
+        if self.pair_scores is None:
+            pairs["score"] = np.nan
+        else:
+            pairs = pairs.merge(self.pair_scores, how="left", on=["left", "right"])
+        pairs[["left", "right"]] += part.rows.start
+        return pairs
+
     def predictions(self) -> Predictions:
-        return Predictions(chains_by_kind(self.task.scored, self.response))
+        alignments = self.task.scored.alignments.items()
+        return Predictions({kind: each.chains(self.response) for kind, each in alignments})
 
     def summary(self) -> pd.DataFrame:
         """The main scores in percent, a row for each kind of mention."""
         rows = {
-            kind: [100 * self.metrics[prefix + name] for name in _SUMMARY]
+            kind: {name: self.metrics.get(prefix + name, np.nan) for name in _SUMMARY}
             for kind, prefix in METRIC_PREFIXES.items()
             if f"{prefix}conll_f1" in self.metrics
         }
-        return pd.DataFrame.from_dict(rows, orient="index", columns=_SUMMARY).round(1)
+        frame = pd.DataFrame.from_dict(rows, orient="index").dropna(axis=1, how="all")
+        return (100 * frame).round(1)
 
     def logged(self) -> dict[str, float]:
         return dict(self.metrics)
 
     def paired_test(self, other: "UnseenResult", kind: Kind = "event") -> PairedTest:
         """This CoNLL F1 against another on the same mentions, exchanging topics or chains."""
-        if not np.array_equal(self.key, other.key):
+        if not isinstance(other, UnseenResult) or not np.array_equal(self.key, other.key):
             raise CoreflabError("The two results are on different mentions, so they are no pair.")
         mine, theirs = (result.predictions().views.get(kind) for result in (self, other))
         if mine is None or theirs is None:
             raise CoreflabError(f"The scored part has no {kind} mentions. Choose the other kind.")
-        return paired_test(mine.key, mine.response, theirs.response, units=mine.units)
+        return compare_chains(mine, theirs)
 
 
 def evaluate(
-    model: PairScorer | Callable[[UnseenPart], ArrayLike] | ArrayLike,
+    model: Scorer | Callable[[UnseenPart], ArrayLike] | ArrayLike,
     task: UnseenTask,
     *,
     validation: ArrayLike | None = None,
 ) -> UnseenResult:
     """Score a model on `task.scored`, and on dev for its `validation_` scores. It is one of:
 
-    - a scorer of pairs of positions in `task.mentions`. Each topic's mentions of one kind are
-      clustered by average link, down to the threshold that is best on dev;
+    - a `MentionScorer`, or a `PairScorer` of positions in `task.mentions`. Each topic's mentions
+      of one kind are clustered by average link, down to the threshold that is best on dev;
     - a function that gives a chain label to each mention of a part;
     - those labels for `task.scored`, with the ones for dev as `validation`.
+
+    Call it once, when training is over. Between epochs, use `validation_score`.
     """
     metrics: dict[str, float] = {}
-    if isinstance(model, PairScorer):
-        thresholds = _choose_thresholds(model, task.dev)
+    part, pair_scores = task.scored, None
+    if isinstance(model, Scorer):
+        _warn_if_tested_often(model, task)
+        dev = ScoredPart(model, task.dev)
+        thresholds = dev.choose_thresholds()
         metrics = {f"{METRIC_PREFIXES[kind]}threshold": cut for kind, cut in thresholds.items()}
-        chains, validation = (_cluster(model, p, thresholds) for p in (task.scored, task.dev))
+        scored = dev if part is task.dev else ScoredPart(model, part)
+        chains, validation = scored.chains(thresholds), dev.chains(thresholds)
+        linked = _linked_pairs(part.key, chains)
+        pair_scores = pd.DataFrame(linked, columns=["left", "right"])
+        pair_scores["score"] = scored.pair_scores(linked)
     elif callable(model):
-        chains, validation = np.asarray(model(task.scored)), model(task.dev)
+        chains, validation = np.asarray(model(part)), model(task.dev)
     else:
         chains = np.asarray(model)
-    response = _checked(chains, task.scored)
-    lemma = lemma_chains(task.scored, language=task.language)
-    metrics |= score_unseen(task.scored, response, lemma=lemma)
-    metrics |= conll_by_kind(task.scored, lemma, "lemma_")
-    if validation is None and task.scored is task.dev:
+    response, lemma = _checked(chains, part), lemma_chains(part)
+    metrics |= score_unseen(part, response, lemma=lemma)
+    metrics |= conll_by_kind(part, lemma, "lemma_")
+    if validation is None and part is task.dev:
         validation = response
     if validation is not None:
         metrics |= conll_by_kind(task.dev, _checked(validation, task.dev), "validation_")
-    metrics["scored_topics"] = len(set(task.scored.topics))
-    return UnseenResult(task, response, metrics)
+    metrics["scored_topics"] = len(set(part.topics))
+    return UnseenResult(task, response, metrics, pair_scores)
+
+
+def _warn_if_tested_often(model: Scorer, task: UnseenTask) -> None:
+    task.times_tested[type(model)] += task.scored is not task.dev
+    if task.times_tested[type(model)] == _TESTS_BEFORE_A_WARNING:
+        warn(
+            f"{type(model).__name__} is being scored on the test part again and again. To choose "
+            "an epoch or a setting, use `validation_score(model, task)`, which reads only dev."
+        )
 
 
 def _checked(chains: ArrayLike, part: UnseenPart) -> Indices:
@@ -108,41 +155,9 @@ def _checked(chains: ArrayLike, part: UnseenPart) -> Indices:
     return renumbered(chains)
 
 
-def _tree(scorer: PairScorer, part: UnseenPart, rows: Indices) -> AverageLink:
-    def block(members: Indices) -> Floats:
-        scores = scorer.block(part.rows.start + rows[members])
-        if not np.isfinite(scores).all():
-            raise CoreflabError("The model's scores are not all finite. Check its features.")
-        return scores
-
-    return AverageLink(block, part.topics[rows])
-
-
-def _choose_thresholds(scorer: PairScorer, dev: UnseenPart) -> dict[Kind, float]:
-    """A kind that dev lacks takes the other's threshold."""
-    if scorer.threshold is not None:
-        return dict.fromkeys(KINDS, scorer.threshold)
-    best, judge = {}, Judge(dev, "conll")
-    for kind in KINDS:
-        rows = dev.of_kind(kind)
-        tree = _tree(scorer, dev, rows)
-        candidates = tree.thresholds().tolist()
-        while candidates:  # try some that are spread evenly, and then look around the best
-            step = math.ceil(len(candidates) / _THRESHOLDS_AT_ONCE)
-            scores = [judge(rows, tree.cut(threshold)) for threshold in candidates[::step]]
-            top = step * int(np.argmax(scores))
-            best[kind] = float(candidates[top])
-            if step == 1:
-                break
-            candidates = candidates[max(top - step + 1, 0) : top + step]
-    if not best:
-        raise CoreflabError("No dev topic has two mentions of one kind, so no threshold is found.")
-    return {kind: best.get(kind, next(iter(best.values()))) for kind in KINDS}
-
-
-def _cluster(scorer: PairScorer, part: UnseenPart, thresholds: dict[Kind, float]) -> Indices:
-    chains = np.zeros(len(part.mentions), np.int64)
-    for kind, threshold in thresholds.items():
-        rows = part.of_kind(kind)
-        chains[rows] = rows[_tree(scorer, part, rows).cut(threshold)]
-    return chains
+def _linked_pairs(key: Indices, response: Indices) -> Indices:
+    """The (n, 2) pairs that either side has in one chain, in ascending order."""
+    membership = hstack([indicator(key), indicator(response)]).tocsr()
+    linked = triu(membership @ membership.T, 1, "csr")
+    linked.sort_indices()
+    return np.column_stack(linked.nonzero()).astype(np.int64)

@@ -1,64 +1,25 @@
-"""From a corpus to its training, dev and test parts, with a topic for every mention."""
+"""From a corpus to its training, dev and test parts, with a topic for every document."""
 
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
-import numpy as np
-
-from coreflab.arrays import Indices, dense_ranks, groups
-from coreflab.corpus.documents import Corpus, Document, Kind, MentionInContext, chain_numbers
-from coreflab.errors import CoreflabError, warn
+from coreflab.arrays import dense_ranks
+from coreflab.corpus.documents import Corpus, Document, MentionInContext
+from coreflab.errors import CoreflabError, check_choice, warn
+from coreflab.evaluation.unseen.detected import detector_revision, with_detected_mentions
+from coreflab.evaluation.unseen.part import UnseenPart
 from coreflab.evaluation.unseen.splits import known_topics, split_documents
+from coreflab.features.contextual import MentionVectors, SpanLayers
 
 TopicSource = Literal["predicted", "kmeans", "gold", "coarse", "none"]
+MentionSource = Literal["gold", "predicted"]
 
-
-@dataclass(frozen=True)
-class UnseenPart:
-    """Documents with their labelled mentions of both kinds, and the topic of each mention.
-
-    `rows` is where these mentions lie among those of the whole split.
-    """
-
-    documents: list[Document]
-    mentions: list[MentionInContext]
-    topics: Indices
-    rows: slice
-
-    @cached_property
-    def key(self) -> Indices:
-        """Each mention's gold chain."""
-        return np.array(chain_numbers(self.mentions), np.int64)
-
-    def of_kind(self, kind: Kind) -> Indices:
-        """The positions of the events, or of the entities."""
-        return np.flatnonzero([item.mention.kind == kind for item in self.mentions])
-
-    def pairs(self) -> Indices:
-        """All (n, 2) pairs of one topic and one kind, as positions in the task's mentions."""
-        is_event = np.array([item.mention.kind == "event" for item in self.mentions])
-        blocks = groups(2 * self.topics + is_event)
-        pairs = [rows[np.column_stack(np.triu_indices(len(rows), 1))] for rows in blocks]
-        return self.rows.start + np.concatenate(pairs)
-
-    def documents_to_resolve(self, *, chains: bool = False) -> list[Document]:
-        """The documents with just these mentions, and with no labels unless `chains` are wanted."""
-        documents = []
-        for document in self.documents:
-            kept = (m for m in document.mentions if m.chain is not None)
-            mentions = tuple(replace(m, chain=m.chain if chains else None, type=None) for m in kept)
-            documents.append(replace(document, mentions=mentions, topic=None, coarse_topic=None))
-        return documents
-
-    @property
-    def document_topics(self) -> Indices:
-        """Each document's topic. One without mentions has the first, to which it adds nothing."""
-        topic_of = dict(zip((item.document.id for item in self.mentions), self.topics, strict=True))
-        return np.array([topic_of.get(document.id, 0) for document in self.documents], np.int64)
+ALSO_FOR_DEV = ("coarse", "none")
+"""The groupings that are wider than the gold topics, so that they need thresholds of their own."""
 
 
 @dataclass(frozen=True)
@@ -68,20 +29,24 @@ class UnseenSplit:
     train: UnseenPart
     dev: UnseenPart
     test: UnseenPart
+    sources: tuple[str, ...] = ()  # hashes of another test corpus and of a detector, if used
+
+    @property
+    def parts(self) -> list[UnseenPart]:
+        return [self.train, self.dev, *([] if self.test is self.dev else [self.test])]
 
     @property
     def mentions(self) -> list[MentionInContext]:
-        test = [] if self.test is self.dev else self.test.mentions
-        return self.train.mentions + self.dev.mentions + test
+        return [item for part in self.parts for item in part.mentions]
 
     @property
     def fingerprint(self) -> str:
-        """Equal for two runs exactly when each part had the same documents and topics."""
+        """Equal for two runs exactly when each part had the same documents, mentions and topics."""
         parts = [
-            ([document.id for document in part.documents], part.topics.tolist())
+            ([document.id for document in part.documents], part.labelled.topics.tolist())
             for part in (self.train, self.dev, self.test)
         ]
-        return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
+        return hashlib.sha256(json.dumps([*parts, *self.sources]).encode()).hexdigest()[:16]
 
 
 @dataclass(frozen=True)
@@ -90,34 +55,69 @@ class UnseenTask:
 
     split: UnseenSplit
     scored: UnseenPart
-    language: str = "en"
+    times_tested: Counter[type] = field(default_factory=Counter, repr=False, compare=False)
 
     @property
     def mentions(self) -> list[MentionInContext]:
         return self.split.mentions
 
     @property
+    def train(self) -> UnseenPart:
+        return self.split.train
+
+    @property
     def dev(self) -> UnseenPart:
         return self.split.dev
+
+    @property
+    def language(self) -> str:
+        """That of the scored part."""
+        return self.scored.language
+
+    def vectors(self, encoder: str, *, layers: SpanLayers = "last") -> MentionVectors:
+        """A function from any mentions to their vectors, which has the task's own ready.
+
+        Each part is cached alone, so a search, its final runs and a transfer share the work.
+        """
+        parts = [part for part in self.split.parts if part.rows.start <= self.scored.rows.start]
+        return MentionVectors(encoder, layers=layers, known=[part.mentions for part in parts])
 
 
 def unseen_task(
     corpus: Corpus,
     *,
     topics: TopicSource = "predicted",
+    mentions: MentionSource = "gold",
+    test_corpus: Corpus | None = None,
     score_on: Literal["test", "dev"] = "test",
     topic_limit: int | None = None,
     split_seed: int = 0,
     language: str = "en",
+    test_language: str | None = None,
     tuning: bool = False,
 ) -> UnseenTask:
-    """Split a corpus as `split_unseen` does. With `tuning`, the dev part replaces the test."""
+    """Split a corpus as `split_unseen` does. With `tuning`, the dev part replaces the test.
+
+    All of `test_corpus` takes the place of the test part. With predicted `mentions`, those of dev
+    and test come from the shipped detector.
+    """
+    check_choice("mentions", mentions, MentionSource)
     split = split_unseen(
         corpus, topics=topics, topic_limit=topic_limit, language=language, seed=split_seed
     )
+    train, dev, test, sources = split.train, split.dev, split.test, []
     if tuning:
-        split = replace(split, test=split.dev)
-    return UnseenTask(split, split.test if score_on == "test" else split.dev, language)
+        test = dev
+    elif test_corpus is not None:
+        unseen = _without_texts_of(test_corpus, [*train.documents, *dev.documents])
+        test = whole_part(unseen, language=test_language or language, topics=topics)
+        sources += [test_corpus.fingerprint, test.language]
+    if mentions == "predicted":
+        sources += [detector_revision(part.language) for part in (dev, test)]
+        dev, test = with_detected_mentions(dev), test if tuning else with_detected_mentions(test)
+    dev = dev.after(train)
+    split = UnseenSplit(train, dev, dev if tuning else test.after(dev), tuple(sources))
+    return UnseenTask(split, split.test if score_on == "test" else split.dev)
 
 
 def split_unseen(
@@ -130,11 +130,13 @@ def split_unseen(
 ) -> UnseenSplit:
     """Take the corpus's own split, or make one from `seed`, and give each document a topic.
 
-    Training and dev documents keep their gold topics where the corpus has them. `topics` says
-    where the test documents get theirs: from their text by average link (`predicted`) or by the
-    k-means of Barhom et al., from the corpus (`gold`, `coarse`), or nowhere (`none`).
-    `topic_limit` keeps only so many topics of each part, for measuring a model too slow for all.
+    `topics` says where the test documents get theirs: from their text by average link
+    (`predicted`) or by the k-means of Barhom et al., from the corpus (`gold`, `coarse`), or nowhere
+    (`none`). Training and dev documents keep their gold topics where the corpus has them, except
+    that dev follows `coarse` and `none`. `topic_limit` keeps only so many topics of each part, for
+    measuring a model too slow for all.
     """
+    check_choice("topics", topics, TopicSource)
     unlabelled = sum(item.mention.chain is None for item in corpus.mentions())
     if unlabelled == len(corpus.mentions()):
         raise CoreflabError(
@@ -144,67 +146,64 @@ def split_unseen(
     if unlabelled:
         warn(f"{unlabelled} mentions of {corpus.name} have no chain and are left out.")
 
-    parts, start = [], 0
+    parts: list[UnseenPart] = []
     has_topics = known_topics(corpus.documents) is not None
     training_topics: TopicSource = "gold" if has_topics else "predicted"
     if 0 < (lacking := sum(d.topic is None for d in corpus.documents)) < len(corpus.documents):
         warn(f"{lacking} documents of {corpus.name} have no topic, so all topics are predicted.")
     for name, documents in split_documents(corpus, language=language, seed=seed).items():
-        source = topics if name == "test" else training_topics
-        topic_of = _document_topics(documents, source, language)
-        kept_topics = set(list(dict.fromkeys(topic_of))[:topic_limit])
-        with_topics = zip(documents, topic_of, strict=True)
-        kept = [(document, topic) for document, topic in with_topics if topic in kept_topics]
-        parts.append(_part(kept, start))
-        if not parts[-1].mentions:
+        topic_of = group(documents, topics if name == "test" else training_topics, language)
+        kept_topics = set(list(dict.fromkeys(topic_of.values()))[:topic_limit])
+        kept = [document for document in documents if topic_of[document.id] in kept_topics]
+        if name == "dev" and topics in ALSO_FOR_DEV:
+            topic_of = group(kept, topics, language)
+        part = UnseenPart.of(kept, topic_of, language=language)
+        if not part.mentions:
             raise CoreflabError(
                 f"The {name} documents of {corpus.name} have no mentions with chains. Label some, "
                 "or remove every document's `split` so that one is made."
             )
-        start = parts[-1].rows.stop
-    return UnseenSplit(*parts)
+        parts.append(part.after(parts[-1]) if parts else part)
+    train, dev, test = parts
+    return UnseenSplit(train, dev, test)
 
 
-def whole_part(corpus: Corpus, *, language: str = "en") -> UnseenPart:
-    """All of a corpus in predicted topics, for scoring a model that was trained on another."""
-    from coreflab.clustering.topics import predict_topics  # scikit-learn loads slowly
-
-    topics = predict_topics(corpus.documents, language=language)
-    part = _part(list(zip(corpus.documents, topics, strict=True)), 0)
-    if not part.mentions:
+def whole_part(
+    corpus: Corpus, *, language: str = "en", topics: TopicSource = "predicted"
+) -> UnseenPart:
+    """All of a corpus as one part, for scoring a model that was trained on another."""
+    if all(item.mention.chain is None for item in corpus.mentions()):
         raise CoreflabError(f"{corpus.name} has no mentions with chains, so nothing to score.")
-    return part
+    topic_of = group(corpus.documents, topics, language)
+    return UnseenPart.of(corpus.documents, topic_of, language=language)
 
 
-def _part(documents: Sequence[tuple[Document, int]], start: int) -> UnseenPart:
-    labelled = [
-        (MentionInContext(document, mention), topic)
-        for document, topic in documents
-        for mention in document.mentions
-        if mention.chain is not None
-    ]
-    return UnseenPart(
-        [document for document, _ in documents],
-        [item for item, _ in labelled],
-        np.array([topic for _, topic in labelled], np.int64),
-        slice(start, start + len(labelled)),
-    )
+def group(documents: Sequence[Document], source: TopicSource, language: str) -> dict[str, int]:
+    """A topic number for the id of each document."""
+    from coreflab.clustering.topics import kmeans_topics, predict_topics  # these load slowly
 
-
-def _document_topics(documents: Sequence[Document], source: TopicSource, language: str) -> Indices:
-    from coreflab.clustering.topics import kmeans_topics, predict_topics
-
-    if source == "predicted":
-        return predict_topics(documents, language=language)
+    ids = [document.id for document in documents]
     if source == "none":
-        return np.zeros(len(documents), np.int64)
-    field = "coarse_topic" if source == "coarse" else "topic"
-    labels = [getattr(document, field) for document in documents]
+        return dict.fromkeys(ids, 0)
+    if source == "predicted":
+        return dict(zip(ids, predict_topics(documents, language=language).tolist(), strict=True))
+    label = "coarse_topic" if source == "coarse" else "topic"
+    labels = [getattr(document, label) for document in documents]
     if None in labels:
         raise CoreflabError(
-            f"`topics: {source}` needs each test document's `{field}`, and "
-            f"{documents[labels.index(None)].id!r} has none. Use `topics: predicted`."
+            f"`topics: {source}` needs each document's `{label}`, and "
+            f"{ids[labels.index(None)]!r} has none. Use `topics: predicted`."
         )
+    numbers = dense_ranks(labels)
     if source == "kmeans":
-        return kmeans_topics(documents, count=len(set(labels)), language=language)
-    return dense_ranks(labels)
+        numbers = kmeans_topics(documents, count=len(set(labels)), language=language)
+    return dict(zip(ids, numbers.tolist(), strict=True))
+
+
+def _without_texts_of(corpus: Corpus, seen: Sequence[Document]) -> Corpus:
+    """The corpus less any document that the model may learn from, however either is spaced."""
+    texts = {"".join(document.text.split()) for document in seen}
+    kept = tuple(d for d in corpus.documents if "".join(d.text.split()) not in texts)
+    if left_out := len(corpus.documents) - len(kept):
+        warn(f"{left_out} documents of {corpus.name} are in training or dev, and are not scored.")
+    return replace(corpus, documents=kept)

@@ -80,7 +80,12 @@ def errors(pairs: pd.DataFrame, mentions: Sequence[MentionInContext], *, count: 
     for name, is_link in (("false link", False), ("missed link", True)):
         surest = wrong[wrong["link"] == is_link].sort_values("score", ascending=is_link)
         rows += [
-            (name, f"{pair.score:.2f}", mentions[pair.left], mentions[pair.right])
+            (
+                name,
+                f"{pair.score:.2f}".replace("nan", ""),
+                mentions[pair.left],
+                mentions[pair.right],
+            )
             for pair in surest.drop_duplicates("words").head(count).itertuples()
         ]
     return _table(["Error", "Score", "One mention", "The other"], rows)
