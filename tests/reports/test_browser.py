@@ -57,7 +57,7 @@ NEWS = Corpus(
 
 def test_chains_come_by_size_with_each_mention_in_its_sentence(page, browse):
     browse(NEWS, at=CHAINS)
-    assert page.title() == "news"
+    assert page.title() == "Chains · news"
     assert texts(page, "#totals") == [
         "2 stories · 2 documents · 9 mentions · 2 chains · 3 singletons"
     ]
@@ -86,6 +86,8 @@ def test_search_filters_and_the_back_button(page, browse):
     expect(names).to_have_text(["quake"])
     page.get_by_label("Search").fill("(.*")
     expect(page.locator("#detail")).to_contain_text("No chains match")
+    page.go_back()
+    expect(names).to_have_text(["quake"])
     page.go_back()
     expect(names).to_have_text(["quake", "put … out"])
     expect(page.get_by_label("Search")).to_have_value("")
@@ -174,7 +176,7 @@ def test_markup_stays_text_everywhere(page, browse):
     )
     apart = replace(marked, mentions=tuple(replace(m, chain=str(m)) for m in marked.mentions))
     browse(Corpus(MARKUP, (marked,)), key=Corpus("key", (apart,)))
-    assert page.title() == MARKUP and texts(page, "h1, code") == [MARKUP, MARKUP]
+    assert page.title() == f"Chains · {MARKUP}" and texts(page, "h1, code") == [MARKUP, MARKUP]
     assert texts(page, ".mentions mark") == [MARKUP, "<b>bold</b>"]
     for view in ("Stories", "Chains", "Errors", "Documents"):
         page.locator("#views").get_by_text(view).click()
@@ -279,7 +281,9 @@ def test_it_works_in_a_notebooks_sandbox(page, tmp_path):
     for query, names in (("li", ["Lima"]), ("trem", ["quake"])):
         frame.get_by_label("Search").fill(query)
         expect(frame.locator(".row .name")).to_have_text(names)
-    assert page.url == address
+    frame.locator(".quotation").first.click(button="middle")  # a new tab would be the notebook's
+    expect(frame.locator(".text .selected")).to_have_text("quake")
+    assert page.url == address and page.context.pages == [page]
 
 
 def test_a_key_that_does_not_fit_is_refused_and_nothing_is_lost(tmp_path):

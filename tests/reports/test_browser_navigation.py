@@ -11,6 +11,7 @@ from coreflab.corpus import Corpus
 from marked_articles import CARMAKERS, article
 
 CHAINS = "#view=chains"
+PHONE = {"width": 375, "height": 667}
 
 
 def corpus_of(*marked):
@@ -80,9 +81,10 @@ def test_a_search_among_the_errors_counts_every_link_with_that_word(page, browse
 
 
 def test_search_overlooks_accents_and_the_shape_of_an_apostrophe(page, browse):
-    spellings = ["café", "cafe\u0301", "CAFE", "O\u2019Neil", "O'Neil"]
+    spellings = ["café", "cafe\u0301", "CAFE", "O\u2019Neil", "O'Neil", "Hawai\u02bbi"]
     browse(corpus_of(*(f"At [{word}]." for word in spellings)), at=f"{CHAINS}&singletons=1")
-    for query, found in (("cafe", 3), ("o'neil", 2), ("café", 3), ("O\u2019Neil", 2)):
+    queries = {"cafe": 3, "hawai'i": 1, "o'neil": 2, "hawaii": 1, "café": 3, "O\u2019Neil": 2}
+    for query, found in queries.items():
         page.get_by_label("Search").fill(query)
         expect(page.locator(".row")).to_have_count(found)
     page.get_by_role("link", name="Documents").click()
@@ -132,13 +134,100 @@ def test_an_address_opens_the_same_thing_on_a_page_that_is_made_again(page, brow
         article(f"new{n}", "So [Ola Berg|ola|person] {won|win} as [she|ola|person] {ran|win}.")
         for n in range(9)
     ]
-    browse(Corpus("grown", (*news, *reversed(CARMAKERS.documents))), at=address)
+    renumbered = (
+        replace(
+            d,
+            topic=f"new {d.topic}",
+            mentions=tuple(replace(m, chain=f"new {m.chain}") for m in d.mentions),
+        )
+        for d in reversed(CARMAKERS.documents)
+    )
+    browse(Corpus("grown", (*news, *renumbered)), at=address)
     assert texts(page, "h2") == headings
 
 
-def test_an_address_with_an_unknown_id_opens_nothing_else(page, browse):
-    browse(CARMAKERS, at=f"{CHAINS}&event=gone")
+def test_an_address_may_give_an_id_of_the_tables(page, browse):
+    browse(CARMAKERS, at="#view=stories&story=van")
+    for place in ("view=names&entity=dana", "view=chains&entity=calder", "view=chains&event=van"):
+        page.evaluate(f"location.hash = '{place}'")
+    for heading in ("unveiled", "Calder Automotive", "Dana Whitlock", "Electric van unveiled"):
+        expect(page.locator("#detail h2")).to_have_text(heading)
+        page.go_back()
+
+
+@pytest.mark.parametrize("place", ["event=gone", "doc=gone", "doc=wire&mention=gone"])
+def test_an_address_with_an_unknown_id_opens_nothing_else(page, browse, place):
+    browse(CARMAKERS, at=f"{CHAINS}&{place}")
     expect(page.locator("#detail")).to_contain_text("nothing with the id gone")
+
+
+def test_a_tab_is_titled_by_what_is_open(page, browse):
+    browse(CARMAKERS, at="#view=names&q=whit")
+    assert page.title() == "“whit” · Names · carmakers"
+    page.locator(".row").click()
+    assert page.title() == "Dana Whitlock · Names · carmakers"
+    page.locator(".quotation").last.click()
+    assert page.title() == "Dana Whitlock · Electric van unveiled · Documents · carmakers"
+
+
+def test_going_back_after_a_second_search_opens_the_chain_that_was_open(page, browse):
+    browse(many_chains(30), at=CHAINS)
+    heading = page.locator("#detail h2")
+    page.get_by_label("Search").fill("word1")
+    expect(page.locator(".row")).to_have_count(11)
+    page.locator(".row", has_text="word15").click()
+    for typed, first in (("word2", "word2"), ("word27", "word27")):
+        page.get_by_label("Search").fill(typed)
+        expect(heading).to_have_text(first)
+    page.go_back()
+    expect(heading).to_have_text("word15")
+    expect(page.get_by_label("Search")).to_have_value("word1")
+
+
+def test_no_filter_hides_the_mention_that_a_link_opens(page, browse):
+    browse(CARMAKERS, at=CHAINS)
+    page.get_by_label("Kind").select_option("event")
+    page.get_by_role("link", name="Names").click()
+    expect(page.get_by_label("Kind")).to_be_hidden()
+    page.locator(".quotation").first.click()
+    assert texts(page, ".text .selected") == ["Norvane Motors"]
+    page.evaluate("location.hash += '&kind=event&q=Tuesday'")
+    expect(page.locator(".text .hit")).to_be_visible()
+    assert texts(page, ".text .selected") == ["Norvane Motors"]
+    expect(page.get_by_label("Kind")).to_have_value("")
+
+
+@pytest.mark.parametrize("arrival", ["by the list", "by an address"])
+def test_on_a_phone_the_way_back_leads_to_the_chains_own_row(page, browse, arrival):
+    page.set_viewport_size(PHONE)
+    if arrival == "by the list":
+        browse(many_chains(100), at=CHAINS)
+        page.locator(".row").nth(30).click()
+    else:
+        browse(many_chains(100), at=f"{CHAINS}&event=event-30")
+    page.get_by_role("link", name="All chains").press("Enter")
+    expect(page.locator(":focus .name")).to_have_text("word30")
+    expect(page.locator(":focus")).to_be_in_viewport()
+
+
+def test_on_a_phone_the_missing_links_are_one_tap_away(page, browse):
+    page.set_viewport_size(PHONE)
+    response, key = (
+        corpus_of(" ".join(f"{{word|c{(n + shift) // 2}}}" for n in range(60))) for shift in (0, 1)
+    )
+    browse(response, key=key, at="#view=errors")
+    expect(page.locator(".column.wrong .card").first).to_be_in_viewport()
+    page.get_by_role("button", name="29 missing links").click()
+    expect(page.locator(".column.missing .card").first).to_be_in_viewport()
+
+
+def test_the_focus_stays_where_more_was_asked_for(page, browse):
+    browse(CARMAKERS)
+    page.get_by_role("link", name="show all").press("Enter")
+    expect(page.get_by_role("link", name="show the main ones")).to_be_focused()
+    page.get_by_role("link", name="Chains").click()
+    page.get_by_role("button", name="singletons").press("Enter")
+    expect(page.locator(".row[aria-current=true]")).to_be_focused()
 
 
 def test_a_chains_counts_add_up_and_its_wrong_mentions_do_not_name_it(page, browse):

@@ -80,6 +80,39 @@ def test_a_name_tells_of_its_namesakes_in_other_stories(page, browse):
     assert texts(page, ".row .name") == ["Ann Lee"] * 3
 
 
+def test_a_name_points_to_the_other_places_where_it_stands(page, browse):
+    unlinked = article("gala", "Guests arrived. Dana Whitlock spoke.", title="A gala", topic="gala")
+    longer = article("other", "Dana Whitlockson spoke.", topic="other")
+    browse(Corpus("c", (*CARMAKERS.documents, unlinked, longer)), at="#view=names&entity=dana")
+    assert texts(page, "h3")[:2] == [
+        "In 2 stories",
+        "The name also stands in 1 other article, and so in 1 more story",
+    ]
+    page.locator(".hits").get_by_role("link", name="Dana Whitlock spoke.").click()
+    assert texts(page, "#detail h2") == ["A gala"]
+    assert texts(page, ".text .hit") == ["Dana Whitlock"]
+
+
+def test_a_name_is_found_as_the_articles_word_it(page, browse):
+    marked = (
+        "[Mayor Bill de Blasio|bill|person] met [President Donald Trump|donald|person]."
+        " Later Governor [Ann Lee|ann|person] left."
+    )
+    browse(Corpus("c", (article("a", marked),)), at="#view=names")
+    for query, name in (("de Blasio", "Blasio"), ("President Trump", "Trump"), ("nor Ann", "Lee")):
+        page.get_by_label("Search").fill(query)
+        expect(page.locator(".row .name")).to_have_count(1)
+        expect(page.locator(".row .name")).to_contain_text(name)
+    assert texts(page, ".row .hit") == ["Ann Lee"]
+
+
+def test_a_search_among_the_stories_shows_where_it_matched(page, browse):
+    browse(CARMAKERS, at="#q=lenders")
+    assert texts(page, ".row .hit") == texts(page, "#detail .hit") == ["lenders"]
+    page.locator(".hits .quotation").click()
+    expect(page.locator(".text .hit")).to_have_text("lenders")
+
+
 def test_only_web_addresses_become_links(page, browse):
     browse(CARMAKERS)  # one of them has a javascript: address
     (link,) = page.locator("a:not([href^='#']):visible").all()

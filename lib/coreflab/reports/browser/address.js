@@ -1,5 +1,6 @@
 // The page's state lives in its address, so back, forward, reload and bookmarks all work.
-// An address holds ids and offsets, which mean the same when the page is made again.
+// A fresh run numbers its stories and chains anew. So an address names one of a story's articles,
+// or one of a chain's mentions, which mean the same when the page is made again.
 
 const FILTERS = ["q", "kind", "sort", "singletons"];
 
@@ -13,26 +14,42 @@ const OFFERED_VIEWS = [
   ...(corpus.links ? ["errors"] : []),
 ];
 
-/** `chosen` is what the address opens in its view; `unknown` is its id if the page lacks it. */
+/** What an address opens in its view, or else in `unknown` what it names and the page lacks. */
+function readPlace(view, given) {
+  const { items = [], idFields = [], holding } = VIEWS[view] ?? {};
+  const field = idFields.find((name) => given.has(name));
+  if (field) {
+    const id = given.get(field);
+    const hasId = (item) => (item.chain ?? item).id === id && (item.kind ?? field) === field;
+    const chosen = items.find(hasId);
+    return { chosen, unknown: chosen ? null : id };
+  }
+  if (!holding || !given.has("doc")) return {};
+  const doc = corpus.documents.find(({ id }) => id === given.get("doc"));
+  const mention = doc?.mentions.find(({ place }) => place.mention === given.get("mention"));
+  const chosen = doc && holding(doc, mention);
+  const unknown = chosen ? null : (doc && given.get("mention")) || given.get("doc");
+  return { chosen, unknown, mention: view === "documents" ? mention : null };
+}
+
 function readState() {
   const given = new URLSearchParams(location.hash.slice(1));
   const oneOf = (name, values) => (values.includes(given.get(name)) ? given.get(name) : values[0]);
   const view = oneOf("view", [FIRST_VIEW, ...OFFERED_VIEWS]);
-  const { items = [], fields = [] } = VIEWS[view] ?? {};
-  const field = fields.find((name) => given.has(name));
-  const chosen = field && items.find((item) => item.place[field] === given.get(field));
-  const isWanted = (mention) => mention.place.mention === given.get("mention");
-  const isInDocument = view === "documents" && chosen && given.has("mention");
+  const { chosen, unknown, mention } = readPlace(view, given);
+  // The filter is off where it cannot be seen, and where it would hide what the address opens.
+  const opened = (mention ?? chosen)?.kind;
+  const kinds = VIEWS[view]?.hasNoKinds ? [] : opened ? [opened] : ["event", "entity"];
   return {
     view,
     q: given.get("q") ?? "",
-    kind: oneOf("kind", ["", "event", "entity"]),
+    kind: oneOf("kind", ["", ...kinds]),
     sort: oneOf("sort", [...ORDERS.keys()]),
     singletons: oneOf("singletons", ["", "1"]),
     all: oneOf("all", ["", "1"]),
     chosen,
-    unknown: field && !chosen ? given.get(field) : null,
-    mention: (isInDocument && chosen.mentions.find(isWanted)) || null,
+    unknown,
+    mention,
   };
 }
 

@@ -1,10 +1,15 @@
 // The views put on the screen, and the controls and keys that move between them.
 
-/** `fields` name an item in an address. `find` gives those that pass the filters, in order. */
+/**
+ * `holding` gives the item that has an address's document and mention, and `idFields` name one by
+ * its id in the tables. `find` gives those that pass the filters, in order.
+ */
 const VIEWS = {
   stories: {
     items: corpus.stories,
-    fields: ["story"],
+    holding: (doc) => doc.story,
+    idFields: ["story"],
+    hasNoKinds: true,
     hint: "Search headlines and text",
     find: findStories,
     summary: storySummary,
@@ -13,7 +18,9 @@ const VIEWS = {
   },
   names: {
     items: corpus.names,
-    fields: ["entity"],
+    holding: (doc, mention) => mention?.chain?.entity,
+    idFields: ["entity"],
+    hasNoKinds: true,
     hint: "Search people, organisations and places",
     find: findNames,
     summary: (found) => count(found.length, "name"),
@@ -22,7 +29,8 @@ const VIEWS = {
   },
   chains: {
     items: corpus.chains,
-    fields: ["event", "entity"],
+    holding: (doc, mention) => mention?.chain,
+    idFields: ["event", "entity"],
     hint: "Search mentions and chain ids",
     find: findChains,
     summary: chainSummary,
@@ -31,7 +39,7 @@ const VIEWS = {
   },
   documents: {
     items: corpus.documents,
-    fields: ["doc"],
+    holding: (doc) => doc,
     hint: "Search text, titles, ids and topics",
     find: findDocuments,
     summary: (found) => count(found.length, "document"),
@@ -49,7 +57,9 @@ let shown = null; // the item in the detail pane: the chosen one, or else the li
 
 function render({ isReturn = false } = {}) {
   if (rendered === location.hash) return;
-  const [focused, wasSelected] = [document.activeElement, selectedPiece()];
+  const focused = document.activeElement;
+  const left = { pane: focused.closest("main > *"), piece: selectedPiece(), item: shown };
+  const wasToggle = focused.matches(".toggle");
   focusAt.set(rendered, focused);
   rendered = location.hash;
   state = readState();
@@ -58,6 +68,7 @@ function render({ isReturn = false } = {}) {
   document.body.classList.toggle("chosen", Boolean(chosen || unknown));
   document.body.classList.toggle("inspecting", Boolean(mention));
   renderControls();
+  renderTitle();
 
   const inputs = [view, ...FILTERS.map((name) => state[name])];
   shown = null;
@@ -73,27 +84,29 @@ function render({ isReturn = false } = {}) {
   }
   const earlier = isReturn && focusAt.get(rendered);
   if (earlier?.offsetParent) earlier.focus({ preventScroll: true });
-  else if (focused !== document.body && !focused.offsetParent) restoreFocus(wasSelected);
+  else if (wasToggle && !isReturn) focusOn(document.querySelector(".toggle"));
+  else if (focused !== document.body && !focused.offsetParent) restoreFocus(left);
 }
 
-/** The result's `showRowOf(item)` lengthens the list as far as that item. */
+/** The result's `rowOf(item)` lengthens the list as far as that item, and gives its row. */
 function buildList(view) {
   const found = view.find(state);
   const largest = found.reduce((most, item) => Math.max(most, item.size ?? 0), 1);
-  const context = { pattern: searchPattern(state.q), largest };
+  const context = { q: state.q, pattern: searchPattern(state.q), largest };
   const rows = paged(found, (item) => view.row(item, context), { pane: byId("list") });
-  function showRowOf(item) {
+  function rowOf(item) {
     const position = found.indexOf(item);
     if (position < ROWS_TO_THE_CHOSEN) rows.showUpTo(position);
+    return rows.querySelectorAll(".row")[position];
   }
   const summary = element("p.summary", view.summary(found, state));
-  return Object.assign(element("div", summary, rows), { showRowOf });
+  return Object.assign(element("div", summary, rows), { rowOf });
 }
 
 function renderListAndDetail(view, inputs) {
   const { chosen, unknown, all, mention } = state;
   const list = panes.list.show(inputs, () => buildList(view));
-  list.showRowOf(chosen);
+  list.rowOf(chosen);
   const rows = [...list.querySelectorAll(".row")];
   const item = chosen ?? (unknown ? null : view.items[rows[0]?.dataset.item]);
   shown = item;
@@ -119,6 +132,15 @@ function nothingToShow(items) {
   return empty("No two mentions are linked: every chain is a singleton.");
 }
 
+/** Tabs, bookmarks and the history are told apart by what is open. */
+function renderTitle() {
+  const { view, chosen, mention, q } = state;
+  const open = [mention?.text, chosen?.name ?? (q.trim() && `“${q.trim()}”`)].filter(Boolean);
+  const tab = byId("views").querySelector(`[data-view=${view}]`).textContent;
+  const name = document.querySelector("h1").textContent;
+  document.title = [...open.map((words) => abridged(words, 80)), tab, name].join(" · ");
+}
+
 function renderControls() {
   for (const tab of byId("views").children) {
     tab.href = address({ view: tab.dataset.view });
@@ -127,6 +149,7 @@ function renderControls() {
   byId("search").placeholder = `${VIEWS[state.view]?.hint ?? "Search mentions"}  ( / )`;
   if (byId("search").value !== state.q) byId("search").value = state.q;
   byId("kind").value = state.kind;
+  byId("kind").hidden = Boolean(VIEWS[state.view]?.hasNoKinds);
   byId("sort").value = state.sort;
   byId("singletons").checked = Boolean(state.singletons);
 }
@@ -134,10 +157,16 @@ function renderControls() {
 const selectedPiece = () => document.querySelector(".text .selected");
 
 /** What had the keyboard is gone from the screen, so it goes to what took its place. */
-function restoreFocus(wasSelected) {
-  const row = document.querySelector(".row[aria-current=true]");
-  const nodes = [selectedPiece(), wasSelected, byId("detail"), row];
-  nodes.find((node) => node?.offsetParent)?.focus({ preventScroll: true });
+function restoreFocus(left) {
+  const list = byId("list");
+  const row = list.firstChild?.rowOf(left.item) ?? list.querySelector(".row[tabindex='0']");
+  const panes = left.pane === list ? [row, byId("detail")] : [byId("detail"), row];
+  focusOn([selectedPiece(), left.piece, ...panes].find((node) => node?.offsetParent));
+}
+
+function focusOn(node) {
+  node?.focus({ preventScroll: true });
+  if (node !== byId("detail")) reveal(node);
 }
 
 /** The item that stays open when a filter changes: the open one, unless it is filtered out. */
@@ -161,10 +190,22 @@ function setFilter(name, value, options) {
   go(address({ view: state.view, ...place, [name]: value }), options);
 }
 
+let typed = null; // the step in the history that typing made, and whether it took letters away
+
+/** A search is one step in the history, however many letters it has. The next is another step. */
+function typeSearch(query) {
+  const adds = query.startsWith(state.q);
+  const isDeleting = !adds && state.q.startsWith(query);
+  const goesOn = typed?.hash === location.hash && (adds || typed.isDeleting);
+  setFilter("q", query, { replace: goesOn });
+  typed = { hash: location.hash, isDeleting };
+}
+
 function followLink(event) {
   const link = event.target.closest("a[href^='#']");
-  const wantsNewTab = event.ctrlKey || event.metaKey || event.shiftKey;
-  if (!link || (wantsNewTab && window === window.top)) return;
+  const wantsNewTab = event.ctrlKey || event.metaKey || event.shiftKey || event.button === 1;
+  // From a notebook's frame, a new tab would open the notebook.
+  if (!link || event.button > 1 || (wantsNewTab && window === window.top)) return;
   event.preventDefault();
   const intoMention = event.detail === 0 && link.closest(".text, #aside"); // by the keyboard
   go(link.getAttribute("href"));
@@ -215,8 +256,7 @@ function start() {
   let typing;
   byId("search").addEventListener("input", ({ target }) => {
     clearTimeout(typing);
-    // A search is one step in the history, however many letters it has.
-    typing = setTimeout(() => setFilter("q", target.value, { replace: state.q !== "" }), 120);
+    typing = setTimeout(() => typeSearch(target.value), 120);
   });
   for (const name of ["kind", "sort"]) {
     byId(name).addEventListener("change", ({ target }) => setFilter(name, target.value));
@@ -225,6 +265,7 @@ function start() {
     setFilter("singletons", target.checked ? "1" : "");
   });
   document.addEventListener("click", followLink);
+  document.addEventListener("auxclick", followLink);
   document.addEventListener("keydown", pressKey);
   window.addEventListener("hashchange", () => render({ isReturn: true }));
   render();

@@ -14,9 +14,9 @@ function findDocuments({ q }) {
 }
 
 function documentRow(doc, { pattern }) {
-  const hit = pattern?.exec(doc.text);
-  const preview = hit
-    ? inSentence(doc, [[hit.index, hit.index + hit[0].length]], "span.hit", 24)
+  const hit = pattern && hitIn(doc, pattern);
+  const preview = hit?.spans
+    ? hitInContext(hit, CONTEXT_IN_A_ROW)
     : doc.text.slice(0, characterStart(doc.text, 120));
   return listRow(
     doc,

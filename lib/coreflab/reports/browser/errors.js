@@ -52,6 +52,11 @@ function errorsDetail({ q, kind }) {
     );
   }
 
+  const columns = element(
+    "div.columns",
+    column("wrong", "✕", "The response joins what the key keeps apart.", wrong, inKey),
+    column("missing", "+", "The response keeps apart what the key joins.", missing, whereabouts),
+  );
   const shown = corpus.mentions.filter(isWanted);
   const [unjudged, unfound] = [sum(shown, (m) => !m.key), sum(shown, (m) => !m.chain)];
   return element(
@@ -68,12 +73,21 @@ function errorsDetail({ q, kind }) {
       ),
     ),
     pattern && element("p.hint", "A link counts if the search finds either of its mentions."),
-    element(
-      "div.columns",
-      column("wrong", "✕", "The response joins what the key keeps apart.", wrong, inKey),
-      column("missing", "+", "The response keeps apart what the key joins.", missing, whereabouts),
-    ),
+    columnSwitch([...columns.children], wrong.length ? 0 : 1),
+    columns,
   );
+}
+
+/** A narrow screen shows one of the columns, and has a button for each. */
+function columnSwitch(columns, first) {
+  const buttons = columns.map((column) => element("button.chip", column.firstChild.textContent));
+  function choose(chosen) {
+    buttons.forEach((button, n) => button.setAttribute("aria-pressed", n === chosen));
+    columns.forEach((column, n) => column.classList.toggle("behind", n !== chosen));
+  }
+  buttons.forEach((button, n) => button.addEventListener("click", () => choose(n)));
+  choose(first);
+  return element("p.chips.switch", buttons);
 }
 
 /** One link that stands for all those between a part of a chain and its larger parts. */

@@ -50,6 +50,16 @@ function mentionRow(mention, ...notes) {
   );
 }
 
+/** The sentence in which the words `q` stand, as a link to them in their article. */
+function hitRow(hit, q, ...notes) {
+  const { doc } = hit;
+  return element(
+    "div.mention",
+    element("a.quotation", { href: address({ ...doc.place, q }) }, hitInContext(hit)),
+    element("p.notes", element("bdi", abridged(doc.name, 120)), dateRange([doc]), notes),
+  );
+}
+
 /** `groups` has a list of mentions for each document. */
 function mentionsByDocument(groups, pane) {
   const row = (mention) =>

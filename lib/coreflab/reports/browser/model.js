@@ -110,11 +110,8 @@ class Chain extends Group {
     return this.entity && !this.wrong ? this.entity.name : super.name;
   }
 
-  /** The fields of its address. An id is unique only within its kind. */
   get place() {
-    if (this.id !== null) return { view: "chains", [this.kind]: this.id };
-    const { doc, mention } = this.mentions[0].place;
-    return { view: "chains", [this.kind]: `${doc}:${mention}` };
+    return { ...this.typical.place, view: "chains" };
   }
 }
 
@@ -194,8 +191,9 @@ function repeatsOf({ kind, start, edges }, earlier) {
 
 /** `events` are the `EventRow`s of data.py. */
 function readStory({ id, headline, documents, events }, index, allDocuments, mentions) {
-  const story = { index, id, headline, place: { view: "stories", story: id } };
+  const story = { index, id, name: headline, headline };
   story.documents = documents.map((doc) => Object.assign(allDocuments[doc], { story }));
+  story.place = { ...story.documents[0].place, view: "stories" };
   story.events = events.map(([row, label, date, precision, dateSource, isMain]) => {
     const mention = mentions[row];
     const { chain } = mention;

@@ -10,26 +10,44 @@ function storiesOf(chain) {
   }));
 }
 
-/** With a search, those that are called so come before those that have it as another name. */
+/** A mention that has all the words, or on which they stand, as "Mayor Lee" does on "Lee". */
+function mentionWorded(query) {
+  const [phrase, reach] = [searchPattern(query), query.trim().length - 1];
+  const words = query.split(/\s+/).flatMap((word) => searchPattern(word) ?? []);
+  return ({ doc, start, end, text }) =>
+    !PRONOUNS.has(text.toLowerCase()) &&
+    (words.every((word) => word.test(text)) ||
+      phrase.test(doc.text.slice(Math.max(0, start - reach), end + reach)));
+}
+
+/** With a search: those that are called so, then by another name, and then by any mention. */
 function findNames({ q }) {
   const pattern = searchPattern(q);
   if (!pattern) return corpus.names;
-  const isCalledSo = ({ chain }) => pattern.test(chain.name) || isId(q, chain.id);
-  return corpus.names
-    .filter((entity) => isCalledSo(entity) || entity.otherNames.some((n) => pattern.test(n)))
-    .sort((a, b) => isCalledSo(b) - isCalledSo(a));
+  const isWorded = mentionWorded(q);
+  const tests = [
+    ({ chain }) => pattern.test(chain.name) || isId(q, chain.id),
+    ({ otherNames }) => otherNames.some((name) => pattern.test(name)),
+    ({ chain }) => chain.mentions.some(isWorded),
+  ];
+  return [...new Set(tests.flatMap((test) => corpus.names.filter(test)))];
 }
 
 function nameLink({ chain, place }, ...more) {
   return element("a", { href: addressOf(place) }, element("bdi", abridged(chain.name, 60)), more);
 }
 
-function nameRow(entity) {
+function nameRow(entity, { q, pattern }) {
   const { chain, otherNames } = entity;
+  const isCalledSo = !pattern || [chain.name, ...otherNames].some((name) => pattern.test(name));
+  const worded = !isCalledSo && chain.mentions.find(mentionWorded(q));
+  const others = worded
+    ? inSentence(worded.doc, worded.spans, "span.hit", CONTEXT_IN_A_ROW)
+    : abridged(otherNames.slice(0, 6).join(", "));
   return listRow(
     entity,
     element("bdi.name", abridged(chain.name)),
-    otherNames.length && element("bdi.others", abridged(otherNames.slice(0, 6).join(", "))),
+    others && element("bdi.others", others),
     element("span.notes", nameFacts(entity)),
   );
 }
@@ -49,6 +67,38 @@ function namesakesNote(entity) {
   const search = { href: address({ ...entity.place, q: entity.name }) };
   const link = element("a", search, count(others.length, "other entity", "other entities"));
   return element("p.namesakes", "Not linked to ", link, " of the same name.");
+}
+
+/** The articles in which the name stands as whole words, though no mention of the entity does. */
+function unlinkedHits({ chain }) {
+  const words = searchPattern(chain.name);
+  if (!words) return [];
+  const pattern = new RegExp(`(?<![\\p{L}\\p{N}])${words.source}(?![\\p{L}\\p{N}])`, "iug");
+  const linked = new Set(chain.mentions.map((mention) => mention.doc));
+  // "US" is not "us", and "May" is not "may".
+  const isName = ([found]) => found !== found.toLowerCase() || found === chain.name;
+  return corpus.documents.flatMap((doc) => {
+    if (linked.has(doc)) return [];
+    const found = [...doc.text.matchAll(pattern)].find(isName);
+    if (found) return { doc, spans: [[found.index, found.index + found[0].length]] };
+    return [...doc.headline.matchAll(pattern)].some(isName) ? { doc, spans: null } : [];
+  });
+}
+
+function elsewhere(entity, stories) {
+  const own = new Set(stories.map(({ story }) => story));
+  const hits = unlinkedHits(entity).sort((a, b) => own.has(a.doc.story) - own.has(b.doc.story));
+  const more = new Set(hits.map(({ doc }) => doc.story).filter((story) => !own.has(story))).size;
+  const inStories = more ? `, and so in ${count(more, "more story", "more stories")}` : "";
+  const row = (hit) =>
+    hitRow(hit, entity.chain.name, element("span", "story: ", storyLink(hit.doc.story)));
+  return (
+    hits.length && [
+      element("h3", `The name also stands in ${count(hits.length, "other article")}${inStories}`),
+      element("p.hint", "The resolver did not link these, so they may mean another of that name."),
+      element("div.hits", paged(hits, row, { first: 3 })),
+    ]
+  );
 }
 
 function nameDetail(entity, state, pane) {
@@ -79,6 +129,7 @@ function nameDetail(entity, state, pane) {
     namesakesNote(entity),
     element("h3", `In ${count(stories.length, "story", "stories")}`),
     element("div.stories", paged(stories, storyItem, { first: 20 })),
+    elsewhere(entity, stories),
     element("h3", "What the articles say"),
     mentionsByDocument(chain.byDocument, pane),
   );

@@ -3,9 +3,6 @@
 const NAMES_OF_A_STORY = 12;
 const NAMES_IN_A_SEARCH = 3;
 
-const articlesMatching = (story, pattern) =>
-  story.documents.filter((doc) => pattern.test(doc.headline) || pattern.test(doc.text));
-
 /** With a search, the stories that have it in a headline come first, and then by their articles. */
 function findStories({ q }) {
   const pattern = searchPattern(q);
@@ -13,7 +10,7 @@ function findStories({ q }) {
   const inHeadlines = (story) => story.documents.filter((d) => pattern.test(d.headline)).length;
   return corpus.stories
     .map((story) => {
-      const articles = isId(q, story.id) ? Infinity : articlesMatching(story, pattern).length;
+      const articles = isId(q, story.id) ? Infinity : hitsIn(story.documents, pattern).length;
       return { story, articles, headlines: inHeadlines(story) };
     })
     .filter(({ articles }) => articles)
@@ -29,14 +26,15 @@ function storySummary(stories, state) {
 }
 
 function storyRow(story, { pattern }) {
-  const matching = pattern && articlesMatching(story, pattern).length;
+  const hits = pattern ? hitsIn(story.documents, pattern) : [];
   const articles = count(story.documents.length, "article");
   return listRow(
     story,
     element("bdi.name.headline", story.headline),
+    hits.length && element("bdi.others", hitInContext(hits[0], CONTEXT_IN_A_ROW)),
     element(
       "span.notes",
-      element("span", matching ? `found in ${number(matching)} of ${articles}` : articles),
+      element("span", hits.length ? `found in ${number(hits.length)} of ${articles}` : articles),
       dateRange(story.documents),
     ),
   );
@@ -46,12 +44,14 @@ function storyLink(story) {
   return element("a", { href: addressOf(story.place) }, element("bdi", story.headline));
 }
 
-function storyDetail(story, { all }, pane) {
+function storyDetail(story, { all, q }, pane) {
+  const pattern = searchPattern(q);
+  const hits = pattern ? hitsIn(story.documents, pattern) : [];
   const main = story.events.filter((event) => event.isMain);
   const events = all ? story.events : main;
   const undated = story.documents.filter((doc) => !doc.date);
   const toggle = element(
-    "a",
+    "a.toggle",
     { href: address({ ...story.place, all: all ? "" : "1" }) },
     all ? "show the main ones" : `show all ${number(story.events.length)}`,
   );
@@ -71,6 +71,10 @@ function storyDetail(story, { all }, pane) {
       element("code", story.id),
     ),
     element("p.chips", namesIn(story).slice(0, NAMES_OF_A_STORY).map(chip)),
+    hits.length && [
+      element("h3", `“${q.trim()}” stands in ${count(hits.length, "article")}`),
+      element("div.hits", paged(hits, (hit) => hitRow(hit, q), { first: 3 })),
+    ],
     element("h3", "Timeline"),
     element(
       "p.hint",

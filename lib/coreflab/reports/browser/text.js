@@ -1,6 +1,7 @@
 // A span of text in its sentence.
 
 const CONTEXT = 220; // characters on either side of a mention, at most
+const CONTEXT_IN_A_ROW = 24;
 
 /** `offset`, or the one before it if it would cut an emoji in half. */
 const characterStart = (text, offset) => offset - (text.codePointAt(offset - 1) > 0xffff);
@@ -38,6 +39,10 @@ function abridged(text, limit = 2 * CONTEXT) {
   const tail = characterStart(text, text.length - limit / 2);
   return `${text.slice(0, head)} … ${text.slice(tail)}`;
 }
+
+/** What `hitIn` found, in its sentence or its headline. */
+const hitInContext = ({ doc, spans }, context) =>
+  spans ? inSentence(doc, spans, "span.hit", context) : element("span.sentence", doc.headline);
 
 /** Spans of a document in their sentence, each in an element made from `selector`. */
 function inSentence(doc, spans, selector, context = CONTEXT) {
