@@ -5,6 +5,8 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
+from coreflab.corpus import read_corpus
+
 
 def mention_at(corpus, document_id, words):
     """The shortest mention around the bracketed word, as in "Helen [Marsh]"."""
@@ -25,6 +27,14 @@ def places(corpus):
     for item in corpus.mentions():
         chains[item.mention.chain].add((item.document.id, item.mention.spans, item.mention.kind))
     return set(map(frozenset, chains.values()))
+
+
+def stories(path):
+    """Each story as the last figures of its articles' urls."""
+    members = {}
+    for document in read_corpus(path).documents:
+        members.setdefault(document.topic, set()).add(document.url[-1])
+    return sorted("".join(sorted(own)) for own in members.values())
 
 
 def rows_of(path):

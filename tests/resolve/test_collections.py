@@ -11,7 +11,7 @@ from coreflab.corpus import read_corpus
 from coreflab.corpus.io.cells import guard, unguard
 from coreflab.errors import CoreflabError, CoreflabWarning
 from coreflab.resolve.collection.languages import detect_language
-from resolved import chain_of, places, rows_of, write_rows
+from resolved import chain_of, places, rows_of, stories, write_rows
 
 pytestmark = pytest.mark.filterwarnings("ignore::coreflab.errors.CoreflabWarning")
 
@@ -34,13 +34,6 @@ def is_obeyed(collection, corrections):
         return (one == other) == (row["decision"] == "same")
 
     return all(map(holds, rows_of(corrections)))
-
-
-def stories(path):
-    members = {}
-    for document in read_corpus(path).documents:
-        members.setdefault(document.topic, set()).add(document.url[-1])
-    return sorted("".join(sorted(own)) for own in members.values())
 
 
 @pytest.mark.parametrize("prefix", ["", "different-"])

@@ -136,6 +136,7 @@ def _only(corpus: "Corpus", kind: KindChoice) -> "Corpus":
             document,
             mentions=tuple(m for m in document.mentions if m.kind == kind),
             decisions=tuple(d for d in document.decisions if d.left.kind == kind),
+            edits=tuple(edit for edit in document.edits if edit.place.kind == kind),
         )
         for document in corpus.documents
     )

@@ -1,6 +1,7 @@
 """The files that `coreflab resolve` writes: checked before the work, and written together."""
 
 import os
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import partial
@@ -18,7 +19,6 @@ from coreflab.reports.browser.page import page_loss, write_browser
 from coreflab.resolve import Resolution
 from coreflab.resolve.api import Request
 from coreflab.resolve.collection.adding import is_collection
-from coreflab.resolve.review.corrections import with_decisions
 from coreflab.resolve.review.suggestions import check_suggestions_path, suggestions_loss
 
 
@@ -50,7 +50,7 @@ class Outputs:
     def _format(self) -> str:
         return output_format(self.corpus, None) if self.corpus else ""
 
-    def check_paths(self, *, add_to: Path | None, corrections: Path | None) -> None:
+    def check_paths(self, *, add_to: Path | None, corrections: Sequence[Path]) -> None:
         paths = self.paths
         if not paths:
             raise CoreflabError(
@@ -68,7 +68,8 @@ class Outputs:
             if path.is_dir() or any(path in other.parents for other in paths):
                 raise CoreflabError(f"Cannot write {path}: it is a folder. Name a file.")
         self._spare_file(add_to, "--add-to", renewed_by=self.corpus)
-        self._spare_file(corrections, "--corrections", renewed_by=self.suggestions)
+        for marked in corrections:
+            self._spare_file(marked, "--corrections", renewed_by=self.suggestions)
         if self.corpus:
             output_format(self.corpus, None)
         if self.suggestions:
@@ -104,9 +105,9 @@ class Outputs:
             return
         new = request.corpus
         if self.corpus:
-            # A decision that the input has is not lost, even if this run reverses it.
-            known = with_decisions(new, [*request.stored_decisions, *new.decisions()])
-            loss = partial(corpus_loss, new=known, format=self._format, to_be_resolved=True)
+            loss = partial(
+                corpus_loss, new=new, format=self._format, to_be_resolved=True, known=request.stored
+            )
             protect(self.corpus, loss)
         if self.page:
             protect(self.page, partial(page_loss, response=new))

@@ -56,8 +56,13 @@ def resolve(
         Path | None, typer.Option(help="A CSV file of the likeliest links that INPUT lacks.")
     ] = None,
     corrections: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="A --suggest file with rows marked same or different."),
+        list[Path] | None,
+        typer.Option(
+            metavar="FILE",
+            help="A --suggest file with rows marked same or different, a copy of articles.csv with "
+            "a column new_story, or one of events.csv with new_label, new_date or new_role. "
+            "It may be repeated.",
+        ),
     ] = None,
     add_to: Annotated[
         Path | None,
@@ -116,6 +121,7 @@ def resolve(
     from coreflab.cli.outputs import Outputs
 
     outputs = Outputs.of(output, html, tables, suggest, force=force)
+    corrections = corrections or []
     outputs.check_paths(add_to=add_to, corrections=corrections)
     columns = named_columns(
         text=text_column, title=title_column, date=date_column, url=url_column, id=id_column

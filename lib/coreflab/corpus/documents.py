@@ -16,6 +16,8 @@ METRIC_PREFIXES: dict[Kind, str] = {"event": "", "entity": "entity_"}
 ARTICLE_FIELDS = ("title", "date", "url", "meta")
 """The fields of a `Document` that describe it as an article."""
 
+EditedRole = Literal["news", "planned", "background", "removed"]
+
 Span = tuple[int, int]
 """Character offsets into a document's text, end exclusive."""
 
@@ -70,6 +72,37 @@ class Decision:
 
 
 @dataclass(frozen=True, slots=True)
+class Move:
+    """A person's ruling that a document is in the story of the document `beside`.
+
+    It names a document because a fresh run numbers the stories anew. One that is beside itself
+    begins a story of its own. `name` is the story's name, if that is more than a number.
+    """
+
+    document: str
+    beside: str
+    name: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    """A person's change to the timeline row of the event that is mentioned at `place`.
+
+    `date` is a day, a month or a year in ISO 8601. What is `None` is left to the resolver. Where
+    one event has several edits, the one with the highest `number` has the last word.
+    """
+
+    place: Place
+    number: int = 1
+    label: str | None = None
+    date: str | None = None
+    role: EditedRole | None = None
+
+
+Ruling = Decision | Move | Edit
+
+
+@dataclass(frozen=True, slots=True)
 class Document:
     """A text and what is known about it. Ranges are sorted, and empty where none are known.
 
@@ -79,7 +112,8 @@ class Document:
     a `url`, and `meta`, the other values that its file gave it.
 
     The resolver records the `language` of the text, and in `unresolved` why it passed the document
-    over, if it did. `decisions` are those whose left mention is in this document.
+    over, if it did. `decisions` are those whose left mention is in this document. With its `move`
+    and its `edits`, they are all that a person has ruled on it.
     """
 
     id: str
@@ -98,6 +132,12 @@ class Document:
     language: str | None = None
     unresolved: str | None = None
     decisions: tuple[Decision, ...] = ()
+    move: Move | None = None
+    edits: tuple[Edit, ...] = ()
+
+    @property
+    def rulings(self) -> tuple[Ruling, ...]:
+        return (*self.decisions, *filter(None, [self.move]), *self.edits)
 
 
 @dataclass(frozen=True, slots=True)
@@ -152,6 +192,9 @@ class Corpus:
 
     def decisions(self) -> list[Decision]:
         return [decision for document in self.documents for decision in document.decisions]
+
+    def rulings(self) -> list[Ruling]:
+        return [ruling for document in self.documents for ruling in document.rulings]
 
     @cached_property
     def fingerprint(self) -> str:

@@ -3,9 +3,10 @@
 import json
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
-from coreflab.corpus.documents import Corpus, Document, MentionInContext
+from coreflab.corpus.documents import Corpus, Decision, Document, MentionInContext, Ruling
 from coreflab.corpus.files import read_corpus
 from coreflab.corpus.formats import WRITERS
 from coreflab.corpus.io.cells import tidy
@@ -19,8 +20,13 @@ _MADE_UP = re.compile(r"(event-|entity-|t)\d+")  # the resolver's names of chain
 _MARKS = "has marked mentions or chains that would be lost"
 
 
-def corpus_loss(path: Path, new: Corpus, format: str, *, to_be_resolved: bool) -> str | None:
-    """For `replacing.protect`. Documents that are `to_be_resolved` have yet to get mentions."""
+def corpus_loss(
+    path: Path, new: Corpus, format: str, *, to_be_resolved: bool, known: Iterable[Ruling] = ()
+) -> str | None:
+    """For `replacing.protect`. Documents that are `to_be_resolved` have yet to get mentions.
+
+    Rulings that are `known` are not lost, even if the new corpus has overruled them.
+    """
     old, text = read_corpus(path, format=format), read_text(path)
     if format != "native":
         return _export_loss(text, old, new, format, to_be_resolved)
@@ -37,8 +43,8 @@ def corpus_loss(path: Path, new: Corpus, format: str, *, to_be_resolved: bool) -
             successors[document.id] = next((d for d in found if d.id == document.id), found[0])
     if lost := lost_articles(len(old.documents) - len(successors)):
         return f"{lost} (`--add-to` keeps them)" if to_be_resolved else lost
-    verdicts = {(decision.pair, decision.is_same) for decision in new.decisions()}
-    if undone := sum((each.pair, each.is_same) not in verdicts for each in old.decisions()):
+    verdicts = set(map(_verdict, [*new.rulings(), *known]))
+    if undone := sum(_verdict(ruling) not in verdicts for ruling in old.rulings()):
         return f"has {undone:,} decision(s) that would be lost"
     chains = {item.mention.chain for item in new.mentions()}
     for document in old.documents:
@@ -48,6 +54,10 @@ def corpus_loss(path: Path, new: Corpus, format: str, *, to_be_resolved: bool) -
         if reason := _lost_values(document, successor):
             return reason
     return None
+
+
+def _verdict(ruling: Ruling) -> object:
+    return (ruling.pair, ruling.is_same) if isinstance(ruling, Decision) else ruling
 
 
 def _loses_marks(old: Document, new: Document, chains: set, to_be_resolved: bool) -> bool:
@@ -70,7 +80,7 @@ def _is_lost_name(name: str | None, kept: set) -> bool:
 def _lost_values(old: Document, new: Document) -> str | None:
     fields = [[name for name in ("title", "date", "url") if getattr(d, name)] for d in (old, new)]
     meta = as_plain(new.meta or {})
-    if _is_lost_name(old.topic, {new.topic, *map(str, meta.values())}):
+    if not new.move and _is_lost_name(old.topic, {new.topic, *map(str, meta.values())}):
         return f"has the story {old.topic!r}, which would be lost"
     kept = [name for name, value in (old.meta or {}).items() if meta.get(name) == as_plain(value)]
     return lost_columns(*fields) or lost_columns(old.meta or {}, kept)

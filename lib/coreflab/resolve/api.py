@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from coreflab.corpus.documents import Corpus, Decision, Document
+from coreflab.corpus.documents import Corpus, Decision, Document, Ruling
 from coreflab.errors import CoreflabError, check_choice, warn
 from coreflab.resolve.collection.adding import added_to
 from coreflab.resolve.collection.languages import assign_languages, labelled
@@ -18,13 +18,9 @@ from coreflab.resolve.options import Given, Options
 from coreflab.resolve.pipeline import resolve_documents
 from coreflab.resolve.read.cache import article_cache
 from coreflab.resolve.resolution import Placement, Resolution
-from coreflab.resolve.review.corrections import (
-    SuggestionRow,
-    applied,
-    corrections_of,
-    read_rows,
-    with_decisions,
-)
+from coreflab.resolve.review.corrections import applied, corrections_of, with_decisions
+from coreflab.resolve.review.moves import moves_of, with_moves
+from coreflab.resolve.review.rows import MarkedRow, read_rows
 
 
 def resolve(
@@ -39,7 +35,7 @@ def resolve(
     detect: bool = True,
     link_names: bool = True,
     add_to: str | Path | Corpus | None = None,
-    corrections: str | Path | None = None,
+    corrections: str | Path | Sequence[str | Path] | None = None,
     cache: bool | str | Path = True,
     scheduler: str | None = None,
     columns: Mapping[str, str] | None = None,
@@ -75,7 +71,8 @@ def resolve(
     """
     options = Options(given, topics, detect, link_names, scheduler=scheduler)
     corpus = as_corpus(source, columns=columns, dayfirst=dayfirst)
-    request = Request.of(corpus, options, add_to=add_to, corrections=corrections)
+    marked = [corrections] if isinstance(corrections, str | Path) else corrections or []
+    request = Request.of(corpus, options, add_to=add_to, corrections=marked)
     files = [Path(each) for each in (source, add_to) if isinstance(each, str | Path)]
     collection = Path(cache) if isinstance(cache, str | Path) else None
     with request.cached(bool(cache), collection=collection, earlier=files) as ready:
@@ -88,8 +85,8 @@ class Request:
 
     corpus: Corpus
     options: Options
-    marked_rows: list[SuggestionRow]
-    stored_decisions: list[Decision]
+    marked_rows: list[MarkedRow]
+    stored: list[Ruling]  # those of the input, which the rows may overrule
 
     @classmethod
     def of(
@@ -98,7 +95,7 @@ class Request:
         options: Options,
         *,
         add_to: str | Path | Corpus | None,
-        corrections: str | Path | None,
+        corrections: Sequence[str | Path],
     ) -> Self:
         check_choice("given", options.given, Given)
         check_choice("topics", options.topics, Topics)
@@ -116,11 +113,13 @@ class Request:
         if options.given == "ignore":
             documents = (d if d.id in earlier_ids else _without_chains(d) for d in corpus.documents)
             corpus = replace(corpus, documents=tuple(documents))
-        rows = read_rows(corrections) if corrections else []
+        rows = [row for path in corrections for row in read_rows(path)]
+        stored = corpus.rulings()
+        corpus = with_moves(corpus, moves_of(corpus, rows))
         options = replace(options, earlier=earlier_ids, corrections=corrections_of(corpus, rows))
         if add_to is None and not corrections:
             _warn_if_nothing_can_change(corpus, options)
-        return cls(with_decisions(corpus, options.corrections), options, rows, corpus.decisions())
+        return cls(with_decisions(corpus, options.corrections), options, rows, stored)
 
     @contextmanager
     def cached(
@@ -152,11 +151,13 @@ class Request:
             if own := [document for document in corpus.documents if languages[document.id] == name]:
                 is_fast = fast and name == "en"  # the Dutch model is small already
                 resolver = models.get(name) or choose_resolver(None, fast=is_fast, language=name)
-                kept = {d.id: story for d in own if (story := options.story(d))}
+                kept = {d.id: d.move.name for d in own if d.move and d.move.name}
+                kept |= {d.id: story for d in own if (story := options.story(d))}
                 placement = _place(own, resolver, options)
                 result._add(placement, kept_stories=kept, earlier=options.earlier)
+        result._follow_moves()
         # A stored decision is kept even where this run cannot apply it.
-        stored = {decision.pair for decision in self.stored_decisions}
+        stored = {ruling.pair for ruling in self.stored if isinstance(ruling, Decision)}
         done = set(applied(options.corrections, result.corpus))
         decisions = [each for each in options.corrections if each in done or each.pair in stored]
         result.corpus = with_decisions(result.corpus, decisions)

@@ -22,6 +22,7 @@ from coreflab.resolve.options import Options
 from coreflab.resolve.read.articles import Analyses
 from coreflab.resolve.resolution import Placement
 from coreflab.resolve.review.corrections import disputed_chains, obey
+from coreflab.resolve.review.moves import obey_moves
 from coreflab.resolve.review.suggestions import PairScores
 from coreflab.resolve.stories.grouping import find_originals, group_stories, outline_articles
 
@@ -80,9 +81,9 @@ def group(documents: Sequence[Document], resolver: Resolver, options: Options) -
         stories = given
     else:
         predicted = group_stories(outlines, originals, resolver.settings.grouping, given)
-        free = [replace(d, mentions=()) if options.story(d) else d for d in documents]
+        free = [replace(d, mentions=()) if options.story(d) or d.move else d for d in documents]
         stories = _keeping(given, tied_by_given_events(free, predicted))
-    return Stories(renumbered(stories), originals)
+    return Stories(renumbered(obey_moves(documents, stories, has_story)), originals)
 
 
 def _keeping(given: Indices, predicted: Indices) -> Indices:

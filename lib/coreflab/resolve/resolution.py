@@ -15,7 +15,7 @@ from coreflab.arrays import Floats, Indices, groups
 from coreflab.corpus.documents import Corpus, Kind, Mention, MentionInContext
 from coreflab.errors import CoreflabError, check_choice, warn
 from coreflab.replacing import protect
-from coreflab.resolve.review.corrections import SuggestionRow, read_rows
+from coreflab.resolve.review.rows import MarkedRow, read_rows
 from coreflab.resolve.review.suggestions import (
     PairScores,
     Suggestion,
@@ -48,7 +48,7 @@ class Resolution:
     """What `resolve` found. `corpus` is the input with a chain for every mention."""
 
     corpus: Corpus
-    _marked_rows: Sequence[SuggestionRow] = field(default=(), repr=False)
+    _marked_rows: Sequence[MarkedRow] = field(default=(), repr=False)
     _story_of: dict[str, str] = field(default_factory=dict, repr=False)
     _placements: list[Placement] = field(default_factory=list, repr=False)
 
@@ -86,6 +86,19 @@ class Resolution:
                 resolved_mentions[row] = MentionInContext(document, mention)
             documents.append(document)
         self._placements.append(replace(placement, mentions=resolved_mentions))
+        self.corpus = replace(self.corpus, documents=tuple(documents))
+
+    def _follow_moves(self) -> None:
+        """A moved document takes its story's name even where another model, or none, read it."""
+        topics = {document.id: document.topic for document in self.corpus.documents}
+        documents = []
+        for document in self.corpus.documents:
+            if move := document.move:
+                story = self._story_of.get(move.beside) or topics.get(move.beside) or move.name
+                if story := story or document.topic:
+                    self._story_of[document.id] = story
+                    document = replace(document, topic=topics.get(move.beside) or story)
+            documents.append(document)
         self.corpus = replace(self.corpus, documents=tuple(documents))
 
     def by_story(self) -> Corpus:

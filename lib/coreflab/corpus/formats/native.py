@@ -20,15 +20,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
-from coreflab.corpus.documents import (
-    ARTICLE_FIELDS,
-    Corpus,
-    Decision,
-    Document,
-    Mention,
-    Place,
-    Span,
-)
+from coreflab.corpus.documents import ARTICLE_FIELDS, Corpus, Document, Mention, Span
 from coreflab.corpus.formats import unsupported
 from coreflab.corpus.io.cells import tidy
 from coreflab.corpus.io.columns import option
@@ -47,6 +39,7 @@ from coreflab.corpus.io.records import (
     read_records,
     required,
 )
+from coreflab.corpus.io.rulings import read_rulings, ruling_record
 from coreflab.corpus.io.sources import SourceFile
 from coreflab.errors import CoreflabError
 
@@ -135,32 +128,6 @@ def _confidence(value: Any) -> float | None:
     return None if value is None else float(value)
 
 
-def _decision(record: Any, document_id: str) -> Decision:
-    """Its offsets are checked by the resolver, which reports one that names no mention."""
-    match record:
-        case {
-            "decision": "same" | "different" as decision,
-            "kind": "event" | "entity" as kind,
-            "mention": [int(start), int(end)],
-            "other_document": str(other_id),
-            "other_mention": [int(other_start), int(other_end)],
-        }:
-            left = Place(document_id, start, end, kind)
-            return Decision(left, Place(other_id, other_start, other_end, kind), decision == "same")
-    raise Malformed(f'{quote(record)} in "decisions" is not as `coreflab resolve` writes them.')
-
-
-def _decision_record(decision: Decision) -> Record:
-    left, right = decision.left, decision.right
-    return {
-        "decision": "same" if decision.is_same else "different",
-        "kind": left.kind,
-        "mention": [left.start, left.end],
-        "other_document": right.document,
-        "other_mention": [right.start, right.end],
-    }
-
-
 def _article_fields(record: Record, place: str, problems: Problems) -> Record:
     """The title, date, url and meta, and the resolver's labels.
 
@@ -224,7 +191,7 @@ def _document(record: Record, place: str, reading: Reading) -> Document:
         tokens=tokens or (),
         sentences=sentences or (),
         annotated=annotated,
-        decisions=tuple(_decision(item, document_id) for item in decisions),
+        **read_rulings(decisions, document_id),
         **_article_fields(record, place, reading.problems),
     )
 
@@ -254,7 +221,7 @@ def write(corpus: Corpus, problems: Problems) -> str:
             "tokens": d.tokens or None,
             "sentences": d.sentences or None,
             "annotated": d.annotated,
-            "decisions": [_decision_record(decision) for decision in d.decisions] or None,
+            "decisions": [_known(ruling_record(ruling)) for ruling in d.rulings] or None,
         }
         line = json.dumps(_known(record), ensure_ascii=False)
         # Other programs' splitlines() would break a document at these.

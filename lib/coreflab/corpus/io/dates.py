@@ -11,6 +11,7 @@ from coreflab.corpus.io.problems import quote
 from coreflab.corpus.io.reading import Malformed
 
 _ISO_DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+_TO_A_DAY = ("", "-01", "-01-01")
 _PACKED_ISO_TIME = re.compile(r"[0-9]{8}T[0-9]{6}Z?")
 _SHORT_ISO_DAY = re.compile(r"([0-9]{2})([./-])(?:0[1-9]|1[0-2])\2([0-2][0-9]|3[01])(?![0-9])")
 _FIRST_SHORT_YEAR = 1950  # a year of two digits is one of the hundred from here
@@ -66,6 +67,11 @@ def is_iso(text: str) -> bool:
     except ValueError:
         return False
     return _ISO_DAY.match(text) is not None and moment.year in _YEARS
+
+
+def is_iso_period(text: str) -> bool:
+    """Whether a text is a day, a month or a year: `2019-06-09`, `2019-06` or `2019`."""
+    return any(_ISO_DAY.fullmatch(text + rest) and is_iso(text + rest) for rest in _TO_A_DAY)
 
 
 def _may_be_year_first(dates: Sequence[str]) -> bool:

@@ -53,7 +53,7 @@ def note_lost_fields(corpus: Corpus, fields: Iterable[str], problems: Problems) 
     An article's fields and decisions are always counted, since only the native format holds them.
     """
     for document in corpus.documents:
-        problems.note(place_of(document), "Decisions left out", len(document.decisions))
+        problems.note(place_of(document), "Decisions left out", len(document.rulings))
     for field in (*fields, *ARTICLE_FIELDS, "unresolved"):
         for document in corpus.documents:
             if field in _DOCUMENT_FIELDS:

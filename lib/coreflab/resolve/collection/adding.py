@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 
@@ -11,6 +11,7 @@ from coreflab.corpus.io.cells import tidy
 from coreflab.errors import CoreflabError, warn
 from coreflab.resolve.collection.topics import without_story
 from coreflab.resolve.review.corrections import with_decisions
+from coreflab.resolve.review.moves import begins_story, with_moves
 
 _NUMBERED_STORY = re.compile(r"t?\d+")
 
@@ -35,12 +36,18 @@ def added_to(earlier: Corpus, new: Corpus) -> Corpus:
         warn(f"{len(twins):,} article(s) are in {earlier.name} already, and are not added again.")
     fresh = [document for document in new.documents if document.id not in twins]
     ids, chains = _free_ids(earlier.documents, fresh), _free_chains(earlier, new)
+    # A story that a person split off would draw the rest of the old one in, were it kept as given.
+    split_off = {d.topic for d in fresh if begins_story(d)} - {d.topic for d in earlier.documents}
     added = []
     for document in fresh:
         if chains and _NUMBERED_STORY.fullmatch(document.topic or ""):
             document = without_story(document)
+        elif document.topic in split_off:
+            document = replace(document, topic=None)
         mentions = (replace(m, chain=chains.get((m.kind, m.chain))) for m in document.mentions)
-        added.append(replace(document, id=ids[document.id], mentions=tuple(mentions)))
+        added.append(
+            replace(document, id=ids[document.id], mentions=tuple(mentions), move=None, edits=())
+        )
     homes = twins | {old.id: now for old, now in zip(fresh, added, strict=True)}
     texts = {document.id: document.text for document in new.documents}
     decisions = [
@@ -48,7 +55,22 @@ def added_to(earlier: Corpus, new: Corpus) -> Corpus:
         for each in new.decisions()
     ]
     joined = Corpus(earlier.name, (*earlier.documents, *added))
-    return with_decisions(joined, [*earlier.decisions(), *decisions])
+    joined = with_decisions(joined, [*earlier.decisions(), *decisions])
+    return _with_moves_of(new, joined, homes, twins)
+
+
+def _with_moves_of(
+    new: Corpus, joined: Corpus, homes: Mapping[str, Document], twins: Collection[str]
+) -> Corpus:
+    """An added article is where its move put it. One that was there already has yet to go."""
+    moves = {
+        name: replace(move, document=homes[name].id, beside=homes[move.beside].id)
+        for name, move in ((document.id, document.move) for document in new.documents)
+        if move and move.beside in homes and not (name in twins and homes[name].move)
+    }
+    settled = {move.document: move for name, move in moves.items() if name not in twins}
+    documents = (replace(d, move=settled.get(d.id, d.move)) for d in joined.documents)
+    return with_moves(replace(joined, documents=tuple(documents)), list(moves.values()))
 
 
 def _twins(earlier: Sequence[Document], new: Sequence[Document]) -> dict[str, Document]:

@@ -56,7 +56,8 @@ class Format1Resolver(nn.Module):
         self.to(default_device()).eval()
 
     def resolve(self, documents: Sequence[Document], options: Options) -> Placement:
-        if options.earlier or options.corrections or options.scheduler:
+        is_corrected = options.corrections or any(document.move for document in documents)
+        if options.earlier or is_corrected or options.scheduler:
             raise CoreflabError(
                 "`--add-to`, corrections and `--scheduler` need a model that reads each article "
                 "on its own, and this one has format version 1. Leave out `--model`."

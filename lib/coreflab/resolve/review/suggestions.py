@@ -21,7 +21,7 @@ from coreflab.corpus.io.sheets import find_header
 from coreflab.errors import CoreflabError
 from coreflab.features.names import pronoun, proper_name
 from coreflab.replacing import NOT_OURS
-from coreflab.resolve.review.corrections import DECISION, HEADER, Finder, SuggestionRow, read_rows
+from coreflab.resolve.review.rows import DECISION, HEADER, Finder, MarkedRow, read_rows
 from coreflab.textfiles import read_text
 
 _WORTH_A_LOOK = 0.25  # on the scale on which chains merge from 0.5
@@ -103,7 +103,7 @@ def check_suggestions_path(path: Path) -> None:
         )
 
 
-def suggestions_loss(path: Path, corpus: Corpus, given: Sequence[SuggestionRow]) -> str | None:
+def suggestions_loss(path: Path, corpus: Corpus, given: Sequence[MarkedRow]) -> str | None:
     """For `replacing.protect`. Notes are carried over, and so are decisions that the run knows.
 
     Those are the corpus's own, and the rows that were `given` as corrections.
@@ -132,7 +132,7 @@ def suggestions_loss(path: Path, corpus: Corpus, given: Sequence[SuggestionRow])
 
 
 def write_suggestions(
-    suggestions: Sequence[Suggestion], kept: Sequence[SuggestionRow], path: Path
+    suggestions: Sequence[Suggestion], kept: Sequence[MarkedRow], path: Path
 ) -> None:
     """The `kept` rows that have a decision or a note go at the end, and are not suggested again.
 
