@@ -13,11 +13,13 @@ from typer.testing import CliRunner
 from blank_store import write_blank_store
 from coreflab.cli import app
 from coreflab.errors import CoreflabError, CoreflabWarning
+from coreflab.reports import report_pages
 from coreflab.reports.leaderboard import scores
 from coreflab.studies.sweep import Sweep
 from coreflab.tracking import Store, compare_configurations, scored_runs
-from coreflab.tracking.records import read_records
-from made_runs import log_unseen, record, search
+from coreflab.tracking.frame import runs_frame
+from coreflab.tracking.records import OWNER, read_records
+from made_runs import bounded, log_unseen, record, search
 
 MODULE = """
 from pathlib import Path
@@ -120,6 +122,12 @@ def test_the_rows_say_whose_they_are_and_are_never_averaged_with_ones_own(ada, b
     assert "Exported 1 runs" in coreflab("runs", "export", "bob.zip")
     coreflab("runs", "import", "bob.zip")
     assert owners(bob).count(("yours", "good")) == 1 and len(bob.runs()) == 5
+
+
+def test_a_co_authors_runs_have_their_own_pages_in_the_report():
+    runs = [record("gae", tags=tags, metrics=bounded(0.5)) for tags in ({}, {OWNER: "../Ada"})]
+    folders = {Path(page.path).parent.name for page in report_pages(runs_frame(runs))}
+    assert {"ecbplus-own", "ecbplus-from-_ada"} <= folders
 
 
 def test_an_import_executes_nothing_and_a_rerun_has_the_senders_modules(ada, bob):
