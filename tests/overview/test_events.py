@@ -48,6 +48,10 @@ def test_a_label_is_the_sentence_with_its_trigger_marked(marked, label):
         ("[Ana] {praised|it} [Monday]'s {vote}.", "2020-01-08", "day", "article"),
         ("[Ana] has {ruled|it} since [2014].", "2020-01-08", "day", "article"),
         ("[It] {sank} on [Monday] after [a pump] {failed|it}.", "2020-01-08", "day", "article"),
+        ("It {sank} on Monday, {killing|it} six.", "2020-01-06", "day", "sentence"),
+        ("It {sank} on Monday. On the same day, Bo {quit|it}.", "2020-01-06", "day", "sentence"),
+        ("Bo was {charged|it} with {robbing} it in May.", "2020-01-08", "day", "article"),
+        ("Bo, {shot|it} in the leg, remained in bed on Monday.", "2020-01-08", "day", "article"),
         ("[Ana] {met|it} [Theresa May].", "2020-01-08", "day", "article"),
     ],
 )

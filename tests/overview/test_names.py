@@ -43,6 +43,15 @@ def test_other_names_are_only_those_that_can_be_the_same_name():
     assert (country.name, country.other_names) == ("United Kingdom", ["UK"])
 
 
+def test_a_country_is_no_other_name_of_its_senate_and_is_spelt_either_way():
+    texts = (
+        "So [the US Senate|it] met, and [the US Senate|it] of [the US|it] voted.",
+        "So [the United States Senate] met.",
+    )
+    (senate,) = named(*texts)
+    assert (senate.name, senate.other_names) == ("US Senate", ["United States Senate"])
+
+
 def test_a_name_has_one_row_in_a_story():
     texts = "So [Ana Roe||person] won.", "So [Ana Roe||person] lost, and [Roe||person] left."
     assert [(e.name, len(e.chain.mentions)) for e in named(*texts)] == [("Ana Roe", 3)]

@@ -34,6 +34,13 @@ def events(*articles):
         "The captain was not {arrested} on Tuesday.",
         "The mayor {said} on Tuesday that she was sad.",
         '"They {robbed} us on Sunday," a passenger wrote.',
+        "It had been due to {dock} on Tuesday.",
+        "The line does not plan to {sell} its ships on Friday.",
+        "\n{Updated} 12 November 2019",
+        "Its owner hopes for an {election} next year.",
+        "The {cost} of Monday's {rescue} is unknown.",
+        "Nobody was blamed for Friday's {fire}.",
+        "No ships {sailed} on Tuesday.",
         "The line has {run} ferries since March.",
     ],
 )
@@ -68,6 +75,9 @@ def test_what_every_article_repeats_does_not_crowd_out_the_news():
     [
         ("Police {said} that a ferry {sank}.", "Ferry lost", "sank"),
         ("The mayor {warned} of floods.", "Floods feared", "warned"),
+        ("[Two {accused} *men] {fled}.", "Men at large", "fled"),
+        ("[A *man {named} Bo] {fled}.", "Man at large", "fled"),
+        ("The line {said} it would {cut} jobs.", "Jobs to go", "said"),
         ("Roe, who {founded} the line, {resigned}.", "Ferry boss quits", "resigned"),
         ("{Subscribe} now and {save}! A ferry {sank} off Skerrow.", "Skerrow ferry lost", "sank"),
         ("{Reported} by Ana Roe\nA ferry {sank} off Skerrow.", None, "sank"),
@@ -75,6 +85,23 @@ def test_what_every_article_repeats_does_not_crowd_out_the_news():
 )
 def test_the_news_is_the_main_event_of_the_lead(marked, title, word):
     assert timeline(report("a", marked, title=title)) == [("news", WEDNESDAY, word)]
+
+
+@pytest.mark.parametrize(
+    ("marked", "word"),
+    [
+        ("Six {died} when a ferry {sank} on Monday.", "died"),
+        ("In a notice {issued} on Monday, the line {cancelled} all sailings.", "cancelled"),
+        ("The line {said} on Monday that it will {close}.", "said"),
+    ],
+)
+def test_the_news_has_the_date_of_its_sentence(marked, word):
+    assert timeline(report("a", marked)) == [("news", "2019-11-11", word)]
+
+
+def test_a_noun_with_a_date_is_a_row_if_no_verb_tells_that_day():
+    marked = LEAD + "It was damaged in Friday's {fire}."
+    assert timeline(report("a", marked)) == [("news", "2019-11-08", "fire"), SANK]
 
 
 def test_a_stray_month_dates_only_its_own_mention():

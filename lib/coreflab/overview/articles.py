@@ -8,15 +8,16 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from coreflab.corpus.documents import Document, Span
-from coreflab.features.dates import Period, article_date
+from coreflab.features.dates import Period, article_date, is_calendar_word
 from coreflab.features.lexical import word_lemma
 
 _SENTENCE = re.compile(r"""\S.*?(?:[.!?]["'\u2019\u201d]?(?=\s+[^\sa-z])|。|$)""", re.MULTILINE)
-_FULL_STOP = re.compile(r"""[.!?。]\s?["'\u2019\u201d)]*$""")
+FULL_STOP = re.compile(r"""[.!?。]\s?["'\u2019\u201d)]*$""")
 _YEAR = re.compile(r"\b(?:19|20)\d\d\b")
 _CONTENT_WORD = re.compile(r"\w{4,}|\b[A-Z]{2,}\b")
 _DATE_LINE_WORDS = 6
 _HEADLINE_CHARACTERS = 120
+_NEWS_DAYS = 7  # for which an event is news
 _STEM = 5  # letters, so that "resigns" meets "resignation"
 _EARLY_SENTENCES = 5  # full ones, of which one is the lead
 _LATER_LEAD = 0.6  # how much a sentence's likeness counts, compared with that of the one before
@@ -35,6 +36,9 @@ class Article:
     @property
     def day(self) -> Period | None:
         return Period.of_day(self.date) if self.date else None
+
+    def is_recent(self, period: Period) -> bool:
+        return self.date is None or period.days_from(self.date) <= _NEWS_DAYS
 
 
 def read_article(document: Document) -> Article:
@@ -65,7 +69,8 @@ def oldest_first(article: Article) -> tuple[date, str, str, str, str, str]:
 def stems(text: str, document: Document) -> set[str]:
     """The beginnings of the lemmas of the longer words, by which two wordings are compared."""
     language = "nl" if document.language == "nl" else "en"
-    return {word_lemma(word.lower(), language)[:_STEM] for word in _CONTENT_WORD.findall(text)}
+    words = (word for word in _CONTENT_WORD.findall(text) if not is_calendar_word(word, language))
+    return {word_lemma(word.lower(), language)[:_STEM] for word in words}
 
 
 def find_originals(articles: Sequence[Article]) -> dict[Article, Article]:
@@ -107,7 +112,7 @@ def _lead(document: Document) -> Span | None:
     text = document.text
     triggers = [mention.start for mention in document.mentions if mention.kind == "event"]
     eventful = [(a, b) for a, b in document.sentences if any(a <= at < b for at in triggers)]
-    full = [span for span in eventful if _FULL_STOP.search(text, *span)]
+    full = [span for span in eventful if FULL_STOP.search(text, *span)]
     early = (full or eventful)[:_EARLY_SENTENCES]
 
     def likeness(span: Span) -> float:

@@ -73,7 +73,7 @@ def _of_one_name(
 ) -> list[list[Entity]]:
     """The entities in groups that have one name in some story, unless a decision parts them.
 
-    A surname or initials go with the fuller name, if the story has only one that fits.
+    A surname or another short name goes with the fuller name, if the story has only one that fits.
     """
     from scipy.cluster.hierarchy import DisjointSet  # slow to import
 
@@ -83,9 +83,7 @@ def _of_one_name(
     by_word: dict[tuple[str, str], list[Entity]] = defaultdict(list)
     for entity in entities:
         for story in dict.fromkeys(story_ids[article] for article in entity.chain.articles):
-            words = name_key(entity.name)
-            initials = [name_key(name)[0] for name in entity.other_names if name.isupper()]
-            for word in dict.fromkeys([*words[-1:], *initials]):
+            for word in dict.fromkeys(name_key(n)[-1] for n in (entity.name, *entity.other_names)):
                 by_word[story, word].append(entity)
     for alike in by_word.values():
         for entity in alike:
@@ -111,8 +109,8 @@ def _have_one_name(one: Entity, other: Entity) -> bool:
 
 
 def _can_stand_for(short: Entity, full: Entity) -> bool:
+    """A surname can, and what the other is also called, but "New York" may not be the city."""
     is_shorter = len(name_key(short.name)) < len(name_key(full.name))
-    are_people = short.type == full.type == "person"
-    return (
-        is_shorter and (are_people or short.name.isupper()) and is_short_for(short.name, full.name)
-    )
+    is_alias = short.name in full.other_names and (full.type != "place" or short.name.isupper())
+    is_surname = short.type == full.type == "person" and is_short_for(short.name, full.name)
+    return is_shorter and (is_alias or is_surname)

@@ -13,7 +13,7 @@ from coreflab.features.names import pronoun
 from coreflab.overview.articles import Article, find_originals
 from coreflab.overview.chains import Chain
 from coreflab.overview.entities import Entity
-from coreflab.overview.triggers import NEWS_DAYS, Trigger, read_triggers
+from coreflab.overview.triggers import Trigger, read_triggers
 
 _DAYS_IN = {"day": 1, "week": 7, "month": 31}
 _BEFORE, _AFTER = 200, 130  # characters of a label on either side of its trigger
@@ -103,28 +103,32 @@ def _split_by_date(triggers: Sequence[Trigger]) -> dict[Period | None, list[Trig
     parts: dict[Period | None, list[Trigger]] = defaultdict(list)
     timely: dict[Period, set[Article]] = defaultdict(set)  # with the articles that tell it
     for trigger in sorted(triggers, key=lambda t: (t.period is None, not t.is_news)):
-        article, period = trigger.article, None
+        article = trigger.article
+        options = [option for option in timely if _can_date(option, trigger, len(stated))]
+        options = [option for option in options if article in timely[option]] or options
+        period: Period | None
         if trigger.period:
             period = next(filter(trigger.period.holds, stated))
-        elif options := [option for option in timely if _can_date(option, trigger)]:
-            period = max(options, key=lambda option: (article in timely[option], option.first))
         elif trigger.is_news:
-            period = article.day
+            period = max(options, key=lambda option: option.first, default=article.day)
+        else:
+            period = options[0] if len(options) == 1 else None
         parts[period].append(trigger)
-        if period and _is_news_in(period, article):
+        if period and period.days <= _DAYS_IN["week"] and article.is_recent(period):
             timely[period].add(article)
     return parts
 
 
-def _is_news_in(period: Period, article: Article) -> bool:
-    is_near = article.date is None or period.days_from(article.date) <= NEWS_DAYS
-    return is_near and period.days <= NEWS_DAYS
-
-
-def _can_date(period: Period, trigger: Trigger) -> bool:
-    if trigger.is_news and not _is_news_in(period, trigger.article):
+def _can_date(period: Period, trigger: Trigger, dates_of_chain: int) -> bool:
+    article, nearby = trigger.article, trigger.dates_nearby
+    if trigger.form in ("past", "noun") and period.first > (article.date or date.max):
         return False
-    return trigger.form != "past" or period.first <= (trigger.article.date or date.max)
+    if trigger.is_news:
+        return article.is_recent(period)
+    # A sentence with dates has one of them, except in "on Tuesday, after talks collapsed".
+    may_precede = trigger.is_subordinate and all(period.last < other.first for other in nearby)
+    fits_sentence = not nearby or may_precede or any(other.holds(period) for other in nearby)
+    return fits_sentence and (dates_of_chain <= 1 or article.is_recent(period))
 
 
 def _clarity(trigger: Trigger) -> tuple[bool, ...]:

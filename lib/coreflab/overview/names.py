@@ -18,9 +18,11 @@ _WORD = re.compile(r"(?:\w\.){2,}|\b[A-Z]\.|\w+(?:(?:[-.]|['\u2019](?!s\b))\w+)*
 _PARTICLE = re.compile("&|v[ao]n|de[rnl]?|d[aiu]|l[ae]|te[nr]|bin|[ae]l")
 _CONNECTORS = frozenset({"of", "for", "the", "and"})  # as in "Bank of England"
 _OFFICE = compiled(
-    """speaker|leader|chair|director|commissioner|attorney|general|justice|superintendent|whip|mp
-    |ambassador|councill?or|inspector|captain|treasurer|auditor|majesty"""
+    r"""speaker|leader|chair|director|commissioner|attorney|general|justice|superintendent|whip|mp
+    |ambassador|councill?or|inspector|captain|treasurer|auditor|majesty|cardinal|actor|actress
+    |republican|democrat|secretary-general|(?:vice|then)-\w+|\w+-elect"""
 )
+_COUNTRIES = {"us": ("united", "states"), "uk": ("united", "kingdom")}
 # What may follow a name that is its mention's head, unlike "'s son" or "administration".
 _AFTER_A_HEAD = re.compile(
     r"\s*(?:['\u2019]s?\s*)?$|\s*[^\w\s'\u2019]|\s+(?:\d|(?:of|in|at|on|from|for|who|which|that)\b)"
@@ -77,6 +79,7 @@ def _is_name_alone(word: str, item: MentionInContext, inner_words: Counter[str])
 def name_key(name: str) -> tuple[str, ...]:
     """The words by which names are compared."""
     words = name_words(name)
+    words = (*_COUNTRIES.get(words[0], words[:1]), *words[1:])
     return tuple(word for word in words if word not in LEGAL_FORMS) or words
 
 
@@ -84,5 +87,7 @@ def is_short_for(short: str, full: str) -> bool:
     """Whether a name has only words of another, in their order, or is its initials."""
     words, others = name_key(short), name_key(full)
     initials = "".join(word[0] for word in others if word not in _CONNECTORS)
+    if short.isupper() and " " not in short:  # "US" is not short for "US Senate"
+        return words in ((initials,), others)
     remaining = iter(others)
-    return (short.isupper() and words == (initials,)) or all(word in remaining for word in words)
+    return all(word in remaining for word in words)

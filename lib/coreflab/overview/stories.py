@@ -6,14 +6,11 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 
-from coreflab.features.names import name_words
-from coreflab.overview.articles import Article
+from coreflab.overview.articles import Article, stems
 from coreflab.overview.chains import Chain
 from coreflab.overview.entities import Entity
 from coreflab.overview.events import Event
 from coreflab.overview.timeline import Role, find_timeline
-
-_SHORTEST_CONTENT_WORD = 4  # letters
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,12 +86,7 @@ def find_story_ids(articles: Sequence[Article], events: Sequence[Chain]) -> dict
 def _headline(articles: Sequence[Article]) -> str:
     """The headline whose words the others share most. A title goes before an opening sentence."""
     titled = [article for article in articles if article.document.title] or articles
-    words = {
-        article.headline: {
-            word for word in name_words(article.headline) if len(word) >= _SHORTEST_CONTENT_WORD
-        }
-        for article in titled
-    }
+    words = {article.headline: stems(article.headline, article.document) for article in titled}
     counts = Counter(word for own in words.values() for word in own)
 
     def typicality(headline: str) -> float:

@@ -9,7 +9,8 @@ from coreflab.overview.events import Event
 
 Role = Literal["news", "planned", "background"]
 _LONG_BEFORE = timedelta(90)  # a story's first article
-_SAME_WORDING = 0.5  # the share of the shorter label's words that the other has
+# Shares of the shorter sentence's words that the other has: any, and with the trigger among them.
+_SAME_WORDING, _SAME_TRIGGER = 0.6, 0.33
 
 
 def find_timeline(events: Sequence[Event], *, began: date | None) -> dict[Event, Role]:
@@ -27,38 +28,36 @@ def find_timeline(events: Sequence[Event], *, began: date | None) -> dict[Event,
 
 def _role(event: Event, began: date | None) -> Role | None:
     told, period, written = event.told, event.period, event.article.date
-    is_ahead = bool(period and written and period.first > written) and told.form != "past"
-    is_ahead = is_ahead or told.form == "future"
+    is_ahead = told.form == "future"
+    if period and written and told.form != "past":  # a plan whose day has passed is none
+        is_ahead = period.first > written or (is_ahead and period.last >= written)
     is_deed = told.is_asserted and not (told.is_speech or told.is_empty)
-    is_dated_deed = is_deed and told.date_words and (is_ahead or told.form == "past")
+    # A noun has happened only with its date beside it: "Monday's vote", "went on trial on Monday".
+    is_done = told.form == "past" or (told.form == "noun" and not told.is_subordinate)
+    if told.form == "noun" and told.date_words and told.date_words[0] > told.end + 1:
+        is_done = False
+    is_dated_deed = is_deed and told.date_words and (is_ahead or is_done)
     if not (event.is_news or is_dated_deed):
         return None
-    if is_ahead:
-        return "planned"
     if period and began and period.last < began - _LONG_BEFORE:
-        return "background"
-    return "news" if event.is_news or event.date_precision != "year" else None
+        return "background" if event.is_news or told.form == "past" else None
+    if event.date_precision == "year" and not event.is_news:
+        return None
+    return "planned" if is_ahead else "news"
 
 
-def _merit(event: Event) -> tuple[bool, ...]:
-    return (
-        event.told.form == "past",
-        event.date_precision == "day" and event.date_source == "sentence",
-        event.is_news,
-    )
+def _merit(event: Event) -> tuple[bool, bool, bool, int]:
+    has_own_day = event.date_precision == "day" and event.date_source == "sentence"
+    return event.told.form == "past", has_own_day, event.is_news, event.reports
 
 
-def _tells_the_same(event: Event, other: Event) -> bool:
-    if not (
-        event.period
-        and other.period
-        and other.period.holds(event.period) | event.period.holds(other.period)
-    ):
+def _tells_the_same(event: Event, better: Event) -> bool:
+    mine, theirs = event.period, better.period
+    if not (mine and theirs and (mine.holds(theirs) or theirs.holds(mine))):
         return False
-    if (
-        event.article is other.article
-        and event.trigger.sentence_span == other.trigger.sentence_span
-    ):
+    if event.told.form == "noun" and not event.is_news:  # "Monday's fire" refers back
         return True
-    mine, theirs = (stems(each.label, each.article.document) for each in (event, other))
-    return len(mine & theirs) > _SAME_WORDING * min(len(mine), len(theirs))
+    words, others = event.told.stems, better.told.stems
+    shared = len(words & others) / (min(len(words), len(others)) or 1)
+    has_trigger = not others.isdisjoint(stems(event.trigger.text, event.article.document))
+    return shared > (_SAME_TRIGGER if has_trigger else _SAME_WORDING)

@@ -55,13 +55,14 @@ def read_date(item: MentionInContext, *, language: str | None = None) -> Period 
     return None if is_in_other_year and not is_recent else period
 
 
-def find_dates(document: Document, sentence: Span) -> dict[Span, Period | None]:
-    """Where a sentence has dates, marked as mentions or not, and what `read_date` makes of them."""
+def find_dates(document: Document, sentence: Span) -> dict[Span, Period]:
+    """The dates that `read_date` can read in a sentence, marked as mentions or not."""
     wording = WORDINGS.get(document.language or "en")
     start, end = sentence
     phrases = find_phrases(document.text[start:end], wording) if wording else []
     spans = [(start + phrase.start, start + phrase.end) for phrase in phrases]
-    return {span: read_date(MentionInContext(document, Mention((span,)))) for span in spans}
+    periods = {span: read_date(MentionInContext(document, Mention((span,)))) for span in spans}
+    return {span: period for span, period in periods.items() if period}
 
 
 def is_quoted(item: MentionInContext) -> bool:
