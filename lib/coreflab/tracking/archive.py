@@ -113,7 +113,7 @@ def import_archive(path: Path, store: Store, *, name: str | None = None) -> Impo
             manifest, runs = _read(archive)
             if others := _other_files(archive):
                 warn(f"{path} has {len(others)} file(s) of no run, left out, like {others[0]!r}.")
-            archive.extractall(temporary, filter(_RUN_FILE.fullmatch, archive.namelist()))
+            archive.extractall(temporary, [n for n in archive.namelist() if _RUN_FILE.fullmatch(n)])
             for run in runs:
                 (files / run.origin).mkdir(parents=True, exist_ok=True)
             for file in files.glob(f"*/{PREDICTIONS}"):
@@ -187,8 +187,9 @@ def _without_outputs(path: Path) -> str:
     for cell in notebook["cells"]:
         tags = cell["metadata"].get("tags", [])
         if "injected-parameters" not in tags:
-            emptied = {"outputs": [], "execution_count": None} if "outputs" in cell else {}
-            cells.append(cell | emptied | {"metadata": {"tags": tags}})
+            if "outputs" in cell:
+                cell |= {"outputs": [], "execution_count": None}
+            cells.append(cell | {"metadata": {"tags": tags}})
     metadata = {name: value for name, value in notebook["metadata"].items() if name == SEAL}
     metadata["kernelspec"] = {"name": "python3", "display_name": "Python 3", "language": "python"}
     return json.dumps(notebook | {"cells": cells, "metadata": metadata}, indent=1)

@@ -41,8 +41,8 @@ def choose(
 ) -> Choice:
     """The configurations that `names` mean, on the one task that all of them were run on.
 
-    Of several tasks, a real corpus comes before the sample, and the usual setting before any
-    other. Without `same_help`, runs may differ in the links and the topics that they were given.
+    Of several tasks, a real corpus comes before the sample, and then the setting nearest to the
+    usual. Without `same_help`, runs may differ in the links and the topics that they were given.
     """
     trials = [run for run in records if run.is_trial]
     results = [run for run in records if run.params.get("protocol") in VIEWS and not run.is_trial]
@@ -131,9 +131,10 @@ def _on_one_task(
                 tasks[task][place].append(run)
         return list(filter(all, tasks.values()))
 
-    def remoteness(task: list[list[RunRecord]]) -> tuple[bool, bool]:
+    def remoteness(task: list[list[RunRecord]]) -> tuple[bool, int]:
         runs = [run for of_name in task for run in of_name]
-        return runs[0].params.get("corpus") == "sample", all(split(run.params) for run in runs)
+        departures = min(len(split(run.params)) for run in runs)
+        return runs[0].params.get("corpus") == "sample", departures
 
     # The fingerprint has the topics, which two settings may give alike.
     tasks = shared("topics") or ([] if same_help else shared("split_fingerprint", *_HELP_GIVEN))

@@ -178,15 +178,15 @@ def compare_configurations(
     records = store.runs()
     choice = choose([first, second], records, view=view, kind=kind, only=only, same_help=False)
     comparer, view = Comparer(store, records), choice.view
-    found = comparer.lead(*choice.seeds, view, singletons=singletons)
+    found = comparer.lead(choice.seeds[0], choice.seeds[1], view, singletons=singletons)
     one, other = (
         _side(run, comparer.scores(seeds, view, singletons=singletons)["conll_f1"])
         for run, seeds in zip(choice.records, choice.seeds, strict=True)
     )
     params = choice.records[0].params
     shared = {k: v for k, v in split(params).items() if choice.records[1].params.get(k) == v}
-    task = {"corpus": params["corpus"], "split": assignments(shared), "view": view}
-    return Comparison(one, other, **task, singletons=singletons, **asdict(found))
+    corpus, setting = params["corpus"], assignments(shared)
+    return Comparison(one, other, corpus, setting, view, singletons, **asdict(found))
 
 
 def _side(run: RunRecord, scores: pd.Series) -> Side:

@@ -150,7 +150,7 @@ def _models(configurations: dict[str, RunRecord], records: Sequence[RunRecord]) 
             if shown := {name: params[name] for name in differing if name in params}:
                 rows[short_id]["label"] = f"{rows[short_id]['label']}, {naming.assignments(shown)}"
             if sender := configurations[short_id].tags.get(OWNER):
-                rows[short_id]["label"] += f", from {sender}"
+                rows[short_id]["label"] = f"{rows[short_id]['label']}, from {sender}"
     return pd.DataFrame(rows.values(), index=pd.Index(rows, dtype=str), columns=_OF_A_MODEL)
 
 
