@@ -4,14 +4,15 @@
 
 The zip holds the corpus's XML files. First each gold time is given to `read_date`. Then the plain
 texts are resolved, with their gold dates of publication, and each gold event is looked up among
-the rows of events.csv. The second file keeps the resolved texts for the next time.
+the rows of events.csv. A row claims its day for the mention that it shows, and the mentions that
+the resolver linked to that one share it. The second file keeps the resolved texts.
 
 The gold days include those that only the story tells, such as the day of "3:30 a.m.".
 """
 
 import re
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -23,7 +24,7 @@ from coreflab.corpus import Corpus, load_corpus
 from coreflab.corpus.documents import Document, Mention, MentionInContext, Span
 from coreflab.corpus.files import write_corpus
 from coreflab.features.dates import read_date
-from coreflab.overview.tables import make_tables
+from coreflab.overview import summarise
 
 _DAY = re.compile(r"(\d{4})-(\d\d?)-(\d\d?)")
 _ATTACHED = re.compile(r"[.,:;]|'s|'ll")
@@ -101,20 +102,28 @@ def score_times(articles: Sequence[GoldArticle]) -> Counter[str]:
 
 def score_events(articles: Sequence[GoldArticle], resolved: Corpus) -> Counter[str]:
     """A gold event is given the day of the row of the shortest mention that overlaps it."""
-    tables = make_tables(resolved)
-    dated = tables.events.query("date_source == 'sentence' and date_precision == 'day'")
-    days = dict(zip(dated.event_id, dated.date.dt.date, strict=True))
-    mentions = tables.mentions.query("kind == 'event'")
+    rows = defaultdict(list)
+    for event in (event for story in summarise(resolved).stories for event in story.events):
+        for item in event.chain.mentions:
+            rows[item.document.id].append((item, event))
     counts = Counter[str]()
     for article in articles:
-        own = list(mentions[mentions.article_id == article.document.id].itertuples())
+        counts["events with a gold day"] += len(article.events)
         for (start, end), gold in article.events.items():
-            overlapping = (row for row in own if row.start < end and start < row.end)
-            found = min(overlapping, key=lambda row: row.end - row.start, default=None)
-            claimed = days.get(found.event_id) if found else None
-            counts["events with a gold day"] += 1
-            counts["events with a gold day, given a day"] += claimed is not None
-            counts["events with a gold day, given the right day"] += claimed in gold
+            own = rows[article.document.id]
+            overlapping = [
+                (m, e) for m, e in own if m.mention.start < end and start < m.mention.end
+            ]
+            if not overlapping:
+                continue
+            item, event = min(overlapping, key=lambda pair: len(pair[0].text))
+            if event.period and event.period.days == 1 and event.date_source == "sentence":
+                is_shown = item.mention is event.trigger.mention
+                name = (
+                    "days claimed for the shown mention" if is_shown else "days of linked mentions"
+                )
+                counts[name] += 1
+                counts[f"{name}, right"] += event.period.first in gold
     return counts
 
 
@@ -125,7 +134,10 @@ def main(path: str, kept: str) -> None:
 
         texts = Corpus("esc", tuple(article.document for article in articles))
         write_corpus(resolve(texts, cache=False).by_story(), kept)
-    for counts in (score_times(articles), score_events(articles, load_corpus(kept))):
+    for counts in (
+        score_times(articles),
+        score_events(articles, load_corpus(Path(kept).resolve())),
+    ):
         for name, count in counts.items():
             print(f"{name}: {count}")
 

@@ -25,6 +25,9 @@ def named(*texts, topics="t" * 9):
         ("[Mayor Bill de *Blasio||person]", "Bill de Blasio"),
         ("[de *Blasio||person]", "de Blasio"),
         ("[President Bashar *al-Assad||person]", "Bashar al-Assad"),
+        ("[Violinist Ana *Roe||person]", "Ana Roe"),
+        ("[Senators Ana *Roe||person]", "Ana Roe"),
+        ("[Christopher Bo *Roe||person]", "Christopher Bo Roe"),
         ("[Beto *O'Rourke||person]", "Beto O'Rourke"),
         ("[*Man-kei Tam of Amnesty||person]", "Man-kei Tam"),
         ("[the *Bank of England||organisation]", "Bank of England"),
@@ -38,7 +41,7 @@ def test_other_names_are_only_those_that_can_be_the_same_name():
     wordings = ["Bill de Blasio", "de Blasio", "de Blasio", "Donald Trump"]
     (mayor,) = named(" ".join(f"So [{words}|it|person] spoke." for words in wordings))
     assert (mayor.name, mayor.other_names) == ("Bill de Blasio", ["de Blasio"])
-    wordings = ["the United Kingdom", "the United Kingdom", "the UK", "the Queen"]
+    wordings = ["the United Kingdom"] * 2 + ["the UK", "the Queen", "the Western United Kingdom"]
     (country,) = named(" ".join(f"So [{words}|it|place] spoke." for words in wordings))
     assert (country.name, country.other_names) == ("United Kingdom", ["UK"])
 

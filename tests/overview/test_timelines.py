@@ -2,6 +2,7 @@
 
 import pytest
 
+from coreflab.cli.resolve import _timeline
 from coreflab.corpus import Corpus
 from coreflab.overview import summarise
 from coreflab.overview.tables import make_tables
@@ -100,7 +101,7 @@ def test_the_news_has_the_date_of_its_sentence(marked, word):
 
 
 def test_a_noun_with_a_date_is_a_row_if_no_verb_tells_that_day():
-    marked = LEAD + "It was damaged in Friday's {fire}."
+    marked = LEAD + "It was hurt by last Friday's {fire}."
     assert timeline(report("a", marked)) == [("news", "2019-11-08", "fire"), SANK]
 
 
@@ -149,3 +150,14 @@ def test_a_late_reprint_is_the_same_report(when):
 def test_two_reports_that_the_resolver_did_not_link_are_one_row():
     other = report("b", "The Skerrow ferry {capsized} on Monday. It was old.")
     assert timeline(report("a", LEAD), other) == [SANK]
+
+
+def test_the_terminal_shows_a_timeline_without_its_background():
+    marked = "Ana {quit}. It {opened} in 1974. It {shut} in October. Bo will {come} on Friday."
+    (story,) = summarise(Corpus("c", (report("a", marked, title="Ana quits"),))).stories
+    assert _timeline(story) == [
+        "Ana quits (t, 1 article(s))",
+        "  2019-10     It **shut** in October",
+        "  2019-11-13~ Ana **quit**",
+        "  2019-11-15  Planned: Bo will **come** on Friday",
+    ]

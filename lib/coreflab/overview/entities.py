@@ -34,19 +34,21 @@ def find_entities(story_ids: Mapping[Article, str], decisions: Sequence[Decision
     inner_words = Counter(word for text in texts for word in _INSIDE_A_SENTENCE.findall(text))
     entities = [_entity(chain, inner_words) for chain in find_chains(list(story_ids), "entity")]
     named = [entity for entity in entities if entity.is_named]
-    entities = [entity for entity in entities if not entity.is_named]
-    for same in _of_one_name(named, story_ids, decisions):
-        largest = max(same, key=lambda entity: len(entity.chain.mentions))
-        mentions = (pair for entity in same for pair in entity.chain.located)
-        is_alone = len(same) == 1
-        entities.append(
-            largest if is_alone else _entity(Chain.of(largest.chain.id, mentions), inner_words)
-        )
+    # A joined entity may get another name, which a third one has.
+    while len(groups := _of_one_name(named, story_ids, decisions)) < len(named):
+        named = [_joined(same, inner_words) if same[1:] else same[0] for same in groups]
+    entities = [*named, *(entity for entity in entities if not entity.is_named)]
     return sorted(
         entities,
         key=lambda e: (e.is_named, len(e.chain.articles), len(e.chain.mentions)),
         reverse=True,
     )
+
+
+def _joined(same: Sequence[Entity], inner_words: Counter[str]) -> Entity:
+    largest = max(same, key=lambda entity: len(entity.chain.mentions))
+    mentions = (pair for entity in same for pair in entity.chain.located)
+    return _entity(Chain.of(largest.chain.id, mentions), inner_words)
 
 
 def _entity(chain: Chain, inner_words: Counter[str]) -> Entity:
@@ -55,6 +57,8 @@ def _entity(chain: Chain, inner_words: Counter[str]) -> Entity:
     if names:
         # Only the names that hold the commonest one compete, so that a stray mention does not win.
         commonest = max(names, key=names.__getitem__)
+        if (commonest, "place") in found and not commonest.isupper():  # unlike "Eastern Ukraine"
+            names = Counter({n: k for n, k in names.items() if is_short_for(n, commonest)})
         fuller = [name for name in names if is_short_for(commonest, name)]
         full = [name for name in fuller if sum(map(is_capitalised, name.split())) > 1]
         name = max(full or fuller, key=lambda name: (names[name], len(name)))

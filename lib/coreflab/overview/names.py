@@ -5,6 +5,7 @@
 
 import re
 from collections import Counter
+from functools import lru_cache
 
 import simplemma
 
@@ -18,8 +19,8 @@ _WORD = re.compile(r"(?:\w\.){2,}|\b[A-Z]\.|\w+(?:(?:[-.]|['\u2019](?!s\b))\w+)*
 _PARTICLE = re.compile("&|v[ao]n|de[rnl]?|d[aiu]|l[ae]|te[nr]|bin|[ae]l")
 _CONNECTORS = frozenset({"of", "for", "the", "and"})  # as in "Bank of England"
 _OFFICE = compiled(
-    r"""speaker|leader|chair|director|commissioner|attorney|general|justice|superintendent|whip|mp
-    |ambassador|councill?or|inspector|captain|treasurer|auditor|majesty|cardinal|actor|actress
+    r"""speaker|leader|chair|director|commissioner|attorney|general|justices?|superintendent|mp
+    |whip|ambassador|councill?or|inspector|captain|treasurer|auditor|majesty|cardinal
     |republican|democrat|secretary-general|(?:vice|then)-\w+|\w+-elect"""
 )
 _COUNTRIES = {"us": ("united", "states"), "uk": ("united", "kingdom")}
@@ -52,6 +53,9 @@ def head_name(item: MentionInContext, inner_words: Counter[str]) -> str | None:
     if not is_head or _BEFORE_NO_HEAD.search(text, mention.start, start):
         return None
     name = " ".join(text[start:end].split())
+    first, _, rest = name.partition(" ")
+    if is_person and found[0].startswith("NNN") and _is_occupation(first.lower()):
+        return rest
     return name if " " in name or _is_name_alone(name, item, inner_words) else None
 
 
@@ -62,7 +66,14 @@ def _shape(word: str, is_person: bool) -> str:
         return "j" if is_connector or _PARTICLE.fullmatch(word) else "x"
     if is_person and _PARTICLE.fullmatch(word.lower()):  # "De" is also a Dutch article
         return "N"
-    return "T" if is_title(word) or (is_person and _OFFICE.fullmatch(word)) else "N"
+    is_office = _OFFICE.fullmatch(word) or (len(word) > 6 and is_title(word.removesuffix("s")))
+    return "T" if is_title(word) or (is_person and is_office) else "N"
+
+
+def _is_occupation(word: str) -> bool:
+    """Such as "legislator" and "violinist". A name's lemma has a capital."""
+    is_common = simplemma.is_known(word, "en") and simplemma.lemmatize(word, "en").islower()
+    return is_common and word.endswith(("er", "or", "ist", "ess", "man", "ant", "ent", "ian"))
 
 
 def _is_name_alone(word: str, item: MentionInContext, inner_words: Counter[str]) -> bool:
@@ -76,6 +87,7 @@ def _is_name_alone(word: str, item: MentionInContext, inner_words: Counter[str])
     return not all(simplemma.is_known(part.lower(), language) for part in parts)
 
 
+@lru_cache(maxsize=100_000)
 def name_key(name: str) -> tuple[str, ...]:
     """The words by which names are compared."""
     words = name_words(name)

@@ -59,6 +59,7 @@ _NEW_CLAUSE = compiled(
     rf";|,_(?:{PAST_FORM})\b|\b(?:is|are|was|were|after|following|before|ahead_of|when|who|which)\b"
 )
 _WHEN = compiled(r"[^,;]*\b(?:when|toen)\b[^,;]*")
+_ABOUT = compiled(r"\b(?:of|with|for|over|into|about|since)\b")
 _AND = compiled(r"(?:,|\band)\s*(?:(?:was|were|then)_)?$")
 _SAME_DAY = compiled(r"\b(?:the_same|(?<=later\ )that)_day\b(?!,?_(?:that|the_\w+_(?:is|will)))")
 
@@ -233,16 +234,17 @@ def _trigger_before(
     earlier: Sequence[Trigger], position: int, period: Period, forms: Sequence[str]
 ) -> Trigger | None:
     """The clause's verb, if it has one of the `forms`, or else its last trigger."""
-    nearest = None
+    nearest: Trigger | None = None
     for trigger in reversed(earlier):
         between = trigger.item.document.text[trigger.end : position]
+        is_old = "past" in forms and not trigger.article.is_recent(period)
         if trigger.is_empty or (trigger.is_subordinate and "," in between):
             continue
         if (nearest or trigger.form != "noun") and _NEW_CLAUSE.search(between):
             break
-        # As in "was charged with robbing a bank in May".
-        is_old_deed = trigger.item.text.endswith("ing") and not trigger.article.is_recent(period)
-        if trigger.form in forms or (trigger.form == "verb" and is_old_deed):
+        if nearest and is_old and _ABOUT.search(between[: nearest.start - trigger.end]):
+            break  # "was charged with robbing a bank in May"
+        if trigger.form in forms:
             return trigger
         if trigger.form != "past":
             nearest = nearest or trigger
