@@ -1,8 +1,11 @@
 """An entity's name, its other names and its one row."""
 
+from dataclasses import replace
+
 import pytest
 
 from coreflab.corpus import Corpus
+from coreflab.corpus.documents import Decision
 from coreflab.overview import summarise
 from marked_articles import article
 
@@ -64,3 +67,11 @@ def test_a_name_has_one_row_in_a_story():
 def test_a_surname_of_two_people_and_a_town_of_that_name_stay_apart():
     people = "So [Ana Roe||person] met [Bo Roe||person], and [Roe||person] left [Roe||place]."
     assert sorted(e.name for e in named(people)) == ["Ana Roe", "Bo Roe", "Roe", "Roe"]
+
+
+def test_namesakes_that_a_person_has_parted_keep_their_rows():
+    both = article("a", "So [Ana Roe||person] sued [Ana Roe||person].")
+    first, second = (item.place for item in Corpus("c", (both,)).mentions())
+    parted = replace(both, decisions=(Decision(first, second, is_same=False),))
+    assert len(summarise(Corpus("c", (both,))).entities) == 1
+    assert len(summarise(Corpus("c", (parted,))).entities) == 2

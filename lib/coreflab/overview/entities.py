@@ -90,11 +90,12 @@ def _of_one_name(
             for word in dict.fromkeys(name_key(n)[-1] for n in (entity.name, *entity.other_names)):
                 by_word[story, word].append(entity)
     for alike in by_word.values():
+        distinct = {(each.name, each.type, *each.other_names): each for each in alike}.values()
         for entity in alike:
-            fuller = [other for other in alike if _can_stand_for(entity, other)]
+            fuller = [other for other in distinct if _can_stand_for(entity, other)]
             if len({name_key(other.name) for other in fuller}) > 1:
                 fuller = []
-            namesakes = [other for other in alike if _have_one_name(entity, other)]
+            namesakes = [other for other in distinct if _have_one_name(entity, other)]
             for other in [*namesakes, *fuller]:
                 pair = {groups[entity], groups[other]}
                 if not any({groups[left], groups[right]} == pair for left, right in apart):

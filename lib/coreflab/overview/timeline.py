@@ -59,5 +59,6 @@ def _tells_the_same(event: Event, better: Event) -> bool:
         return True
     words, others = event.told.stems, better.told.stems
     shared = len(words & others) / (min(len(words), len(others)) or 1)
-    has_trigger = not others.isdisjoint(stems(event.trigger.text, event.article.document))
-    return shared > (_SAME_TRIGGER if has_trigger else _SAME_WORDING)
+    if _SAME_TRIGGER < shared <= _SAME_WORDING:
+        return not others.isdisjoint(stems(event.trigger.text, event.article.document))
+    return shared > _SAME_WORDING
