@@ -29,11 +29,14 @@ class Outputs:
     tables: Path | None
     suggestions: Path | None
     force: bool
+    suggested_rows: int | None
 
     @classmethod
-    def of(cls, *paths: Path | None, force: bool) -> Self:
+    def of(cls, *paths: Path | None, force: bool, rows: int | None) -> Self:
         corpus, page, tables, suggestions = (path and path.expanduser() for path in paths)
-        return cls(corpus, page, tables, suggestions, force)
+        if rows and not suggestions:
+            raise CoreflabError("`--suggest-rows` is for the file of `--suggest`. Name that too.")
+        return cls(corpus, page, tables, suggestions, force, rows)
 
     @property
     def paths(self) -> list[Path]:
@@ -132,6 +135,8 @@ class Outputs:
             if self.tables:
                 result.write_tables(self.tables, force=True)
             if self.suggestions:
-                result.write_suggestions(self.suggestions, force=self.force)
+                result.write_suggestions(
+                    self.suggestions, rows=self.suggested_rows, force=self.force
+                )
             if self.corpus:
                 write_corpus(result.corpus, self.corpus)

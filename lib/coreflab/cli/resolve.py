@@ -60,7 +60,12 @@ def resolve(
         typer.Option(metavar="DIR", help="A folder for CSV files of stories, events and entities."),
     ] = None,
     suggest: Annotated[
-        Path | None, typer.Option(help="A CSV file of the likeliest links that INPUT lacks.")
+        Path | None,
+        typer.Option(help="A CSV file of up to 50 doubtful links, on timeline rows and names."),
+    ] = None,
+    suggest_rows: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="That many in place of 50, on any other link too."),
     ] = None,
     corrections: Annotated[
         list[Path] | None,
@@ -127,7 +132,7 @@ def resolve(
     """Find the events and entities that documents share."""
     from coreflab.cli.outputs import Outputs
 
-    outputs = Outputs.of(output, html, tables, suggest, force=force)
+    outputs = Outputs.of(output, html, tables, suggest, force=force, rows=suggest_rows)
     corrections = corrections or []
     outputs.check_paths(add_to=add_to, corrections=corrections)
     columns = named_columns(
@@ -141,7 +146,9 @@ def resolve(
 
         outputs.spare(found, source, keeps_chains=given == Given.keep)
         options = Options(given.value, topics.value, detect, link_names, scheduler=scheduler)
-        request = Request.of(found.corpus, options, add_to=add_to, corrections=corrections)
+        request = Request.of(
+            found.corpus, options, add_to=add_to, corrections=corrections, dayfirst=dayfirst
+        )
         outputs.check_losses(request)
         earlier = [path for path in (source, add_to) if path]
         with request.cached(cache, collection=outputs.collection, earlier=earlier) as ready:

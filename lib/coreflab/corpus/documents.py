@@ -98,6 +98,11 @@ class Edit:
     date: str | None = None
     role: EditedRole | None = None
 
+    def after(self, earlier: "Edit") -> "Edit":
+        """This edit, with what an earlier one changed and it does not."""
+        label, date = self.label or earlier.label, self.date or earlier.date
+        return Edit(self.place, self.number, label, date, self.role or earlier.role)
+
 
 Ruling = Decision | Move | Edit
 

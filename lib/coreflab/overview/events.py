@@ -32,7 +32,7 @@ class Event:
     label: str  # its sentence, with the trigger between ** and **
     participants: list[Entity]
     period: Period | None
-    date_source: Literal["sentence", "article"] | None
+    date_source: Literal["sentence", "article", "correction"] | None
     is_news: bool  # whether it is the main event of an article's lead
     reports: int  # its articles, of which one and its reprints count once
 

@@ -9,9 +9,10 @@ from functools import cached_property
 from coreflab.features.names import name_words
 from coreflab.overview.articles import Article
 from coreflab.overview.chains import Chain
+from coreflab.overview.edits import edited_timeline
 from coreflab.overview.entities import Entity
 from coreflab.overview.events import Event
-from coreflab.overview.timeline import Role, find_timeline
+from coreflab.overview.timeline import Role
 
 _SHORTEST_CONTENT_WORD = 4  # letters
 
@@ -62,8 +63,7 @@ def find_stories(
                 names[story_ids[article]][entity] += mentions
     stories = []
     for name, articles in members.items():
-        own = events_of[name]
-        timeline = find_timeline(own, began=articles[0].date)
+        own, timeline = edited_timeline(events_of[name], began=articles[0].date)
         stories.append(Story(name, _headline(articles), articles, own, names[name], timeline))
     return sorted(stories, key=lambda story: len(story.articles), reverse=True)
 

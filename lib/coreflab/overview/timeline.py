@@ -1,7 +1,7 @@
 """Which of a story's events belong on its timeline."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import date, timedelta
 from typing import Literal
 
@@ -13,14 +13,17 @@ _LONG_BEFORE = timedelta(90)  # a story's first article
 _SAME_WORDING = 0.5  # the share of the shorter label's words that the other has
 
 
-def find_timeline(events: Sequence[Event], *, began: date | None) -> dict[Event, Role]:
+def find_timeline(
+    events: Sequence[Event], *, began: date | None, preferred: Collection[Event] = ()
+) -> dict[Event, Role]:
     """The main event of each lead, and each event that is asserted with a date of its own.
 
-    Where the resolver has missed that two of them are one, the better told stands for both.
+    Where the resolver has missed that two of them are one, the `preferred` or else the better told
+    stands for both.
     """
     roles = {event: role for event in events if (role := _role(event, began))}
     chosen: list[Event] = []
-    for event in sorted(roles, key=_merit, reverse=True):
+    for event in sorted(roles, key=lambda e: (e in preferred, _merit(e)), reverse=True):
         if not any(_tells_the_same(event, other) for other in chosen):
             chosen.append(event)
     return {event: roles[event] for event in events if event in chosen}

@@ -19,6 +19,7 @@ from coreflab.resolve.pipeline import resolve_documents
 from coreflab.resolve.read.cache import article_cache
 from coreflab.resolve.resolution import Placement, Resolution
 from coreflab.resolve.review.corrections import applied, corrections_of, with_decisions
+from coreflab.resolve.review.edits import edits_of, report_idle_edits, with_edits
 from coreflab.resolve.review.moves import moves_of, with_moves
 from coreflab.resolve.review.rows import MarkedRow, read_rows
 
@@ -62,9 +63,10 @@ def resolve(
     corpus that has mentions, and predicted in any other. With `link_names`, named people,
     organisations and places are then joined across topics.
 
-    `add_to` is an earlier result, whose documents, stories and chains all stay. `corrections` is a
-    file of `write_suggestions` in which rows were marked `same` or `different`. Those decisions
-    are stored in the result's corpus, and hold whenever it is resolved again or added to. With
+    `add_to` is an earlier result, whose documents, stories and chains all stay. `corrections` are
+    one or more marked files: suggestions with a `decision`, articles with a `new_story`, or events
+    with a `new_label`, `new_date` or `new_role`. Those decisions are stored in the result's
+    corpus, and hold whenever it is resolved again or added to. With
     `cache`, an interrupted call resumes. If it is the path of the collection that the result will
     be written to, the cache stays beside that. `scheduler` is the address of a Dask cluster that
     does the reading. A model of format version 1 has none of these four, and links no names.
@@ -72,7 +74,7 @@ def resolve(
     options = Options(given, topics, detect, link_names, scheduler=scheduler)
     corpus = as_corpus(source, columns=columns, dayfirst=dayfirst)
     marked = [corrections] if isinstance(corrections, str | Path) else corrections or []
-    request = Request.of(corpus, options, add_to=add_to, corrections=marked)
+    request = Request.of(corpus, options, add_to=add_to, corrections=marked, dayfirst=dayfirst)
     files = [Path(each) for each in (source, add_to) if isinstance(each, str | Path)]
     collection = Path(cache) if isinstance(cache, str | Path) else None
     with request.cached(bool(cache), collection=collection, earlier=files) as ready:
@@ -96,6 +98,7 @@ class Request:
         *,
         add_to: str | Path | Corpus | None,
         corrections: Sequence[str | Path],
+        dayfirst: bool | None,
     ) -> Self:
         check_choice("given", options.given, Given)
         check_choice("topics", options.topics, Topics)
@@ -116,6 +119,7 @@ class Request:
         rows = [row for path in corrections for row in read_rows(path)]
         stored = corpus.rulings()
         corpus = with_moves(corpus, moves_of(corpus, rows))
+        corpus = with_edits(corpus, edits_of(corpus, rows, dayfirst=dayfirst))
         options = replace(options, earlier=earlier_ids, corrections=corrections_of(corpus, rows))
         if add_to is None and not corrections:
             _warn_if_nothing_can_change(corpus, options)
@@ -156,6 +160,7 @@ class Request:
                 placement = _place(own, resolver, options)
                 result._add(placement, kept_stories=kept, earlier=options.earlier)
         result._follow_moves()
+        report_idle_edits(result.corpus)
         # A stored decision is kept even where this run cannot apply it.
         stored = {ruling.pair for ruling in self.stored if isinstance(ruling, Decision)}
         done = set(applied(options.corrections, result.corpus))

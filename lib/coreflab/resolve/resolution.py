@@ -14,7 +14,9 @@ import numpy as np
 from coreflab.arrays import Floats, Indices, groups
 from coreflab.corpus.documents import Corpus, Kind, Mention, MentionInContext
 from coreflab.errors import CoreflabError, check_choice, warn
+from coreflab.overview import summarise
 from coreflab.replacing import protect
+from coreflab.resolve.review.questions import open_questions
 from coreflab.resolve.review.rows import MarkedRow, read_rows
 from coreflab.resolve.review.suggestions import (
     PairScores,
@@ -30,6 +32,7 @@ if TYPE_CHECKING:
     from coreflab.overview.tables import Tables
 
 _MERGES_LISTED = 5
+_ROWS_TO_CHECK = 50
 
 
 @dataclass(frozen=True)
@@ -148,20 +151,34 @@ class Resolution:
         open_ = [s for s in found if {s.left.mention.chain, s.right.mention.chain} not in apart]
         return sorted(open_, key=lambda suggestion: -suggestion.score)
 
-    def write_suggestions(self, path: str | Path, *, force: bool = False) -> None:
-        """Write `suggestions` as CSV, the most useful first, with each mention marked [[so]].
+    def write_suggestions(
+        self, path: str | Path, *, rows: int | None = None, force: bool = False
+    ) -> None:
+        """Write links to check as CSV, the most useful first, with each mention marked [[so]].
 
+        They are up to 50 doubts about timeline rows and named entities. A number of `rows` takes
+        the place of 50, and goes on to the other `suggestions` when those doubts run out.
         Rows of the old file that have a decision or a note stay. Only `force` lets them be lost.
         """
+        if rows is not None and rows < 1:
+            raise CoreflabError(f"`rows` is {rows}. Ask for one or more, or leave it out.")
         path, old_rows = Path(path).expanduser(), []
         check_suggestions_path(path)
         if not force:
             protect(path, partial(suggestions_loss, corpus=self.corpus, given=self._marked_rows))
             with suppress(CoreflabError):  # there is no such file yet
                 old_rows = read_rows(path)
-        sizes = Counter((i.mention.kind, i.mention.chain) for i in self.corpus.mentions())
         marked = [row for row in self._marked_rows if row.decision]
-        write_suggestions(most_useful_first(self.suggestions, sizes), [*old_rows, *marked], path)
+        write_suggestions(self._to_check(rows), [*old_rows, *marked], path)
+
+    def _to_check(self, rows: int | None) -> list[Suggestion]:
+        scored = [(placement.scored, placement.mentions) for placement in self._placements]
+        found = open_questions(summarise(self.by_story()), scored, self.corpus.decisions())
+        if rows is not None and len(found) < rows:
+            sizes = Counter((i.mention.kind, i.mention.chain) for i in self.corpus.mentions())
+            asked = {suggestion.pair for suggestion in found}
+            found += [s for s in most_useful_first(self.suggestions, sizes) if s.pair not in asked]
+        return found[: rows or _ROWS_TO_CHECK]
 
 
 def _story_names(

@@ -20,8 +20,8 @@ function readPlace(view, given) {
   const field = idFields.find((name) => given.has(name));
   if (field) {
     const id = given.get(field);
-    const hasId = (item) => (item.chain ?? item).id === id && (item.kind ?? field) === field;
-    const chosen = items.find(hasId);
+    const withId = (id) => items.find((item) => item.id === id && (item.kind ?? field) === field);
+    const chosen = withId(id) ?? withId(id.replace(/~\d+$/, "")); // "event-4~2" is in "event-4"
     return { chosen, unknown: chosen ? null : id };
   }
   if (!holding || !given.has("doc")) return {};

@@ -79,11 +79,16 @@ function chainFacts(chain) {
   );
 }
 
-/** An event as its story's timeline has it. */
+/** A chain's events as their story's timeline has them: those that are on it, or else the first. */
+function timelineFacts({ events }) {
+  const shown = events.filter((event) => event.role);
+  return (shown.length ? shown : events.slice(0, 1)).map(eventFacts);
+}
+
 function eventFacts(event) {
   return element(
     "div.told",
-    !event.mention.isWrong && element("p.label", { dir: "auto" }, event.label),
+    !event.mention.isWrong && element("p.label", eventLabel(event)),
     element(
       "p.notes",
       event.date && element("span", dateWords(event.date, event.precision)),
@@ -123,7 +128,7 @@ function chainDetail(chain, { sort }, pane) {
     element("h2", { dir: "auto" }, abridged(chain.name, 200)),
     chainFacts(chain),
     chain.mainKey && tally(chain),
-    chain.event && eventFacts(chain.event),
+    timelineFacts(chain),
     chips.length > 1 &&
       element("p.chips", chips, rest > 0 && element("small", `and ${number(rest)} in other words`)),
     chain.mainKey && chainAgainstKey(chain),

@@ -33,15 +33,16 @@ class MentionRow(NamedTuple):
 
 class EventRow(NamedTuple):
     mention: int  # the one that tells the event best
-    label: str
+    label: list[str]  # its words before, of and after the trigger, or a person's own in one piece
     date: str | None
     date_precision: str | None
     date_source: str | None
-    is_main: int
+    role: str | None  # None if it is not on the timeline
+    reports: int
 
 
 class NameRow(NamedTuple):
-    mention: int  # any of the entity's
+    mentions: list[int]  # one of each of the entity's chains, the largest first
     name: str
     type: str | None
     other_names: list[str]
@@ -139,24 +140,30 @@ def _stories(overview: Overview, mentions: _MentionRows) -> Iterator[dict[str, A
             "id": story.id,
             "headline": story.headline,
             "documents": [numbers[article] for article in story.articles],
-            "events": [_event(e, mentions, is_main=e in story.main_events) for e in story.events],
+            "events": [_event(e, story.timeline.get(e), mentions) for e in story.events],
         }
 
 
-def _event(event: Event, mentions: _MentionRows, *, is_main: bool) -> EventRow:
+def _event(event: Event, role: str | None, mentions: _MentionRows) -> EventRow:
+    trigger = " ".join(event.article.document.text[event.told.start : event.told.end].split())
+    before, marked, after = event.label.partition(f"**{trigger}**")
     return EventRow(
         mention=mentions.position(event.trigger),
-        label=event.label.replace("**", ""),
+        label=[before, trigger, after] if marked else [event.label],
         date=_iso(event.period.first if event.period else None),
         date_precision=event.date_precision,
         date_source=event.date_source,
-        is_main=int(is_main),
+        role=role,
+        reports=event.reports,
     )
 
 
 def _name(entity: Entity, mentions: _MentionRows) -> NameRow:
-    mention = mentions.position(entity.chain.mentions[0])
-    return NameRow(mention, entity.name, entity.type, entity.other_names)
+    by_chain = defaultdict(list)
+    for position in map(mentions.position, entity.chain.mentions):
+        by_chain[mentions.rows[position].chain].append(position)
+    firsts = [own[0] for own in sorted(by_chain.values(), key=len, reverse=True)]
+    return NameRow(firsts, entity.name, entity.type, entity.other_names)
 
 
 def _iso(day: date | None) -> str | None:

@@ -93,8 +93,8 @@ class Group {
 /** A chain of the response. It is taken to mean `mainKey`, the key chain that it has most of. */
 class Chain extends Group {
   confidence = null;
-  event = null; // its entry on a timeline
-  entity = null; // its entry among the names
+  events = []; // one for each date that its mentions have
+  entity = null; // its entry among the names, which other chains may share
   mainKey = null;
   right = 0; // mentions of `mainKey` that are here
   missing = 0; // and those that are not
@@ -194,13 +194,28 @@ function readStory({ id, headline, documents, events }, index, allDocuments, men
   const story = { index, id, name: headline, headline };
   story.documents = documents.map((doc) => Object.assign(allDocuments[doc], { story }));
   story.place = { ...story.documents[0].place, view: "stories" };
-  story.events = events.map(([row, label, date, precision, dateSource, isMain]) => {
+  story.events = events.map(([row, label, date, precision, dateSource, role, reports]) => {
     const mention = mentions[row];
-    const { chain } = mention;
-    chain.event = { story, chain, mention, label, date, precision, dateSource, isMain };
-    return chain.event;
+    const event = { story, mention, label, date, precision, dateSource, role, reports };
+    mention.chain.events.push(event);
+    return event;
   });
   return story;
+}
+
+/** A `NameRow` of data.py. An entity is one or more `chains`, whose mentions are its `group`. */
+function readName([rows, name, type, otherNames], index, mentions) {
+  const chains = rows.map((row) => mentions[row].chain);
+  const group = new Group(chains.flatMap((chain) => chain.mentions));
+  const place = { ...chains[0].place, view: "names" };
+  const entity = { index, id: chains[0].id, chains, group, place, name, type, otherNames };
+  for (const chain of chains) chain.entity = entity;
+  return entity;
+}
+
+function meanConfidence({ mentions }) {
+  const rated = mentions.filter((mention) => mention.confidence !== null);
+  return rated.length ? sum(rated, (mention) => mention.confidence) / rated.length : null;
 }
 
 function readCorpus(data) {
@@ -211,21 +226,12 @@ function readCorpus(data) {
   const chains = data.chains.map((id, index) => new Chain([], index, id));
   const keyChains = (data.keyChains ?? []).map((id, index) => new Group([], index, id));
   const mentions = readMentions(data.mentions, documents, chains, keyChains);
-  for (const chain of chains) {
-    const rated = chain.mentions.filter((mention) => mention.confidence !== null);
-    if (rated.length) chain.confidence = sum(rated, (m) => m.confidence) / rated.length;
-  }
-  const names = data.names.map(([row, name, type, otherNames], index) => {
-    const { chain } = mentions[row];
-    const place = { ...chain.place, view: "names" };
-    chain.entity = { index, chain, place, name, type, otherNames };
-    return chain.entity;
-  });
+  for (const chain of chains) chain.confidence = meanConfidence(chain);
   return {
     documents,
     mentions,
     chains,
-    names,
+    names: data.names.map((row, index) => readName(row, index, mentions)),
     stories: data.stories.map((story, index) => readStory(story, index, documents, mentions)),
     links: data.keyChains && judge(chains, keyChains),
     hasConfidence: chains.some((chain) => chain.confidence !== null),

@@ -1,8 +1,8 @@
 // The names view: a list of named entities, and one entity across the stories.
 
-/** The stories that a chain is in, the oldest first, with its documents and mentions in each. */
-function storiesOf(chain) {
-  const mentions = chain.byDocument.flat();
+/** The stories that an entity is in, the oldest first, with its documents and mentions in each. */
+function storiesOf({ group }) {
+  const mentions = group.byDocument.flat();
   return groupBy(mentions, (mention) => mention.doc.story).map((own) => ({
     story: own[0].doc.story,
     documents: [...new Set(own.map((mention) => mention.doc))],
@@ -26,37 +26,38 @@ function findNames({ q }) {
   if (!pattern) return corpus.names;
   const isWorded = mentionWorded(q);
   const tests = [
-    ({ chain }) => pattern.test(chain.name) || isId(q, chain.id),
+    ({ name, chains }) => pattern.test(name) || chains.some(({ id }) => isId(q, id)),
     ({ otherNames }) => otherNames.some((name) => pattern.test(name)),
-    ({ chain }) => chain.mentions.some(isWorded),
+    ({ group }) => group.mentions.some(isWorded),
   ];
   return [...new Set(tests.flatMap((test) => corpus.names.filter(test)))];
 }
 
-function nameLink({ chain, place }, ...more) {
-  return element("a", { href: addressOf(place) }, element("bdi", abridged(chain.name, 60)), more);
+function nameLink({ name, place }, ...more) {
+  return element("a", { href: addressOf(place) }, element("bdi", abridged(name, 60)), more);
 }
 
 function nameRow(entity, { q, pattern }) {
-  const { chain, otherNames } = entity;
-  const isCalledSo = !pattern || [chain.name, ...otherNames].some((name) => pattern.test(name));
-  const worded = !isCalledSo && chain.mentions.find(mentionWorded(q));
+  const { group, name, otherNames } = entity;
+  const isCalledSo = !pattern || [name, ...otherNames].some((words) => pattern.test(words));
+  const worded = !isCalledSo && group.mentions.find(mentionWorded(q));
   const others = worded
     ? inSentence(worded.doc, worded.spans, "span.hit", CONTEXT_IN_A_ROW)
     : abridged(otherNames.slice(0, 6).join(", "));
   return listRow(
     entity,
-    element("bdi.name", abridged(chain.name)),
+    element("bdi.name", abridged(name)),
     others && element("bdi.others", others),
     element("span.notes", nameFacts(entity)),
   );
 }
 
-function nameFacts({ chain, type }) {
+function nameFacts(entity) {
+  const { group, type } = entity;
   return [
     type && element("span.kind.entity", type),
-    element("span", count(storiesOf(chain).length, "story", "stories")),
-    element("span", count(chain.documents, "article")),
+    element("span", count(storiesOf(entity).length, "story", "stories")),
+    element("span", count(group.documents, "article")),
   ];
 }
 
@@ -70,13 +71,13 @@ function namesakesNote(entity) {
 }
 
 /** The articles in which the name stands as whole words, though no mention of the entity does. */
-function unlinkedHits({ chain }) {
-  const words = searchPattern(chain.name);
+function unlinkedHits({ group, name }) {
+  const words = searchPattern(name);
   if (!words) return [];
   const pattern = new RegExp(`(?<![\\p{L}\\p{N}])${words.source}(?![\\p{L}\\p{N}])`, "iug");
-  const linked = new Set(chain.mentions.map((mention) => mention.doc));
+  const linked = new Set(group.mentions.map((mention) => mention.doc));
   // "US" is not "us", and "May" is not "may".
-  const isName = ([found]) => found !== found.toLowerCase() || found === chain.name;
+  const isName = ([found]) => found !== found.toLowerCase() || found === name;
   return corpus.documents.flatMap((doc) => {
     if (linked.has(doc)) return [];
     const found = [...doc.text.matchAll(pattern)].find(isName);
@@ -91,7 +92,7 @@ function elsewhere(entity, stories) {
   const more = new Set(hits.map(({ doc }) => doc.story).filter((story) => !own.has(story))).size;
   const inStories = more ? `, and so in ${count(more, "more story", "more stories")}` : "";
   const row = (hit) =>
-    hitRow(hit, entity.chain.name, element("span", "story: ", storyLink(hit.doc.story)));
+    hitRow(hit, entity.name, element("span", "story: ", storyLink(hit.doc.story)));
   return (
     hits.length && [
       element("h3", `The name also stands in ${count(hits.length, "other article")}${inStories}`),
@@ -102,8 +103,10 @@ function elsewhere(entity, stories) {
 }
 
 function nameDetail(entity, state, pane) {
-  const { chain, otherNames } = entity;
-  const stories = storiesOf(chain);
+  const { chains, group, name, otherNames } = entity;
+  const stories = storiesOf(entity);
+  const mentionsLink = (chain, n) =>
+    element("a", { href: addressOf(chain.place) }, n ? "and " : "", count(chain.size, "mention"));
   const storyItem = ({ story, documents, mentions }) =>
     element(
       "div.mention",
@@ -117,12 +120,12 @@ function nameDetail(entity, state, pane) {
   return element(
     "article",
     element("a.back", { href: address({ view: "names" }) }, "← All names"),
-    element("h2", { dir: "auto" }, abridged(chain.name, 200)),
+    element("h2", { dir: "auto" }, abridged(name, 200)),
     element(
       "p.notes",
       nameFacts(entity),
-      element("a", { href: addressOf(chain.place) }, count(chain.size, "mention")),
-      confidenceMeter(chain.confidence, "Mean confidence"),
+      chains.map(mentionsLink),
+      confidenceMeter(meanConfidence(group), "Mean confidence"),
     ),
     otherNames.length &&
       element("p.aliases", "Also called ", element("bdi", otherNames.join(", "))),
@@ -131,6 +134,6 @@ function nameDetail(entity, state, pane) {
     element("div.stories", paged(stories, storyItem, { first: 20 })),
     elsewhere(entity, stories),
     element("h3", "What the articles say"),
-    mentionsByDocument(chain.byDocument, pane),
+    mentionsByDocument(group.byDocument, pane),
   );
 }

@@ -1,7 +1,8 @@
 // The stories view: a list of stories, and one story's timeline.
 
-const NAMES_OF_A_STORY = 12;
+const NAMES_OF_A_STORY = 8;
 const NAMES_IN_A_SEARCH = 3;
+const EVENTS_AT_FIRST = 100;
 
 /** With a search, the stories that have it in a headline come first, and then by their articles. */
 function findStories({ q }) {
@@ -47,13 +48,19 @@ function storyLink(story) {
 function storyDetail(story, { all, q }, pane) {
   const pattern = searchPattern(q);
   const hits = pattern ? hitsIn(story.documents, pattern) : [];
-  const main = story.events.filter((event) => event.isMain);
-  const events = all ? story.events : main;
-  const undated = story.documents.filter((doc) => !doc.date);
+  const inRole = (...roles) => story.events.filter((event) => roles.includes(event.role));
+  const events = all ? inRole("news", null) : inRole("news");
+  const others = inRole(null).length;
+  function section(role, heading, hint) {
+    const own = inRole(role);
+    const rows = timeline(own, eventEntry, { first: 10 });
+    const parts = [element("h3", heading), element("p.hint", hint), rows];
+    return own.length && element(`section.${role}`, parts);
+  }
   const toggle = element(
     "a.toggle",
     { href: address({ ...story.place, all: all ? "" : "1" }) },
-    all ? "show the main ones" : `show all ${number(story.events.length)}`,
+    all ? "show the main ones" : `show all ${number(events.length + others)}`,
   );
   const chip = ({ entity, mentions }) => {
     const link = nameLink(entity, element("small", number(mentions)));
@@ -75,31 +82,31 @@ function storyDetail(story, { all, q }, pane) {
       element("h3", `“${q.trim()}” stands in ${count(hits.length, "article")}`),
       element("div.hits", paged(hits, (hit) => hitRow(hit, q), { first: 3 })),
     ],
-    element("h3", "Timeline"),
     element(
-      "p.hint",
-      dotted(
-        count(events.length, all ? "event" : "main event"),
-        main.length < story.events.length && toggle,
-      ),
+      "section.news",
+      element("h3", "Timeline"),
+      element("p.hint", dotted(count(events.length, "event"), others && toggle)),
+      timeline(events, eventEntry, { first: EVENTS_AT_FIRST, size: EVENTS_AT_FIRST }),
     ),
-    timeline([...story.documents.filter((doc) => doc.date), ...events], pane),
-    undated.length && [
-      element("h3", count(undated.length, "article") + " without a date"),
-      element("div.undated", paged(undated, articleEntry, { first: 10 })),
-    ],
+    section("planned", "Planned", "What was still to come when its article was written"),
+    section("background", "Background", "What happened long before the story"),
+    element(
+      "section.articles",
+      element("h3", count(story.documents.length, "article")),
+      timeline([...story.documents], articleEntry, { pane }),
+    ),
   );
 }
 
 /** A story's named entities, each with its number of mentions there, the commonest first. */
 function namesIn(story) {
   const named = story.documents.flatMap((doc) => doc.mentions.filter((m) => m.chain?.entity));
-  const groups = largestFirst(groupBy(named, (mention) => mention.chain));
+  const groups = largestFirst(groupBy(named, (mention) => mention.chain.entity));
   return groups.map((same) => ({ entity: same[0].chain.entity, mentions: same.length }));
 }
 
-/** Articles and events in order of time. A date is written once, beside its first entry. */
-function timeline(entries, pane) {
+/** Events or articles in order of time. A date is written once, beside its first entry. */
+function timeline(entries, render, options) {
   const dates = entries.sort(oldestFirst).map(({ date, precision }) => dateWords(date, precision));
   const isDated = Boolean(entries[0]?.date);
   function row(entry, position) {
@@ -107,37 +114,47 @@ function timeline(entries, pane) {
     return element(
       opensDate ? "div.entry.opens" : "div.entry",
       isDated && element("time", { datetime: entry.date }, opensDate && dates[position]),
-      entry.chain ? eventEntry(entry) : articleEntry(entry),
+      render(entry),
     );
   }
-  return element("div.timeline", paged(entries, row, { pane }));
+  return element("div.timeline", paged(entries, row, options));
 }
 
 function articleEntry(doc) {
   return element(
     "div.report",
-    element("span.badge", "Article"),
     element("a", { href: addressOf(doc.place) }, element("bdi", doc.headline)),
     sourceLink(doc),
   );
 }
 
+/** An event's sentence with its trigger marked, or the words that a person gave it. */
+function eventLabel({ label: [before, trigger, after] }) {
+  const marked = trigger && element("mark.event", trigger);
+  return element("span.sentence", { dir: "auto" }, before, marked, after);
+}
+
 function eventEntry(event) {
-  const { chain, mention } = event;
+  const { mention, label, reports } = event;
+  const { chain, doc } = mention;
+  const inArticle = { href: addressOf(mention.place) };
   return element(
     "div.happening",
-    element("a.label", { href: addressOf(chain.place), dir: "auto" }, event.label),
-    quotation(mention),
+    element("a.label.quotation", inArticle, eventLabel(event)),
+    label.length === 1 && element("div.original", quotation(mention)),
     element(
       "p.notes",
-      element("span", `in ${count(chain.documents, "article")}`),
+      element("a.quiet", inArticle, element("bdi", abridged(doc.headline, 120))),
+      dateRange([doc]),
+      sourceLink(doc),
+      reports > 1 && element("a", { href: addressOf(chain.place) }, count(reports, "report")),
       dateCaveat(event),
-      confidenceMeter(chain.confidence),
     ),
   );
 }
 
 function dateCaveat({ dateSource }) {
+  if (dateSource === "correction") return element("span.tag", "date corrected");
   const title = "Its sentences give no date, so it has that of the first article to report it";
   return dateSource === "article" && element("span.tag", { title }, "date of the first report");
 }

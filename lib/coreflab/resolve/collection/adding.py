@@ -11,6 +11,7 @@ from coreflab.corpus.io.cells import tidy
 from coreflab.errors import CoreflabError, warn
 from coreflab.resolve.collection.topics import without_story
 from coreflab.resolve.review.corrections import with_decisions
+from coreflab.resolve.review.edits import with_edits
 from coreflab.resolve.review.moves import begins_story, with_moves
 
 _NUMBERED_STORY = re.compile(r"t?\d+")
@@ -56,6 +57,11 @@ def added_to(earlier: Corpus, new: Corpus) -> Corpus:
     ]
     joined = Corpus(earlier.name, (*earlier.documents, *added))
     joined = with_decisions(joined, [*earlier.decisions(), *decisions])
+    edits = sorted((e for d in new.documents for e in d.edits), key=lambda edit: edit.number)
+    edits = [replace(edit, place=_moved(edit.place, texts, homes)) for edit in edits]
+    # Where both have edited one place, the collection that is added to keeps its word.
+    own = {edit.place: edit for document in earlier.documents for edit in document.edits}
+    joined = with_edits(joined, [own.get(edit.place, edit).after(edit) for edit in edits])
     return _with_moves_of(new, joined, homes, twins)
 
 

@@ -14,6 +14,7 @@ from coreflab.corpus.io.reading import Malformed
 from coreflab.corpus.io.sheets import read_tables
 from coreflab.corpus.io.sources import SourceFile
 from coreflab.errors import CoreflabError
+from coreflab.overview.articles import letters
 
 DECISION = "decision"
 _SIDE = ("mention", "sentence", "document", "start", "end", "chain")
@@ -133,6 +134,26 @@ class Finder:
             named = _described(named, row) or _described(self._documents, row)
         found = [document for document in named if tidy(document.id) == written] or named
         return found[0] if len(found) == 1 else None
+
+    @cached_property
+    def _letters(self) -> dict[str, str]:
+        return {document.id: letters(document.text) for document in self._documents}
+
+    def trigger(self, row: MarkedRow) -> Place | None:
+        """Where the marked words of an event's `sentence` stand. Only letters are compared."""
+        sentence = _MARKED.fullmatch(one_line(row.cells.get("sentence", "")))
+        before, words, after = map(letters, sentence.groups() if sentence else ("", "", ""))
+        if not words:
+            return None
+        whole = before + words + after
+        holders = [document for document in self._documents if whole in self._letters[document.id]]
+        described = _described(holders, row)  # several, if they are reprints
+        if not described and len(holders) != 1:
+            return None
+        document = (described or holders)[0]
+        first = self._letters[document.id].index(whole) + len(before)
+        offsets = [offset for offset, character in enumerate(document.text) if letters(character)]
+        return Place(document.id, offsets[first], offsets[first + len(words) - 1] + 1, "event")
 
     def _place(self, written: Place, cells: dict[str, str], side: int) -> Place | None:
         start, end = written.start, written.end

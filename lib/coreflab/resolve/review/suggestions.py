@@ -15,7 +15,7 @@ from coreflab.arrays import Floats, Indices
 from coreflab.atomic import write_text
 from coreflab.clustering.blocks import BlockScores
 from coreflab.clustering.odds import scaled
-from coreflab.corpus.documents import Corpus, Kind, MentionInContext
+from coreflab.corpus.documents import Corpus, Kind, MentionInContext, Place
 from coreflab.corpus.io.cells import guard, one_line, unguard
 from coreflab.corpus.io.sheets import find_header
 from coreflab.errors import CoreflabError
@@ -31,12 +31,16 @@ _NAME_FACTOR, _PRONOUN_FACTOR = 1.5, 0.1  # on a row's usefulness, for each of i
 
 @dataclass(frozen=True)
 class Suggestion:
-    """Two mentions that the input does not link. `linked` says whether the output does."""
+    """Two mentions that may be one thing. `linked` says whether the output has them as one."""
 
     score: float
     left: MentionInContext
     right: MentionInContext
     linked: bool
+
+    @property
+    def pair(self) -> frozenset[Place]:
+        return frozenset((self.left.place, self.right.place))
 
 
 @dataclass(frozen=True)
