@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from browser_pages import texts
 from coreflab.corpus import Corpus
+from coreflab.corpus.documents import Edit, Place
 from coreflab.overview.tables import make_tables
 from coreflab.reports.browser import show_browser
 from marked_articles import CARMAKERS, article
@@ -22,36 +23,72 @@ def test_it_opens_on_the_largest_story_with_its_dates(page, browse):
     assert texts(page, "#detail .chip bdi")[0] == "Norvane Motors"
 
 
-def test_a_timeline_has_the_events_of_the_tables_and_the_articles_in_order(page, browse):
+def test_a_timeline_has_the_events_of_the_tables_in_order(page, browse):
     events = make_tables(CARMAKERS).events.query("story_id == 'bankruptcy'")
     events = events.assign(label=events["label"].str.replace("**", ""))
     browse(CARMAKERS)
-    assert texts(page, ".timeline .label") == events.query("main")["label"].tolist()
-    assert texts(page, ".timeline .report bdi") == [
-        "Norvane Motors files for bankruptcy",
-        "Carmaker Norvane seeks bankruptcy protection",
-        "Calder buys the last Norvane plant",
-    ]
+    news = events.query("role == 'news'")
+    assert texts(page, ".news .label") == news["label"].tolist()
+    assert texts(page, ".news .label mark") == news["trigger"].tolist()
+    assert texts(page, ".news .notes bdi") == news["title"].tolist()
+    assert texts(page, ".background time, .background mark") == ["1931", "founded"]
     filing = page.locator(".entry", has=page.locator("mark", has_text="filed"))
     assert filing.locator("time").get_attribute("datetime") == "2019-04-30"  # "on Tuesday"
 
-    page.get_by_role("link", name=f"show all {len(events)}").click()
+    page.get_by_role("link", name="show all").click()
     assert sorted(texts(page, ".timeline .label")) == sorted(events["label"])
-    dates = [time.get_attribute("datetime") for time in page.locator(".timeline time").all()]
+    dates = [time.get_attribute("datetime") for time in page.locator(".news time").all()]
     assert dates == sorted(dates)
-    assert texts(page, ".timeline .opens time")[:3] == ["1931", "26 Apr 2019", "30 Apr 2019"]
 
-    filing.locator(".label").click()
+    filing.get_by_role("link", name="2 reports").click()
     assert texts(page, ".mentions mark") == ["filed", "sought"]
     page.locator(".told").get_by_role("link").click()
-    expect(page.locator(".timeline")).to_be_visible()
+    filing.locator(".label").click()
+    assert texts(page, "#detail h2, .text .selected") == [CARMAKERS.documents[1].title, "filed"]
 
 
-def test_undated_articles_stand_apart_from_the_timeline(page, browse):
+def test_a_chain_with_two_dates_has_two_rows_and_a_plan_stands_apart(page, browse):
+    marked = "Staff {struck|strike} on Monday. They will {strike|strike} again on Friday."
+    browse(Corpus("c", (article("a", marked, date="2019-05-01"),)))
+    assert texts(page, ".news time, .news mark") == ["29 Apr 2019", "struck"]
+    assert texts(page, ".planned time, .planned mark") == ["3 May 2019", "strike"]
+    page.evaluate("location.hash = 'view=chains&event=strike~2'")
+    expect(page.locator(".told mark")).to_have_text(["struck", "strike"])
+
+
+def test_an_edited_row_shows_the_persons_words_above_its_sentence(page, browse):
+    sale, wire, *others = CARMAKERS.documents
+    start = wire.text.index("filed")
+    edit = Edit(
+        Place("wire", start, start + 5, "event"), label="<b>Bust</b> **now**", date="2019-04"
+    )
+    browse(Corpus("c", (sale, replace(wire, edits=(edit,)), *others)))
+    row = page.locator(".news .entry").first
+    assert texts(row, "time, .label, mark, .tag") == [
+        "April 2019",
+        edit.label,
+        "filed",
+        "date corrected",
+    ]
+
+
+def test_a_storys_articles_come_by_date_and_the_undated_last(page, browse):
     sale, wire, paper, _ = CARMAKERS.documents
-    browse(Corpus("partly dated", (replace(sale, date=None), wire, paper)))
-    assert texts(page, ".undated bdi") == [sale.title]
-    assert texts(page, ".timeline .opens time")[-1] == "No date"
+    browse(Corpus("partly dated", (replace(sale, date=None), paper, wire)))
+    assert texts(page, ".articles bdi") == [wire.title, paper.title, sale.title]
+    assert texts(page, ".articles time") == ["1 May 2019", "2 May 2019", "No date"]
+
+
+def test_chains_that_share_a_row_of_the_tables_share_a_page(page, browse):
+    articles = (
+        article("a", "So [Ann Lee|ann|person] {won} as [she|ann|person] {ran}.", topic="race"),
+        article("b", "Then [Ann Lee|again|person] {left}.", topic="race"),
+    )
+    browse(Corpus("c", articles), at="#view=names&entity=again")
+    assert texts(page, ".row .name") == ["Ann Lee"] and texts(page, ".hits") == []
+    assert sorted(texts(page, "#detail .group mark")) == ["Ann Lee", "Ann Lee", "she"]
+    page.get_by_role("link", name="and 1 mention").click()
+    assert texts(page, "#detail code") == ["again"]
 
 
 def test_a_name_has_a_page_with_all_its_stories(page, browse):

@@ -76,7 +76,7 @@ def test_a_row_is_not_applied_to_other_articles_with_its_ids_and_words(run):
 
     write("first.csv", "Leeds", "central Leeds")
     write("second.csv", "Oslo", "Chile")
-    run("first.csv --suggest check.csv")
+    run("first.csv --suggest check.csv --suggest-rows 99")
     rows = [row for row in rows_of("check.csv") if row["mention_1"] == "arrested"]
     write_rows("marks.csv", [rows[0] | {"decision": "same"}])
     with pytest.warns(CoreflabWarning, match="not applied"):
@@ -91,7 +91,7 @@ def test_a_decision_moves_to_a_twin_with_other_spacing(run):
     write_rows(
         "spaced.csv", [r | {"text": r["text"].replace(" s", "  s")} for r in rows_of("monday.csv")]
     )
-    run("spaced.csv --suggest check.csv")
+    run("spaced.csv --suggest check.csv --suggest-rows 99")
     (row,) = (
         r for r in rows_of("check.csv") if {r["mention_1"], r["mention_2"]} == {"killing", "died"}
     )
@@ -207,7 +207,7 @@ def test_a_guarded_cell_reads_back(cell):
 def test_suggestions_read_back_whatever_the_articles_hold(run, desk, odd):
     text = (desk / "nul.jsonl").read_text().replace("\\u0000", json.dumps(odd)[1:-1])
     (desk / "odd.jsonl").write_text(text)
-    run("odd.jsonl --suggest n.csv")
+    run("odd.jsonl --suggest n.csv --suggest-rows 99")
     rows = [row | {"decision": "different"} for row in rows_of("n.csv")]
     assert b"\x00" not in (desk / "n.csv").read_bytes()
     write_rows("n.csv", rows)

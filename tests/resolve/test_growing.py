@@ -171,10 +171,12 @@ def test_a_mistyped_row_is_named(articles, result, change, message):
         resolve(articles, corrections="marks.csv", model="never loaded")
 
 
-def test_the_most_useful_suggestions_come_first(result):
-    result.write_suggestions("out.csv")
-    rows = rows_of("out.csv")
-    assert len(rows) == len(result.suggestions) > 40 and not any(row["decision"] for row in rows)
+def test_a_long_list_goes_on_to_the_other_links_with_the_least_useful_last(result):
+    result.write_suggestions("short.csv")
+    result.write_suggestions("out.csv", rows=10_000)
+    short, rows = rows_of("short.csv"), rows_of("out.csv")
+    assert len(rows) >= len(result.suggestions) > 50 > len(short) and rows[: len(short)] == short
+    assert not any(row["decision"] for row in rows)
     top, bottom = rows[:15], rows[-15:]
     assert not any(pronoun(row[f"mention_{side}"]) for row in top for side in "12")
     doubt = [sum(abs(float(row["score"]) - 0.5) for row in part) for part in (top, bottom)]
@@ -189,7 +191,7 @@ def command(*arguments):
 @pytest.mark.parametrize("saved_as", ["csv", "semicolons", "xlsx"])
 def test_a_marked_file_goes_back_in_and_keeps_its_marks(articles, saved_as):
     write_corpus(articles, "in.jsonl")
-    command("in.jsonl", "--suggest", "marks.csv")
+    command("in.jsonl", "--suggest", "marks.csv", "--suggest-rows", "99")
     rows = [row | {"my note": ""} for row in rows_of("marks.csv")]
     marked = next(row for row in rows if row["linked"] == "yes")
     marked |= {"decision": "different", "my note": "checked"}

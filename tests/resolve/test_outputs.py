@@ -24,7 +24,7 @@ from resolved import files_in, rows_of, write_rows
 pytestmark = pytest.mark.filterwarnings("ignore::coreflab.errors.CoreflabWarning")
 
 DAILY = "tuesday.csv --add-to monday.jsonl -o monday.jsonl"
-ALL = "--tables out --html out/page.html --suggest check.csv"
+ALL = "--tables out --html out/page.html --suggest check.csv --suggest-rows 99"
 
 
 @pytest.fixture
@@ -53,6 +53,7 @@ def refused(run, desk, monkeypatch):
         ("monday.csv --suggest check-without-kind.csv", "would be lost.*lacks some of the columns"),
         ("monday.csv --suggest week1.csv", "decisions that would be lost.*--corrections"),
         ("monday.csv --corrections check.xlsx --suggest check.xlsx", "written as CSV"),
+        ("monday.csv -o new.jsonl --suggest-rows 9", "for the file of `--suggest`"),
         ("monday.csv --suggest check.xlsx --force", "written as CSV"),
         ("sections.jsonl -o sections.jsonl --force", "never overwritten"),
     ],
@@ -135,11 +136,11 @@ def test_a_key_that_was_added_to_a_collection_is_not_lost(run, refused, desk):
 
 
 def test_notes_on_undecided_rows_are_carried_over(run, refused, desk):
-    run("monday.csv --suggest check.csv")
+    run("monday.csv --suggest check.csv --suggest-rows 99")
     rows = [row | {"Ask Dana": ""} for row in rows_of("check.csv")]
     rows[2]["Ask Dana"] = "=unsure"
     write_rows("check.csv", rows)
-    run("monday.csv --suggest check.csv")
+    run("monday.csv --suggest check.csv --suggest-rows 99")
     again = rows_of("check.csv")
     assert len(again) == len(rows) and again[-1] == rows[2] | {"Ask Dana": "'=unsure"}
     (desk / "check.csv").write_text("My notes\n" + (desk / "check.csv").read_text("utf-8-sig"))

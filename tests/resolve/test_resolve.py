@@ -281,6 +281,7 @@ def test_the_command_writes_chains_a_page_and_suggestions(tmp_path, monkeypatch)
     (tmp_path / "in/=a.txt").write_text(QUAKE["a"], "utf-16")
     (tmp_path / "in/b.txt").write_text("=" + QUAKE["b"], "utf-8-sig")
     outputs = "-o", "new/out.jsonl", "--html", "out.html", "--suggest", "out.csv"
+    outputs += "--suggest-rows", "99"
     assert "**struck**" in command("in", "--fast", *outputs).stdout
     found = read_corpus("new/out.jsonl")
     assert found.documents[0].text == QUAKE["a"] and found.mentions()[0].mention.confidence

@@ -14,13 +14,16 @@ const OFFERED_VIEWS = [
   ...(corpus.links ? ["errors"] : []),
 ];
 
+const idsOf = (item) => (item.chains ?? [item]).map(({ id }) => id);
+
 /** What an address opens in its view, or else in `unknown` what it names and the page lacks. */
 function readPlace(view, given) {
   const { items = [], idFields = [], holding } = VIEWS[view] ?? {};
   const field = idFields.find((name) => given.has(name));
   if (field) {
     const id = given.get(field);
-    const withId = (id) => items.find((item) => item.id === id && (item.kind ?? field) === field);
+    const withId = (id) =>
+      items.find((item) => (item.kind ?? field) === field && idsOf(item).includes(id));
     const chosen = withId(id) ?? withId(id.replace(/~\d+$/, "")); // "event-4~2" is in "event-4"
     return { chosen, unknown: chosen ? null : id };
   }

@@ -208,7 +208,7 @@ function readName([rows, name, type, otherNames], index, mentions) {
   const chains = rows.map((row) => mentions[row].chain);
   const group = new Group(chains.flatMap((chain) => chain.mentions));
   const place = { ...chains[0].place, view: "names" };
-  const entity = { index, id: chains[0].id, chains, group, place, name, type, otherNames };
+  const entity = { index, chains, group, place, name, type, otherNames };
   for (const chain of chains) chain.entity = entity;
   return entity;
 }
