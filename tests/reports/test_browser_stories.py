@@ -153,7 +153,9 @@ def test_a_search_among_the_stories_shows_where_it_matched(page, browse):
 
 def test_only_web_addresses_become_links(page, browse):
     browse(CARMAKERS)  # one of them has a javascript: address
-    (link,) = page.locator("a:not([href^='#']):visible").all()
+    links = page.locator("a:not([href^='#']):visible").all()
+    assert len({link.get_attribute("href") for link in links}) == 1
+    link = links[0]
     assert link.get_attribute("href") == "https://example.org/wire"
     assert link.get_attribute("rel") == "noopener noreferrer"
     assert "javascript:alert" not in page.content()

@@ -92,13 +92,13 @@ def test_a_removed_row_does_not_come_back_in_another_articles_words(desk):
 
 def test_the_later_edit_of_an_event_has_the_last_word_wherever_it_was_made(desk):
     corpus = CARMAKERS
-    for sentence, changes in [
-        ("Norvane Motors [[filed]] for", {"new_label": "First", "new_date": "2019-04-29"}),
-        ("Norvane [[sought]] protection", {"new_label": "Second"}),
-        ("Norvane Motors [[filed]] for", {"new_label": "Third"}),
+    _, wire, paper, _ = CARMAKERS.documents
+    for document, trigger, changes in [
+        (wire, "filed", {"new_label": "First", "new_date": "2019-04-29"}),
+        (paper, "sought", {"new_label": "Second"}),
+        (wire, "filed", {"new_label": "Third"}),
     ]:
-        write_rows("edits.csv", [{"sentence": sentence, **changes}])
-        corpus = edited(corpus, "edits.csv")
+        corpus = edited(corpus, mark(Corpus("alone", (document,)), **{trigger: changes}))
         assert timeline(corpus)["filed"] == ("2019-04-29", "news", changes["new_label"])
 
 
@@ -108,9 +108,10 @@ def test_dates_are_read_as_a_spreadsheet_saves_them(desk):
         edited(CARMAKERS, "edits.csv")
     assert timeline(edited(CARMAKERS, "edits.csv", dayfirst=True))["filed"][0] == "2019-05-03"
     book = openpyxl.Workbook()
-    book.active.append(["Sentence", "New date"])
-    book.active.append(["Motors [[filed]] for", datetime(2019, 5, 3)])
-    book.active.append(["company was [[founded]]", 1932])
+    typed, rows = {"filed": datetime(2019, 5, 3), "founded": 1932}, rows_of("tables/events.csv")
+    book.active.append([*rows[0], "New date"])
+    for row in rows:
+        book.active.append([*row.values(), typed.get(row["trigger"])])
     book.save("edits.xlsx")
     rows = timeline(edited(CARMAKERS, "edits.xlsx"))
     assert (rows["filed"][0], rows["founded"][0]) == ("2019-05-03", "1932-01-01")

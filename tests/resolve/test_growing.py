@@ -161,7 +161,7 @@ def test_contradictions_and_lost_mentions_are_reported_by_row(small_resolver, ar
     ("change", "message"),
     [
         ({"decision": "maybe"}, "row 2.*`same`, `different` or nothing"),
-        ({"start_1": ""}, "must each hold one number"),
+        ({"start_1": ""}, "start_1 must hold one number"),
         ({"kind": "thing"}, "`event` or `entity`"),
     ],
 )

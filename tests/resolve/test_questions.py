@@ -44,15 +44,15 @@ def questions(corpus, decisions=(), score=0.3):
 
 
 def wordings(found):
-    return [{suggestion.left.text, suggestion.right.text} for suggestion in found]
+    return [{item.text.lower() for item in (each.left, each.right)} for each in found]
 
 
 def test_it_asks_of_two_rows_of_one_day_and_then_of_a_name_in_anothers_chain():
     found = questions(NEWS)
     # Nor of rows of different years, of events that are on no timeline, or of descriptions.
-    assert wordings(found) == [{"ruled", "decided"}, {"The Harbour Court", "The Tax Tribunal"}]
+    assert wordings(found) == [{"ruled", "decided"}, {"the harbour court", "the tax tribunal"}]
     assert [suggestion.linked for suggestion in found] == [False, True]
-    assert {"The Harbour Court", "Norvale Bank"} in wordings(questions(NEWS, score=0.8))
+    assert {"the harbour court", "norvale bank"} in wordings(questions(NEWS, score=0.8))
 
 
 def test_an_answer_is_not_asked_for_again():
@@ -77,14 +77,16 @@ def test_fifty_are_written_unless_another_number_is_asked_for(tmp_path):
 def test_answering_same_makes_two_rows_of_a_timeline_one(run):
     texts = [
         "Fire destroyed Alder Mill in Harnwick on Sunday.",
-        "A man died at Alder Mill in Harnwick on Sunday, when its roof fell in.",
+        "A watchman died on Sunday, when burning beams fell on him.",
     ]
-    write_rows("mill.csv", [{"date": "2025-09-08", "text": text} for text in texts])
+    write_rows(
+        "mill.csv", [{"date": "2025-09-08", "text": text, "topic": "mill"} for text in texts]
+    )
 
     def main_rows():
         return [row for row in rows_of("out/events.csv") if row["main"] == "True"]
 
-    run("mill.csv -o all.jsonl --tables out --suggest check.csv")
+    run("mill.csv --topics given -o all.jsonl --tables out --suggest check.csv")
     first, *_ = rows_of("check.csv")
     assert {first["mention_1"], first["mention_2"]} == {row["trigger"] for row in main_rows()}
     write_rows("check.csv", [first | {"decision": "same"}])

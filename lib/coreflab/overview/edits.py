@@ -24,7 +24,8 @@ def edited_timeline(
             roles[event] = unedited.get(event)
             continue
         changed = _changed(event, edit)
-        role = edit.role or find_timeline([changed], began=began).get(changed, "news")
+        as_news = replace(changed, is_news=True)  # which has a role, whatever its wording
+        role = edit.role or find_timeline([as_news], began=began)[as_news]
         roles[changed] = None if role == "removed" else role
     in_order = sorted(roles, key=lambda event: event.period.first if event.period else date.max)
     return in_order, {event: role for event in in_order if (role := roles[event])}

@@ -26,7 +26,7 @@ _COLUMNS = {
         article_ids""",
     "events": """event_id story_id story main role date date_precision date_source first_reported
         label reports articles confidence sentence title url participants participant_ids trigger
-        mentions article_ids""",
+        start end mentions article_ids""",
     "entities": """entity_id name type named other_names stories articles mentions first_date
         last_date confidence headlines story_ids""",
     "mentions": """article_id story_id kind event_id entity_id label text sentence start end date
@@ -170,6 +170,8 @@ def _event_rows(overview: Overview) -> Iterator[Row]:
                 "participants": _listed(entity.name for entity in event.participants),
                 "participant_ids": _listed(entity.chain.id for entity in event.participants),
                 "trigger": event.trigger.text,
+                "start": event.trigger.mention.start,
+                "end": event.trigger.mention.end,
                 "mentions": len(chain.mentions),
                 "article_ids": _listed(article.document.id for article in chain.articles),
             }

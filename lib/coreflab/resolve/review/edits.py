@@ -27,19 +27,20 @@ def edits_of(corpus: Corpus, rows: Sequence[MarkedRow], *, dayfirst: bool | None
     for row in rows:
         try:
             date, role = _date(row.value("new_date"), dayfirst), _role(row.value("new_role"))
+            place = finder.trigger(row)
         except Malformed as error:
             problems.error(row.place, str(error))
             continue
-        if place := finder.trigger(row):
+        if place:
             edits.append(Edit(place, label=row.value("new_label") or None, date=date, role=role))
         else:
             stale.append(row.place)
     problems.settle()
     if stale:
         warn(
-            f"{len(stale):,} row(s) of a timeline are not changed, because no one article has "
-            f"their `sentence`, with its [[marked]] words: {listed(stale)}. Leave that column as "
-            "it was written, and use the articles that made the file."
+            f"{len(stale):,} row(s) of a timeline are not changed, because no article has their "
+            f"sentence, with its trigger at their offsets: {listed(stale)}. Use the articles that "
+            "made the file."
         )
     return edits
 

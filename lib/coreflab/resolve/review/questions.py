@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from math import log1p
 from statistics import geometric_mean
 
@@ -14,11 +15,12 @@ from coreflab.overview import Overview
 from coreflab.overview.entities import Entity
 from coreflab.overview.events import Event
 from coreflab.overview.names import head_name, is_short_for, name_key
-from coreflab.overview.triggers import NEWS_DAYS
 from coreflab.resolve.review.suggestions import PairScores, Suggestion
 
 _LEAST_DOUBT = 0.15
-_HINT = 5  # on the odds of a link, for a shared day or name, and against it for another first name
+_HINT = 5  # on the odds of a link, for a shared day or name, and against it for two full names
+_LATE_REPORT = 7  # days after an event, on which an article may still open with it
+_SAME_DAY = 0.3  # the least doubt of two rows of one day, which the linker often misses
 _STRAY_NAME = 0.5  # the doubt of a name in the chain of another, however sure the resolver is
 _TIMELINE = 2  # what a row of a timeline counts for, beside a name
 
@@ -51,12 +53,10 @@ def open_questions(
     decided = {frozenset(map(row_at.get, decision.pair)) for decision in decisions}
     confirmed = {place for decision in decisions if decision.is_same for place in decision.pair}
 
-    questions = [
-        _question(one, other, score)
-        for each in scored
-        for one, other, score in _scored_pairs(rows, *each)
-        if {one, other} not in decided
-    ]
+    neighbours = (pair for story in overview.stories for pair in pairwise(story.timeline))
+    scores: dict[tuple[Row, Row], float] = {pair: 0 for pair in neighbours if _share_a_day(*pair)}
+    scores |= {(one, other): s for each in scored for one, other, s in _scored_pairs(rows, *each)}
+    questions = [_question(*pair, s) for pair, s in scores.items() if set(pair) not in decided]
     questions += [found for event in events for found in _other_leads(event, confirmed)]
     questions += [found for entity in names for found in _stray_names(entity, confirmed)]
     doubtful = [found for found in questions if found and found.doubt >= _LEAST_DOUBT]
@@ -66,7 +66,7 @@ def open_questions(
 def _scored_pairs(
     rows: Sequence[Row], scored: PairScores, mentions: Sequence[MentionInContext]
 ) -> Iterator[tuple[Row, Row, float]]:
-    """The pairs of rows whose mean score a hint could make doubtful."""
+    """The pairs of rows that have a mean score, each in the order of `rows`."""
     number_at = {item.place: n for n, row in enumerate(rows) for item in row.chain.mentions}
     numbers = [number_at.get(mentions[each].place, len(rows)) for each in scored.mentions]
     present, first, groups = np.unique(numbers, return_index=True, return_inverse=True)
@@ -74,41 +74,51 @@ def _scored_pairs(
         return
     pairs, means = scored.scores.between(groups)
     scores = scaled(means, scored.thresholds[first[pairs[:, 0]]])
-    kept = (with_odds(scores, _HINT) >= _LEAST_DOUBT) & (present[pairs] < len(rows)).all(axis=1)
-    for (one, other), score in zip(present[pairs[kept]], scores[kept].tolist(), strict=True):
+    kept = (present[pairs] < len(rows)).all(axis=1)
+    for (one, other), score in zip(
+        np.sort(present[pairs[kept]]), scores[kept].tolist(), strict=True
+    ):
         yield rows[one], rows[other], score
 
 
 def _question(one: Row, other: Row, score: float) -> _Question | None:
     if isinstance(one, Event) and isinstance(other, Event):
-        left, right, factor = one.trigger, other.trigger, _odds_by_date(one, other)
-    elif isinstance(one, Entity) and isinstance(other, Entity):
-        left, right, factor = _naming(one), _naming(other), _odds_by_name(one, other)
+        left, right, doubt = one.trigger, other.trigger, _doubt_of_events(one, other, score)
+    elif isinstance(one, Entity) and isinstance(other, Entity) and _raised(score) >= _LEAST_DOUBT:
+        left, right, doubt = _naming(one), _naming(other), _doubt_of_names(one, other, score)
     else:
         return None
-    if not factor or left.mention.chain == right.mention.chain:
+    if left.mention.chain == right.mention.chain:
         return None
-    doubt = float(with_odds(np.array(score), factor))
     articles = len(one.chain.articles), len(other.chain.articles)
     return _Question(Suggestion(score, left, right, linked=False), doubt, articles)
 
 
-def _odds_by_date(one: Event, other: Event) -> float:
+def _raised(score: float, factor: float = _HINT) -> float:
+    return float(with_odds(np.array(score), factor))
+
+
+def _share_a_day(one: Event, other: Event) -> bool:
+    return one.period == other.period and one.date_precision == "day"
+
+
+def _doubt_of_events(one: Event, other: Event, score: float) -> float:
     """Events that their sentences date apart would stay two rows, whatever the answer."""
+    if _share_a_day(one, other):
+        return max(_raised(score), _SAME_DAY)
     if one.period is None or other.period is None:
-        return 1
+        return score
     days = min(one.period.days_from(other.period.first), other.period.days_from(one.period.first))
-    if days == 0:
-        return _HINT if one.period.days == other.period.days == 1 else 1
-    return int("article" in (one.date_source, other.date_source) and days <= NEWS_DAYS)
+    leeway = _LATE_REPORT if "article" in (one.date_source, other.date_source) else 0
+    return score if days <= leeway else 0
 
 
-def _odds_by_name(one: Entity, other: Entity) -> float:
+def _doubt_of_names(one: Entity, other: Entity, score: float) -> float:
     """A longer name around that of a place is mostly another, as "Northern Ireland" is."""
     if _can_be_one_name(one.name, other.name):
-        return 1 if "place" in (one.type, other.type) else _HINT
+        return score if "place" in (one.type, other.type) else _raised(score)
     are_full_names = min(len(name_key(one.name)), len(name_key(other.name))) > 1
-    return 1 / _HINT if are_full_names else 1
+    return _raised(score, 1 / _HINT) if are_full_names else score
 
 
 def _can_be_one_name(one: str, other: str) -> bool:

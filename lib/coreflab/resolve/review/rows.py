@@ -14,14 +14,14 @@ from coreflab.corpus.io.reading import Malformed
 from coreflab.corpus.io.sheets import read_tables
 from coreflab.corpus.io.sources import SourceFile
 from coreflab.errors import CoreflabError
-from coreflab.overview.articles import letters
 
 DECISION = "decision"
 _SIDE = ("mention", "sentence", "document", "start", "end", "chain")
 HEADER = ["score", "kind", "linked", *(f"{c}_{n}" for n in "12" for c in _SIDE), DECISION]
 EDITED = ("new_label", "new_date", "new_role")
 _OF_A_LINK = ("kind", "document_1", "start_1", "end_1", "document_2", "start_2", "end_2", DECISION)
-_LAYOUTS = [_OF_A_LINK, ("article_id", "new_story"), *(("sentence", name) for name in EDITED)]
+_OF_AN_EVENT = ("sentence", "trigger", "start", "end")
+_LAYOUTS = [_OF_A_LINK, ("article_id", "new_story"), *((*_OF_AN_EVENT, name) for name in EDITED)]
 """A marked table has all the columns of one of these."""
 _OF_THE_TABLES = ("story_id", "title", "url")
 _LISTED = 5  # rows that a warning names
@@ -96,13 +96,17 @@ def _decision(cells: dict[str, str]) -> Decision | None:
         raise Malformed(f"the kind is {quote(cells['kind'])}. Write `event` or `entity`.")
 
     def place(side: int) -> Place:
-        offsets = [cell_numbers(cells[name], name) for name in (f"start_{side}", f"end_{side}")]
-        if any(len(numbers) != 1 for numbers in offsets):
-            raise Malformed(f"start_{side} and end_{side} must each hold one number.")
-        [start], [end] = offsets
+        start, end = _offset(cells, f"start_{side}"), _offset(cells, f"end_{side}")
         return Place(tidy(unguard(cells[f"document_{side}"])), start, end, kind)
 
     return Decision(place(1), place(2), decision == "same")
+
+
+def _offset(cells: dict[str, str], column: str) -> int:
+    numbers = cell_numbers(cells[column], column)
+    if len(numbers) != 1:
+        raise Malformed(f"{column} must hold one number.")
+    return numbers[0]
 
 
 class Finder:
@@ -135,25 +139,19 @@ class Finder:
         found = [document for document in named if tidy(document.id) == written] or named
         return found[0] if len(found) == 1 else None
 
-    @cached_property
-    def _letters(self) -> dict[str, str]:
-        return {document.id: letters(document.text) for document in self._documents}
-
     def trigger(self, row: MarkedRow) -> Place | None:
-        """Where the marked words of an event's `sentence` stand. Only letters are compared."""
-        sentence = _MARKED.fullmatch(one_line(row.cells.get("sentence", "")))
-        before, words, after = map(letters, sentence.groups() if sentence else ("", "", ""))
-        if not words:
-            return None
-        whole = before + words + after
-        holders = [document for document in self._documents if whole in self._letters[document.id]]
-        described = _described(holders, row)  # several, if they are reprints
-        if not described and len(holders) != 1:
-            return None
-        document = (described or holders)[0]
-        first = self._letters[document.id].index(whole) + len(before)
-        offsets = [offset for offset, character in enumerate(document.text) if letters(character)]
-        return Place(document.id, offsets[first], offsets[first + len(words) - 1] + 1, "event")
+        """Where a row of events has its trigger, if some article has its sentence and offsets."""
+        start, end = (_offset(row.cells, column) for column in ("start", "end"))
+        sentence, trigger = (_comparable(row.value(column)) for column in ("sentence", "trigger"))
+
+        def has_words(document: Document) -> bool:
+            words = _comparable(document.text[start:end])  # a trigger may have gaps
+            is_there = trigger and words.split()[:1] == trigger.split()[:1]
+            return bool(is_there) and sentence in self._comparable_texts[document.id]
+
+        holders = list(filter(has_words, self._documents))
+        found = _described(holders, row) or holders  # several are reprints, and share the event
+        return Place(found[0].id, start, end, "event") if found else None
 
     def _place(self, written: Place, cells: dict[str, str], side: int) -> Place | None:
         start, end = written.start, written.end
