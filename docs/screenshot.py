@@ -21,7 +21,7 @@ def main(target: Path) -> None:
     resolved = replace(resolve(Path(__file__).with_suffix(".csv")).corpus, name="news")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
-        page = browser.new_page(viewport={"width": 1200, "height": 760})
+        page = browser.new_page(viewport={"width": 1200, "height": 800})
         page.set_content(browser_page(resolved))
         page.wait_for_selector(".timeline")
         page.screenshot(path=target)

@@ -1,9 +1,10 @@
 """The links that `--suggest` asks about: those whose answer changes a timeline or a name."""
 
 import numpy as np
+import pytest
 
 from coreflab.clustering.blocks import BlockScores
-from coreflab.corpus import Corpus
+from coreflab.corpus import Corpus, write_corpus
 from coreflab.corpus.documents import Decision
 from coreflab.overview import summarise
 from coreflab.resolve import Resolution
@@ -74,21 +75,18 @@ def test_fifty_are_written_unless_another_number_is_asked_for(tmp_path):
         assert len(rows_of(tmp_path / "check.csv")) == expected
 
 
-def test_answering_same_makes_two_rows_of_a_timeline_one(run):
-    texts = [
-        "Fire destroyed Alder Mill in Harnwick on Sunday.",
-        "A watchman died on Sunday, when burning beams fell on him.",
-    ]
-    write_rows(
-        "mill.csv", [{"date": "2025-09-08", "text": text, "topic": "mill"} for text in texts]
-    )
+@pytest.mark.filterwarnings("ignore::coreflab.errors.CoreflabWarning")
+def test_the_answers_change_the_timeline_and_the_names(run):
+    def shown():
+        events = [row["trigger"] for row in rows_of("out/events.csv") if row["role"] == "news"]
+        names = {row["name"] for row in rows_of("out/entities.csv")}
+        return len(events), "Tax Tribunal" in names
 
-    def main_rows():
-        return [row for row in rows_of("out/events.csv") if row["main"] == "True"]
-
-    run("mill.csv --topics given -o all.jsonl --tables out --suggest check.csv")
-    first, *_ = rows_of("check.csv")
-    assert {first["mention_1"], first["mention_2"]} == {row["trigger"] for row in main_rows()}
-    write_rows("check.csv", [first | {"decision": "same"}])
-    run("all.jsonl --corrections check.csv -o all.jsonl --tables out")
-    assert len(main_rows()) == 1
+    write_corpus(NEWS, "all.jsonl")
+    run("all.jsonl --tables out --suggest check.csv")
+    assert shown() == (2, False)
+    answers = {"decided": "same", "The Tax Tribunal": "different"}
+    rows = [row | {"decision": answers.get(row["mention_2"], "")} for row in rows_of("check.csv")]
+    write_rows("check.csv", rows)
+    run("all.jsonl --corrections check.csv -o all.jsonl --tables out --suggest check.csv")
+    assert shown() == (1, True)
