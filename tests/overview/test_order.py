@@ -40,7 +40,7 @@ def page_stories(corpus):
         | {"documents": [ids[number] for number in story["documents"]]}
         | {"events": [event._replace(mention=places[event.mention]) for event in story["events"]]}
         for story in page["stories"]
-    ], [name._replace(mention=places[name.mention]) for name in page["names"]]
+    ], [name._replace(mentions=[places[row] for row in name.mentions]) for name in page["names"]]
 
 
 @pytest.mark.parametrize("has_topics", [True, False])

@@ -62,7 +62,7 @@ def test_chains_come_by_size_with_each_mention_in_its_sentence(page, browse):
         "2 stories · 2 documents · 9 mentions · 2 chains · 3 singletons"
     ]
     assert texts(page, ".row .name") == ["quake", "Lima"]
-    assert texts(page, "#detail mark") == ["quake", "It", "tremor", "quake"]
+    assert texts(page, ".mentions mark") == ["quake", "It", "tremor", "quake"]
     assert texts(page, "#detail .sentence")[:3] == [
         "A quake hit the port of Lima.",  # by its punctuation; the others as the document lists
         "It shook Lima 😱 badly;",
