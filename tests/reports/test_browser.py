@@ -63,7 +63,7 @@ def test_chains_come_by_size_with_each_mention_in_its_sentence(page, browse):
     ]
     assert texts(page, ".row .name") == ["quake", "Lima"]
     assert texts(page, ".mentions mark") == ["quake", "It", "tremor", "quake"]
-    assert texts(page, "#detail .sentence")[:3] == [
+    assert texts(page, ".mentions .sentence")[:3] == [
         "A quake hit the port of Lima.",  # by its punctuation; the others as the document lists
         "It shook Lima 😱 badly;",
         "the tremor was the worst quake in years",
@@ -71,7 +71,7 @@ def test_chains_come_by_size_with_each_mention_in_its_sentence(page, browse):
     assert texts(page, "#detail .confidence") == ["0.70", "0.90", "0.50", "0.60", "0.80"]
     expect(page.get_by_role("link", name="Errors")).to_be_hidden()
     page.get_by_role("button", name="tremor").click()
-    assert texts(page, "#detail mark") == ["tremor"]
+    assert texts(page, ".mentions mark") == ["tremor"]
 
 
 def test_search_filters_and_the_back_button(page, browse):

@@ -71,8 +71,8 @@ def test_fifty_are_written_unless_another_number_is_asked_for(tmp_path):
     names = (f"[Ann L{'e' * n}|one|person] met" for n in range(2, 70))
     result = Resolution(Corpus("c", (article("a", f"So {' '.join(names)} them."),)))
     for rows, expected in ((None, 50), (60, 60), (3, 3)):
-        result.write_suggestions(tmp_path / "check.csv", rows=rows)
-        assert len(rows_of(tmp_path / "check.csv")) == expected
+        result.write_suggestions(tmp_path / f"{rows}.csv", rows=rows)
+        assert len(rows_of(tmp_path / f"{rows}.csv")) == expected
 
 
 @pytest.mark.filterwarnings("ignore::coreflab.errors.CoreflabWarning")
@@ -85,8 +85,8 @@ def test_the_answers_change_the_timeline_and_the_names(run):
     write_corpus(NEWS, "all.jsonl")
     run("all.jsonl --tables out --suggest check.csv")
     assert shown() == (2, False)
-    answers = {"decided": "same", "The Tax Tribunal": "different"}
-    rows = [row | {"decision": answers.get(row["mention_2"], "")} for row in rows_of("check.csv")]
+    answers = {"event": "same", "entity": "different"}
+    rows = [row | {"decision": answers[row["kind"]]} for row in rows_of("check.csv")]
     write_rows("check.csv", rows)
     run("all.jsonl --corrections check.csv -o all.jsonl --tables out --suggest check.csv")
     assert shown() == (1, True)

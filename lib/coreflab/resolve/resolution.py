@@ -170,7 +170,10 @@ class Resolution:
             with suppress(CoreflabError):  # there is no such file yet
                 old_rows = read_rows(path)
         marked = [row for row in self._marked_rows if row.decision]
-        write_suggestions(self._to_check(rows), [*old_rows, *marked], path)
+        # A command that is repeated compares nothing, and could not make the same list again.
+        has_scores = any(placement.scored.scores.totals.nnz for placement in self._placements)
+        found = self._to_check(rows) if has_scores or not old_rows else []
+        write_suggestions(found, [*old_rows, *marked], path)
 
     def _to_check(self, rows: int | None) -> list[Suggestion]:
         scored = [(placement.scored, placement.mentions) for placement in self._placements]
