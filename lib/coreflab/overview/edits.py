@@ -25,8 +25,10 @@ def edited_timeline(
             continue
         changed = _changed(event, edit)
         as_news = replace(changed, is_news=True)  # which has a role, whatever its wording
-        role = edit.role or find_timeline([as_news], began=began)[as_news]
-        roles[changed] = None if role == "removed" else role
+        if edit.role == "removed":
+            roles[changed] = None
+        else:
+            roles[changed] = edit.role or find_timeline([as_news], began=began)[as_news]
     in_order = sorted(roles, key=lambda event: event.period.first if event.period else date.max)
     return in_order, {event: role for event in in_order if (role := roles[event])}
 
