@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 
 from coreflab.clustering.blocks import BlockScores
+from coreflab.clustering.partition import Partition
 from coreflab.corpus import Corpus, write_corpus
 from coreflab.corpus.documents import Decision
 from coreflab.overview import summarise
 from coreflab.resolve import Resolution
+from coreflab.resolve.review.corrections import obey
 from coreflab.resolve.review.questions import open_questions
 from coreflab.resolve.review.suggestions import PairScores
 from marked_articles import article
@@ -73,6 +75,15 @@ def test_fifty_are_written_unless_another_number_is_asked_for(tmp_path):
     for rows, expected in ((None, 50), (60, 60), (3, 3)):
         result.write_suggestions(tmp_path / f"{rows}.csv", rows=rows)
         assert len(rows_of(tmp_path / f"{rows}.csv")) == expected
+
+
+def test_parting_two_names_takes_their_other_mentions_along():
+    names = ["Ann Lee", "Bo Lund", "she", "Ann Lee", "Mayor Bo Lund"]
+    marked = "So " + " met ".join(f"[{name}|one|person]" for name in names)
+    mentions = Corpus("c", (article("a", marked),)).mentions()
+    partition = Partition(len(mentions))
+    obey({Decision(mentions[0].place, mentions[1].place, False): "row 2"}, mentions, partition)
+    assert partition.chains().tolist() == [0, 1, 2, 0, 1]
 
 
 @pytest.mark.filterwarnings("ignore::coreflab.errors.CoreflabWarning")

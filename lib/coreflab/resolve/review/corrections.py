@@ -1,6 +1,6 @@
 """A person's decisions on links: how they are stored and obeyed."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
@@ -8,6 +8,7 @@ from coreflab.clustering.partition import Partition
 from coreflab.corpus.documents import Corpus, Decision, Document, Kind, MentionInContext, Place
 from coreflab.corpus.io.problems import quote
 from coreflab.errors import warn
+from coreflab.overview.names import head_name, name_key
 from coreflab.resolve.review.rows import Finder, MarkedRow, listed
 
 Corrections = Mapping[Decision, str]
@@ -93,6 +94,29 @@ def obey(
                 f"what is `different` in {rivals(partition, left, right)}. The mentions are kept "
                 "apart."
             )
+    for decision in found:
+        if not decision.is_same and decision.left.kind == "entity":
+            _part_by_name(row_at[decision.left], row_at[decision.right], mentions, partition)
+
+
+def _part_by_name(
+    left: int, right: int, mentions: Sequence[MentionInContext], partition: Partition
+) -> None:
+    """Where two names of one given chain differ, its other mentions of each go with that one."""
+    chain = mentions[left].mention.chain
+    if chain is None or chain != mentions[right].mention.chain:
+        return
+    side_called = {_name(mentions[row]): row for row in (left, right)}
+    if len(side_called) == 2:
+        for row, item in enumerate(mentions):
+            is_in_chain = (item.mention.kind, item.mention.chain) == ("entity", chain)
+            if is_in_chain and (name := _name(item)) and name in side_called:
+                partition.join(side_called[name], row)
+
+
+def _name(item: MentionInContext) -> tuple[str, ...]:
+    name = head_name(item, Counter())
+    return name_key(name) if name else ()
 
 
 def rivals(partition: Partition, left: int, right: int) -> str:
