@@ -19,10 +19,14 @@ def example(page, language):
     return re.search(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)[1]
 
 
-def test_the_example_model_beats_chance():
+def test_the_examples_of_the_python_reference_run_in_order(workspace):
     names = {}
-    exec(example("architecture.md", "python"), names)
-    assert names["result"].metrics["auc"] > 0.6
+    for block in re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S):
+        exec(block, names)
+    assert names["result"].metrics["conll_f1"] > 0.5
+    assert names["trained"].thresholds == names["model"].thresholds
+    assert [item.text for item in names["found"].chains("event")[0]] == ["earthquake"] * 2
+    assert names["masked_result"].metrics["auc"] > 0.6
 
 
 def test_the_readmes_example_links_the_two_reports_and_nothing_else(capsys):

@@ -1,5 +1,6 @@
 """The package as a user without a clone gets it: a wheel, made from the source archive."""
 
+import json
 import os
 import re
 import shlex
@@ -9,6 +10,7 @@ import sys
 import sysconfig
 import venv
 import zipfile
+from collections import defaultdict
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -17,6 +19,7 @@ import pytest
 from huggingface_hub.constants import HF_HOME
 
 from blank_store import write_blank_store
+from coreflab.corpus import Corpus, read_corpus, write_corpus
 from coreflab.corpus.loading import SAMPLE
 from coreflab.errors import CoreflabError
 from coreflab.tracking import Store
@@ -130,54 +133,85 @@ def test_init_makes_a_workspace_in_which_a_study_runs(installed, tmp_path):
     assert [record.is_reference for record in runs] == [True, True, False, False]
 
 
-@pytest.mark.parametrize(
-    ("protocol", "baselines"), [("masked", "03_baselines"), ("unseen", "07_embedding_ablations")]
-)
-def test_the_tutorial_leads_to_a_row_and_a_test(installed, tmp_path, protocol, baselines):
-    """The sample stands in for ECB+, and so the lemma rule's reference run is made here."""
+def test_the_tutorial_leads_through_other_settings_to_a_table_and_a_co_author(installed, tmp_path):
+    """The sample stands in for both corpora, so the lemma rule is run here too."""
     page = (ROOT / "docs/adding-a-model.md").read_text()
-    assert len(page.split()) <= 600
-    page = page.replace("masked", protocol).replace("ecbplus", "news")
-    root, folder, printed = tmp_path / "lab", tmp_path, {}
-    write_blank_store(root / "mlruns/mlflow.db")
-    (root / "mlruns/reference.jsonl").touch()
-    shutil.copy(SAMPLE, root / "news")
-    (root / "lemma.yaml").write_text(
-        f"runs: [{{notebook: {baselines}, model: lemma, corpus: news}}]"
+    assert len(page.split()) <= 650
+    page = page.replace("ecbplus", "news").replace("gvc_dev", "wire")
+    root, theirs, folder, printed = (
+        tmp_path / "lab",
+        tmp_path / "theirs",
+        tmp_path,
+        defaultdict(list),
     )
+    sample = read_corpus(SAMPLE)
+    tested = [d for d in sample.documents if d.split == "test"]
+    for workspace in (root, theirs):
+        write_blank_store(workspace / "mlruns/mlflow.db")
+        (workspace / "mlruns/reference.jsonl").touch()
+        shutil.copy(SAMPLE, workspace / "news")
+        write_corpus(Corpus("wire", tuple(tested[::2])), workspace / "wire", format="native")
+    lemma = {"notebook": "07_embedding_ablations", "model": "lemma", "corpus": "news"}
+    settings = [lemma, lemma | {"test_corpus": "wire"}, lemma | {"mentions": "predicted"}]
+    (root / "lemma.yaml").write_text(json.dumps({"runs": settings}))
+
+    def coreflab(*arguments, cwd=root):
+        return run(installed.command, *arguments, cwd=cwd).stdout
 
     for language, block in re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL):
-        if "PairScorer" in block:
+        if "MentionScorer" in block:
             notebook = nbformat.read(path := root / "notebooks/my_model.ipynb", as_version=4)
             (marked,) = (cell for cell in notebook.cells if cell.source.startswith("# YOUR MODEL"))
             marked.source = block
             nbformat.write(notebook, path)
+            study = root / "params/my_model.yaml"
+            study.write_text(study.read_text().replace("[0, 1, 2]", "[0]"))  # a rule has no seed
         elif language == "python":
             python = installed.command.with_name("python")
-            printed["python"] = run(python, "-c", block, cwd=folder).stdout
+            printed["python"].append(run(python, "-c", block, cwd=folder).stdout)
         else:
             for program, *arguments in map(shlex.split, block.splitlines()):
                 if program == "cd":
                     folder /= arguments[0]
-                    run(installed.command, "run", "lemma.yaml", "--reference", cwd=folder)
+                    coreflab("run", "lemma.yaml", "--reference")
                     shutil.rmtree(folder / "mlruns/artifacts")  # as a user's copy has none
                 else:
-                    printed[arguments[0]] = run(installed.command, *arguments, cwd=folder).stdout
+                    printed[arguments[0]].append(coreflab(*arguments, cwd=folder))
                 if arguments[0] == "new":
                     as_written = "run", "params/my_model.yaml", "--only", "seed=0"
-                    assert "| my_model" in run(installed.command, *as_written, cwd=folder).stdout
+                    assert "| my_model" in coreflab(*as_written)
 
-    lemma, _, *mine = Store(uri=f"sqlite:///{root}/mlruns/mlflow.db").runs()
-    metric = "conll_f1_hard" if protocol == "masked" else "conll_f1"
-    score, difference = mine[0].metrics[metric], mine[0].metrics[metric] - lemma.metrics[metric]
+    *lemmas, template, mine, transfer, predicted = Store(
+        uri=f"sqlite:///{root}/mlruns/mlflow.db"
+    ).runs()
+    assert template.metrics["trainable_parameters"] > 0 and template.metrics["model_mb"] > 0
     leaderboard = (root / re.search(r"`(report/.*?)`", page)[1]).read_text().splitlines()
-    row = next(line for line in leaderboard if mine[0].configuration_id in line and "yours" in line)
-    assert len(mine) == 3 and f"{100 * score:.1f}" in row and "my_model" in row
-    assert any(lemma.configuration_id in line and "yours" not in line for line in leaderboard)
-    assert f"First minus second: {100 * difference:+.1f}" in printed["runs"]
-    assert "(paired over" in printed["runs"] and "conll_f1" in printed["python"]
-    repeated = run(installed.command, "rerun", lemma.origin, cwd=folder).stdout
-    assert re.search(rf"{metric} +\| +([\d.]+) \| +\1 \| +\+0.00", repeated)
+    row = next(line for line in leaderboard if mine.configuration_id in line and "yours" in line)
+    assert f"{100 * mine.metrics['conll_f1']:.1f}" in row and "my_model" in row
+    assert any(lemmas[0].configuration_id in line and "yours" not in line for line in leaderboard)
+
+    compared, *tables, _ = printed["runs"]
+    difference = mine.metrics["conll_f1"] - lemmas[0].metrics["conll_f1"]
+    assert f"First minus second: {100 * difference:+.1f}" in compared and "(paired over" in compared
+    metrics = "conll_f1", "conll_f1_no_singletons", "entity_conll_f1"
+    for table, metric, *rows in zip(
+        tables, metrics, lemmas, (mine, transfer, predicted), strict=True
+    ):
+        assert all(f"{100 * each.metrics[metric]:.1f}" in table for each in rows)
+    assert len({each.params["split_fingerprint"] for each in (mine, transfer, predicted)}) == 3
+    assert "my\\_model" in (root / "table.tex").read_text()
+    assert "conll_f1_across" in printed["python"][0]
+
+    shutil.copytree(root / "mlruns/predictions", theirs / "mlruns/predictions")
+    shutil.copy(root / "mlruns/reference.jsonl", theirs / "mlruns")
+    coreflab("init", ".", cwd=theirs)
+    coreflab("runs", "import", root / "my_runs.zip", cwd=theirs)
+    there = coreflab("runs", "compare", "ada/my_model", "lemma", cwd=theirs)
+    assert re.findall(r"First minus second.*", there) == re.findall(
+        r"First minus second.*", compared
+    )
+    repeated = coreflab("rerun", transfer.origin, cwd=theirs)
+    assert re.search(r"conll_f1 +\| +([\d.]+) \| +\1 \| +\+0.00", repeated)
 
 
 def test_under_plain_papermill_a_module_can_be_imported_before_coreflab(installed, tmp_path):

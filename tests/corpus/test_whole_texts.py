@@ -11,6 +11,7 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pytest
 
 from coreflab.corpus import load_corpus
+from coreflab.corpus.published import DOWNLOADS
 from coreflab.corpus.whole_texts import RELEASES, read_release
 from coreflab.errors import CoreflabError
 
@@ -56,3 +57,25 @@ def test_tne_is_downloaded_checked_and_read(tmp_path, monkeypatch):
             server.shutdown()
     assert (ann.text, she.text, ann.document.split) == ("Ann", "She", "dev")
     assert ann.mention.chain == she.mention.chain
+
+
+@pytest.mark.parametrize("name", ["gvc_dev", "meantime_en", "meantime_nl", "wec_eng_dev"])
+def test_a_downloaded_corpus_is_the_one_of_the_reference_runs(
+    name, real_data, tmp_path, monkeypatch
+):
+    folder, language = real_data(name), DOWNLOADS[name].language
+    expected = load_corpus(name, language=language)
+    monkeypatch.delenv("COREFLAB_DATA")
+    monkeypatch.setenv("COREFLAB_HOME", str(tmp_path))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with HTTPServer(
+        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)
+    ) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        url = f"http://127.0.0.1:{server.server_port}/"
+        monkeypatch.setitem(DOWNLOADS, name, replace(DOWNLOADS[name], url=url))
+        try:
+            downloaded = load_corpus(name, language=language)
+        finally:
+            server.shutdown()
+    assert (downloaded.name, downloaded.fingerprint) == (name, expected.fingerprint)

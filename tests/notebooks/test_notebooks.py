@@ -15,7 +15,7 @@ from typer.testing import CliRunner
 
 from browser_pages import conll_f1_of
 from coreflab.cli import app
-from coreflab.corpus import corpus_counts, load_corpus, write_corpus
+from coreflab.corpus import Corpus, corpus_counts, load_corpus, write_corpus
 from coreflab.evaluation.masked.task import masked_task
 from coreflab.features.contextual import mention_features
 from coreflab.models.graph import (
@@ -209,7 +209,7 @@ def test_mention_pair_and_its_analysis(quickstart):
         expected = gae.metrics["conll_f1_hard"] - other.metrics["conll_f1_hard"]
         assert analysis.metrics["difference"] == pytest.approx(expected)
     assert outside.metrics["difference"] == pytest.approx(1 - gae.metrics["conll_f1_graph"])
-    assert default.metrics["p_value"] < 0.05 and figures(default) == 1
+    assert default.metrics["p_value"] < 0.05 and figures(default) == 3
     scores = [conll_f1_of(page) for page in browsers(outside)]
     assert scores == pytest.approx([1, gae.metrics["conll_f1_graph"]])
 
@@ -226,3 +226,13 @@ def test_low_data_and_the_report(quickstart):
     table = Workspace.find().resolve("report/sample-own/table1.md").read_text()
     assert f"{100 * find(quickstart[1], 'closure').metrics['conll_f1_hard']:.1f}" in table
     assert Store().artifact(report, "README.md").read_text().startswith("# Results")
+
+
+def test_the_analysis_takes_a_run_of_the_unseen_protocol(workspace):
+    (lemma,) = execute("{notebook: 07_embedding_ablations, model: lemma, topics: none}")
+    test = [d for d in load_corpus("sample").documents if d.split == "test"]
+    write_corpus(Corpus("oracle", tuple(test)), "oracle.jsonl")
+    sides = f"first: oracle.jsonl, second: '{lemma.run_id}'"
+    (analysis,) = execute(f"{{notebook: 08_analysis, {sides}, kind: entity}}")
+    assert analysis.metrics["difference"] == pytest.approx(1 - lemma.metrics["entity_conll_f1"])
+    assert figures(analysis) == 2 and len(browsers(analysis)) == 2

@@ -49,6 +49,9 @@ _PUBLISHED_NOTE = (
     "The published figures are not measured here, and were read in later papers and summaries. Our "
     "resolver is given the mentions without their types."
 )
+_PREDICTED_NOTE = (
+    "The mentions come from the shipped detector, and need the key's exact spans, except by heads."
+)
 _COSTS_NOTES = (
     "Means over seeds. Times leave out feature extraction; under the masked protocol, inference is "
     "over the random view's test pairs. Other work on the machine lengthens the seconds, and far "
@@ -89,7 +92,8 @@ def scores(runs: pd.DataFrame, name: str = "leaderboard") -> Table:
     ranking = list(views.values())
     bounds = [score.replace("f1", f"f1_{end}") for score in ranking for end in ("low", "high")]
     no_singletons = [f"{score}_no_singletons" for score in VIEWS["unseen"].values()]
-    rows = _with_source(summarise(runs, [*ranking, *bounds, *no_singletons, *COSTS]))
+    by_heads = [f"{score}_heads" for score in ranking if "mentions=predicted" in run["split"]]
+    rows = _with_source(summarise(runs, [*ranking, *bounds, *no_singletons, *by_heads, *COSTS]))
     rows = rows.sort_values(ranking, ascending=False).assign(rank=range(1, len(rows) + 1))
 
     first, *others = ((HEADINGS[view], spread(score)) for view, score in views.items())
@@ -99,6 +103,9 @@ def scores(runs: pd.DataFrame, name: str = "leaderboard") -> Table:
     if run["protocol"] == "unseen":
         columns["No singletons"] = joined(no_singletons[0], "/", no_singletons[1])
         notes = [SCORES_NOTE]
+        if by_heads:
+            columns["By heads"] = joined(by_heads[0], "/", by_heads[1])
+            notes.append(_PREDICTED_NOTE)
         if (run["corpus"], run["split"]) == ("ecbplus", ""):
             rows = pd.concat([rows, PUBLISHED])
             notes.append(_PUBLISHED_NOTE)

@@ -94,6 +94,8 @@ class MaskedResult:
 
     def paired_test(self, other: "MaskedResult", view: ViewName = "hard") -> PairedTest:
         """This CoNLL F1 against another on the same test pairs, exchanging topics or chains."""
+        if not isinstance(other, MaskedResult):
+            raise CoreflabError("The two results are of different protocols, so they are no pair.")
         own_pairs = self.task.split.test.pairs("in_topic")
         if not np.array_equal(own_pairs, other.task.split.test.pairs("in_topic")):
             raise CoreflabError("The two results have different test pairs, so they are no pair.")
