@@ -11,13 +11,14 @@ from coreflab.evaluation.masked.files import (
     response_and_key,
     save_result,
 )
-from coreflab.evaluation.masked.task import masked_task
+from coreflab.evaluation.masked.task import MaskedTask, masked_task
 from coreflab.evaluation.masked.views import SUFFIXES, MaskedResult, evaluate, validation_score
 
 __all__ = [
     "DISTANCES",
     "SUFFIXES",
     "MaskedResult",
+    "MaskedTask",
     "evaluate",
     "load_result",
     "masked_task",
