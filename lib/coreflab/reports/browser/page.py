@@ -48,9 +48,9 @@ def browser_page(response: Corpus, *, key: Corpus | None = None) -> str:
     return page.encode(errors="backslashreplace").decode()
 
 
-def write_browser(response: Corpus, path: Path, *, key: Corpus | None = None) -> None:
+def write_browser(response: Corpus, path: str | Path, *, key: Corpus | None = None) -> None:
     """Write `browser_page` to a file, whole or not at all."""
-    write_text(path, browser_page(response, key=key))
+    write_text(Path(path), browser_page(response, key=key))
 
 
 def page_loss(path: Path, response: Corpus) -> str | None:
