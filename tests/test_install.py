@@ -149,7 +149,7 @@ def test_the_tutorial_leads_through_other_settings_to_a_table_and_a_co_author(in
     for workspace in (root, theirs):
         write_blank_store(workspace / "mlruns/mlflow.db")
         (workspace / "mlruns/reference.jsonl").touch()
-        shutil.copy(SAMPLE, workspace / "news")
+        write_corpus(Corpus("news", sample.documents[1:]), workspace / "news", format="native")
         write_corpus(Corpus("wire", tuple(tested[::2])), workspace / "wire", format="native")
     lemma = {"notebook": "07_embedding_ablations", "model": "lemma", "corpus": "news"}
     settings = [lemma, lemma | {"test_corpus": "wire"}, lemma | {"mentions": "predicted"}]

@@ -63,7 +63,7 @@ class OwnLinker:
         self, mentions: Sequence[MentionInContext], candidate_of: Indices, rows: Indices, kind: Kind
     ) -> Floats:
         members = np.flatnonzero(np.isin(candidate_of, rows))
-        scores = square_of_scores(self.model, [mentions[number] for number in members])
+        scores = square_of_scores(self.model, [mentions[number] for number in members.tolist()])
         membership = indicator(np.searchsorted(rows, candidate_of[members]))
         sizes = membership.sum(axis=0)
         means = membership.T @ scores @ membership / np.outer(sizes, sizes)
