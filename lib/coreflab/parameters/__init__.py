@@ -45,6 +45,15 @@ OWN_MODELS: dict[str, type[Parameters]] = {
 }
 """By protocol, for the notebooks that `NOTEBOOKS` does not list."""
 
+DATA_HASHES = (
+    "corpus_fingerprint",
+    "test_corpus_fingerprint",
+    "split_fingerprint",
+    "detector_revision",
+    "topics_revision",
+)
+"""The params that pin down a task's data, and mean nothing to a reader."""
+
 
 @cache
 def role_of(name: str) -> Role:
@@ -52,7 +61,7 @@ def role_of(name: str) -> Role:
 
     A name that coreflab does not know, such as one of the user's own, is a setting of the model.
     """
-    if name in ("protocol", "corpus_fingerprint", "split_fingerprint"):
+    if name in ("protocol", *DATA_HASHES):
         return "data"
     is_hash = name.endswith(("_revision", "_fingerprint", "_fingerprints"))
     if is_hash or name in ("notebook", "code", "model_version"):

@@ -21,6 +21,7 @@ _SPLITS = {
     r"test_language=(\w+)": r"language \1",
     r"split_seed=(\d+)": r"random split \1",
     r"score_on=(\w+)": r"\1 topics",
+    r"\btopics=none": "no grouping",
     r"\btopics=(\w+)": r"\1 grouping",
     r"topic_limit=(\d+)": r"only \1 of each part",
     r"entity_start=gold": "gold entity chains given",

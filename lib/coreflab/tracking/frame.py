@@ -164,6 +164,7 @@ def _differing(models: list[dict[str, str]]) -> list[str]:
         return len({tuple(map(params.get, by)) for params in models})
 
     hashes = [name for name in names if name.endswith("_revision") or name == "inputs_fingerprint"]
+    hashes = [name for name in hashes if role_of(name) != "data"]
     return causes + [name for name in hashes if count([*causes, name]) > count(causes)]
 
 

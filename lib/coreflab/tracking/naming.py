@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 
-from coreflab.parameters import NOTEBOOKS, OWN_MODELS, CorpusParameters, role_of
+from coreflab.parameters import DATA_HASHES, NOTEBOOKS, OWN_MODELS, CorpusParameters, role_of
 from coreflab.tracking.records import (
     CONFIGURATION,
     KEY,
@@ -139,7 +139,7 @@ def _unusual(params: Params, usual: Mapping[str, object] | None = None) -> dict[
     return {
         name: value
         for name, value in sorted(params.items())
-        if value != str(usual.get(name)) and name not in (*_IN_THE_NAME, "protocol")
+        if value != str(usual.get(name)) and name not in (*_IN_THE_NAME, *DATA_HASHES, "protocol")
         if not name.endswith("_fingerprint")
     }
 
