@@ -21,11 +21,13 @@ class SameLemma(MentionScorer):
 
 
 class Lengths(MentionScorer, nn.Module):
-    """It has a buffer, and noise while it trains."""
+    """It has buffers, and noise while it trains."""
 
     def __init__(self):
         super().__init__()
         self.layers = nn.Sequential(nn.Linear(1, 8), nn.BatchNorm1d(8), nn.Dropout(0.5))
+        self.register_buffer("sparse", torch.eye(2).to_sparse())
+        self.register_buffer("mask", torch.full((2,), -torch.inf))
 
     def scores(self, mentions):
         z = self.layers(torch.tensor([[float(len(item.text))] for item in mentions]))

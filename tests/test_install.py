@@ -193,7 +193,7 @@ def test_the_tutorial_leads_through_other_settings_to_a_table_and_a_co_author(in
     compared, *tables, _ = printed["runs"]
     difference = mine.metrics["conll_f1"] - lemmas[0].metrics["conll_f1"]
     assert f"First minus second: {100 * difference:+.1f}" in compared and "(paired over" in compared
-    metrics = "conll_f1", "conll_f1_no_singletons", "entity_conll_f1"
+    metrics = "conll_f1", "conll_f1_no_singletons", "entity_conll_f1_heads"
     for table, metric, *rows in zip(
         tables, metrics, lemmas, (mine, transfer, predicted), strict=True
     ):

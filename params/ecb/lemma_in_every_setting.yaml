@@ -5,6 +5,8 @@ defaults:
   model: lemma
 runs:
   - notebook: 07_embedding_ablations
+    score_on: dev
+  - notebook: 07_embedding_ablations
     grid:
       topics: [gold, coarse, none]
   - notebook: 07_embedding_ablations

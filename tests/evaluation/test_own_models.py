@@ -10,6 +10,7 @@ from scorch import scores as scorch
 
 from coreflab.corpus import Corpus, Document, Mention, load_corpus, write_corpus
 from coreflab.errors import CoreflabError, CoreflabWarning
+from coreflab.evaluation.metrics import score_overlap
 from coreflab.evaluation.predictions import Predictions
 from coreflab.evaluation.unseen import (
     UnseenTask,
@@ -29,6 +30,7 @@ from coreflab.features import contextual
 from coreflab.features.lexical import head_lemmas
 from coreflab.models.weights import load_weights, save_weights
 from coreflab.parameters import JointParameters, UnseenModelParameters
+from coreflab.parameters.cells import Cell
 from coreflab.reports.notebook import errors
 from own_models import Lengths, SameLemma
 from tiny_encoders import save_encoder
@@ -202,6 +204,8 @@ def test_a_run_on_the_shipped_detectors_mentions_comes_back_from_its_files(sampl
     result = evaluate(SameLemma(), task)
     assert result.metrics["detector_recall_heads"] > 0.7
     assert result.metrics["entity_conll_f1"] < result.metrics["entity_conll_f1_heads"]
+    by_heads = score_overlap(result.predictions().views["entity_heads"].overlap())
+    assert by_heads.conll_f1 == result.metrics["entity_conll_f1_heads"]
     save_result(result, tmp_path)
     params = {"split_fingerprint": task.split.fingerprint}
     for predictions in (None, Predictions.load(tmp_path / "predictions.npz")):
@@ -259,6 +263,17 @@ def test_links_inside_documents_and_across_them_are_scored_apart(task):
     firsts = [part.key[n] if cut.index(cut[n]) == n else -1 - n for n in range(len(cut))]
     metrics = evaluate(firsts, task).metrics
     assert metrics["conll_f1_across"] == pytest.approx(1) and metrics["conll_f1_within"] < 0.7
+
+
+def test_a_label_that_both_kinds_have_links_no_event_to_an_entity(task):
+    pairs = evaluate(lambda part: part.topics, task).pairs
+    kinds = np.array([item.mention.kind for item in task.mentions])
+    assert len(pairs) and (kinds[pairs["left"]] == kinds[pairs["right"]]).all()
+
+
+def test_a_users_parameter_may_resemble_one_that_came_later():
+    cell = Cell('model = "mine"\nn_mentions = 3')
+    assert UnseenModelParameters.own_values(cell)["n_mentions"] == 3
 
 
 def test_an_outside_systems_file_is_read_as_chains_of_the_part(task, tmp_path):

@@ -35,6 +35,20 @@ def test_the_linker_decides_the_chains_by_its_own_thresholds(small_resolver, tmp
     assert len(linked_events(resolve(TEXTS, model=small_resolver, cache=False))) > 1
 
 
+@pytest.mark.parametrize("never", [-1e9, -1e300])
+def test_a_score_that_means_never_changes_no_other_link(small_resolver, never):
+    class WithAVeto(SameLemma):
+        threshold = -50
+
+        def scores(self, mentions):
+            scores = super().scores(mentions)
+            scores[0, 1] = never
+            return scores
+
+    result = resolve(TEXTS, model=small_resolver, linker=WithAVeto(), cache=False)
+    assert linked_events(result) == {("struck", "struck")}
+
+
 @pytest.mark.parametrize(
     ("linker", "said"),
     [(SameLemma(), "no thresholds yet"), (SameLabel(np.zeros(3)), "must be a MentionScorer")],

@@ -25,6 +25,9 @@ KindOption = Annotated[
 SingletonsOption = Annotated[
     bool, typer.Option(help="Whether chains of one mention count, in the key and the response.")
 ]
+HeadsOption = Annotated[
+    bool, typer.Option("--heads", help="Match predicted mentions by head, and not by exact span.")
+]
 OnlyOption = Annotated[
     list[str] | None,
     typer.Option(metavar="KEY=VALUE", help="Take the runs that match, as in topics=none."),
@@ -38,6 +41,7 @@ def compare(
     view: ViewOption = None,
     kind: KindOption = None,
     singletons: SingletonsOption = True,
+    heads: HeadsOption = False,
     only: OnlyOption = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, from 0 to 1.")] = False,
 ) -> None:
@@ -48,7 +52,7 @@ def compare(
 
     values = parse_assignments(only or [], "--only")
     comparison = compare_configurations(
-        first, second, view=view, kind=kind, singletons=singletons, only=values
+        first, second, view=view, kind=kind, singletons=singletons, heads=heads, only=values
     )
     print(json.dumps(asdict(comparison), indent=2) if as_json else comparison)
 
@@ -63,6 +67,7 @@ def table(
     view: ViewOption = None,
     kind: KindOption = None,
     singletons: SingletonsOption = True,
+    heads: HeadsOption = False,
     only: OnlyOption = None,
     force: ForceOption = False,
 ) -> None:
@@ -78,7 +83,7 @@ def table(
             raise CoreflabError(f"Cannot write {path}. End its name in {', '.join(SUFFIXES)}.")
     store = Store()
     records, values = store.runs(), parse_assignments(only or [], "--only")
-    choice = choose(names, records, view=view, kind=kind, only=values)
+    choice = choose(names, records, view=view, kind=kind, heads=heads, only=values)
     found = FieldTable.of(choice, Comparer(store, records), singletons=singletons)
     found.write(outputs or [], force=force)
     print_table(found.table, is_wide=True)

@@ -30,7 +30,9 @@ class BlockScores:
     blocks: csr_array  # (mentions, blocks) 1 where a mention is in a block
 
     @classmethod
-    def of(cls, size: int, scored: Iterable[tuple[Indices, Floats]]) -> Self:
+    def of(
+        cls, size: int, scored: Iterable[tuple[Indices, Floats]], dtype: type = np.float32
+    ) -> Self:
         """From each block's mentions and their square of scores, whose upper triangle is read.
 
         Every mention is in a block.
@@ -42,7 +44,7 @@ class BlockScores:
             members.append(rows.astype(np.int32))
             left.append(members[-1][i])
             right.append(members[-1][j])
-            scores.append(square[i, j].astype(np.float32))
+            scores.append(square[i, j].astype(dtype))
         pairs = np.concatenate(left), np.concatenate(right)
         half = coo_array((np.concatenate(scores), pairs), (size, size)).tocsr()
         mentions = np.concatenate([nothing, *members])

@@ -18,6 +18,8 @@ from coreflab.evaluation.overlap import ABSENT, Overlap
 
 FILE_NAME = "predictions.npz"
 FORMAT_VERSION = 1
+BY_HEADS = "_heads"
+"""Ends the name of a view, and of a score, in which predicted mentions match by their heads."""
 
 
 @dataclass(frozen=True, eq=False)

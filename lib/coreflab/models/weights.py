@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
+import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor, nn
@@ -47,7 +48,7 @@ def read_tensors(path: Path, what: str) -> tuple[dict[str, Tensor], dict[str, st
 
 
 def save_weights(model: nn.Module, path: Path) -> None:
-    """Write what training changes, and a `MentionScorer`'s thresholds.
+    """Write what training changes, and a `MentionScorer`'s buffers and thresholds.
 
     Frozen parameters are left out, as they come from the encoder's own files.
     """
@@ -62,8 +63,7 @@ def load_weights(model: nn.Module, path: Path) -> None:
     tensors, metadata = read_tensors(path, "the weights")
     if (version := metadata.get("format_version")) != FORMAT_VERSION:
         raise CoreflabError(f"{path} has format version {version}, which this coreflab lacks.")
-    # Files up to 0.2.0 hold no buffers.
-    wanted = _trained(model) | {n: t for n, t in _buffers(model).items() if n in tensors}
+    wanted = _trained(model) | _buffers(model)
     if {n: t.shape for n, t in wanted.items()} != {n: t.shape for n, t in tensors.items()}:
         raise CoreflabError(
             f"The weights in {path} do not fit this model. Build it with the run's parameters."
@@ -78,6 +78,13 @@ def _trained(model: nn.Module) -> dict[str, Tensor]:
 
 
 def _buffers(model: nn.Module) -> dict[str, Tensor]:
-    """Those that the model would save itself, such as a batch norm's running means."""
-    persistent = model.state_dict().keys()
-    return {name: tensor for name, tensor in model.named_buffers() if name in persistent}
+    """Those of a `MentionScorer` that training may change, such as a batch norm's running means.
+
+    Any other model is built again from its task, and so are sparse matrices and masks of infinity.
+    """
+    kept = model.state_dict().keys() if isinstance(model, MentionScorer) else ()
+    return {
+        name: tensor
+        for name, tensor in model.named_buffers()
+        if name in kept and tensor.layout == torch.strided and tensor.isfinite().all()
+    }

@@ -239,6 +239,8 @@ class Parameters(BaseModel):
         """What a cell adds to the class. A near miss of a name that the cell lacks is an error."""
         values = cell_values(cell)
         lacking = [name for name in cls.model_fields if name not in (*values, *IN_NO_CELL)]
+        if cls.is_users_own:  # its notebook may be older than a parameter
+            lacking = [name for name in lacking if not cls.is_added(name)]
         own = {name: value for name, value in values.items() if name not in cls.model_fields}
         for name in own:
             if meant := difflib.get_close_matches(name, lacking, n=1, cutoff=0.85):

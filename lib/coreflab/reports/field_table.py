@@ -14,6 +14,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from coreflab.atomic import together, write_text
+from coreflab.evaluation.predictions import BY_HEADS
 from coreflab.replacing import NOT_OURS, lost_columns, protect
 from coreflab.reports.latex import latex_grouped_table
 from coreflab.reports.notes import SAMPLE_NOTE
@@ -61,7 +62,10 @@ class FieldTable:
         for column in ("source", "id"):  # a paper's table has neither, unless two rows need it
             is_repeated = rows["model"].duplicated(keep=False)
             rows.loc[is_repeated, "model"] += ", " + rows.loc[is_repeated, column]
-        part = f"{view} mentions" if view in VIEWS["unseen"] else f"{view} view"
+        kind = view.removesuffix(BY_HEADS)
+        part = f"{kind} mentions" if kind in VIEWS["unseen"] else f"{view} view"
+        if "mentions=predicted" in first["split"].iloc[0]:
+            part += " matched by exact span" if view == kind else " matched by head"
         title = f"{split_title(first)}, {part}, {'with' if singletons else 'without'} singletons"
         notes = ["Recall, precision and F1 in percent; mean ± standard deviation over seeds."]
         marks = "".join(rows["mark"]) + ("*" if len(rows) > 1 else "")

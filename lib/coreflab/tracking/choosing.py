@@ -9,6 +9,7 @@ import pandas as pd
 
 from coreflab.corpus import Kind
 from coreflab.errors import CoreflabError, suggestion, warn
+from coreflab.evaluation.predictions import BY_HEADS
 from coreflab.parameters import OWN_MODELS, role_of
 from coreflab.tracking.frame import VIEWS, runs_frame, scored_runs
 from coreflab.tracking.naming import assignments, describe, split
@@ -36,6 +37,7 @@ def choose(
     *,
     view: str | None = None,
     kind: Kind | None = None,
+    heads: bool = False,
     only: Only | None = None,
     same_help: bool = True,
 ) -> Choice:
@@ -63,7 +65,12 @@ def choose(
     if view not in logged:
         choices = f"Choose from: {', '.join(logged)}." if logged else "They share no CoNLL F1."
         raise CoreflabError(f"These runs have not all been scored in a view {view!r}. {choices}")
-    return Choice(chosen, seeds, view)
+    if heads and chosen[0].params.get("mentions") != "predicted":
+        raise CoreflabError(
+            "`--heads` is for predicted mentions, and these runs were given the gold ones. Add "
+            "`--only mentions=predicted`, or leave it out."
+        )
+    return Choice(chosen, seeds, view + BY_HEADS if heads else view)
 
 
 def named(name: str, records: Sequence[RunRecord]) -> list[RunRecord]:

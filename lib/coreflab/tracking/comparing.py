@@ -11,8 +11,7 @@ import pandas as pd
 from coreflab.corpus import Kind
 from coreflab.errors import CoreflabError, warn
 from coreflab.evaluation.metrics import score_overlap
-from coreflab.evaluation.overlap import Overlap
-from coreflab.evaluation.predictions import Chains
+from coreflab.evaluation.predictions import BY_HEADS, Chains
 from coreflab.evaluation.significance import Difference, Method, paired_contrast, unpaired_contrast
 from coreflab.tracking.choosing import Only, choose
 from coreflab.tracking.frame import SCORES
@@ -31,6 +30,10 @@ _SCORE_NAMES = ["conll_f1"] + [
 ]
 
 
+def _score_name(view: str) -> str:
+    return SCORES[view.removesuffix(BY_HEADS)] + (BY_HEADS if view.endswith(BY_HEADS) else "")
+
+
 class Comparer:
     """Differences in CoNLL F1 between rows of `scored_runs`.
 
@@ -44,14 +47,12 @@ class Comparer:
 
     def scores(self, runs: pd.DataFrame, view: str, *, singletons: bool = True) -> pd.DataFrame:
         """Each run's `conll_f1`, `muc_recall` and so on: as logged, or from its predictions."""
-        pattern = SCORES[view] + ("" if singletons else "_no_singletons")
+        pattern = _score_name(view) + ("" if singletons else "_no_singletons")
         names = {pattern.replace("conll_f1", name): name for name in _SCORE_NAMES}
         scores = runs.reindex(columns=list(names)).rename(columns=names).astype(float)
         for row, run_id in runs.loc[scores.isna().any(axis=1), "run_id"].items():
             if chains := self._kept(run_id).get(view):
-                found = score_overlap(
-                    Overlap.of(chains.key, chains.response, singletons=singletons)
-                )
+                found = score_overlap(chains.overlap(singletons=singletons))
                 scores.loc[[row]] = [found.as_metrics()[name] for name in _SCORE_NAMES]
         if scores["conll_f1"].isna().any():
             raise self._no_predictions([(1, runs)], view)
@@ -88,7 +89,7 @@ class Comparer:
             (weight, runs, runs.filter(regex="^(entity_)?conll_f1")) for weight, runs in terms
         ]
         logged = [(w, by_configuration(runs, own.to_dict("records"))) for w, runs, own in scores]
-        return unpaired_contrast(logged, SCORES[view])
+        return unpaired_contrast(logged, _score_name(view))
 
     def _no_predictions(self, terms: Terms, view: str) -> CoreflabError:
         lacking = next(r for _, runs in terms for r in runs["run_id"] if view not in self._kept(r))
@@ -165,6 +166,7 @@ def compare_configurations(
     view: str | None = None,
     kind: Kind | None = None,
     singletons: bool = True,
+    heads: bool = False,
     only: Only | None = None,
     store: Store | None = None,
 ) -> Comparison:
@@ -172,11 +174,14 @@ def compare_configurations(
 
     Each is a leaderboard's id, the id of one of its runs, or a model's name if that leaves no
     doubt. `view` is hard (the default), random or graph; under `unseen` it is the `kind`. `only`
-    lists the values that params may have, as in `{"mentions": ["predicted"]}`.
+    lists the values that params may have, as in `{"mentions": ["predicted"]}`. With `heads`,
+    predicted mentions are matched by their heads.
     """
     store = store or Store()
     records = store.runs()
-    choice = choose([first, second], records, view=view, kind=kind, only=only, same_help=False)
+    choice = choose(
+        [first, second], records, view=view, kind=kind, heads=heads, only=only, same_help=False
+    )
     comparer, view = Comparer(store, records), choice.view
     found = comparer.lead(choice.seeds[0], choice.seeds[1], view, singletons=singletons)
     one, other = (

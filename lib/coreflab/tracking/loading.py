@@ -36,11 +36,16 @@ def kept_predictions(run: RunRecord, store: Store) -> Predictions | None:
 
 
 def load_run(
-    run_id: str, *, corpus: str | Path | None = None, store: Store | None = None
+    run_id: str,
+    *,
+    corpus: str | Path | None = None,
+    test_corpus: str | Path | None = None,
+    store: Store | None = None,
 ) -> masked.MaskedResult | unseen.UnseenResult:
     """A run's result, with its `key` and `response`. The run may be a reference run.
 
-    The corpus is read and split again. Give `corpus` if it has moved, or if the run was imported.
+    The corpus is read and split again. Give `corpus` or `test_corpus` if that has moved, or
+    if the run was imported.
     """
     store = store or Store()
     record = store.run(run_id)
@@ -50,7 +55,8 @@ def load_run(
             "has what it logged."
         )
     known = NOTEBOOKS.get(record.params.get("notebook", ""), OWN_MODELS[protocol])
-    values = given_values(record, known) | ({"corpus": str(corpus)} if corpus else {})
+    moved = {"corpus": corpus, "test_corpus": test_corpus}
+    values = given_values(record, known) | {name: str(path) for name, path in moved.items() if path}
     if "model" in known.model_fields:  # also for the first resolver, which has no class any more
         values.setdefault("model", record.params["model"])
     parameters = known.checked(values)

@@ -9,12 +9,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.sparse import hstack, triu
 
-from coreflab.arrays import Indices, renumbered
+from coreflab.arrays import Indices, numbered, renumbered
 from coreflab.clustering.chains import indicator
 from coreflab.corpus.documents import METRIC_PREFIXES, Kind
 from coreflab.errors import CoreflabError, warn
 from coreflab.evaluation.masked.difficulty import describe_pairs
-from coreflab.evaluation.predictions import Predictions
+from coreflab.evaluation.predictions import BY_HEADS, Predictions
 from coreflab.evaluation.significance import PairedTest
 from coreflab.evaluation.unseen.linking import ScoredPart, Scorer
 from coreflab.evaluation.unseen.part import UnseenPart
@@ -69,8 +69,12 @@ class UnseenResult:
         return pairs
 
     def predictions(self) -> Predictions:
-        alignments = self.task.scored.alignments.items()
-        return Predictions({kind: each.chains(self.response) for kind, each in alignments})
+        """A view for each kind. Predicted mentions have a second, such as `event_heads`."""
+        part = self.task.scored
+        views = {str(kind): each for kind, each in part.alignments.items()}
+        if part.detection:
+            views |= {kind + BY_HEADS: each for kind, each in part.head_alignments.items()}
+        return Predictions({name: each.chains(self.response) for name, each in views.items()})
 
     def summary(self) -> pd.DataFrame:
         """The main scores in percent, a row for each kind of mention."""
@@ -152,7 +156,8 @@ def _checked(chains: ArrayLike, part: UnseenPart) -> Indices:
             f"The model gave chains of shape {np.shape(chains)} for {len(part.mentions):,} "
             "mentions. Give one label for each of the part's `mentions`, in their order."
         )
-    return renumbered(chains)
+    kinds = (item.mention.kind for item in part.mentions)  # an event never joins an entity
+    return numbered(zip(kinds, renumbered(chains).tolist(), strict=True))
 
 
 def _linked_pairs(key: Indices, response: Indices) -> Indices:

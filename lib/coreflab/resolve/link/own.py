@@ -19,6 +19,9 @@ from coreflab.resolve.read.analysis import Analysis
 OWN_THRESHOLD = 0.5
 """The model's scores are brought between 0 and 1, so that its threshold for each kind is this."""
 
+_NEVER = 1e9
+"""A score this far out says "never" or "always", and leaves the others their precision."""
+
 
 def thresholds_of(model: object) -> dict[Kind, float]:
     """Raises an error if the model cannot serve as a linker."""
@@ -57,13 +60,14 @@ class OwnLinker:
                     if len(rows) > 1:
                         yield rows, self._square(mentions, candidate_of, rows, kind)
 
-        return BlockScores.of(len(candidates), squares())
+        return BlockScores.of(len(candidates), squares(), np.float64)
 
     def _square(
         self, mentions: Sequence[MentionInContext], candidate_of: Indices, rows: Indices, kind: Kind
     ) -> Floats:
         members = np.flatnonzero(np.isin(candidate_of, rows))
         scores = square_of_scores(self.model, [mentions[number] for number in members.tolist()])
+        scores = scores.clip(-_NEVER, _NEVER)
         membership = indicator(np.searchsorted(rows, candidate_of[members]))
         sizes = membership.sum(axis=0)
         means = membership.T @ scores @ membership / np.outer(sizes, sizes)
