@@ -161,3 +161,9 @@ def test_the_terminal_shows_a_timeline_without_its_background():
         "  2019-11-13~ Ana **quit**",
         "  2019-11-15  Planned: Bo will **come** on Friday",
     ]
+
+
+def test_a_lead_whose_subject_has_a_clause_gives_one_row():
+    marked = "The families who {fled} the fire {returned} to their homes on Friday."
+    events = make_tables(Corpus("c", (article("a", marked, date="2025-09-13"),))).events
+    assert events.query("main")["trigger"].tolist() == ["returned"]

@@ -149,6 +149,7 @@ def _newsworthiness(trigger: Trigger) -> tuple[bool, ...]:
         is_main and trigger.date_words is not None and trigger.form != "noun",
         trigger.form in ("past", "future"),
         is_main,
+        trigger.date_words is not None,  # "Those who fled returned on Friday" is a tie so far
     )
 
 
