@@ -4,9 +4,10 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
-from coreflab.corpus.documents import Corpus, Decision, Document, MentionInContext, Ruling
+from coreflab.corpus.documents import Corpus, Decision, Document, Edit, MentionInContext, Ruling
 from coreflab.corpus.files import read_corpus
 from coreflab.corpus.formats import WRITERS
 from coreflab.corpus.io.cells import tidy
@@ -57,7 +58,10 @@ def corpus_loss(
 
 
 def _verdict(ruling: Ruling) -> object:
-    return (ruling.pair, ruling.is_same) if isinstance(ruling, Decision) else ruling
+    """What a person said. An edit's number shifts whenever another edit is made above it."""
+    if isinstance(ruling, Decision):
+        return ruling.pair, ruling.is_same
+    return replace(ruling, number=0) if isinstance(ruling, Edit) else ruling
 
 
 def _loses_marks(old: Document, new: Document, chains: set, to_be_resolved: bool) -> bool:
