@@ -69,6 +69,21 @@ def test_a_surname_of_two_people_and_a_town_of_that_name_stay_apart():
     assert sorted(e.name for e in named(people)) == ["Ana Roe", "Bo Roe", "Roe", "Roe"]
 
 
+@pytest.mark.parametrize(
+    ("marked", "rows"),
+    [
+        ("[Mr *Roe||person] sued [Mrs *Roe||person]", 2),
+        ("[Mr *Roe||person] sued [Mrs *Roe||person], [Roe||person] and [Mr. *Roe||person]", 3),
+        ("[Bo Roe|bo|person] said that [he|bo|person] sued [Mrs *Roe||person]", 2),
+        ("[Ana Roe||person] won, and [Mrs *Roe||person] left", 1),
+        ("[George W. Bush||person] met [George H. W. Bush||person]", 2),
+        ("[Ana Roe||person] is [Ana B. Roe||person]", 1),
+    ],
+)
+def test_relatives_do_not_share_a_row(marked, rows):
+    assert len(named(f"So {marked}.")) == rows
+
+
 def test_namesakes_that_a_person_has_parted_keep_their_rows():
     both = article("a", "So [Ana Roe||person] sued [Ana Roe||person].")
     first, second = (item.place for item in Corpus("c", (both,)).mentions())

@@ -1,9 +1,12 @@
 """What belongs on a timeline, and with which date. The articles are invented and model-labelled."""
 
+from dataclasses import replace
+
 import pytest
 
 from coreflab.cli.resolve import _timeline
 from coreflab.corpus import Corpus
+from coreflab.corpus.documents import Decision
 from coreflab.overview import summarise
 from coreflab.overview.tables import make_tables
 from marked_articles import article
@@ -42,6 +45,8 @@ def events(*articles):
         "The {cost} of Monday's {rescue} is unknown.",
         "Nobody was blamed for Friday's {fire}.",
         "No ships {sailed} on Tuesday.",
+        "Nobody was {arrested} on Tuesday.",
+        "The captain denies that he {dozed} on Sunday.",
         "The line has {run} ferries since March.",
     ],
 )
@@ -105,6 +110,11 @@ def test_a_noun_with_a_date_is_a_row_if_no_verb_tells_that_day():
     assert timeline(report("a", marked)) == [("news", "2019-11-08", "fire"), SANK]
 
 
+def test_a_noun_with_a_day_does_not_give_way_to_another_event_of_its_month():
+    marked = LEAD + "It was hurt by last Friday's {fire}. Repairs {began} in November."
+    assert ("news", "2019-11-08", "fire") in timeline(report("a", marked))
+
+
 def test_a_stray_month_dates_only_its_own_mention():
     first = report("a", "Veltrix {recalled|it} its vans. The {recall|it} is its largest.")
     second = report("b", "Veltrix {apologised}. It had {recalled|it} buses in July.", "2019-11-14")
@@ -137,6 +147,34 @@ def test_a_plan_gives_way_to_the_report_that_it_happened():
     assert timeline(plan) == [("planned", "2019-11-15", "vote")]
     done = report("b", "The council {voted|it} on Friday.", "2019-11-16")
     assert timeline(plan, done) == [("news", "2019-11-15", "voted")]
+
+
+@pytest.mark.parametrize("when", [" on Friday", ""])
+def test_the_news_that_it_happened_is_not_filed_under_its_plan(when):
+    plan = report("a", f"The council will {{vote|it}}{when}.")
+    marked = "Members {voted|it} to close the school."
+    rows = timeline(plan, report("b", marked, "2019-11-18"))
+    assert rows == [*timeline(plan), ("news", "2019-11-18", "voted")]
+    planned_day = rows[0][1]
+    same_day = report("b", marked, planned_day)
+    assert timeline(plan, same_day) == [("news", planned_day, "voted")]
+    assert events(plan, same_day).date_source.tolist() == ["article"]
+
+
+def test_like_events_of_one_day_are_two_rows_if_their_names_differ():
+    marked = "A bomb {{killed}} six people in [{}||place] on Monday."
+    lima, cusco = (report(town, marked.format(town)) for town in ("Lima", "Cusco"))
+    assert len(timeline(lima, cusco)) == 2
+
+
+@pytest.mark.parametrize(
+    "marked", ["A second ferry {sank} off Skerrow on Monday.", "Nets burned in Monday's {fire}."]
+)
+def test_events_that_a_person_has_parted_keep_their_rows(marked):
+    both = report("a", LEAD + marked)
+    first, second = (item.place for item in Corpus("c", (both,)).mentions())
+    assert len(timeline(both)) == 1
+    assert len(timeline(replace(both, decisions=(Decision(first, second, is_same=False),)))) == 2
 
 
 @pytest.mark.parametrize("when", ["yesterday", "on Monday", "in fog"])

@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 from datetime import datetime
+from pathlib import Path
 
 import openpyxl
 import pytest
 
 from coreflab.corpus import Corpus, read_corpus, write_corpus
+from coreflab.corpus.losses import corpus_loss
 from coreflab.errors import CoreflabError, CoreflabWarning
 from coreflab.overview.tables import make_tables
 from coreflab.resolve.review.edits import edits_of, report_idle_edits, with_edits
@@ -88,6 +90,24 @@ def test_a_removed_row_does_not_come_back_in_another_articles_words(desk):
     (first,) = edited(alone, mark(alone, destroyed={"new_role": "remove"})).documents
     again = article("b", "Fire {destroyed} Alder Mill on Sunday.", date="2025-09-07", topic="t")
     assert timeline(Corpus("c", (again,))) and not timeline(Corpus("c", (first, again)))
+
+
+@pytest.mark.parametrize("change", [{"new_label": "Bo is sworn in"}, {"new_role": "removed"}])
+def test_an_edit_leaves_the_row_of_another_event_in_its_sentence(desk, change):
+    marked = "Roe {resigned} on Monday and Bo was {sworn} in on Monday."
+    corpus = Corpus("c", (article("a", marked, date="2019-11-13"),))
+    after = timeline(edited(corpus, mark(corpus, sworn=change)))
+    assert after["resigned"] == timeline(corpus)["resigned"]
+    assert ("sworn" in after) == ("new_label" in change)
+
+
+def test_a_file_of_edits_that_has_grown_loses_none(desk):
+    last = {"unveiled": {"new_label": "A van"}}
+    grown = edited(CARMAKERS, mark(CARMAKERS, filed={"new_role": "removed"}, **last))
+    smaller = edited(CARMAKERS, mark(CARMAKERS, **last))
+    assert corpus_loss(Path("e.jsonl"), grown, "native", to_be_resolved=True) is None
+    write_corpus(grown, "e.jsonl")
+    assert "1 decision" in corpus_loss(Path("e.jsonl"), smaller, "native", to_be_resolved=True)
 
 
 def test_the_later_edit_of_an_event_has_the_last_word_wherever_it_was_made(desk):

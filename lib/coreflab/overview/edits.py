@@ -7,7 +7,7 @@ from datetime import date
 from coreflab.corpus.documents import Document, Edit, Mention
 from coreflab.features.dates import Period
 from coreflab.overview.events import Event
-from coreflab.overview.timeline import Role, find_timeline
+from coreflab.overview.timeline import Role, find_timeline, is_reworded
 
 
 def edited_timeline(
@@ -15,9 +15,14 @@ def edited_timeline(
 ) -> tuple[list[Event], dict[Event, Role]]:
     """The events as edited, in order of time, and the timeline's. An edit puts one on it."""
     edits = {event: edit for event in events if (edit := _edit_of(event))}
-    # Or a row that was changed or removed would come back in another article's words.
-    preferred = {event for event, edit in edits.items() if edit.role in (None, "removed")}
-    unedited = find_timeline(events, began=began, preferred=preferred)
+    unedited = find_timeline(events, began=began)
+    # A row that was changed or removed must not come back in another article's words.
+    displaced = [e for e in edits if e not in unedited and edits[e].role in (None, "removed")]
+    unedited = {
+        event: role
+        for event, role in unedited.items()
+        if not any(e.article is not event.article and is_reworded(e, event) for e in displaced)
+    }
     roles: dict[Event, Role | None] = {}
     for event in events:
         if (edit := edits.get(event)) is None:

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from coreflab.corpus.documents import Decision
 from coreflab.features.names import is_capitalised, pronoun
@@ -12,6 +13,7 @@ from coreflab.overview.chains import Chain, find_chains
 from coreflab.overview.names import head_name, is_short_for, name_key
 
 _INSIDE_A_SENTENCE = re.compile(r"(?<=[\w,] )\w+")
+_PRONOUN_OF_TITLE = {"mr": "he", "sir": "he"} | dict.fromkeys(("mrs", "ms", "miss", "dame"), "she")
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +28,14 @@ class Entity:
     is_named: bool
     other_names: list[str]
     type: str | None
+
+    @cached_property
+    def pronoun(self) -> str | None:
+        """For a person, "he" or "she", if a title such as "Mrs" or the chain's pronouns tell."""
+        wordings = [item.text for item in self.chain.mentions if self.type == "person"]
+        titles = (wording.partition(" ")[0].lower().rstrip(".") for wording in wordings)
+        found = [*map(_PRONOUN_OF_TITLE.get, titles), *map(pronoun, wordings)]
+        return max((each for each in ("he", "she") if each in found), key=found.count, default=None)
 
 
 def find_entities(story_ids: Mapping[Article, str], decisions: Sequence[Decision]) -> list[Entity]:
@@ -78,6 +88,7 @@ def _of_one_name(
     """The entities in groups that have one name in some story, unless a decision parts them.
 
     A surname or another short name goes with the fuller name, if the story has only one that fits.
+    Where a man and a woman have a surname, "Mr Roe" and "Mrs Roe" go only with their own.
     """
     from scipy.cluster.hierarchy import DisjointSet  # slow to import
 
@@ -90,13 +101,17 @@ def _of_one_name(
             for word in dict.fromkeys(name_key(n)[-1] for n in (entity.name, *entity.other_names)):
                 by_word[story, word].append(entity)
     for alike in by_word.values():
-        distinct = {(each.name, each.type, *each.other_names): each for each in alike}.values()
+        distinct = {(e.name, e.type, e.pronoun, *e.other_names): e for e in alike}.values()
+        has_man_and_woman = {"he", "she"} <= {each.pronoun for each in distinct}
         for entity in alike:
             fuller = [other for other in distinct if _can_stand_for(entity, other)]
             if len({name_key(other.name) for other in fuller}) > 1:
                 fuller = []
             namesakes = [other for other in distinct if _have_one_name(entity, other)]
             for other in [*namesakes, *fuller]:
+                is_surname = len(name_key(entity.name)) == 1
+                if is_surname and has_man_and_woman and entity.pronoun != other.pronoun:
+                    continue
                 pair = {groups[entity], groups[other]}
                 if not any({groups[left], groups[right]} == pair for left, right in apart):
                     groups.merge(entity, other)
@@ -114,8 +129,12 @@ def _have_one_name(one: Entity, other: Entity) -> bool:
 
 
 def _can_stand_for(short: Entity, full: Entity) -> bool:
-    """A surname can, and what the other is also called, but "New York" may not be the city."""
-    is_shorter = len(name_key(short.name)) < len(name_key(full.name))
+    """A surname can, and what the other is also called, but "New York" may not be the city.
+
+    A name with a middle name is a whole one: "George W. Bush" is not "George H. W. Bush".
+    """
+    words = len(name_key(short.name))
+    is_shorter = words < len(name_key(full.name))
     is_alias = short.name in full.other_names and (full.type != "place" or short.name.isupper())
     is_surname = short.type == full.type == "person" and is_short_for(short.name, full.name)
-    return is_shorter and (is_alias or is_surname)
+    return is_shorter and (is_alias or (is_surname and words <= 2))

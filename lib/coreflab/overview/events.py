@@ -73,8 +73,8 @@ def find_events(
         parts = _split_by_date([triggers[a, id(item.mention)] for a, item in chain.located])
         for number, period in enumerate(sorted(parts, key=lambda p: -len(parts[p])), start=1):
             own = parts[period]
-            dated = [trigger for trigger in own if period and trigger.period == period]
-            told = max(dated or [t for t in own if t.article is own[0].article], key=_clarity)
+            told = _best_told(own, period)
+            is_dated = period is not None and told.period == period
             period = period or told.article.day
             named = names[told.article, told.item.sentence_span]
             name = chain.id if number == 1 else f"{chain.id}~{number}"
@@ -84,7 +84,7 @@ def find_events(
                 _label(told),
                 participants=sorted(named, key=named.__getitem__),
                 period=period,
-                date_source="sentence" if dated else "article" if period else None,
+                date_source="sentence" if is_dated else "article" if period else None,
                 is_news=any(trigger.is_news for trigger in own),
                 reports=len({originals[trigger.article] for trigger in own}),
             )
@@ -93,11 +93,21 @@ def find_events(
     return sorted(events, key=lambda e: (e.period.first if e.period else date.max, place[e.told]))
 
 
+def _best_told(triggers: Sequence[Trigger], period: Period | None) -> Trigger:
+    """One that gave the date. The news of the day itself goes before a plan for that day."""
+    on_the_day = [t for t in triggers if t.is_past_news and t.article.day == period]
+    dated = [t for t in triggers if period and t.period == period]
+    dated = [t for t in dated if not (t.is_plan and on_the_day)]
+    first_told = [t for t in triggers if t.article is triggers[0].article]
+    return max(dated or on_the_day or first_told, key=_clarity)
+
+
 def _split_by_date(triggers: Sequence[Trigger]) -> dict[Period | None, list[Trigger]]:
     """A chain's mentions by their dates. A month goes with a day in it.
 
     A mention without a date takes only one that was news when it was told. So a stray "in July"
-    dates only its own mention, and an article's news is not filed under an older event.
+    dates only its own mention, and an article's news is not filed under an older event. Nor is
+    the news that something has happened filed under a plan, whose day may have changed.
     """
     stated = sorted(dict.fromkeys(t.period for t in triggers if t.period), key=lambda p: p.days)
     parts: dict[Period | None, list[Trigger]] = defaultdict(list)
@@ -105,6 +115,8 @@ def _split_by_date(triggers: Sequence[Trigger]) -> dict[Period | None, list[Trig
     for trigger in sorted(triggers, key=lambda t: (t.period is None, not t.is_news)):
         article = trigger.article
         options = [option for option in timely if _can_date(option, trigger, len(stated))]
+        if trigger.is_past_news:
+            options = [option for option in options if not _is_only_planned(parts[option])]
         options = [option for option in options if article in timely[option]] or options
         period: Period | None
         if trigger.period:
@@ -117,6 +129,11 @@ def _split_by_date(triggers: Sequence[Trigger]) -> dict[Period | None, list[Trig
         if period and period.days <= _DAYS_IN["week"] and article.is_recent(period):
             timely[period].add(article)
     return parts
+
+
+def _is_only_planned(triggers: Sequence[Trigger]) -> bool:
+    has_happened = any(t.form == "past" or (t.period and not t.is_plan) for t in triggers)
+    return any(trigger.is_plan for trigger in triggers) and not has_happened
 
 
 def _can_date(period: Period, trigger: Trigger, dates_of_chain: int) -> bool:

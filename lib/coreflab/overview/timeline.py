@@ -1,9 +1,10 @@
 """Which of a story's events belong on its timeline."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from datetime import date, timedelta
 from typing import Literal
 
+from coreflab.corpus.documents import Place
 from coreflab.overview.articles import stems
 from coreflab.overview.events import Event
 
@@ -13,18 +14,15 @@ _LONG_BEFORE = timedelta(90)  # a story's first article
 _SAME_WORDING, _SAME_TRIGGER = 0.6, 0.33
 
 
-def find_timeline(
-    events: Sequence[Event], *, began: date | None, preferred: Collection[Event] = ()
-) -> dict[Event, Role]:
+def find_timeline(events: Sequence[Event], *, began: date | None) -> dict[Event, Role]:
     """The main event of each lead, and each event that is asserted with a date of its own.
 
-    Where the resolver has missed that two of them are one, the `preferred` or else the better told
-    stands for both.
+    Where the resolver has missed that two of them are one, the better told stands for both.
     """
     roles = {event: role for event in events if (role := _role(event, began))}
     chosen: list[Event] = []
-    for event in sorted(roles, key=lambda e: (e in preferred, _merit(e)), reverse=True):
-        if not any(_tells_the_same(event, other) for other in chosen):
+    for event in sorted(roles, key=_merit, reverse=True):
+        if not any(_refers_back(event, other) or is_reworded(event, other) for other in chosen):
             chosen.append(event)
     return {event: roles[event] for event in events if event in chosen}
 
@@ -54,14 +52,35 @@ def _merit(event: Event) -> tuple[bool, bool, bool, int]:
     return event.told.form == "past", has_own_day, event.is_news, event.reports
 
 
-def _tells_the_same(event: Event, better: Event) -> bool:
-    mine, theirs = event.period, better.period
+def _refers_back(event: Event, other: Event) -> bool:
+    """As "Monday's fire" does to what is told of that day or week, but not of its whole month."""
+    is_noun = event.told.form == "noun" and not event.is_news
+    is_near = other.date_precision in ("day", "week", event.date_precision)
+    return is_noun and is_near and _can_be_one(event, other)
+
+
+def is_reworded(event: Event, other: Event) -> bool:
+    """Whether two events of one date are told in nearly the same words, and of the same names."""
+    names, other_names = set(event.participants), set(other.participants)
+    if names and other_names and names.isdisjoint(other_names):  # a bomb in Lima, and one in Cusco
+        return False
+    words, others = event.told.stems, other.told.stems
+    shared = len(words & others) / (min(len(words), len(others)) or 1)
+    is_alike = shared > _SAME_WORDING or (
+        shared > _SAME_TRIGGER and bool(others & stems(event.trigger.text, event.article.document))
+    )
+    return is_alike and _can_be_one(event, other)
+
+
+def _can_be_one(event: Event, other: Event) -> bool:
+    """Whether their dates agree, and no person has said that they differ."""
+    mine, theirs = event.period, other.period
     if not (mine and theirs and (mine.holds(theirs) or theirs.holds(mine))):
         return False
-    if event.told.form == "noun" and not event.is_news:  # "Monday's fire" refers back
-        return True
-    words, others = event.told.stems, better.told.stems
-    shared = len(words & others) / (min(len(words), len(others)) or 1)
-    if _SAME_TRIGGER < shared <= _SAME_WORDING:
-        return not others.isdisjoint(stems(event.trigger.text, event.article.document))
-    return shared > _SAME_WORDING
+    articles = [*event.chain.articles, *other.chain.articles]
+    parted = [d.pair for article in articles for d in article.document.decisions if not d.is_same]
+    return not any(_is_named_in(pair, event) and _is_named_in(pair, other) for pair in parted)
+
+
+def _is_named_in(places: frozenset[Place], event: Event) -> bool:
+    return any(item.place in places for item in event.chain.mentions)

@@ -32,7 +32,8 @@ _PAST = compiled(rf"(?:{PAST_FORM}|said|had|set|cut|put|split|burst|spread|lit|h
 _UNREAL = compiled(
     rf"""(?:\b(?:could|(?-i:may)|might|should|can|must|not|never|(?:was|were)_(?:\w+_)?to|niet)
     |n['\u2019]t|would(?=_have))_(?:\w+_to_)?{_HELPERS}
-    |\b(?:if|whether|unless)\b[^,;]*$|\bno_(?:\w+_){{1,4}}$"""
+    |\b(?:if|whether|unless)\b[^,;]*$|\b(?:no|none)_(?:\w+_){{1,4}}$
+    |\b(?:nobody|no-one)_(?:(?:was|has|had)_)?{_HELPERS}|\bden(?:y|ies|ied|ying)_that_(?:\w+_){{1,4}}$"""
 )
 _SUBORDINATE = compiled(
     r"""\b(?:who|whom|whose|which|what|where|when|while|after|before|because|although|as|since
@@ -90,6 +91,16 @@ class Trigger:
     @property
     def end(self) -> int:
         return self.item.mention.end
+
+    @property
+    def is_plan(self) -> bool:
+        """Whether it was still to come when it was told."""
+        is_ahead = self.period is not None and self.period.first > (self.article.date or date.max)
+        return self.form == "future" or (is_ahead and self.form != "past")
+
+    @property
+    def is_past_news(self) -> bool:
+        return self.is_news and self.form == "past"
 
     @cached_property
     def stems(self) -> set[str]:
