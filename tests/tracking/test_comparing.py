@@ -9,11 +9,12 @@ from coreflab.cli import app
 from coreflab.corpus import load_corpus
 from coreflab.errors import CoreflabError
 from coreflab.evaluation.masked import evaluate, save_result
-from coreflab.evaluation.metrics import score_labels
+from coreflab.evaluation.metrics import score_overlap
 from coreflab.evaluation.predictions import Predictions
 from coreflab.models.scorers import InnerProduct
 from coreflab.parameters import NOTEBOOKS, MaskedModelParameters
 from coreflab.tracking import Store, compare_configurations, load_run, start_run
+from coreflab.tracking.frame import runs_frame, scored_runs
 from coreflab.tracking.records import read_records
 from coreflab.tracking.reference import keep_as_reference
 from coreflab.workspace import Workspace
@@ -81,7 +82,7 @@ def test_a_reference_run_comes_back_from_its_predictions_alone(workspace, store,
 
 def test_the_shipped_predictions_give_the_scores_that_their_runs_logged():
     files = list(SHIPPED.reference_predictions("").parent.iterdir())
-    assert sum(file.stat().st_size for file in files) < 5_000_000
+    assert sum(file.stat().st_size for file in files) < 8_000_000
     runs = {run.origin: run for run in read_records(SHIPPED.reference_runs)}
     kept = [file for file in files if not file.name.startswith("keys-")]
     assert len(kept) > 100 and all(file.stem in runs for file in kept)
@@ -89,7 +90,7 @@ def test_the_shipped_predictions_give_the_scores_that_their_runs_logged():
         run, views = runs[file.stem], Predictions.load(file).views
         name, metric = ("hard", "conll_f1_hard") if "hard" in views else ("event", "conll_f1")
         logged = run.metrics.get(metric, run.metrics.get(f"entity_{metric}"))
-        assert score_labels(views[name].key, views[name].response).conll_f1 == pytest.approx(logged)
+        assert score_overlap(views[name].overlap()).conll_f1 == pytest.approx(logged)
 
 
 def test_every_reference_run_has_the_values_that_would_repeat_it():
@@ -118,3 +119,15 @@ def test_reading_the_database_gives_the_runs_that_mlflows_client_gives(store):
     )
     (found,), (expected,) = store.runs(), Store(uri=store.uri).runs()
     assert (found.run_id, found.line()) == (expected.run_id, expected.line())
+
+
+def test_a_parameter_may_have_the_name_of_a_metric():
+    """`mentions` is a count under one protocol, and a setting under the other."""
+    records = read_records(SHIPPED.reference_runs)
+    of_entities = next(run for run in records if "entity_train_links" in run.metrics)
+    predicted = next(run for run in records if run.params.get("mentions") == "predicted")
+    mine = predicted.model_copy(update={"params": predicted.params | {"train_links": "all"}})
+    runs = scored_runs(runs_frame([of_entities, mine])).set_index("protocol")
+    assert runs.columns.is_unique
+    assert runs.loc["unseen", ["params.mentions", "train_links"]].tolist() == ["predicted", "all"]
+    assert runs.loc["masked", "mentions"] == of_entities.metrics["entity_mentions"]

@@ -42,7 +42,8 @@ _WHEN_NOT_LOGGED = {
 def runs_frame(records: Sequence[RunRecord]) -> pd.DataFrame:
     """A row for each run. Params become numbers or booleans where a whole column allows it.
 
-    A metric that has the name of a param gets the prefix `metrics.`, as `loss` does. `owner` is
+    A metric that has the name of a param gets the prefix `metrics.`, as `loss` does. But
+    `mentions` is the count that `masked` runs log, so that param is `params.mentions`. `owner` is
     "yours", "reference" or the name of a co-author. The run of a model also has these columns:
 
     - `label`: its short name, which tells it from the other models of its source and corpus.
@@ -56,7 +57,7 @@ def runs_frame(records: Sequence[RunRecord]) -> pd.DataFrame:
     about = about.join(models, on="configuration_id")
     params = pd.DataFrame([record.params for record in records]).sort_index(axis=1)
     params = pd.DataFrame({name: _typed(params[name]) for name in params})
-    params = params.rename(columns={name: f"params.{name}" for name in about})
+    params = params.rename(columns={name: f"params.{name}" for name in [*about, "mentions"]})
     metrics = pd.DataFrame([record.metrics for record in records]).sort_index(axis=1)
     metrics = metrics.rename(columns={name: f"metrics.{name}" for name in [*about, *params]})
     return pd.concat([about, params, metrics], axis=1).copy()  # a copy is faster to query
@@ -78,6 +79,7 @@ def scored_runs(frame: pd.DataFrame) -> pd.DataFrame:
     numbers = runs.select_dtypes("float").replace([np.inf, -np.inf], np.nan)
     of_entities = numbers[runs["kind"] == "entity"].dropna(axis=1, how="all")
     renamed = of_entities.filter(like="entity_").rename(columns=lambda n: n.replace("entity_", ""))
+    renamed = renamed.rename(columns={n: f"metrics.{n}" for n in runs if n not in numbers})
     numbers = numbers.reindex(columns=numbers.columns.union(renamed.columns))
     numbers.loc[renamed.index, renamed.columns] = renamed
     texts = runs.select_dtypes(["object", "string"]).astype(object)  # in one block, for speed
