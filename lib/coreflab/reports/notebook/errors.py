@@ -39,7 +39,8 @@ def by_sort_of_pair(pairs: Pairs) -> pd.DataFrame:
         slices = slices_of(own).items()
         return pd.concat(own[inside].assign(group=SLICES[name]) for name, inside in slices)
 
-    return _counts({name: labelled(own) for name, own in pairs.items()})
+    table = _counts({name: labelled(own) for name, own in pairs.items()})
+    return table.reindex(list(SLICES.values()), level="group")
 
 
 def _counts(labelled: Pairs) -> pd.DataFrame:
