@@ -39,6 +39,7 @@ class MentionPairParameters(MaskedParameters):
     learning_rate: PositiveFloat | None = None
     min_updates: NonNegativeInt = 100
     max_updates: Added[PositiveInt | None] = None
+    bfloat16: Added[bool] = False
     graph_view: bool | None = None
 
     @classmethod

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from coreflab.arrays import Floats, Indices
 from coreflab.corpus.documents import MentionInContext
-from coreflab.device import default_device, reduced_precision, torch_seed
+from coreflab.device import cpu_has_bfloat16, default_device, reduced_precision, torch_seed
 from coreflab.errors import CoreflabError, check_choice
 from coreflab.features.encoders import locate_encoder, window_size
 from coreflab.features.pieces import batches_by_length
@@ -28,15 +28,24 @@ class CrossEncoder(nn.Module):
     `variant` says what trains beside the classifier: the whole encoder, Pfeiffer adapters or
     LoRA. `context` says what is read of a mention: its span, or its sentence with the span marked.
     `seed` draws the new weights. `coreflab.models.weights` saves and loads the trained tensors.
+    With `bfloat16`, a processor that has instructions for that type uses mixed precision, as a GPU
+    always does.
     """
 
     def __init__(
-        self, encoder: str, *, variant: Variant = "full", context: Context = "span", seed: int = 0
+        self,
+        encoder: str,
+        *,
+        variant: Variant = "full",
+        context: Context = "span",
+        bfloat16: bool = False,
+        seed: int = 0,
     ) -> None:
         super().__init__()
         check_choice("variant", variant, Variant)
         check_choice("context", context, Context)
         self.encoder, self.variant = locate_encoder(encoder), variant
+        self._cpu_bfloat16 = bfloat16 and cpu_has_bfloat16()
         tokenizer = self.encoder.load_tokenizer()
         with seeded(seed):
             self.transformer = self.encoder.load_model()
@@ -62,11 +71,15 @@ class CrossEncoder(nn.Module):
     def device(self) -> torch.device:
         return self.classifier.weight.device
 
+    @property
+    def precision(self) -> torch.dtype | None:
+        """The type of the encoder's matrix products, if that is not float32."""
+        return torch.bfloat16 if self._cpu_bfloat16 else reduced_precision(self.device)
+
     def forward(self, sides: Sides, inputs: Indices) -> Tensor:
         """The (n,) log odds of a link for (n, 2) side numbers."""
         tensors = {k: v.to(self.device) for k, v in self.format.tensors(sides, inputs).items()}
-        precision = reduced_precision(self.device)
-        with torch.autocast(self.device.type, precision, enabled=precision is not None):
+        with torch.autocast(self.device.type, self.precision, enabled=self.precision is not None):
             vectors = self.transformer(**tensors).last_hidden_state[:, 0]
         # In full precision, as rounded logits would tie and blur the ranking of pairs.
         classes = self.classifier(self.dropout(vectors.float()))

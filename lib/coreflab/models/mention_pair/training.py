@@ -15,7 +15,6 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from coreflab.arrays import Indices
 from coreflab.corpus.documents import MentionInContext
-from coreflab.device import reduced_precision
 from coreflab.errors import CoreflabError
 from coreflab.models.checkpoints import Record, TrainingState
 from coreflab.models.mention_pair.examples import Examples
@@ -158,7 +157,7 @@ class _State(TrainingState[Training]):
             for decay in (True, False)
         ]
         super().__init__(torch.optim.AdamW(groups, fused=True), Training())
-        half = reduced_precision(model.device) == torch.float16
+        half = model.precision == torch.float16
         self.scaler = torch.amp.GradScaler(model.device.type, enabled=half)
 
     def step(self, loss: Tensor, rate: float) -> None:
