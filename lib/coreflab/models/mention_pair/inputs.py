@@ -27,10 +27,14 @@ MARKS = (" {", " }")
 
 @dataclass(frozen=True)
 class Sides:
-    """The distinct sides of a list of mentions in sorted order, and each mention's among them."""
+    """The distinct sides of a list of mentions in sorted order, and each mention's among them.
+
+    `spans` has the first and the end of the pieces that the mention itself takes up in each side.
+    """
 
     pieces: list[Side]
     of_mention: Indices
+    spans: list[tuple[int, int]]
 
     def inputs(self, pairs: Indices) -> Indices:
         """Turn (n, 2) mention numbers into (n, 2) side numbers, the lower first.
@@ -91,12 +95,13 @@ class PairFormat:
         pieces = dict(zip(texts, split_into_pieces(self.tokenizer, texts), strict=True))
 
         sides, cut, dropped = [], [], []
+        span_in: dict[Side, tuple[int, int]] = {}
         for mention, (text, spans) in zip(mentions, places, strict=True):
             if self.context == "sentence":
                 marked = self._mark(pieces[text], spans)
             else:
                 marked = _Marked(pieces[text].ids, first=0, end=len(pieces[text].ids))
-            ids = marked.ids
+            ids, start = marked.ids, 0
             if not len(pieces[text].covering(spans)):
                 dropped.append(mention)
             if len(ids) > self.room:
@@ -105,10 +110,12 @@ class PairFormat:
                 start = min(centred, marked.first, len(ids) - self.room)
                 ids = ids[start : start + self.room]
             sides.append(tuple(ids))
+            span_in[sides[-1]] = marked.first - start, min(marked.end - start, len(ids))
         _warn_of(dropped, "have no character that the tokenizer keeps")
         _warn_of(cut, f"had their {self.context} cut to {self.room} word pieces to fit the encoder")
         numbers = {side: number for number, side in enumerate(sorted(set(sides)))}
-        return Sides(list(numbers), np.array([numbers[side] for side in sides], dtype=np.int64))
+        of_mention = np.array([numbers[side] for side in sides], dtype=np.int64)
+        return Sides(list(numbers), of_mention, [span_in[side] for side in numbers])
 
     def tensors(self, sides: Sides, inputs: Indices) -> dict[str, Tensor]:
         """The encoder's arguments for (n, 2) side numbers, padded to the longest."""
@@ -128,6 +135,15 @@ class PairFormat:
             second = positions >= torch.tensor([len(first) for first, _ in halves])[:, None]
             tensors["token_type_ids"] = (second & mask) * self.second_type
         return tensors
+
+    def mention_masks(self, sides: Sides, inputs: Indices) -> Tensor:
+        """(n, 2, positions), true where each of a pair's two mentions lies in `tensors`."""
+        bounds = torch.tensor([[sides.spans[side] for side in pair] for pair in inputs.tolist()])
+        first_lengths = torch.tensor([len(sides.pieces[side]) for side in inputs[:, 0]])
+        bounds += len(self.start)
+        bounds[:, 1] += first_lengths[:, None] + len(self.middle)
+        positions = torch.arange(int(sides.lengths(inputs).max()) + self.special)
+        return (bounds[..., :1] <= positions) & (positions < bounds[..., 1:])
 
     def _mark(self, pieces: Pieces, spans: Sequence[Span]) -> _Marked:
         """The ids with marks around each run of the spans' pieces, and where those all lie."""

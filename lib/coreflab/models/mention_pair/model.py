@@ -20,6 +20,10 @@ from coreflab.models.scorers import PairScorer
 from coreflab.progress import tqdm
 
 Variant = Literal["full", "adapter", "lora"]
+Readout = Literal["cls", "mentions"]
+
+# The mentions' cosine adds between -5 and 5 to the log odds as it goes from 0 to 1.
+_COSINE_WEIGHT = 10.0
 
 
 class CrossEncoder(nn.Module):
@@ -27,6 +31,9 @@ class CrossEncoder(nn.Module):
 
     `variant` says what trains beside the classifier: the whole encoder, Pfeiffer adapters or
     LoRA. `context` says what is read of a mention: its span, or its sentence with the span marked.
+    With the `readout` "mentions", the cosine of the two mentions' own vectors adds to the log odds,
+    so that training starts from the encoder's sense of which words are alike.
+
     `seed` draws the new weights. `coreflab.models.weights` saves and loads the trained tensors.
     With `bfloat16`, a processor that has instructions for that type uses mixed precision, as a GPU
     always does.
@@ -38,13 +45,15 @@ class CrossEncoder(nn.Module):
         *,
         variant: Variant = "full",
         context: Context = "span",
+        readout: Readout = "cls",
         bfloat16: bool = False,
         seed: int = 0,
     ) -> None:
         super().__init__()
         check_choice("variant", variant, Variant)
         check_choice("context", context, Context)
-        self.encoder, self.variant = locate_encoder(encoder), variant
+        check_choice("readout", readout, Readout)
+        self.encoder, self.variant, self.readout = locate_encoder(encoder), variant, readout
         self._cpu_bfloat16 = bfloat16 and cpu_has_bfloat16()
         tokenizer = self.encoder.load_tokenizer()
         with seeded(seed):
@@ -61,7 +70,7 @@ class CrossEncoder(nn.Module):
                 f"{self.encoder.name} puts no [CLS] piece before a text, so it cannot classify "
                 "pairs. Use an encoder like BERT or RoBERTa."
             )
-        if layout := LAYOUTS.get(self.transformer.config.model_type):
+        if readout == "cls" and (layout := LAYOUTS.get(self.transformer.config.model_type)):
             # After the last attention no position reads another, and only [CLS] is wanted.
             last = self.transformer.get_submodule(layout.blocks)[-1]
             last.get_submodule(layout.attention_norm).register_forward_pre_hook(_first_position)
@@ -80,10 +89,15 @@ class CrossEncoder(nn.Module):
         """The (n,) log odds of a link for (n, 2) side numbers."""
         tensors = {k: v.to(self.device) for k, v in self.format.tensors(sides, inputs).items()}
         with torch.autocast(self.device.type, self.precision, enabled=self.precision is not None):
-            vectors = self.transformer(**tensors).last_hidden_state[:, 0]
+            vectors = self.transformer(**tensors).last_hidden_state
         # In full precision, as rounded logits would tie and blur the ranking of pairs.
-        classes = self.classifier(self.dropout(vectors.float()))
-        return classes[:, 1] - classes[:, 0]
+        classes = self.classifier(self.dropout(vectors[:, 0].float()))
+        log_odds = classes[:, 1] - classes[:, 0]
+        if self.readout == "mentions":
+            masks = self.format.mention_masks(sides, inputs).to(self.device)
+            one, other = (masks.float() @ vectors.float()).unbind(1)
+            log_odds = log_odds + _COSINE_WEIGHT * (torch.cosine_similarity(one, other) - 0.5)
+        return log_odds
 
     def scorer(self, mentions: Sequence[MentionInContext]) -> PairScorer:
         """Logits for pairs of these mentions, which need not be those of training."""

@@ -96,6 +96,7 @@ def train_cross_encoder(
         state = _State(model)
         if checkpoints is not None:
             initial = [model.encoder.revision, model.variant, model.classifier.weight.tolist()]
+            initial += [model.readout, str(model.precision)]
             data = [sides.pieces, [array.tolist() for array in vars(examples).values()]]
             schedule = [learning_rate, total, min_updates, batch_size, seed, model.device.type]
             validation_data = stopping.identity if stopping else None
