@@ -19,7 +19,8 @@ runs:
       layers: [last, last4]
   - notebook: 04_gae
     encoder: sentence-transformers/all-mpnet-base-v2
-    layers: sentence
+    grid: &sentence_encoder
+      layers: [last, sentence]  # the span, as in the paper; and the whole sentence
 
   - notebook: 05_vgae
     encoder: featureless
@@ -27,4 +28,4 @@ runs:
     grid: *span_features
   - notebook: 05_vgae
     encoder: sentence-transformers/all-mpnet-base-v2
-    layers: sentence
+    grid: *sentence_encoder

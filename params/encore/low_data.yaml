@@ -26,7 +26,6 @@ runs:
       layers: [last, last4]
   - notebook: 04_gae
     encoder: NetherlandsForensicInstitute/robbert-2022-dutch-sentence-transformers
-    layers: sentence
 
   - notebook: 05_vgae
     encoder: featureless
@@ -34,7 +33,6 @@ runs:
     grid: *span_features
   - notebook: 05_vgae
     encoder: NetherlandsForensicInstitute/robbert-2022-dutch-sentence-transformers
-    layers: sentence
 
   - notebook: 06_mention_pair
     encoder: DTAI-KULeuven/robbertje-1-gb-shuffled

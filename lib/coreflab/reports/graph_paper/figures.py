@@ -1,8 +1,10 @@
 """Figures 1 and 2. Each shows every model among the runs that it is given."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from coreflab.reports.graph_paper.rows import CONTROLS, paper_rows, untuned
@@ -21,7 +23,8 @@ def figure1(runs: pd.DataFrame) -> Plot:
     """Table 2, with a point for each seed."""
     caption = (
         f"Figure 1: mean distance of the true positives on {corpus_title(runs)}, masked protocol, "
-        "hard view. A point is one seed, and the dashed line is the mean of all test links."
+        "hard view. A point is one seed, and the dashed line is the mean of all test links. Each "
+        "axis spans the trained models, and a control beyond it has its value at the edge."
     )
     return Plot("figure1", caption, lambda: _distances(untuned(marked(runs))))
 
@@ -33,10 +36,17 @@ def _distances(runs: pd.DataFrame) -> Figure:
     places = runs["label"].map({label: place for place, label in enumerate(labels)})
     looks = model_looks(labels)
     colours = [looks[label]["color"] for label in runs["label"]]
+    is_control = runs["model"].isin(CONTROLS)
     with paper_canvas(1, 3, size=(8.5, 0.24 * len(labels)), left=labels) as (figure, (panels,)):
         for axes, name in zip(panels, DISTANCES, strict=True):
-            axes.scatter(values[f"tp_{name}_distance_hard"], places, c=colours, alpha=0.8)
-            axes.axvline(values[f"link_{name}_distance_hard"].mean(), color="black", linestyle="--")
+            found = values[f"tp_{name}_distance_hard"]
+            of_all_links = values[f"link_{name}_distance_hard"].mean()
+            axes.scatter(found, places, c=colours, alpha=0.8)
+            axes.axvline(of_all_links, color="black", linestyle="--")
+            spanned = pd.Series([*found[~is_control], of_all_links])
+            if (margin := 0.1 * (spanned.max() - spanned.min())) > 0:
+                axes.set_xlim(spanned.min() - margin, spanned.max() + margin)
+                _note_beyond(axes, found.groupby(places).mean(), DISTANCES[name])
             across = axes.get_yaxis_transform()
             axes.hlines(range(len(labels)), 0, 1, transform=across, color="0.9", zorder=0)
             axes.set(xlabel=f"{name.title()} Levenshtein distance", yticks=[])
@@ -44,6 +54,17 @@ def _distances(runs: pd.DataFrame) -> Figure:
             axes.locator_params("x", nbins=4)
         name_rows(panels[0], labels)
     return figure
+
+
+def _note_beyond(axes: Axes, values: pd.Series, form: str) -> None:
+    """Write the values that lie outside the horizontal axis at its edge, each in its own row."""
+    low, high = axes.get_xlim()
+    look: dict[str, Any] = {"transform": axes.get_yaxis_transform(), "va": "center", "size": 10}
+    for place, value in zip(values.index, values, strict=True):
+        if value < low:
+            axes.text(0.01, place, f"← {value:{form}}", ha="left", **look)
+        elif value > high:
+            axes.text(0.99, place, f"{value:{form}} →", ha="right", **look)
 
 
 def curves(*groups: pd.DataFrame, views: Sequence[str] = tuple(VIEWS)) -> Figure:

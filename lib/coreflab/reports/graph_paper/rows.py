@@ -13,6 +13,10 @@ from coreflab.tracking.naming import label
 
 CONTROLS = get_args(Control)
 
+_WHOLE_SENTENCE_NOTE = (
+    'A model marked "sentence" has one vector for a whole sentence, so it cannot tell two events '
+    "of one sentence apart. It is not one of the paper's models, and is in no family's mean."
+)
 _ORDER = (*CONTROLS, "mention_pair", "gae", "vgae", "chain_gae")
 _MODEL = ["model", "encoder", "layers", "variant", "profile"]
 _PUBLISHED = PUBLISHED.to_dict("records")
@@ -88,7 +92,8 @@ def _absent(rows: pd.DataFrame, runs: pd.DataFrame) -> list[tuple[str, str, str]
 def row_notes(runs: pd.DataFrame) -> list[str]:
     """The caveats of these runs, and their split if it is not the usual one."""
     splits = [f"The split has {split}." for split in runs["split"].unique() if split]
-    return [*splits, *caveats(runs)]
+    sentences = [_WHOLE_SENTENCE_NOTE] if runs["layers"].eq("sentence").any() else []
+    return [*splits, *sentences, *caveats(runs)]
 
 
 def budget_note(runs: pd.DataFrame) -> str:

@@ -43,9 +43,18 @@ class Study:
             raise NotRun(f"Not run: {missing} of {len(names)} {family} models at {fraction:.0%}")
         return newest(ordered, "published")
 
+    def available(self, names: list[str], fraction: float) -> list[str]:
+        """These models. With few links, those of the sentence encoder count only if they were run."""
+        if fraction != TRAIN_FRACTION:
+            try:
+                self.family([name for name in names if "SBERT" in name], fraction)
+            except NotRun:
+                return [name for name in names if "SBERT" not in name]
+        return names
+
     def champion(self, fraction: float) -> pd.DataFrame:
-        """The graph model with the best validation score; all twelve, where runs logged none."""
-        graph = self.family(_GAE + _VGAE, fraction)
+        """The graph model with the best validation score; all of them, where runs logged none."""
+        graph = self.family(self.available(_GAE + _VGAE, fraction), fraction)
         chosen = best(graph, f"validation_{_SCORE}")
         return graph if chosen.empty else chosen
 
@@ -131,8 +140,11 @@ def _find_harder_links(study: Study) -> Iterator[Evidence]:
 def _need_little_data(study: Study) -> Iterator[Evidence]:
     fractions = {1: TRAIN_FRACTION, -1: LITTLE}  # by their weight in the points lost
     pair_loss = [(weight, study.family(_MENTION_PAIR, f)) for weight, f in fractions.items()]
-    loss = [(weight, study.family(_GAE[1:], f)) for weight, f in fractions.items()]
-    yield lead("Points lost, MPs against GAEs", pair_loss, loss, "hard", study.comparer)
+    gaes = study.available(_GAE[1:], LITTLE)
+    loss = [(weight, study.family(gaes, f)) for weight, f in fractions.items()]
+    compared = "Points lost, MPs against GAEs"
+    compared += "" if gaes == _GAE[1:] else " but the sentence encoder's"
+    yield lead(compared, pair_loss, loss, "hard", study.comparer)
 
     stored = study.runs.query("model == 'gae' and settings == 'negatives=stored'")
     full, little = (stored[stored["train_fraction"] == f] for f in fractions.values())
