@@ -58,6 +58,8 @@ class CrossEncoder(nn.Module):
         tokenizer = self.encoder.load_tokenizer()
         with seeded(seed):
             self.transformer = self.encoder.load_model()
+            if self._cpu_bfloat16:  # in that type, torch's own attention is slow to train on a CPU
+                self.transformer.set_attn_implementation("eager")
             if variant == "adapter":
                 add_bottlenecks(self.transformer)
             elif variant == "lora":
