@@ -67,8 +67,9 @@ def load_run(
         return store.artifact(record, name)
 
     params, metrics = record.params, record.metrics
-    if isinstance(parameters, UnseenParameters):
-        return unseen.load_result(parameters.task(data), params, metrics, fetch, predictions)
+    task = parameters.task(data)
+    if isinstance(task, unseen.UnseenTask):
+        return unseen.load_result(task, params, metrics, fetch, predictions)
     if store.has_artifact(record, "pairs.csv"):  # which has the scores too
         predictions = None
-    return masked.load_result(parameters.task(data), params, metrics, fetch, predictions)
+    return masked.load_result(task, params, metrics, fetch, predictions)

@@ -23,7 +23,7 @@ Variant = Literal["full", "adapter", "lora"]
 Readout = Literal["cls", "mentions"]
 
 # The mentions' cosine adds between -5 and 5 to the log odds as it goes from 0 to 1.
-_COSINE_WEIGHT = 10.0
+COSINE_WEIGHT = 10.0
 
 
 class CrossEncoder(nn.Module):
@@ -98,7 +98,7 @@ class CrossEncoder(nn.Module):
         if self.readout == "mentions":
             masks = self.format.mention_masks(sides, inputs).to(self.device)
             one, other = (masks.float() @ vectors.float()).unbind(1)
-            log_odds = log_odds + _COSINE_WEIGHT * (torch.cosine_similarity(one, other) - 0.5)
+            log_odds = log_odds + COSINE_WEIGHT * (torch.cosine_similarity(one, other) - 0.5)
         return log_odds
 
     def scorer(self, mentions: Sequence[MentionInContext]) -> PairScorer:
