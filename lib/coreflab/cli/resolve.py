@@ -1,7 +1,10 @@
 """`coreflab resolve`."""
 
+import heapq
 import sys
+import textwrap
 from collections import Counter
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -24,7 +27,11 @@ from coreflab.cli.corpus import (
 )
 
 if TYPE_CHECKING:
+    from coreflab.overview.stories import Story
     from coreflab.resolve import Resolution
+
+_STORIES_SHOWN, _EVENTS_SHOWN = 3, 8
+_WIDTH = 100
 
 
 class Given(StrEnum):
@@ -56,8 +63,13 @@ def resolve(
         Path | None, typer.Option(help="A CSV file of the likeliest links that INPUT lacks.")
     ] = None,
     corrections: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="A --suggest file with rows marked same or different."),
+        list[Path] | None,
+        typer.Option(
+            metavar="FILE",
+            help="A --suggest file with rows marked same or different, a copy of articles.csv with "
+            "a column new_story, or one of events.csv with new_label, new_date or new_role. "
+            "It may be repeated.",
+        ),
     ] = None,
     add_to: Annotated[
         Path | None,
@@ -116,6 +128,7 @@ def resolve(
     from coreflab.cli.outputs import Outputs
 
     outputs = Outputs.of(output, html, tables, suggest, force=force)
+    corrections = corrections or []
     outputs.check_paths(add_to=add_to, corrections=corrections)
     columns = named_columns(
         text=text_column, title=title_column, date=date_column, url=url_column, id=id_column
@@ -141,24 +154,42 @@ def resolve(
 
 
 def _summary(result: "Resolution") -> str:
-    documents = result.by_story().documents
-    stories = {document.topic for document in documents} - {None}
-    lines = [
-        f"{len(documents):,} document(s)" + (f" on {len(stories):,} topic(s)" if stories else "")
-    ]
-    if unresolved := sum(document.unresolved is not None for document in documents):
+    """The counts, and the largest stories with their timelines."""
+    from coreflab.overview import summarise
+
+    corpus = result.by_story()
+    topics = Counter(document.topic for document in corpus.documents if document.topic)
+    on_topics = f" on {len(topics):,} topic(s)" if topics else ""
+    lines = [f"{len(corpus.documents):,} document(s){on_topics}"]
+    if unresolved := sum(document.unresolved is not None for document in corpus.documents):
         lines.append(f"{unresolved:,} of them are unresolved, for their language")
     for kind in ("event", "entity"):
         chains = result.chains(kind)
-        spread = [(len({item.document.id for item in chain}), chain) for chain in chains]
-        shared = [(size, chain) for size, chain in spread if size > 1]
+        shared = sum(len({item.document.id for item in chain}) > 1 for chain in chains)
         lines.append(
             f"{sum(map(len, chains)):,} {kind} mentions in {len(chains):,} chains, "
-            f"{len(shared):,} of them across documents"
+            f"{shared:,} of them across documents"
         )
-        for size, chain in shared[:5]:
-            wordings = Counter(" ".join(item.text.split())[:40] for item in chain).most_common(4)
-            line = f"  {chain[0].mention.chain}: {len(chain):,} in {size:,} documents: "
-            line += ", ".join(text for text, _ in wordings)
-            lines.append("".join(c if c.isprintable() else "?" for c in line))
-    return "\n".join(lines)
+    largest = {topic for topic, _ in topics.most_common(_STORIES_SHOWN)}
+    documents = tuple(d for d in corpus.documents if d.topic in largest or not topics)
+    for story in summarise(replace(corpus, documents=documents)).stories[:_STORIES_SHOWN]:
+        lines += ["", *_timeline(story)]
+    return "\n".join("".join(c if c.isprintable() else "?" for c in line) for line in lines)
+
+
+def _timeline(story: "Story") -> list[str]:
+    """Of a long timeline, the events that articles open with or report most."""
+    main = [event for event in story.timeline if event in story.main_events]
+    shown = heapq.nlargest(_EVENTS_SHOWN, main, key=lambda event: (event.is_news, event.reports))
+    lines = [f"{story.headline} ({story.id}, {len(story.articles):,} article(s))"]
+    for event in sorted(shown, key=main.index):
+        day = str(event.period.first) if event.period else ""
+        when = {"year": day[:4], "month": day[:7]}.get(event.date_precision or "", day)
+        when += "~" if event.date_source == "article" or event.date_precision == "week" else ""
+        label = f"Planned: {event.label}" if story.timeline[event] == "planned" else event.label
+        lines += textwrap.wrap(
+            label, _WIDTH, initial_indent=f"  {when:12}", subsequent_indent=" " * 14
+        )
+    if len(main) > len(shown):
+        lines.append(f"  and {len(main) - len(shown):,} more")
+    return lines

@@ -15,7 +15,7 @@ from coreflab.arrays import Floats, Indices, groups
 from coreflab.corpus.documents import Corpus, Kind, Mention, MentionInContext
 from coreflab.errors import CoreflabError, check_choice, warn
 from coreflab.replacing import protect
-from coreflab.resolve.review.corrections import SuggestionRow, read_rows
+from coreflab.resolve.review.rows import MarkedRow, read_rows
 from coreflab.resolve.review.suggestions import (
     PairScores,
     Suggestion,
@@ -38,7 +38,7 @@ class Placement:
 
     mentions: Sequence[MentionInContext]  # with their given chains
     chains: Indices
-    confidences: Floats
+    confidences: Floats | None
     scored: PairScores
     stories: Mapping[str, int]  # by the ids of the documents
 
@@ -48,7 +48,7 @@ class Resolution:
     """What `resolve` found. `corpus` is the input with a chain for every mention."""
 
     corpus: Corpus
-    _marked_rows: Sequence[SuggestionRow] = field(default=(), repr=False)
+    _marked_rows: Sequence[MarkedRow] = field(default=(), repr=False)
     _story_of: dict[str, str] = field(default_factory=dict, repr=False)
     _placements: list[Placement] = field(default_factory=list, repr=False)
 
@@ -68,7 +68,8 @@ class Resolution:
         def placed(mention: Mention, row: int) -> Mention:
             if mention.chain == (name := names[chains[row]]):
                 return mention
-            confidence = round(float(placement.confidences[row]), 3)
+            sure = placement.confidences
+            confidence = None if sure is None else round(float(sure[row]), 3)
             return replace(mention, chain=name, confidence=confidence)
 
         documents, resolved_mentions = [], list(mentions)
@@ -86,6 +87,19 @@ class Resolution:
                 resolved_mentions[row] = MentionInContext(document, mention)
             documents.append(document)
         self._placements.append(replace(placement, mentions=resolved_mentions))
+        self.corpus = replace(self.corpus, documents=tuple(documents))
+
+    def _follow_moves(self) -> None:
+        """A moved document takes its story's name even where another model, or none, read it."""
+        topics = {document.id: document.topic for document in self.corpus.documents}
+        documents = []
+        for document in self.corpus.documents:
+            if move := document.move:
+                story = self._story_of.get(move.beside) or topics.get(move.beside) or move.name
+                if story := story or document.topic:
+                    self._story_of[document.id] = story
+                    document = replace(document, topic=topics.get(move.beside) or story)
+            documents.append(document)
         self.corpus = replace(self.corpus, documents=tuple(documents))
 
     def by_story(self) -> Corpus:
