@@ -11,10 +11,11 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from safetensors.torch import load_file
 from sklearn.metrics import average_precision_score, roc_auc_score
+from sklearn.neighbors import kneighbors_graph
 from transformers import AutoModel, AutoTokenizer
 
 from coreflab.errors import CoreflabError, CoreflabWarning
-from coreflab.models.mention_pair import CrossEncoder, train_cross_encoder
+from coreflab.models.mention_pair import CrossEncoder, NearestPairs, train_cross_encoder
 from coreflab.models.mention_pair.examples import Examples
 from coreflab.models.mention_pair.inputs import Sides
 from coreflab.models.weights import load_weights, save_weights, trainable_parameters
@@ -119,6 +120,43 @@ def test_a_long_sentence_is_cut_around_its_span_with_a_warning(bert, before, aft
     assert np.isfinite(logits).all()
 
 
+@pytest.mark.parametrize("family", ["bert", "roberta"])
+@pytest.mark.filterwarnings("ignore:.*sentence cut")
+def test_the_mentions_readout_adds_the_cosine_of_the_marked_pieces(encoders, family):
+    mentions = [*MENTIONS[2:5], mention("town " * 45 + "«fire»" + " vote" * 45)]
+    pairs = np.array(list(combinations(range(4), 2)))
+    plain, model = (
+        CrossEncoder(encoders[family], context="sentence", readout=readout)
+        for readout in ("cls", "mentions")
+    )
+    stock, sides = AutoModel.from_pretrained(encoders[family]), model.format.sides(mentions)
+    opening, closing = model.format.opening, model.format.closing
+    cosines = []
+    for inputs in sides.inputs(pairs):
+        tensors = model.format.tensors(sides, inputs[None])
+        ids, states = tensors["input_ids"][0].tolist(), stock(**tensors)[0][0]
+        starts = [n for n in range(len(ids)) if ids[n : n + len(opening)] == opening]
+        ends = [n for n in range(len(ids)) if ids[n - len(closing) : n] == closing]
+        one, other = (states[a:b].mean(0) for a, b in zip(starts, ends, strict=True))
+        cosines.append(torch.cosine_similarity(one, other, dim=0).item())
+    added = model.scorer(mentions).pairs(pairs) - plain.scorer(mentions).pairs(pairs)
+    assert_allclose(added, 10 * np.array(cosines) - 5, atol=1e-4)
+
+
+@pytest.mark.parametrize(("size", "neighbours"), [(30, 3), (4, 5), (2, 1)])
+def test_the_candidates_are_each_mentions_nearest_by_cosine(bert, size, neighbours):
+    vectors = np.random.default_rng(size).normal(size=(size, 6))
+    model = NearestPairs(CrossEncoder(bert), lambda _: vectors, neighbours=neighbours)
+    graph = kneighbors_graph(vectors, min(neighbours, size - 1), metric="cosine").toarray()
+    assert_array_equal(model.candidates([None] * size), np.argwhere(np.triu(graph + graph.T)))
+
+
+def test_a_mention_that_is_alone_has_no_candidate(bert):
+    model = NearestPairs(CrossEncoder(bert), lambda _: np.ones((1, 3)))
+    assert model.candidates(MENTIONS[:1]).shape == (0, 2)
+    assert model.scores(MENTIONS[:1]).shape == (1, 1)
+
+
 @pytest.mark.parametrize("context", ["span", "sentence"])
 def test_a_span_without_pieces_is_reported(bert, context):
     with pytest.warns(CoreflabWarning, match="no character that the tokenizer keeps"):
@@ -130,7 +168,7 @@ pair_lists = st.lists(st.tuples(st.integers(0, 4), st.integers(0, 4)), min_size=
 
 @given(pair_lists, pair_lists, st.integers(1, 9))
 def test_an_epoch_has_every_pair_exactly_once(links, non_links, size):
-    sides = Sides([(7,), (8, 9), (9,)], np.array([0, 0, 1, 2, 2]))
+    sides = Sides([(7,), (8, 9), (9,)], np.array([0, 0, 1, 2, 2]), [(0, 1), (0, 2), (0, 1)])
     examples = Examples.from_pairs(sides, links, non_links)
     seen = Counter()
     for batch in examples.batches(size, np.random.default_rng(0)):
@@ -254,7 +292,8 @@ def test_no_run_continues_from_the_checkpoint_of_another(bert, tmp_path):
         train(CrossEncoder(bert, **options), checkpoints=tmp_path)
         for options in ({"seed": 1}, {"variant": "lora"}, {"context": "sentence"})
     ]
-    assert [training.earlier_seconds for training in others] == [0] * 6
+    others.append(train(CrossEncoder(bert, readout="mentions"), checkpoints=tmp_path))
+    assert [training.earlier_seconds for training in others] == [0] * 7
     assert train(CrossEncoder(bert), checkpoints=tmp_path).earlier_seconds > 0
 
 
@@ -275,8 +314,7 @@ def test_a_damaged_checkpoint_starts_again_with_a_warning(bert, damage, tmp_path
 def test_mixed_precision_tracks_full_precision_and_resumes(bert, precision, tmp_path, monkeypatch):
     """The GPU's code path, forced onto whatever device there is."""
     full = train(CrossEncoder(bert), learning_rate=1e-3)
-    for module in ("model", "training"):
-        monkeypatch.setattr(f"{PACKAGE}.{module}.reduced_precision", lambda device: precision)
+    monkeypatch.setattr(f"{PACKAGE}.model.reduced_precision", lambda device: precision)
     mixed = train(CrossEncoder(bert), learning_rate=1e-3)
     assert mixed.losses != full.losses
     assert_allclose(mixed.losses, full.losses, atol=0.1)
@@ -284,6 +322,15 @@ def test_mixed_precision_tracks_full_precision_and_resumes(bert, precision, tmp_
     assert (
         train(CrossEncoder(bert), learning_rate=1e-3, checkpoints=tmp_path).losses == mixed.losses
     )
+
+
+@pytest.mark.parametrize("has_it", [True, False])
+def test_a_cpu_uses_bfloat16_only_if_it_is_asked_to_and_has_it(bert, has_it, monkeypatch):
+    monkeypatch.setattr(f"{PACKAGE}.model.default_device", lambda: torch.device("cpu"))
+    monkeypatch.setattr(f"{PACKAGE}.model.cpu_has_bfloat16", lambda: has_it)
+    full, mixed = (CrossEncoder(bert, bfloat16=b).scorer(MENTIONS).pairs(PAIRS) for b in (0, 1))
+    assert np.array_equal(full, mixed) != has_it
+    assert_allclose(mixed, full, atol=0.05)
 
 
 @pytest.mark.parametrize(

@@ -92,6 +92,36 @@ def test_a_profile_fills_in_only_what_is_unset():
     assert MentionPairParameters.checked(gpu.model_dump()) == gpu
 
 
+def test_the_mention_pair_model_has_profiles_of_its_own_under_unseen():
+    cpu, gpu = (MentionPairParameters(protocol="unseen", profile=p) for p in ("cpu", "gpu"))
+    assert (cpu.context, cpu.neighbours, cpu.topics) == ("sentence", 5, "predicted")
+    assert "MiniLM" in cpu.encoder and "large" in gpu.encoder and gpu.neighbours > 5
+    assert MentionPairParameters.checked(cpu.model_dump()) == cpu
+    assert not {"holdout", "kind", "negatives"} & cpu.model_dump().keys()
+    assert not {"score_on", "neighbours"} & MentionPairParameters().model_dump().keys()
+
+
+@pytest.mark.parametrize("protocol", ["masked", "unseen"])
+@pytest.mark.parametrize("topics", ["none", "None", "gold"])
+def test_the_mention_pair_model_keeps_the_topics_that_it_is_given(protocol, topics):
+    checked = MentionPairParameters.checked({"protocol": protocol, "topics": topics})
+    assert checked.topics == topics.lower()
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"neighbours": 3}, "neighbours has no effect under protocol='masked'"),
+        ({"test_corpus": "gum"}, "test_corpus has no effect under protocol='masked'"),
+        ({"topics": "kmeans"}, "topics='kmeans' needs protocol='unseen'"),
+        ({"protocol": "unseen", "holdout": "mentions"}, "holdout has no effect"),
+    ],
+)
+def test_the_mention_pair_model_refuses_what_its_protocol_would_ignore(given, message):
+    with pytest.raises(CoreflabError, match=message):
+        MentionPairParameters.checked(given)
+
+
 def test_a_parameter_that_is_added_later_keeps_the_stored_keys():
     class Later(GaeParameters):
         dropout: Added[float | None] = 0.5

@@ -29,10 +29,13 @@ _STORED_NOTE = (
     "nothing. The other rows are runs of training, as each scored its own model at the time."
 )
 _CPU_NOTES = {
-    "mention_pair": "Unless its label says otherwise, an MP in the cpu profile sees bare spans "
-    "for one epoch or 100 updates if that is more, so it is a weaker baseline than the paper's.",
-    "joint": "In the cpu profile the joint model has narrower layers than the paper's, and its own "
-    "initialisation and schedule; see docs/embedding-paper.md.",
+    ("mention_pair", "masked"): "Unless its label says otherwise, an MP in the cpu profile sees "
+    "bare spans for one epoch or 100 updates if that is more, so it is a weaker baseline than the "
+    "paper's.",
+    ("mention_pair", "unseen"): "MP is a mention-pair model. In the cpu profile it reads each "
+    "mention only with its five nearest, and trains for one epoch; see docs/graph-paper.md.",
+    ("joint", "unseen"): "In the cpu profile the joint model has narrower layers than the paper's, "
+    "and its own initialisation and schedule; see docs/embedding-paper.md.",
 }
 _FEW_LINKS = 100  # with fewer, one link moves a score by about a point
 
@@ -48,9 +51,9 @@ def caveats(runs: pd.DataFrame) -> list[str]:
     ]
     notes = [" ".join(sentences) for sentences in (names, recipes) if sentences]
     notes += [_STORED_NOTE] if any("as stored" in label for label in runs["label"]) else []
-    models = set(zip(runs["model"], runs["profile"], strict=True))
-    notes += [_NON_LINKS_NOTE] if "mention_pair" in dict(models) else []
-    notes += [note for model, note in _CPU_NOTES.items() if (model, "cpu") in models]
+    profiles = runs.groupby(["model", "protocol"])["profile"].agg(set).to_dict()
+    notes += [_NON_LINKS_NOTE] if ("mention_pair", "masked") in profiles else []
+    notes += [note for model, note in _CPU_NOTES.items() if "cpu" in profiles.get(model, ())]
     if "test_links" in runs and (links := runs["test_links"].min()) < _FEW_LINKS:
         notes.append(f"The {links:.0f} test links are too few to rank models.")
     corpora = sorted(set(zip(runs["corpus"], runs["corpus_fingerprint"], strict=True)))

@@ -44,7 +44,7 @@ class Study:
         return newest(ordered, "published")
 
     def available(self, names: list[str], fraction: float) -> list[str]:
-        """These models. With few links, those of the sentence encoder count only if they were run."""
+        """These models. With few links, the sentence encoder's count only if they were run."""
         if fraction != TRAIN_FRACTION:
             try:
                 self.family([name for name in names if "SBERT" in name], fraction)
