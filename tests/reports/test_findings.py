@@ -136,3 +136,12 @@ def test_differences_are_paired_only_where_every_run_kept_its_predictions():
 
     with pytest.warns(CoreflabWarning, match="unpaired. Cannot read them"):
         assert comparer(runs, unreadable).lead(first, second, "hard").method == "unpaired"
+
+
+def test_features_of_a_whole_sentence_are_in_no_familys_mean():
+    runs = list(paper_runs(by_family(0.9, 0.8)))
+    runs += [
+        scored(m, 0.1, encoder="all-mpnet-base-v2", layers="sentence") for m in ("gae", "vgae")
+    ]
+    _, evidence = findings(runs)
+    assert figures(evidence[0][0]) == ("80.0", "90.0", "-10.0")

@@ -235,3 +235,16 @@ def test_the_report_writes_every_format_and_spares_other_files(tmp_path):
     (tmp_path / "README.md").write_text("mine")
     with pytest.raises(CoreflabError, match="would be lost"):
         write_report(pages, tmp_path)
+
+
+def test_figure1_spans_the_papers_models_and_writes_a_distant_control_at_the_edge():
+    def distances(found):
+        names = (f"{name}_distance_hard" for name in ("span", "normalised", "sentence"))
+        return {f"{of}_{n}": v for n in names for of, v in (("tp", found), ("link", 4.5))}
+
+    runs = [record("lemma", metrics=distances(1.6)), record(metrics=distances(4.4), **BERT)]
+    runs += [record("vgae", metrics=distances(4.6), **BERT)]
+    runs += [record(metrics=distances(9), **BERT | {"layers": "sentence"})]
+    axes = graph_paper.figure1(scored(runs)).draw().axes[0]
+    assert axes.get_xlim() == pytest.approx((4.38, 4.62))
+    assert {"← 1.60", "9.00 →"} <= {text.get_text() for text in axes.texts}

@@ -158,8 +158,9 @@ def test_the_studies_hold_the_papers_models():
     def models(name):
         return Counter(r.notebook[3:] for r in read_study(PARAMS / name) if r.notebook > "04")
 
-    assert models("ecb/graph_autoencoders.yaml") == {"gae": 6 * 3, "vgae": 6 * 3}
-    assert models("ecb/low_data.yaml") == {"gae": 6 * 8 * 3, "vgae": 6 * 8 * 3}
+    # On ECB+, a seventh of each has the features of a whole sentence.
+    assert models("ecb/graph_autoencoders.yaml") == {"gae": 7 * 3, "vgae": 7 * 3}
+    assert models("ecb/low_data.yaml") == {"gae": 7 * 8 * 3, "vgae": 7 * 8 * 3}
     assert models("encore/table1.yaml") == {"gae": 18, "vgae": 18, "mention_pair": 9}
 
 

@@ -24,7 +24,8 @@ def figure1(runs: pd.DataFrame) -> Plot:
     caption = (
         f"Figure 1: mean distance of the true positives on {corpus_title(runs)}, masked protocol, "
         "hard view. A point is one seed, and the dashed line is the mean of all test links. Each "
-        "axis spans the trained models, and a control beyond it has its value at the edge."
+        "axis spans the trained models that read the mention. Any other row that lies beyond it "
+        "has its mean at the edge."
     )
     return Plot("figure1", caption, lambda: _distances(untuned(marked(runs))))
 
@@ -36,14 +37,14 @@ def _distances(runs: pd.DataFrame) -> Figure:
     places = runs["label"].map({label: place for place, label in enumerate(labels)})
     looks = model_looks(labels)
     colours = [looks[label]["color"] for label in runs["label"]]
-    is_control = runs["model"].isin(CONTROLS)
+    sets_the_axis = ~runs["model"].isin(CONTROLS) & (runs["layers"] != "sentence")
     with paper_canvas(1, 3, size=(8.5, 0.24 * len(labels)), left=labels) as (figure, (panels,)):
         for axes, name in zip(panels, DISTANCES, strict=True):
             found = values[f"tp_{name}_distance_hard"]
             of_all_links = values[f"link_{name}_distance_hard"].mean()
             axes.scatter(found, places, c=colours, alpha=0.8)
             axes.axvline(of_all_links, color="black", linestyle="--")
-            spanned = pd.Series([*found[~is_control], of_all_links])
+            spanned = pd.Series([*found[sets_the_axis], of_all_links])
             if (margin := 0.1 * (spanned.max() - spanned.min())) > 0:
                 axes.set_xlim(spanned.min() - margin, spanned.max() + margin)
                 _note_beyond(axes, found.groupby(places).mean(), DISTANCES[name])
