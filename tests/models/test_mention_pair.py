@@ -10,6 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from safetensors.torch import load_file
+from scipy.spatial.distance import squareform
+from scipy.special import logit
 from sklearn.metrics import average_precision_score, roc_auc_score
 from sklearn.neighbors import kneighbors_graph
 from transformers import AutoModel, AutoTokenizer
@@ -18,6 +20,7 @@ from coreflab.errors import CoreflabError, CoreflabWarning
 from coreflab.models.mention_pair import CrossEncoder, NearestPairs, train_cross_encoder
 from coreflab.models.mention_pair.examples import Examples
 from coreflab.models.mention_pair.inputs import Sides
+from coreflab.models.mention_pair.model import CrossEncoderScorer
 from coreflab.models.weights import load_weights, save_weights, trainable_parameters
 from tiny_encoders import MINI_LM, WIDTH, WINDOW, WORDS, mention, save_encoder
 
@@ -149,6 +152,17 @@ def test_the_candidates_are_each_mentions_nearest_by_cosine(bert, size, neighbou
     model = NearestPairs(CrossEncoder(bert), lambda _: vectors, neighbours=neighbours)
     graph = kneighbors_graph(vectors, min(neighbours, size - 1), metric="cosine").toarray()
     assert_array_equal(model.candidates([None] * size), np.argwhere(np.triu(graph + graph.T)))
+
+
+def test_an_unread_pair_has_the_probability_of_its_likeliest_path(bert, monkeypatch):
+    read = {(0, 1): 0.9, (0, 2): 0.1, (1, 2): 0.8, (2, 3): 0.5, (4, 5): 0.7}
+    model = NearestPairs(CrossEncoder(bert), vectors=None)
+    monkeypatch.setattr(model, "candidates", lambda _: np.array(list(read)))
+    monkeypatch.setattr(CrossEncoderScorer, "pairs", lambda *_: logit(list(read.values())))
+    wanted = read | {(0, 3): 0.9 * 0.8 * 0.5, (1, 3): 0.8 * 0.5}
+    pairs = combinations(range(6), 2)
+    scores = model.scores(MENTIONS[:6])
+    assert_allclose(scores, squareform([wanted.get(pair, 0) for pair in pairs]) + np.eye(6))
 
 
 def test_a_mention_that_is_alone_has_no_candidate(bert):

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from scipy.special import expit
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import shortest_path
+from scipy.special import log_expit
 from sklearn.preprocessing import normalize
 from torch import nn
 
@@ -43,8 +45,15 @@ class NearestPairs(nn.Module, MentionScorer):
         return np.unique(np.sort(pairs, axis=1), axis=0)
 
     def scores(self, mentions: Sequence[MentionInContext]) -> Floats:
-        """Each candidate's probability of being a link, and 0 for the other pairs."""
+        """A candidate's probability of being a link, and for another pair its likeliest path's.
+
+        A path runs along candidates, and has the product of their probabilities. If unread pairs
+        were non-links, average link would break up every chain that is longer than `neighbours`.
+        """
         pairs = self.candidates(mentions)
-        square = np.zeros((len(mentions), len(mentions)), np.float32)
-        square[pairs[:, 0], pairs[:, 1]] = expit(self.cross_encoder.scorer(mentions).pairs(pairs))
-        return square + square.T
+        left, right = pairs.T
+        costs = -log_expit(self.cross_encoder.scorer(mentions).pairs(pairs).astype(np.float64))
+        graph = csr_array((costs, (left, right)), shape=(len(mentions), len(mentions)))
+        square = shortest_path(graph, directed=False)
+        square[left, right] = square[right, left] = costs
+        return np.exp(-square)
