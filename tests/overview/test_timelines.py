@@ -2,6 +2,7 @@
 
 import pytest
 
+from coreflab.cli.resolve import _timeline
 from coreflab.corpus import Corpus
 from coreflab.overview import summarise
 from coreflab.overview.tables import make_tables
@@ -34,6 +35,13 @@ def events(*articles):
         "The captain was not {arrested} on Tuesday.",
         "The mayor {said} on Tuesday that she was sad.",
         '"They {robbed} us on Sunday," a passenger wrote.',
+        "It had been due to {dock} on Tuesday.",
+        "The line does not plan to {sell} its ships on Friday.",
+        "\n{Updated} 12 November 2019",
+        "Its owner hopes for an {election} next year.",
+        "The {cost} of Monday's {rescue} is unknown.",
+        "Nobody was blamed for Friday's {fire}.",
+        "No ships {sailed} on Tuesday.",
         "The line has {run} ferries since March.",
     ],
 )
@@ -68,6 +76,9 @@ def test_what_every_article_repeats_does_not_crowd_out_the_news():
     [
         ("Police {said} that a ferry {sank}.", "Ferry lost", "sank"),
         ("The mayor {warned} of floods.", "Floods feared", "warned"),
+        ("[Two {accused} *men] {fled}.", "Men at large", "fled"),
+        ("[A *man {named} Bo] {fled}.", "Man at large", "fled"),
+        ("The line {said} it would {cut} jobs.", "Jobs to go", "said"),
         ("Roe, who {founded} the line, {resigned}.", "Ferry boss quits", "resigned"),
         ("{Subscribe} now and {save}! A ferry {sank} off Skerrow.", "Skerrow ferry lost", "sank"),
         ("{Reported} by Ana Roe\nA ferry {sank} off Skerrow.", None, "sank"),
@@ -75,6 +86,23 @@ def test_what_every_article_repeats_does_not_crowd_out_the_news():
 )
 def test_the_news_is_the_main_event_of_the_lead(marked, title, word):
     assert timeline(report("a", marked, title=title)) == [("news", WEDNESDAY, word)]
+
+
+@pytest.mark.parametrize(
+    ("marked", "word"),
+    [
+        ("Six {died} when a ferry {sank} on Monday.", "died"),
+        ("In a notice {issued} on Monday, the line {cancelled} all sailings.", "cancelled"),
+        ("The line {said} on Monday that it will {close}.", "said"),
+    ],
+)
+def test_the_news_has_the_date_of_its_sentence(marked, word):
+    assert timeline(report("a", marked)) == [("news", "2019-11-11", word)]
+
+
+def test_a_noun_with_a_date_is_a_row_if_no_verb_tells_that_day():
+    marked = LEAD + "It was hurt by last Friday's {fire}."
+    assert timeline(report("a", marked)) == [("news", "2019-11-08", "fire"), SANK]
 
 
 def test_a_stray_month_dates_only_its_own_mention():
@@ -122,3 +150,20 @@ def test_a_late_reprint_is_the_same_report(when):
 def test_two_reports_that_the_resolver_did_not_link_are_one_row():
     other = report("b", "The Skerrow ferry {capsized} on Monday. It was old.")
     assert timeline(report("a", LEAD), other) == [SANK]
+
+
+def test_the_terminal_shows_a_timeline_without_its_background():
+    marked = "Ana {quit}. It {opened} in 1974. It {shut} in October. Bo will {come} on Friday."
+    (story,) = summarise(Corpus("c", (report("a", marked, title="Ana quits"),))).stories
+    assert _timeline(story) == [
+        "Ana quits (t, 1 article(s))",
+        "  2019-10     It **shut** in October",
+        "  2019-11-13~ Ana **quit**",
+        "  2019-11-15  Planned: Bo will **come** on Friday",
+    ]
+
+
+def test_a_lead_whose_subject_has_a_clause_gives_one_row():
+    marked = "The families who {fled} the fire {returned} to their homes on Friday."
+    events = make_tables(Corpus("c", (article("a", marked, date="2025-09-13"),))).events
+    assert events.query("main")["trigger"].tolist() == ["returned"]

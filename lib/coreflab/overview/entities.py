@@ -34,19 +34,21 @@ def find_entities(story_ids: Mapping[Article, str], decisions: Sequence[Decision
     inner_words = Counter(word for text in texts for word in _INSIDE_A_SENTENCE.findall(text))
     entities = [_entity(chain, inner_words) for chain in find_chains(list(story_ids), "entity")]
     named = [entity for entity in entities if entity.is_named]
-    entities = [entity for entity in entities if not entity.is_named]
-    for same in _of_one_name(named, story_ids, decisions):
-        largest = max(same, key=lambda entity: len(entity.chain.mentions))
-        mentions = (pair for entity in same for pair in entity.chain.located)
-        is_alone = len(same) == 1
-        entities.append(
-            largest if is_alone else _entity(Chain.of(largest.chain.id, mentions), inner_words)
-        )
+    # A joined entity may get another name, which a third one has.
+    while len(groups := _of_one_name(named, story_ids, decisions)) < len(named):
+        named = [_joined(same, inner_words) if same[1:] else same[0] for same in groups]
+    entities = [*named, *(entity for entity in entities if not entity.is_named)]
     return sorted(
         entities,
         key=lambda e: (e.is_named, len(e.chain.articles), len(e.chain.mentions)),
         reverse=True,
     )
+
+
+def _joined(same: Sequence[Entity], inner_words: Counter[str]) -> Entity:
+    largest = max(same, key=lambda entity: len(entity.chain.mentions))
+    mentions = (pair for entity in same for pair in entity.chain.located)
+    return _entity(Chain.of(largest.chain.id, mentions), inner_words)
 
 
 def _entity(chain: Chain, inner_words: Counter[str]) -> Entity:
@@ -55,6 +57,8 @@ def _entity(chain: Chain, inner_words: Counter[str]) -> Entity:
     if names:
         # Only the names that hold the commonest one compete, so that a stray mention does not win.
         commonest = max(names, key=names.__getitem__)
+        if (commonest, "place") in found and not commonest.isupper():  # unlike "Eastern Ukraine"
+            names = Counter({n: k for n, k in names.items() if is_short_for(n, commonest)})
         fuller = [name for name in names if is_short_for(commonest, name)]
         full = [name for name in fuller if sum(map(is_capitalised, name.split())) > 1]
         name = max(full or fuller, key=lambda name: (names[name], len(name)))
@@ -73,7 +77,7 @@ def _of_one_name(
 ) -> list[list[Entity]]:
     """The entities in groups that have one name in some story, unless a decision parts them.
 
-    A surname or initials go with the fuller name, if the story has only one that fits.
+    A surname or another short name goes with the fuller name, if the story has only one that fits.
     """
     from scipy.cluster.hierarchy import DisjointSet  # slow to import
 
@@ -83,16 +87,15 @@ def _of_one_name(
     by_word: dict[tuple[str, str], list[Entity]] = defaultdict(list)
     for entity in entities:
         for story in dict.fromkeys(story_ids[article] for article in entity.chain.articles):
-            words = name_key(entity.name)
-            initials = [name_key(name)[0] for name in entity.other_names if name.isupper()]
-            for word in dict.fromkeys([*words[-1:], *initials]):
+            for word in dict.fromkeys(name_key(n)[-1] for n in (entity.name, *entity.other_names)):
                 by_word[story, word].append(entity)
     for alike in by_word.values():
+        distinct = {(each.name, each.type, *each.other_names): each for each in alike}.values()
         for entity in alike:
-            fuller = [other for other in alike if _can_stand_for(entity, other)]
+            fuller = [other for other in distinct if _can_stand_for(entity, other)]
             if len({name_key(other.name) for other in fuller}) > 1:
                 fuller = []
-            namesakes = [other for other in alike if _have_one_name(entity, other)]
+            namesakes = [other for other in distinct if _have_one_name(entity, other)]
             for other in [*namesakes, *fuller]:
                 pair = {groups[entity], groups[other]}
                 if not any({groups[left], groups[right]} == pair for left, right in apart):
@@ -111,8 +114,8 @@ def _have_one_name(one: Entity, other: Entity) -> bool:
 
 
 def _can_stand_for(short: Entity, full: Entity) -> bool:
+    """A surname can, and what the other is also called, but "New York" may not be the city."""
     is_shorter = len(name_key(short.name)) < len(name_key(full.name))
-    are_people = short.type == full.type == "person"
-    return (
-        is_shorter and (are_people or short.name.isupper()) and is_short_for(short.name, full.name)
-    )
+    is_alias = short.name in full.other_names and (full.type != "place" or short.name.isupper())
+    is_surname = short.type == full.type == "person" and is_short_for(short.name, full.name)
+    return is_shorter and (is_alias or is_surname)

@@ -150,7 +150,7 @@ def _models(configurations: dict[str, RunRecord], records: Sequence[RunRecord]) 
             if shown := {name: params[name] for name in differing if name in params}:
                 rows[short_id]["label"] = f"{rows[short_id]['label']}, {naming.assignments(shown)}"
             if sender := configurations[short_id].tags.get(OWNER):
-                rows[short_id]["label"] += f", from {sender}"
+                rows[short_id]["label"] = f"{rows[short_id]['label']}, from {sender}"
     return pd.DataFrame(rows.values(), index=pd.Index(rows, dtype=str), columns=_OF_A_MODEL)
 
 
@@ -164,6 +164,7 @@ def _differing(models: list[dict[str, str]]) -> list[str]:
         return len({tuple(map(params.get, by)) for params in models})
 
     hashes = [name for name in names if name.endswith("_revision") or name == "inputs_fingerprint"]
+    hashes = [name for name in hashes if role_of(name) != "data"]
     return causes + [name for name in hashes if count([*causes, name]) > count(causes)]
 
 
