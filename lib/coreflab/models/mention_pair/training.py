@@ -15,7 +15,6 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from coreflab.arrays import Indices
 from coreflab.corpus.documents import MentionInContext
-from coreflab.device import reduced_precision
 from coreflab.errors import CoreflabError
 from coreflab.models.checkpoints import Record, TrainingState
 from coreflab.models.mention_pair.examples import Examples
@@ -97,6 +96,7 @@ def train_cross_encoder(
         state = _State(model)
         if checkpoints is not None:
             initial = [model.encoder.revision, model.variant, model.classifier.weight.tolist()]
+            initial += [model.readout, str(model.precision)]
             data = [sides.pieces, [array.tolist() for array in vars(examples).values()]]
             schedule = [learning_rate, total, min_updates, batch_size, seed, model.device.type]
             validation_data = stopping.identity if stopping else None
@@ -158,7 +158,7 @@ class _State(TrainingState[Training]):
             for decay in (True, False)
         ]
         super().__init__(torch.optim.AdamW(groups, fused=True), Training())
-        half = reduced_precision(model.device) == torch.float16
+        half = model.precision == torch.float16
         self.scaler = torch.amp.GradScaler(model.device.type, enabled=half)
 
     def step(self, loss: Tensor, rate: float) -> None:
