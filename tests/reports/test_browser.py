@@ -57,13 +57,13 @@ NEWS = Corpus(
 
 def test_chains_come_by_size_with_each_mention_in_its_sentence(page, browse):
     browse(NEWS, at=CHAINS)
-    assert page.title() == "news"
+    assert page.title() == "Chains · news"
     assert texts(page, "#totals") == [
         "2 stories · 2 documents · 9 mentions · 2 chains · 3 singletons"
     ]
     assert texts(page, ".row .name") == ["quake", "Lima"]
-    assert texts(page, "#detail mark") == ["quake", "It", "tremor", "quake"]
-    assert texts(page, "#detail .sentence")[:3] == [
+    assert texts(page, ".mentions mark") == ["quake", "It", "tremor", "quake"]
+    assert texts(page, ".mentions .sentence")[:3] == [
         "A quake hit the port of Lima.",  # by its punctuation; the others as the document lists
         "It shook Lima 😱 badly;",
         "the tremor was the worst quake in years",
@@ -71,7 +71,7 @@ def test_chains_come_by_size_with_each_mention_in_its_sentence(page, browse):
     assert texts(page, "#detail .confidence") == ["0.70", "0.90", "0.50", "0.60", "0.80"]
     expect(page.get_by_role("link", name="Errors")).to_be_hidden()
     page.get_by_role("button", name="tremor").click()
-    assert texts(page, "#detail mark") == ["tremor"]
+    assert texts(page, ".mentions mark") == ["tremor"]
 
 
 def test_search_filters_and_the_back_button(page, browse):
@@ -86,6 +86,8 @@ def test_search_filters_and_the_back_button(page, browse):
     expect(names).to_have_text(["quake"])
     page.get_by_label("Search").fill("(.*")
     expect(page.locator("#detail")).to_contain_text("No chains match")
+    page.go_back()
+    expect(names).to_have_text(["quake"])
     page.go_back()
     expect(names).to_have_text(["quake", "put … out"])
     expect(page.get_by_label("Search")).to_have_value("")
@@ -174,7 +176,7 @@ def test_markup_stays_text_everywhere(page, browse):
     )
     apart = replace(marked, mentions=tuple(replace(m, chain=str(m)) for m in marked.mentions))
     browse(Corpus(MARKUP, (marked,)), key=Corpus("key", (apart,)))
-    assert page.title() == MARKUP and texts(page, "h1, code") == [MARKUP, MARKUP]
+    assert page.title() == f"Chains · {MARKUP}" and texts(page, "h1, code") == [MARKUP, MARKUP]
     assert texts(page, ".mentions mark") == [MARKUP, "<b>bold</b>"]
     for view in ("Stories", "Chains", "Errors", "Documents"):
         page.locator("#views").get_by_text(view).click()
@@ -279,7 +281,9 @@ def test_it_works_in_a_notebooks_sandbox(page, tmp_path):
     for query, names in (("li", ["Lima"]), ("trem", ["quake"])):
         frame.get_by_label("Search").fill(query)
         expect(frame.locator(".row .name")).to_have_text(names)
-    assert page.url == address
+    frame.locator(".quotation").first.click(button="middle")  # a new tab would be the notebook's
+    expect(frame.locator(".text .selected")).to_have_text("quake")
+    assert page.url == address and page.context.pages == [page]
 
 
 def test_a_key_that_does_not_fit_is_refused_and_nothing_is_lost(tmp_path):

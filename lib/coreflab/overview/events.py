@@ -1,137 +1,172 @@
-"""An event's label and its date."""
+"""Chains into events: mentions with different dates are different events."""
 
-from collections import Counter, defaultdict
+import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, timedelta
-from typing import Literal, NamedTuple
+from datetime import date
+from typing import Literal
 
-from coreflab.corpus.documents import MentionInContext
-from coreflab.features.dates import Period, days_of_writing, is_told_as_past
+from coreflab.corpus.documents import MentionInContext, Span
+from coreflab.features.dates import Period
 from coreflab.features.names import pronoun
-from coreflab.overview.articles import Article
-from coreflab.overview.chains import Chain, find_chains
-from coreflab.overview.clauses import Clause, ClauseReader, Phrase
+from coreflab.overview.articles import Article, find_originals
+from coreflab.overview.chains import Chain
 from coreflab.overview.entities import Entity
+from coreflab.overview.triggers import Trigger, read_triggers
 
-DateSource = Literal["sentence", "article"]
 _DAYS_IN = {"day": 1, "week": 7, "month": 31}
+_BEFORE, _AFTER = 200, 130  # characters of a label on either side of its trigger
+_UP_TO_A_PAUSE = re.compile(r".{30,}(?=[,;:]\s|\s[\u2013\u2014(]|\s(?:after|while|which)\b)|.*\s")
 
 
 @dataclass(frozen=True, eq=False)
 class Event:
-    """`clause` is the one that tells the event best, and `article` is where it stands.
+    """The mentions of a chain that have one date. `told` is the one that is shown.
 
-    The period is the one that its sentences give, or else the day of its first article.
+    The period is the one that its sentence gives, or else the day of its first article.
     """
 
     chain: Chain
-    clause: Clause
-    article: Article
+    told: Trigger
+    label: str  # its sentence, with the trigger between ** and **
+    participants: list[Entity]
     period: Period | None
-    date_source: DateSource | None
-    leads: set[Article]
-    """The articles that have it in their lead."""
+    date_source: Literal["sentence", "article", "correction"] | None
+    is_news: bool  # whether it is the main event of an article's lead
+    reports: int  # its articles, of which one and its reprints count once
 
     @property
-    def first_article(self) -> Article:
-        return next(iter(self.chain.articles))
+    def trigger(self) -> MentionInContext:
+        return self.told.item
 
     @property
-    def label(self) -> str:
-        label = self.clause.label
-        opens_in_lower_case = label.partition(" ")[0].islower()  # unlike "iPhone"
-        return label[0].upper() + label[1:] if opens_in_lower_case else label
+    def article(self) -> Article:
+        return self.told.article
+
+    @property
+    def first_reported(self) -> date | None:
+        return next(iter(self.chain.articles)).date
 
     @property
     def date_precision(self) -> str | None:
         if self.period is None:
             return None
-        days = (self.period.last - self.period.first).days + 1
-        return next((name for name, most in _DAYS_IN.items() if days <= most), "year")
+        return next((name for name, most in _DAYS_IN.items() if self.period.days <= most), "year")
 
 
-def find_events(articles: Sequence[Article], entities: Sequence[Entity]) -> list[Event]:
+def find_events(
+    articles: Sequence[Article], chains: Sequence[Chain], entities: Sequence[Entity]
+) -> list[Event]:
     """The events in order of time, and those of one day as they were reported."""
-    chains = find_chains(articles, "event")
-    phrases: dict[str, list[Phrase]] = defaultdict(list)
+    originals = find_originals(articles)
+    # By identity, since equal mentions may repeat.
+    triggers = {(t.article, id(t.item.mention)): t for t in read_triggers(originals)}
+    names: dict[tuple[Article, Span], dict[Entity, int]] = defaultdict(dict)
     for entity in entities:
-        for item in entity.chain.mentions:
-            phrases[item.document.id].append(Phrase(item, entity))
-    triggers: dict[str, list[MentionInContext]] = defaultdict(list)
+        for article, item in entity.chain.located:
+            if entity.is_named and not pronoun(item.text):
+                names[article, item.sentence_span].setdefault(entity, item.mention.start)
+
+    events = []
     for chain in chains:
-        for item in chain.mentions:
-            triggers[item.document.id].append(item)
-    readers = {name: ClauseReader(phrases[name], own) for name, own in triggers.items()}
-
-    events = [
-        _event(chain, [readers[item.document.id].read(item) for item in chain.mentions])
-        for chain in chains
-    ]
-    return sorted(events, key=lambda event: event.period.first if event.period else date.max)
-
-
-class _Merit(NamedTuple):
-    """How well a clause tells its event. An earlier field outweighs all the later ones."""
-
-    is_no_pronoun: bool
-    has_no_other_date: bool
-    is_statement: bool
-    is_in_lead: bool
-    has_object: bool
-    has_the_date: bool
-    has_a_name: bool
-
-
-def _event(chain: Chain, clauses: Sequence[Clause]) -> Event:
-    articles = {article.document.id: article for article in chain.articles}
-
-    def article_of(clause: Clause) -> Article:
-        return articles[clause.trigger.document.id]
-
-    def is_in_lead(clause: Clause) -> bool:
-        return clause.trigger.mention.start < article_of(clause).lead_end
-
-    period = _agreed(_possible_periods(clauses))
-    merits = [
-        _Merit(
-            is_no_pronoun=not pronoun(clause.trigger.text),
-            has_no_other_date=clause.period in (None, period),
-            is_statement=clause.is_statement,
-            is_in_lead=is_in_lead(clause),
-            has_object=clause.has_object,
-            has_the_date=clause.period == period,
-            has_a_name=any(entity.is_named for entity in clause.participants),
-        )
-        for clause in clauses
-    ]
-    best = clauses[merits.index(max(merits))]
-    leads = {article_of(clause) for clause in clauses if is_in_lead(clause)}
-    source: DateSource | None = "sentence" if period else None
-    if period is None and (first_day := next(iter(chain.articles)).date):
-        period, source = Period(first_day, first_day), "article"
-    return Event(chain, best, article_of(best), period, source, leads)
+        parts = _split_by_date([triggers[a, id(item.mention)] for a, item in chain.located])
+        for number, period in enumerate(sorted(parts, key=lambda p: -len(parts[p])), start=1):
+            own = parts[period]
+            told = _best_told(own, period)
+            is_dated = period is not None and told.period == period
+            period = period or told.article.day
+            named = names[told.article, told.item.sentence_span]
+            name = chain.id if number == 1 else f"{chain.id}~{number}"
+            event = Event(
+                Chain.of(name, ((trigger.article, trigger.item) for trigger in own)),
+                told,
+                _label(told),
+                participants=sorted(named, key=named.__getitem__),
+                period=period,
+                date_source="sentence" if is_dated else "article" if period else None,
+                is_news=any(trigger.is_news for trigger in own),
+                reports=len({originals[trigger.article] for trigger in own}),
+            )
+            events.append(event)
+    place = {trigger: number for number, trigger in enumerate(triggers.values())}
+    return sorted(events, key=lambda e: (e.period.first if e.period else date.max, place[e.told]))
 
 
-def _possible_periods(clauses: Sequence[Clause]) -> list[Period]:
-    """A wrong link can bring a later event's date, but nothing is reported before it happens."""
-    periods = [clause.period for clause in clauses if clause.period]
-    if not periods:
-        return []
-    reports = (c.trigger for c in clauses if c.is_statement and is_told_as_past(c.trigger))
-    latest_days = (max(days_of_writing(item.document), default=date.max) for item in reports)
-    happened_by = min(latest_days, default=date.max)
-    return [period for period in periods if period.first <= happened_by]
+def _best_told(triggers: Sequence[Trigger], period: Period | None) -> Trigger:
+    """One that gave the date. The news of the day itself goes before a plan for that day."""
+    on_the_day = [t for t in triggers if t.is_past_news and t.article.day == period]
+    dated = [t for t in triggers if period and t.period == period]
+    dated = [t for t in dated if not (t.is_plan and on_the_day)]
+    first_told = [t for t in triggers if t.article is triggers[0].article]
+    return max(dated or on_the_day or first_told, key=_clarity)
 
 
-def _agreed(periods: Sequence[Period]) -> Period | None:
-    """The period that most others overlap; of those the shortest, and then the first stated."""
-    counts = Counter(periods)
+def _split_by_date(triggers: Sequence[Trigger]) -> dict[Period | None, list[Trigger]]:
+    """A chain's mentions by their dates. A month goes with a day in it.
 
-    def support(period: Period) -> int:
-        return sum(n for other, n in counts.items() if other.first <= period.first <= other.last)
+    A mention without a date takes only one that was news when it was told. So a stray "in July"
+    dates only its own mention, and an article's news is not filed under an older event. Nor is
+    the news that something has happened filed under a plan, whose day may have changed.
+    """
+    stated = sorted(dict.fromkeys(t.period for t in triggers if t.period), key=lambda p: p.days)
+    parts: dict[Period | None, list[Trigger]] = defaultdict(list)
+    timely: dict[Period, set[Article]] = defaultdict(set)  # with the articles that tell it
+    for trigger in sorted(triggers, key=lambda t: (t.period is None, not t.is_news)):
+        article = trigger.article
+        options = [option for option in timely if _can_date(option, trigger, len(stated))]
+        if trigger.is_past_news:
+            options = [option for option in options if not _is_only_planned(parts[option])]
+        options = [option for option in options if article in timely[option]] or options
+        period: Period | None
+        if trigger.period:
+            period = next(filter(trigger.period.holds, stated))
+        elif trigger.is_news:
+            period = max(options, key=lambda option: option.first, default=article.day)
+        else:
+            period = options[0] if len(options) == 1 else None
+        parts[period].append(trigger)
+        if period and period.days <= _DAYS_IN["week"] and article.is_recent(period):
+            timely[period].add(article)
+    return parts
 
-    def length(period: Period) -> timedelta:
-        return period.last - period.first
 
-    return max(counts, key=lambda period: (support(period), -length(period)), default=None)
+def _is_only_planned(triggers: Sequence[Trigger]) -> bool:
+    has_happened = any(t.form == "past" or (t.period and not t.is_plan) for t in triggers)
+    return any(trigger.is_plan for trigger in triggers) and not has_happened
+
+
+def _can_date(period: Period, trigger: Trigger, dates_of_chain: int) -> bool:
+    article, nearby = trigger.article, trigger.dates_nearby
+    if trigger.form in ("past", "noun") and period.first > (article.date or date.max):
+        return False
+    if trigger.is_news:
+        return article.is_recent(period)
+    # A sentence with dates has one of them, except in "on Tuesday, after talks collapsed".
+    may_precede = trigger.is_subordinate and all(period.last < other.first for other in nearby)
+    fits_sentence = not nearby or may_precede or any(other.holds(period) for other in nearby)
+    return fits_sentence and (dates_of_chain <= 1 or article.is_recent(period))
+
+
+def _clarity(trigger: Trigger) -> tuple[bool, ...]:
+    is_plain = not (trigger.is_speech or trigger.is_subordinate)
+    return trigger.is_asserted, trigger.form == "past", trigger.is_news, is_plain
+
+
+def _label(trigger: Trigger) -> str:
+    """The trigger's sentence in its own words. "…" shows where a long one is cut.
+
+    It loses an opening "On Monday,", which means nothing outside its article.
+    """
+    text, (start, end) = trigger.item.document.text, trigger.item.sentence_span
+    before, after = text[start : trigger.start], text[trigger.end : end].removesuffix(".")
+    date_start, date_end = trigger.date_words or (end, end)
+    if date_start == start and text.startswith(", ", date_end):
+        before = text[date_end + 2 : trigger.start]
+        before = before[:1].upper() + before[1:] if before.partition(" ")[0].islower() else before
+    if len(before) > _BEFORE:
+        before = f"… {before[-_BEFORE:].partition(' ')[2]}"
+    if len(after) > _AFTER:
+        kept = _UP_TO_A_PAUSE.match(after[:_AFTER])
+        after = f"{kept[0] if kept else after[:_AFTER]} …"
+    return " ".join(f"{before}**{text[trigger.start : trigger.end]}**{after}".split())

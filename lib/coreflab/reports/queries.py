@@ -8,15 +8,20 @@ from dataclasses import dataclass
 import pandas as pd
 
 from coreflab.tracking.frame import SCORES
+from coreflab.tracking.records import YOURS
 
 ID = "configuration_id"
 _ABOUT = ["label", "model", "reference", "profile", "settings", "trials", "corpus", "protocol"]
-_ABOUT += ["train_fraction", "topics", "split", "split_fingerprint"]
+_ABOUT += ["train_fraction", "topics", "split", "split_fingerprint", "owner"]
 _CORPORA = {"ecbplus": "ECB+", "gvc_dev": "GVC dev", "meantime_nl": "Dutch MEANTIME"}
+_CORPORA |= {"meantime_en": "English MEANTIME", "wec_eng_dev": "WEC-Eng dev"}
 _SPLITS = {
     r"holdout=mentions": "new mentions",
+    r"mentions=predicted": "predicted mentions",
+    r"test_language=(\w+)": r"language \1",
     r"split_seed=(\d+)": r"random split \1",
     r"score_on=(\w+)": r"\1 topics",
+    r"\btopics=none": "no grouping",
     r"\btopics=(\w+)": r"\1 grouping",
     r"topic_limit=(\d+)": r"only \1 of each part",
     r"entity_start=gold": "gold entity chains given",
@@ -42,7 +47,7 @@ def newest(runs: pd.DataFrame, *by: str) -> pd.DataFrame:
 
 def marked(runs: pd.DataFrame) -> pd.DataFrame:
     """Among reference runs, the labels of one's own say so."""
-    is_plain = runs["reference"] | ~runs["reference"].any()
+    is_plain = (runs["owner"] != YOURS) | ~runs["reference"].any()
     return runs.assign(label=runs["label"].where(is_plain, runs["label"] + ", yours"))
 
 
@@ -79,9 +84,10 @@ class Cohort:
 def cohorts(runs: pd.DataFrame) -> Iterator[Cohort]:
     """Reference runs come first, and a corpus's newest content has the plain folder name."""
     folders = runs["corpus"].map(file_name)
-    sources = runs.groupby([~runs["reference"].astype(bool), folders, runs["kind"] == "entity"])
-    for (is_own, folder, is_entity), of_source in sources:
-        folder += ("-entities" if is_entity else "") + ("-own" if is_own else "")
+    by = [~runs["reference"].astype(bool), "owner", folders, runs["kind"] == "entity"]
+    for (_, owner, folder, is_entity), of_source in runs.groupby(by):
+        whose = {"reference": "", YOURS: "-own"}.get(owner, f"-from-{file_name(owner)}")
+        folder += ("-entities" if is_entity else "") + whose
         is_logged = of_source.notna().any() | of_source.columns.isin(list(SCORES.values()))
         versions = of_source.loc[:, is_logged].groupby(["corpus", "corpus_fingerprint", "language"])
         ordered = sorted(versions, key=lambda version: version[1]["start_time"].max(), reverse=True)
@@ -99,7 +105,8 @@ def corpus_title(runs: pd.DataFrame) -> str:
     """Such as "ECB+ entities (your runs)"."""
     corpora = " and ".join(map(corpus_name, runs["corpus"].unique()))
     kind = " entities" if set(runs["kind"]) == {"entity"} else ""
-    return corpora + kind + ("" if runs["reference"].any() else " (your runs)")
+    owners = " and ".join("your" if o == YOURS else f"{o}'s" for o in runs["owner"].unique())
+    return corpora + kind + ("" if runs["reference"].any() else f" ({owners} runs)")
 
 
 def split_title(runs: pd.DataFrame) -> str:
@@ -108,9 +115,11 @@ def split_title(runs: pd.DataFrame) -> str:
     words = [corpus_name(run["corpus"]) + (" entities" if run["kind"] == "entity" else "")]
     if run["protocol"] == "masked":
         words.append(f"{100 * run['train_fraction']:g}% of the links known")
-    elif "score_on" not in run["split"]:
+    elif not re.search("score_on|test_corpus", run["split"]):
         words.append("test topics")
-    departures = run["split"]
+    departures = re.sub(
+        r"test_corpus=([^,]+)", lambda name: f"scored on {corpus_name(name[1])}", run["split"]
+    )
     for pattern, phrase in _SPLITS.items():
         departures = re.sub(pattern, phrase, departures)
     return ", ".join(filter(None, [*words, departures]))

@@ -13,7 +13,7 @@ from coreflab.evaluation.masked.splits import TRAIN_FRACTION
 from coreflab.evaluation.masked.views import SUFFIXES
 from coreflab.parameters import NOTEBOOKS, role_of
 from coreflab.tracking import naming
-from coreflab.tracking.records import CONFIGURATION, NAME, RunRecord, run_key
+from coreflab.tracking.records import CONFIGURATION, NAME, OWNER, RunRecord, run_key
 from coreflab.tracking.searches import best_trials
 
 VIEWS: dict[str, dict[str, str]] = {
@@ -24,7 +24,7 @@ VIEWS: dict[str, dict[str, str]] = {
 SCORES = VIEWS["masked"] | VIEWS["unseen"]
 
 _OF_A_RUN = ["run_id", "name", "configuration", "configuration_id", "reference", "start_time"]
-_OF_A_RUN += ["run_key", "hardware", "run_setup"]
+_OF_A_RUN += ["run_key", "hardware", "run_setup", "owner"]
 _OF_A_MODEL = ["label", "settings", "split", "split_id", "trials", "standard"]
 _TEXT_PARAMS = ("corpus", "model", "code", "search", "_fingerprint", "_revision")
 _WHEN_NOT_LOGGED = {
@@ -42,8 +42,9 @@ _WHEN_NOT_LOGGED = {
 def runs_frame(records: Sequence[RunRecord]) -> pd.DataFrame:
     """A row for each run. Params become numbers or booleans where a whole column allows it.
 
-    A metric that has the name of a param gets the prefix `metrics.`, as `loss` does. The run of a
-    model also has these columns:
+    A metric that has the name of a param gets the prefix `metrics.`, as `loss` does. But
+    `mentions` is the count that `masked` runs log, so that param is `params.mentions`. `owner` is
+    "yours", "reference" or the name of a co-author. The run of a model also has these columns:
 
     - `label`: its short name, which tells it from the other models of its source and corpus.
     - `settings` and `split`: how its model and its task depart from the usual ones, or "".
@@ -56,7 +57,7 @@ def runs_frame(records: Sequence[RunRecord]) -> pd.DataFrame:
     about = about.join(models, on="configuration_id")
     params = pd.DataFrame([record.params for record in records]).sort_index(axis=1)
     params = pd.DataFrame({name: _typed(params[name]) for name in params})
-    params = params.rename(columns={name: f"params.{name}" for name in about})
+    params = params.rename(columns={name: f"params.{name}" for name in [*about, "mentions"]})
     metrics = pd.DataFrame([record.metrics for record in records]).sort_index(axis=1)
     metrics = metrics.rename(columns={name: f"metrics.{name}" for name in [*about, *params]})
     return pd.concat([about, params, metrics], axis=1).copy()  # a copy is faster to query
@@ -78,6 +79,7 @@ def scored_runs(frame: pd.DataFrame) -> pd.DataFrame:
     numbers = runs.select_dtypes("float").replace([np.inf, -np.inf], np.nan)
     of_entities = numbers[runs["kind"] == "entity"].dropna(axis=1, how="all")
     renamed = of_entities.filter(like="entity_").rename(columns=lambda n: n.replace("entity_", ""))
+    renamed = renamed.rename(columns={n: f"metrics.{n}" for n in runs if n not in numbers})
     numbers = numbers.reindex(columns=numbers.columns.union(renamed.columns))
     numbers.loc[renamed.index, renamed.columns] = renamed
     texts = runs.select_dtypes(["object", "string"]).astype(object)  # in one block, for speed
@@ -95,7 +97,7 @@ def scored_runs(frame: pd.DataFrame) -> pd.DataFrame:
         for run_id in runs.loc[counts & ~is_met, "run_id"]:
             warn(f"Run {run_id} is in no table: {cause}.")
         counts &= is_met
-    return runs[counts].drop_duplicates(["reference", "run_key"], keep="last")
+    return runs[counts].drop_duplicates(["owner", "run_key"], keep="last")
 
 
 def _about(record: RunRecord) -> dict[str, object]:
@@ -107,6 +109,7 @@ def _about(record: RunRecord) -> dict[str, object]:
         "configuration": tags.get(CONFIGURATION, short_id),
         "configuration_id": short_id,
         "reference": record.is_reference,
+        "owner": record.owner,
         "start_time": pd.Timestamp(record.start_time, unit="ms", tz="UTC"),
         "run_key": record.key,
         "hardware": tags.get("hardware", "an unknown machine"),
@@ -141,13 +144,15 @@ def _models(configurations: dict[str, RunRecord], records: Sequence[RunRecord]) 
         }
         # A search chooses anew on each split. Any other label means one model on all of them.
         scope = row["split_id"] if trials else (params.get("corpus"), params.get("protocol"))
-        namesakes[run.is_reference, row["label"], scope].append(short_id)
+        namesakes[run.owner, row["label"], scope].append(short_id)
     for ids in namesakes.values():
         differing = _differing([configurations[short_id].params for short_id in ids])
         for short_id in ids:
             params = configurations[short_id].params
             if shown := {name: params[name] for name in differing if name in params}:
                 rows[short_id]["label"] = f"{rows[short_id]['label']}, {naming.assignments(shown)}"
+            if sender := configurations[short_id].tags.get(OWNER):
+                rows[short_id]["label"] = f"{rows[short_id]['label']}, from {sender}"
     return pd.DataFrame(rows.values(), index=pd.Index(rows, dtype=str), columns=_OF_A_MODEL)
 
 
@@ -161,6 +166,7 @@ def _differing(models: list[dict[str, str]]) -> list[str]:
         return len({tuple(map(params.get, by)) for params in models})
 
     hashes = [name for name in names if name.endswith("_revision") or name == "inputs_fingerprint"]
+    hashes = [name for name in hashes if role_of(name) != "data"]
     return causes + [name for name in hashes if count([*causes, name]) > count(causes)]
 
 

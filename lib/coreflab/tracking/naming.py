@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from contextlib import suppress
 
-from coreflab.parameters import NOTEBOOKS, OWN_MODELS, CorpusParameters, role_of
+from coreflab.parameters import DATA_HASHES, NOTEBOOKS, OWN_MODELS, CorpusParameters, role_of
 from coreflab.tracking.records import (
     CONFIGURATION,
     KEY,
     NAME,
-    REFERENCE,
+    OWNER,
     configuration_id,
     run_key,
 )
@@ -41,9 +41,9 @@ _PARSED = {"roles": "parse", "heads": "parse", "entity_start": "resolver"}
 _REFINED = _PARSED | {"encoder_layers": "mean4", "epochs": "8"}
 _FULL = {"whole_texts": "['gum']", "phrase_texts": "['tne']", "linker_epochs": "1"}
 _DUTCH = {"whole_texts": "['gum', 'openboek']", "resolver_language": "nl", "depth": "9"}
-_BRIEF = {"context": "sentence", "negatives": "in_topic", "batch_size": "32", "max_updates": "110"}
+_IN_CONTEXT = {"context": "sentence", "negatives": "in_topic", "batch_size": "32"}
 RECIPES = {
-    "Brief MP": _BRIEF | {"graph_view": "False"},
+    "Sentence MP": _IN_CONTEXT | {"bfloat16": "True", "graph_view": "False"},
     "Parsed joint": _PARSED,
     "Refined joint": _REFINED,
     "Large joint": _REFINED | {"width": "484", "epochs": "16", "patience": "4"},
@@ -58,8 +58,8 @@ _LONGEST = 200  # MLflow takes 250 characters
 
 def identity_tags(params: Params, tags: Mapping[str, str]) -> dict[str, str]:
     """A run's key, its name, and the name that it shares with its other seeds."""
-    short_id = configuration_id(params, is_reference=tags.get(REFERENCE) == "true")
-    configuration = f"{describe(params)} #{short_id}"
+    sender = f"{tags[OWNER]}: " if OWNER in tags else ""
+    configuration = f"{sender}{describe(params)} #{configuration_id(params, tags)}"
     seed = f" seed {params['seed']}" if "seed" in params else ""
     # The split follows from the other params, and a study has the key before it has the split.
     key = run_key({name: value for name, value in params.items() if name != "split_fingerprint"})
@@ -139,7 +139,7 @@ def _unusual(params: Params, usual: Mapping[str, object] | None = None) -> dict[
     return {
         name: value
         for name, value in sorted(params.items())
-        if value != str(usual.get(name)) and name not in (*_IN_THE_NAME, "protocol")
+        if value != str(usual.get(name)) and name not in (*_IN_THE_NAME, *DATA_HASHES, "protocol")
         if not name.endswith("_fingerprint")
     }
 

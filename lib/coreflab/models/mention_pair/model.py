@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from coreflab.arrays import Floats, Indices
 from coreflab.corpus.documents import MentionInContext
-from coreflab.device import default_device, reduced_precision, torch_seed
+from coreflab.device import cpu_has_bfloat16, default_device, reduced_precision, torch_seed
 from coreflab.errors import CoreflabError, check_choice
 from coreflab.features.encoders import locate_encoder, window_size
 from coreflab.features.pieces import batches_by_length
@@ -20,6 +20,10 @@ from coreflab.models.scorers import PairScorer
 from coreflab.progress import tqdm
 
 Variant = Literal["full", "adapter", "lora"]
+Readout = Literal["cls", "mentions"]
+
+# The mentions' cosine adds between -5 and 5 to the log odds as it goes from 0 to 1.
+COSINE_WEIGHT = 10.0
 
 
 class CrossEncoder(nn.Module):
@@ -27,19 +31,35 @@ class CrossEncoder(nn.Module):
 
     `variant` says what trains beside the classifier: the whole encoder, Pfeiffer adapters or
     LoRA. `context` says what is read of a mention: its span, or its sentence with the span marked.
+    With the `readout` "mentions", the cosine of the two mentions' own vectors adds to the log odds,
+    so that training starts from the encoder's sense of which words are alike.
+
     `seed` draws the new weights. `coreflab.models.weights` saves and loads the trained tensors.
+    With `bfloat16`, a processor that has instructions for that type uses mixed precision, as a GPU
+    always does.
     """
 
     def __init__(
-        self, encoder: str, *, variant: Variant = "full", context: Context = "span", seed: int = 0
+        self,
+        encoder: str,
+        *,
+        variant: Variant = "full",
+        context: Context = "span",
+        readout: Readout = "cls",
+        bfloat16: bool = False,
+        seed: int = 0,
     ) -> None:
         super().__init__()
         check_choice("variant", variant, Variant)
         check_choice("context", context, Context)
-        self.encoder, self.variant = locate_encoder(encoder), variant
+        check_choice("readout", readout, Readout)
+        self.encoder, self.variant, self.readout = locate_encoder(encoder), variant, readout
+        self._cpu_bfloat16 = bfloat16 and cpu_has_bfloat16()
         tokenizer = self.encoder.load_tokenizer()
         with seeded(seed):
             self.transformer = self.encoder.load_model()
+            if self._cpu_bfloat16:  # in that type, torch's own attention is slow to train on a CPU
+                self.transformer.set_attn_implementation("eager")
             if variant == "adapter":
                 add_bottlenecks(self.transformer)
             elif variant == "lora":
@@ -52,7 +72,7 @@ class CrossEncoder(nn.Module):
                 f"{self.encoder.name} puts no [CLS] piece before a text, so it cannot classify "
                 "pairs. Use an encoder like BERT or RoBERTa."
             )
-        if layout := LAYOUTS.get(self.transformer.config.model_type):
+        if readout == "cls" and (layout := LAYOUTS.get(self.transformer.config.model_type)):
             # After the last attention no position reads another, and only [CLS] is wanted.
             last = self.transformer.get_submodule(layout.blocks)[-1]
             last.get_submodule(layout.attention_norm).register_forward_pre_hook(_first_position)
@@ -62,15 +82,24 @@ class CrossEncoder(nn.Module):
     def device(self) -> torch.device:
         return self.classifier.weight.device
 
+    @property
+    def precision(self) -> torch.dtype | None:
+        """The type of the encoder's matrix products, if that is not float32."""
+        return torch.bfloat16 if self._cpu_bfloat16 else reduced_precision(self.device)
+
     def forward(self, sides: Sides, inputs: Indices) -> Tensor:
         """The (n,) log odds of a link for (n, 2) side numbers."""
         tensors = {k: v.to(self.device) for k, v in self.format.tensors(sides, inputs).items()}
-        precision = reduced_precision(self.device)
-        with torch.autocast(self.device.type, precision, enabled=precision is not None):
-            vectors = self.transformer(**tensors).last_hidden_state[:, 0]
+        with torch.autocast(self.device.type, self.precision, enabled=self.precision is not None):
+            vectors = self.transformer(**tensors).last_hidden_state
         # In full precision, as rounded logits would tie and blur the ranking of pairs.
-        classes = self.classifier(self.dropout(vectors.float()))
-        return classes[:, 1] - classes[:, 0]
+        classes = self.classifier(self.dropout(vectors[:, 0].float()))
+        log_odds = classes[:, 1] - classes[:, 0]
+        if self.readout == "mentions":
+            masks = self.format.mention_masks(sides, inputs).to(self.device)
+            one, other = (masks.float() @ vectors.float()).unbind(1)
+            log_odds = log_odds + COSINE_WEIGHT * (torch.cosine_similarity(one, other) - 0.5)
+        return log_odds
 
     def scorer(self, mentions: Sequence[MentionInContext]) -> PairScorer:
         """Logits for pairs of these mentions, which need not be those of training."""

@@ -25,7 +25,7 @@ from coreflab.reports.graph_paper.tables import (
     table2,
     table3,
 )
-from coreflab.reports.graph_paper.verdicts import CLAIMS, Study
+from coreflab.reports.graph_paper.verdicts import CLAIMS, Study, omissions
 from coreflab.reports.pages import Page, Part, Plot
 from coreflab.reports.queries import Cohort, cohorts
 from coreflab.tracking.comparing import Comparer
@@ -55,8 +55,8 @@ def pages(runs: pd.DataFrame, comparer: Comparer) -> Iterator[Page]:
     for cohort in found:
         yield from _pages(usual_and_tuned(main_split(cohort.runs)), cohort)
     found = [cohort for cohort in found if "chain_gae" in set(cohort.runs["model"])]
-    for is_reference in (True, False):
-        if of_source := [c for c in found if c.runs["reference"].iloc[0] == is_reference]:
+    for owner in dict.fromkeys(cohort.runs["owner"].iloc[0] for cohort in found):
+        if of_source := [c for c in found if c.runs["owner"].iloc[0] == owner]:
             main = min(of_source, key=lambda cohort: not _is_on_ecb(cohort))
             parts = list(chain_gae.parts(main, of_source, comparer))
             title = f"chain_gae on {main.title} and elsewhere"
@@ -102,7 +102,7 @@ def findings(runs: pd.DataFrame, comparer: Comparer) -> Iterator[Part]:
             "Tuned": Study(main, comparer, is_tuned=True),
         }
         name, title = f"findings_graph_{cohort.folder}", f"{_PAPER} on {cohort.title}"
-        notes = [*_NOTES, budget_note(main), *row_notes(main)]
+        notes = [*_NOTES, *omissions(studies), budget_note(main), *row_notes(main)]
         yield from claims.findings(name, title, CLAIMS, studies, notes)
 
         shown = pd.DataFrame({"label": _AT_A_GLANCE}).merge(untuned(main))

@@ -15,13 +15,13 @@ from coreflab.arrays import Floats, Indices
 from coreflab.atomic import write_text
 from coreflab.clustering.blocks import BlockScores
 from coreflab.clustering.odds import scaled
-from coreflab.corpus.documents import Corpus, Kind, MentionInContext
+from coreflab.corpus.documents import Corpus, Kind, MentionInContext, Place
 from coreflab.corpus.io.cells import guard, one_line, unguard
 from coreflab.corpus.io.sheets import find_header
 from coreflab.errors import CoreflabError
 from coreflab.features.names import pronoun, proper_name
 from coreflab.replacing import NOT_OURS
-from coreflab.resolve.review.corrections import DECISION, HEADER, Finder, SuggestionRow, read_rows
+from coreflab.resolve.review.rows import DECISION, HEADER, Finder, MarkedRow, read_rows
 from coreflab.textfiles import read_text
 
 _WORTH_A_LOOK = 0.25  # on the scale on which chains merge from 0.5
@@ -31,12 +31,16 @@ _NAME_FACTOR, _PRONOUN_FACTOR = 1.5, 0.1  # on a row's usefulness, for each of i
 
 @dataclass(frozen=True)
 class Suggestion:
-    """Two mentions that the input does not link. `linked` says whether the output does."""
+    """Two mentions that may be one thing. `linked` says whether the output has them as one."""
 
     score: float
     left: MentionInContext
     right: MentionInContext
     linked: bool
+
+    @property
+    def pair(self) -> frozenset[Place]:
+        return frozenset((self.left.place, self.right.place))
 
 
 @dataclass(frozen=True)
@@ -103,7 +107,7 @@ def check_suggestions_path(path: Path) -> None:
         )
 
 
-def suggestions_loss(path: Path, corpus: Corpus, given: Sequence[SuggestionRow]) -> str | None:
+def suggestions_loss(path: Path, corpus: Corpus, given: Sequence[MarkedRow]) -> str | None:
     """For `replacing.protect`. Notes are carried over, and so are decisions that the run knows.
 
     Those are the corpus's own, and the rows that were `given` as corrections.
@@ -132,7 +136,7 @@ def suggestions_loss(path: Path, corpus: Corpus, given: Sequence[SuggestionRow])
 
 
 def write_suggestions(
-    suggestions: Sequence[Suggestion], kept: Sequence[SuggestionRow], path: Path
+    suggestions: Sequence[Suggestion], kept: Sequence[MarkedRow], path: Path
 ) -> None:
     """The `kept` rows that have a decision or a note go at the end, and are not suggested again.
 
