@@ -228,7 +228,8 @@ def test_a_verdict_names_its_stand_ins_and_only_a_missing_run_leaves_a_claim_unt
 
 
 def test_with_one_seed_a_test_over_seeds_has_no_interval():
-    found = Findings(study(STAND_INS, "cpu", seeds=[0]))
+    found = Findings(study(STAND_INS, "cpu", seeds=[0], epochs=50, patience=7))
+    assert found.verdicts[2] == "no clear difference" and "one seed" in found.text[2]
     assert (found.verdicts[8], found.evidence[8][0]["95% interval"]) == ("no clear difference", "-")
 
 
@@ -286,7 +287,7 @@ def test_dev_and_not_the_test_topics_choose_the_model_that_faces_barhom():
     runs = [*study(STAND_INS, "cpu", roles="parse"), *tested(0.7, 0.7)]
     runs += tested(0.6, 0.8, epochs=16) + tested(0.9, 0.75, width=484)
     runs += tested(0.91, 0.9, entity_start="gold") + tested(0.92, 0.9, disjoint=True)
-    found = Findings(runs)
+    found = Findings([*runs, tested(0.93, 0.9, epochs=32)[0]])  # one seed is too few to compete
     assert found.figures(8)[0] == found.figures(11)[0] == "60.0" and "best on dev" in found.text[8]
     changes = pages(runs)["embeddings_departures"].tables[0]
     shown = [row["Model"].partition(", ")[2] for row in changes.rows]

@@ -131,8 +131,12 @@ def converged(runs: pd.DataFrame, model: pd.DataFrame) -> pd.DataFrame:
 
 
 def best_on_dev(runs: pd.DataFrame, model: pd.DataFrame) -> pd.DataFrame:
-    """Of the settings with which this joint model was tested on its split, the best on dev."""
+    """Of the settings with which this joint model was tested on its split, the best on dev.
+
+    Settings with fewer seeds than `model` do not compete, as luck has more part in their mean.
+    """
     others = variants(runs, model)
+    others = others[others.groupby(ID)[ID].transform("size") >= len(model)]
     others = others[others["split"].isin(model["split"]) & ~others[ID].isin(model[ID])]
     tested = pd.concat([model, others[~others["settings"].str.contains(_NOT_JOINT)]])
     events, entities = (means(tested, f"{kind}_dev_score").fillna(0) for kind in METRIC_PREFIXES)

@@ -76,7 +76,7 @@ class Study:
         if (runs := converged(self.among, model)).empty:
             raise NotRun(f"Not run: {self.rows['embeddings'][name]} for {_STOPPING_RULE}")
         optimiser = "" if param(runs, "profile") == "paper" else "our own optimiser settings"
-        return _resting(runs, *limits(model), optimiser)
+        return _resting(runs, *limits(model), optimiser, "one seed" if len(runs) == 1 else "")
 
     def lead(self, kind: Kind, compared: str, ours: pd.DataFrame, rival: pd.DataFrame) -> Evidence:
         return lead(f"{PLURALS[kind]}, {compared}", [(1, ours)], [(1, rival)], kind, self.comparer)
