@@ -63,7 +63,7 @@ def paper_rows(runs: pd.DataFrame) -> pd.DataFrame:
     ours = summarise(marked(runs), _MEASURED, "static", "encoder", "characters").to_dict("records")
     newest_first = ([row for row in ours if row["reference"]] or ours)[::-1]
     lemma = next((row for row in newest_first if row["model"] == "lemma"), {"seeds": 0})
-    rows = {"lemma": lemma | {"group": "Baseline"}}
+    rows: dict[str, dict[Any, Any]] = {"lemma": lemma | {"group": "Baseline"}}
     for group, models in GROUPS.items():
         for name, model in models.items():
             fitting = [_in_place_of(model, row) for row in newest_first if _fits(model, row)]
