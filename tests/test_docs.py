@@ -60,6 +60,7 @@ def test_the_reference_runs_that_are_said_to_have_predictions_have_them():
         for run in read_records(shipped.reference_runs)
         if run.params["model"] == "chain_gae"
         or run.params.get("holdout") == "mentions"
+        or run.tags.get("study") == "mention_pair_unseen"
         or run.tags.get("study") in ("embedding_ablations_cpu", "embedding_convergence")
         or (run.tags.get("study") in table_1 and run.params["train_fraction"] in ("0.05", "0.85"))
     ]

@@ -145,14 +145,3 @@ def test_features_of_a_whole_sentence_are_in_no_familys_mean():
     ]
     _, evidence = findings(runs)
     assert figures(evidence[0][0]) == ("80.0", "90.0", "-10.0")
-
-
-def test_a_model_that_lacks_one_share_is_left_out_of_both_and_the_page_says_so():
-    runs = [*paper_runs(lambda p: 0.2 if p.encoder == "SBERT" else 0.9)]
-    runs += (run for run in paper_runs(lambda p: 0.8, 0.05) if "mpnet" not in run.params["encoder"])
-    runs += (scored("gae", 0.5, negatives="stored", train_fraction=f, **BERT) for f in (0.05, 0.85))
-    assert figures(findings(runs)[1][5][0])[:2] == ("10.0", "10.0")
-    page = "".join(
-        part for part in graph_paper.findings(frame(runs), comparer()) if type(part) is str
-    )
-    assert "not both run at the paper's settings with 5% of the links, or tuned" in page

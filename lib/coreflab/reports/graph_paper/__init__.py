@@ -25,7 +25,7 @@ from coreflab.reports.graph_paper.tables import (
     table2,
     table3,
 )
-from coreflab.reports.graph_paper.verdicts import CLAIMS, Study, omissions
+from coreflab.reports.graph_paper.verdicts import CLAIMS, Study
 from coreflab.reports.pages import Page, Part, Plot
 from coreflab.reports.queries import Cohort, cohorts
 from coreflab.tracking.comparing import Comparer
@@ -102,7 +102,7 @@ def findings(runs: pd.DataFrame, comparer: Comparer) -> Iterator[Part]:
             "Tuned": Study(main, comparer, is_tuned=True),
         }
         name, title = f"findings_graph_{cohort.folder}", f"{_PAPER} on {cohort.title}"
-        notes = [*_NOTES, *omissions(studies), budget_note(main), *row_notes(main)]
+        notes = [*_NOTES, budget_note(main), *row_notes(main)]
         yield from claims.findings(name, title, CLAIMS, studies, notes)
 
         shown = pd.DataFrame({"label": _AT_A_GLANCE}).merge(untuned(main))

@@ -1,6 +1,6 @@
 """The paper's claims, each with its test, at the paper's settings and with tuned graph models."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -22,7 +22,6 @@ _MENTION_PAIR, _GAE, _VGAE = (  # the first of each sort of autoencoder is the f
     list(PUBLISHED["published"][PUBLISHED["model"] == model])
     for model in ("mention_pair", "gae", "vgae")
 )
-_SENTENCE_ENCODER = list(PUBLISHED["published"][PUBLISHED["encoder"] == "SBERT"])
 
 
 @dataclass(frozen=True)
@@ -34,44 +33,24 @@ class Study:
     is_tuned: bool
 
     def family(self, names: list[str], fraction: float = TRAIN_FRACTION) -> pd.DataFrame:
-        """The runs of these models of the paper. Of two profiles, the stronger one counts.
-
-        A family can do without the sentence encoder's models, and `omissions` then says so.
-        """
+        """The runs of these models of the paper. Of two profiles, the stronger one counts."""
         runs, is_pair = self.runs, names is _MENTION_PAIR
         is_wanted = runs["trials"] > 0 if self.is_tuned and not is_pair else runs["settings"] == ""
         is_wanted &= runs["published"].isin(names) & (runs["train_fraction"] == fraction)
         ordered = runs[is_wanted].sort_values(["profile", "model_version", "start_time"])
-        if missing := {*names} - {*ordered["published"], *_SENTENCE_ENCODER}:
+        if missing := len(names) - ordered["published"].nunique():
             family = "mention-pair" if is_pair else "graph"
-            raise NotRun(
-                f"Not run: {len(missing)} of {len(names)} {family} models at {fraction:.0%}"
-            )
+            raise NotRun(f"Not run: {missing} of {len(names)} {family} models at {fraction:.0%}")
         return newest(ordered, "published")
 
     def champion(self, fraction: float) -> pd.DataFrame:
-        """The graph model with the best validation score; all of them, where runs logged none."""
+        """The graph model with the best validation score; all twelve, where runs logged none."""
         graph = self.family(_GAE + _VGAE, fraction)
         chosen = best(graph, f"validation_{_SCORE}")
         return graph if chosen.empty else chosen
 
     def lead(self, compared: str, first: pd.DataFrame, second: pd.DataFrame) -> Evidence:
         return lead(compared, [(1, first)], [(1, second)], "hard", self.comparer)
-
-
-def omissions(studies: Mapping[str, Study]) -> list[str]:
-    """A note on where the sentence encoder's models were not run, if there is such a place."""
-    places = [
-        f"{heading.lower()} with {fraction:.0%} of the links"
-        for heading, study in studies.items()
-        for fraction in (TRAIN_FRACTION, LITTLE)
-        if study.family(_SENTENCE_ENCODER, fraction)["published"].nunique() < len(_SENTENCE_ENCODER)
-    ]
-    note = (
-        f"The sentence encoder's two models were not both run {', or '.join(places)}. A comparison "
-        "that needs those runs is of the other graph models."
-    )
-    return [note] if places else []
 
 
 def _name(runs: pd.DataFrame) -> str:
@@ -152,10 +131,7 @@ def _find_harder_links(study: Study) -> Iterator[Evidence]:
 def _need_little_data(study: Study) -> Iterator[Evidence]:
     fractions = {1: TRAIN_FRACTION, -1: LITTLE}  # by their weight in the points lost
     pair_loss = [(weight, study.family(_MENTION_PAIR, f)) for weight, f in fractions.items()]
-    at_both = set.intersection(
-        *({*study.family(_GAE[1:], f)["published"]} for f in fractions.values())
-    )
-    loss = [(weight, study.family(sorted(at_both), f)) for weight, f in fractions.items()]
+    loss = [(weight, study.family(_GAE[1:], f)) for weight, f in fractions.items()]
     yield lead("Points lost, MPs against GAEs", pair_loss, loss, "hard", study.comparer)
 
     stored = study.runs.query("model == 'gae' and settings == 'negatives=stored'")
