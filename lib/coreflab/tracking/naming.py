@@ -41,9 +41,10 @@ _PARSED = {"roles": "parse", "heads": "parse", "entity_start": "resolver"}
 _REFINED = _PARSED | {"encoder_layers": "mean4", "epochs": "8"}
 _FULL = {"whole_texts": "['gum']", "phrase_texts": "['tne']", "linker_epochs": "1"}
 _DUTCH = {"whole_texts": "['gum', 'openboek']", "resolver_language": "nl", "depth": "9"}
-_IN_CONTEXT = {"context": "sentence", "negatives": "in_topic", "batch_size": "32"}
+_IN_TOPIC = {"negatives": "in_topic", "bfloat16": "True"}
 RECIPES = {
-    "Sentence MP": _IN_CONTEXT | {"bfloat16": "True", "graph_view": "False"},
+    "In-topic MP": _IN_TOPIC,
+    "Sentence MP": _IN_TOPIC | {"context": "sentence", "batch_size": "32", "graph_view": "False"},
     "Parsed joint": _PARSED,
     "Refined joint": _REFINED,
     "Large joint": _REFINED | {"width": "484", "epochs": "16", "patience": "4"},
