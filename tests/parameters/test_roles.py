@@ -14,6 +14,8 @@ def test_the_data_of_the_reference_runs_is_what_decides_their_split():
     assert {name for name in logged if role_of(name) == "data"} == {
         *("protocol", "corpus", "corpus_fingerprint", "language", "kind", "topics", "topic_limit"),
         *("holdout", "train_fraction", "score_on", "split_seed", "split_fingerprint"),
+        *("mentions", "detector_revision", "test_corpus", "test_corpus_fingerprint"),
+        "topics_revision",
     }
 
 

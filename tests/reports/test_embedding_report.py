@@ -122,7 +122,7 @@ def until_converged(epochs, **params):
 def test_table_1_has_the_papers_groups_and_a_stand_in_never_passes_for_its_embedding():
     table = embedding_paper.table1(scored(study(STAND_INS, "cpu")))
     _, *rows = table.rows
-    models = {row["Model"]: (row["Static"], row["Contextual"], row["Characters"]) for row in rows}
+    models = {row["Model"]: (row["Static"], row["Contextual"], row["Char"]) for row in rows}
     assert len(models) == 20 and len(set(models.values())) == 16
     assert [n for n, row in enumerate(rows) if row["Group"]] == [0, 8, 14]
     unmarked = [name for name, parts in models.items() if "*" not in "".join(parts)]
@@ -186,7 +186,7 @@ def test_seeds_are_averaged_and_other_settings_are_kept_apart():
     runs = [run((score, 0.5), seed=seed, **char) for seed, score in enumerate([0.6, 0.7, 0.8])]
     runs += [run((0.1, 0.1), joint=False, **char), run((0.2, 0.2), model_version=0, **char)]
     found = pages([*runs, run((0.3, 0.3), encoder="mine", static="none")])
-    rows = {row["Model"]: row["Events CoNLL"] for row in found["embeddings_cpu"].tables[0].rows}
+    rows = {row["Model"]: row["Events"] for row in found["embeddings_cpu"].tables[0].rows}
     assert rows == {"Char": "70.0 ± 10.0", "Joint (mine + chars)": "30.0"}
     assert ranked(runs) == {
         "Joint (chars), model_version=1": "70.0 ± 10.0",
@@ -308,7 +308,7 @@ def test_a_study_with_other_settings_leads_once_it_is_as_complete():
         for name, settings in (("embeddings_cpu", first), ("embeddings_cpu_2", second)):
             table = found[name].tables[0]
             assert f"cpu profile, with {settings}." in table.markdown()
-            assert table.rows[0]["Events CoNLL"] == "76.0"  # the lemma rule
+            assert table.rows[0]["Events"] == "76.0"  # the lemma rule
 
 
 def test_models_without_an_encoder_stay_in_a_study_that_sets_its_layers():
@@ -361,6 +361,6 @@ def test_ones_own_runs_do_not_take_the_rows_of_the_reference_runs():
         for params in ({"model": "lemma"}, FULL)
     ]
     rows = embedding_paper.table1(scored(runs)).rows
-    shown = {row["Model"]: row["Events CoNLL"] for row in rows}
+    shown = {row["Model"]: row["Events"] for row in rows}
     assert shown["lemma"] == shown["Original (2019)"] == "80.0"
     assert [score for name, score in shown.items() if name.endswith(", yours")] == ["60.0"] * 2

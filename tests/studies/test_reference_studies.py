@@ -40,8 +40,8 @@ def stand_ins(monkeypatch):
         return SimpleNamespace(name=name, revision=found, fingerprint=found, documents=())
 
     for function in (
-        *("base.load_corpus", "base.locate_encoder", "resolver.load_corpus"),
-        *("joint.locate_contextual", "joint.locate_static"),
+        *("base.load_corpus", "base.locate_encoder", "resolver.load_corpus", "unseen.load_corpus"),
+        *("joint.locate_contextual", "joint.locate_static", "weights_file.locate_encoder"),
     ):
         monkeypatch.setattr(f"coreflab.parameters.{function}", locate)
     monkeypatch.setattr("coreflab.parameters.joint.locate_parser", lambda _: locate("parser"))

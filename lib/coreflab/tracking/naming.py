@@ -47,6 +47,7 @@ RECIPES = {
     "Sentence MP": _IN_TOPIC | {"context": "sentence", "batch_size": "32", "graph_view": "False"},
     "Parsed joint": _PARSED,
     "Refined joint": _REFINED,
+    "Patient joint": _REFINED | {"epochs": "50", "patience": "7"},
     "Large joint": _REFINED | {"width": "484", "epochs": "16", "patience": "4"},
     "Full resolver": _FULL,
     "Dutch resolver": _FULL | _DUTCH,

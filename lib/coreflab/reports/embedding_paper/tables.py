@@ -9,7 +9,7 @@ from coreflab.reports.claims import lead_column, leads
 from coreflab.reports.embedding_paper import published
 from coreflab.reports.embedding_paper.rows import STAND_IN, paper_rows, variants
 from coreflab.reports.leaderboard import POUMAY, PUBLISHED, WHO, costs
-from coreflab.reports.notes import TESTS_NOTE, caveats
+from coreflab.reports.notes import SCORES_NOTE, TESTS_NOTE, caveats
 from coreflab.reports.queries import ID, newest, split_title, summarise, without
 from coreflab.reports.tables import Column, Table, joined, number, spread
 from coreflab.tracking.comparing import Comparer
@@ -42,19 +42,18 @@ def table1(runs: pd.DataFrame, name: str = "table1") -> Table:
         for model in rows.pop("named")
     ]
     families = {"Static": "static_name", "Contextual": "contextual_name"}
-    families["Characters"] = "has_characters"
+    families["Char"] = "has_characters"
     rows = rows.join(pd.DataFrame(named, rows.index, list(families.values())).fillna(_NO_EMBEDDING))
     rows["mean_conll_f1"] = rows[[SCORES[kind] for kind in KINDS]].mean(axis=1, skipna=False)
     firsts = set(rows.drop_duplicates("group")["row"])
     columns: dict[str, Column | str] = {"Group": lambda r: r["group"] if r["row"] in firsts else ""}
     columns |= {"Model": "row", **families, "Seeds": WHO["Seeds"]}
     for kind, prefix in METRIC_PREFIXES.items():
-        columns[f"{PLURALS[kind]} CoNLL"] = spread(f"{prefix}conll_f1")
-        columns[f"{PLURALS[kind]} MUC"] = spread(f"{prefix}muc_f1")
+        columns[PLURALS[kind]] = spread(f"{prefix}conll_f1")
     columns["Mean"] = number("mean_conll_f1")
     notes = [
-        "F1 in percent, mean ± standard deviation over seeds. CoNLL keeps singletons, and Mean is "
-        "the mean of its two scores. As in the paper, some models are in several groups.",
+        f"{SCORES_NOTE} Mean is the mean of the two scores, and the CSV file has MUC too. As in "
+        "the paper, some models are in several groups.",
         stand_ins_note(rows),
         f"Not run: {', '.join(missing['row'])}." if len(missing) else "",
     ]
@@ -74,11 +73,11 @@ def table1(runs: pd.DataFrame, name: str = "table1") -> Table:
 
 
 def study_costs(runs: pd.DataFrame, name: str) -> Table:
-    """The costs of a study's models, under both the paper's names and the leaderboard's."""
+    """The costs of a study's models, under the paper's names for their embeddings."""
     table, rows = costs(runs, name, {"scorer_parameters": "Scorer size"}), paper_rows(runs)
-    names = dict(zip(rows[ID], rows["embeddings"], strict=True))
-    data = table.data.assign(embeddings=table.data[ID].map(names))
-    return replace(table, data=data, columns={"In Table 1": "embeddings", **(table.columns or {})})
+    names = table.data[ID].map(dict(zip(rows[ID], rows["embeddings"], strict=True)))
+    labels = names.mask(names == "").fillna(table.data["label"])
+    return replace(table, data=table.data.assign(label=labels))
 
 
 def stand_ins_note(rows: pd.DataFrame) -> str:
