@@ -179,6 +179,7 @@ def test_convergence_is_judged_and_drawn_under_the_papers_stopping_rule(full, ch
     figure5 = report["embeddings_cpu"].plots[2]
     assert [bar.get_width() for bar in figure5.figure.axes[1].patches] == [full, char]
     assert "at most 50 epoch" in figure5.caption
+    assert "epochs=50" not in report["embeddings_cpu"].plots[3].caption
 
 
 def test_seeds_are_averaged_and_other_settings_are_kept_apart():

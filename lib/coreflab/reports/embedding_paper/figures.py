@@ -42,7 +42,7 @@ def figures(
 ) -> list[Plot]:
     """Figures 3 to 11, of the runs of one study.
 
-    Figures 5 and 6 show its models under the paper's stopping rule, if `among` has such runs.
+    Figure 5 shows its models under the paper's stopping rule, if `among` has such runs.
     """
     rows, plots = paper_rows(runs), []
     for number, (subject, names) in _BARS.items():
@@ -58,7 +58,8 @@ def figures(
         for short_id in rows[ID][[LARGEST, SMALLEST]]
     ]
     timed = pd.concat(extremes) if all(map(len, extremes)) else runs
-    return [plots[0], sizes, *costs(timed, stem), *plots[1:]]
+    (times, _), (_, memory) = costs(timed, stem), costs(runs, stem)
+    return [plots[0], sizes, times, memory, *plots[1:]]
 
 
 def costs(runs: pd.DataFrame, stem: str, *, convergence: bool = True) -> Iterator[Plot]:
