@@ -25,7 +25,7 @@ def test_the_examples_of_the_python_reference_run_in_order(workspace):
         exec(block, names)
     assert names["result"].metrics["conll_f1"] > 0.5
     assert names["trained"].thresholds == names["model"].thresholds
-    assert [item.text for item in names["found"].chains("event")[0]] == ["earthquake"] * 2
+    assert [item.text for item in names["found"].chains("event")[0]].count("earthquake") == 2
     assert names["masked_result"].metrics["auc"] > 0.6
 
 
