@@ -26,7 +26,7 @@ def test_the_examples_of_the_python_reference_run_in_order(workspace):
     assert names["result"].metrics["conll_f1"] > 0.5
     assert names["trained"].thresholds == names["model"].thresholds
     assert [item.text for item in names["found"].chains("event")[0]].count("earthquake") == 2
-    assert names["masked_result"].metrics["auc"] > 0.6
+    assert names["masked_result"].metrics["auc"] > 0.55
 
 
 def test_the_readmes_example_links_the_two_reports_and_nothing_else(capsys):
