@@ -125,7 +125,9 @@ def converged(runs: pd.DataFrame, model: pd.DataFrame) -> pd.DataFrame:
     same = variants(runs, model)
     same = same[same["split"].isin(model["split"])]
     theirs, its_own = (without(one["settings"], "(epochs|patience)") for one in (same, model))
-    epochs, patience = (pd.to_numeric(same[name]) for name in ("epochs", "patience"))
+    epochs, patience = (
+        pd.to_numeric(same[name], errors="coerce") for name in ("epochs", "patience")
+    )
     follows_rule = (epochs == MOST_EPOCHS) & (patience == PATIENCE)
     return same[follows_rule & theirs.isin(its_own)]
 
