@@ -3,6 +3,7 @@
 from functools import cache
 
 from coreflab.parameters.base import CorpusParameters, Parameters
+from coreflab.parameters.bi_encoder import BiEncoderParameters
 from coreflab.parameters.chain_gae import ChainGaeParameters
 from coreflab.parameters.exploration import (
     AnalysisParameters,
@@ -33,6 +34,7 @@ NOTEBOOKS: dict[str, type[Parameters]] = {
         JointParameters,
         AnalysisParameters,
         LowDataParameters,
+        BiEncoderParameters,
         ReportParameters,
         ChainGaeParameters,
         ArticleResolverParameters,
@@ -74,6 +76,7 @@ __all__ = [
     "AnalysisParameters",
     "ArticleResolverParameters",
     "BaselineParameters",
+    "BiEncoderParameters",
     "ChainGaeParameters",
     "CorpusParameters",
     "DataParameters",

@@ -18,6 +18,7 @@ PALETTE = sns.color_palette("colorblind")
 # The first pattern that a model's name starts with gives its colour and its marker.
 _COLOURS = {
     "chain_gae|article_resolver|resolver": "#000000",
+    "bi.encoder": "#cc3311",
     "gae .featureless": "#56b4e9",
     "gae .*last 4": "#332288",
     "gae|joint": "#0072b2",

@@ -1,0 +1,150 @@
+"""The sentences that hold some mentions, as an encoder's lower layers have read them."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from coreflab.arrays import numbered
+from coreflab.corpus.documents import Document, Mention, MentionInContext
+from coreflab.device import default_device
+from coreflab.features.encoders import Encoder
+from coreflab.features.windows import HIGH, LOW, WindowEncoder, sentence_ranges
+from coreflab.progress import tqdm
+
+Context = Literal["window", "sentence"]
+
+_FADING = 0.8  # of a word's weight, with each step away from the mention
+
+
+@dataclass(frozen=True)
+class Sentences:
+    """The words of the sentences, and sparse (mentions, words) weights that pool them."""
+
+    top: list[Tensor]  # each sentence's (words, width) vectors from the highest frozen layer
+    first: Tensor  # (words, width) from the first layer, which is nearly the word alone
+    mention: Tensor
+    left: Tensor
+    right: Tensor
+    sentence: Tensor
+    numbers: Tensor  # of each mention's sentence
+
+
+@dataclass(frozen=True)
+class _Place:
+    """Where a mention stands in its document, in words."""
+
+    sentence: range
+    words: list[int]
+
+
+class FrozenSentences:
+    """A function from any mentions of tokenised documents to their `Sentences`.
+
+    The first `depth` layers of the encoder read each sentence in its `window` of the document, or
+    as a `sentence` alone. The documents of the `known` mentions are read once, and cached.
+    """
+
+    def __init__(
+        self,
+        encoder: Encoder,
+        depth: int,
+        *,
+        context: Context = "window",
+        known: Iterable[MentionInContext] = (),
+    ) -> None:
+        self._encoder, self._context = WindowEncoder(encoder, depth), context
+        self._known: dict[tuple[str, range], Tensor] = {}
+        cached = WindowEncoder(encoder, depth, cache=True)
+        for mentions in tqdm(
+            _by_document(known), "Encoding", unit="document", delay=2, leave=False
+        ):
+            self._known |= self._read(cached, mentions)
+
+    def __call__(self, mentions: Sequence[MentionInContext]) -> Sentences:
+        places = list(map(_place, mentions))
+        keys = [
+            (m.document.text, place.sentence) for m, place in zip(mentions, places, strict=True)
+        ]
+        states = {key: self._known.get(key) for key in keys}
+        new = (item for item, key in zip(mentions, keys, strict=True) if states[key] is None)
+        for own in _by_document(new):
+            states |= self._read(self._encoder, own)
+        sentences = [each.to(default_device()) for each in states.values() if each is not None]
+        numbers = numbered(keys)
+        starts = np.cumsum([0, *map(len, sentences)])
+
+        def pooling(weights: Iterable[np.ndarray]) -> Tensor:
+            """From each mention's weights on the words of its own sentence."""
+            by_mention = list(weights)
+            rows = np.repeat(np.arange(len(places)), list(map(len, by_mention)))
+            columns = np.concatenate([np.arange(starts[n], starts[n + 1]) for n in numbers])
+            values = np.concatenate(by_mention).astype(np.float32)
+            kept = np.flatnonzero(values)
+            indices, shape = np.stack([rows, columns])[:, kept], (len(places), int(starts[-1]))
+            sparse = torch.sparse_coo_tensor(indices, values[kept], shape, check_invariants=True)
+            return sparse.to(default_device())
+
+        return Sentences(
+            top=[words[:, 1] for words in sentences],
+            first=torch.cat([words[:, 0] for words in sentences]).float(),
+            mention=pooling(np.isin(p.sentence, p.words) / len(p.words) for p in places),
+            left=pooling(_fading(p.words[0] - np.array(p.sentence)) for p in places),
+            right=pooling(_fading(np.array(p.sentence) - p.words[-1]) for p in places),
+            sentence=pooling(np.ones(len(p.sentence)) / len(p.sentence) for p in places),
+            numbers=torch.from_numpy(numbers).to(default_device()),
+        )
+
+    def _read(
+        self, encoder: WindowEncoder, mentions: Sequence[MentionInContext]
+    ) -> dict[tuple[str, range], Tensor]:
+        """(words, 2, width) for each sentence of these mentions, which share a document."""
+        document = mentions[0].document
+        sentences = dict.fromkeys(_place(item).sentence for item in mentions)
+        if self._context == "sentence":
+            states = [_read_alone(encoder, document, sentence) for sentence in sentences]
+        else:
+            marks = tuple(Mention((document.tokens[sentence.start],)) for sentence in sentences)
+            read = encoder.read(replace(document, mentions=marks), marked_only=True)
+            states = [read.states[sentence.start : sentence.stop] for sentence in sentences]
+        return {
+            (document.text, sentence): torch.from_numpy(words[:, [LOW, HIGH]])
+            for sentence, words in zip(sentences, states, strict=True)
+        }
+
+
+def _by_document(mentions: Iterable[MentionInContext]) -> list[list[MentionInContext]]:
+    found: dict[str, list[MentionInContext]] = {}
+    for item in mentions:
+        found.setdefault(item.document.text, []).append(item)
+    return list(found.values())
+
+
+def _place(item: MentionInContext) -> _Place:
+    """Of a mention that runs over the end of a sentence, the first part counts."""
+    tokens = item.document.tokens
+    words = [
+        number
+        for start, end in item.mention.spans
+        for number in range(
+            bisect_right(tokens, start, key=lambda token: token[1]),
+            bisect_left(tokens, end, key=lambda token: token[0]),
+        )
+    ] or [min(bisect_left(tokens, item.mention.spans[0]), len(tokens) - 1)]
+    sentence = next(each for each in sentence_ranges(item.document) if words[0] in each)
+    return _Place(sentence, [word for word in words if word in sentence])
+
+
+def _read_alone(encoder: WindowEncoder, document: Document, sentence: range) -> np.ndarray:
+    tokens = document.tokens[sentence.start : sentence.stop]
+    start, end = tokens[0][0], tokens[-1][1]
+    return encoder.words(document.text[start:end], [(a - start, b - start) for a, b in tokens])
+
+
+def _fading(steps: np.ndarray) -> np.ndarray:
+    """Weights for the words that are one or more steps away."""
+    return np.where(steps > 0, _FADING ** steps.clip(min=0), 0)
