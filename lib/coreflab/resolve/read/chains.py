@@ -193,8 +193,14 @@ def _shared_by_gender(
     fits = {n: sign * c.leaning for n, c in people.items() if c.leaning and not c.gender}
     factors = {n: float(person.gender in (None, gender)) for n, person in people.items()}
     for n, fit in fits.items():
-        # One word may be a surname, and those lean to "he". It yields only to another name.
-        to_beat = max(*fits.values(), 0) if people[n].full_names else max(fits.values())
+        # Surnames, and names that the encoder does not know, lie on the side of "he" or near 0.
+        # So a name near 0 yields "she" to a more female one, but keeps "he".
+        if gender == "he":
+            to_beat = 0.0
+        elif people[n].full_names:
+            to_beat = max(0, *fits.values())
+        else:  # perhaps a surname, which yields only to another name
+            to_beat = max(fits.values())
         factors[n] = math.exp(-_STEEPNESS * max(to_beat - fit - _TOLERANCE, 0))
     weighted = {n: totals[n] * max(factor, _SMALLEST_FACTOR) for n, factor in factors.items()}
     before, after = sum(totals[n] for n in people), sum(weighted.values())

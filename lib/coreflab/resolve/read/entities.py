@@ -30,9 +30,9 @@ _GENDER_OF = {word: gender for gender, words in _GENDERED.items() for word in wo
 _REFLEXIVES = frozenset({"himself", "herself", "hemzelf"})
 _SHE_OR_THEY = frozenset({"zij", "ze"})
 # Nouns that say nothing of what a person does, and so go with any that does.
-_ANYBODY_WORDS = """person individual one child kid baby teenager teen youth youngster adult guy male
-    female old resident citizen native victim suspect accused defendant persoon mens kind tiener
-    jongere inwoner slachtoffer verdachte"""
+_ANYBODY_WORDS = """person individual one child kid baby teenager teen youth youngster adult guy
+    male female old resident citizen native victim suspect accused defendant persoon mens kind
+    tiener jongere inwoner slachtoffer verdachte"""
 _ANYBODY = frozenset([*_ANYBODY_WORDS.split(), *_GENDER_OF])
 _MOST_WORDS = 40  # of a mention that are compared with another's
 

@@ -49,7 +49,8 @@ class GenderAxis:
         words = _MALE_AND_FEMALE_WORDS.get(language, _MALE_AND_FEMALE_WORDS["en"])
         male, female = map(mean_vector, words)
         half = (female - male) / 2
-        return cls(male + half, half / half.square().sum(), standardise)
+        squared_length = half.square().sum().clamp(min=1e-6)  # 0 if all the words are unknown
+        return cls(male + half, half / squared_length, standardise)
 
     def leanings(self, entities: Sequence[Entity], words: Words) -> Floats:
         """Where each mention's given name lies on the scale, or 0 if it has none."""
