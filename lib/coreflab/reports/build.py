@@ -9,7 +9,7 @@ import pandas as pd
 
 from coreflab.atomic import together, write_text
 from coreflab.replacing import NOT_OURS, lost_columns, protect
-from coreflab.reports import article_resolver, embedding_paper, graph_paper, leaderboard
+from coreflab.reports import article_resolver, bi_encoder, embedding_paper, graph_paper, leaderboard
 from coreflab.reports.pages import Page
 from coreflab.reports.tables import markdown_text
 from coreflab.tracking import Comparer, Store, scored_runs
@@ -26,6 +26,7 @@ def report_pages(frame: pd.DataFrame, store: Store | None = None) -> list[Page]:
         *leaderboard.pages(runs),
         *graph_paper.pages(runs, comparer),
         *embedding_paper.pages(runs, comparer),
+        *bi_encoder.pages(runs),
         *article_resolver.pages(runs),
     ]
 

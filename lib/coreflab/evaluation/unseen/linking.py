@@ -87,19 +87,28 @@ class ScoredPart:
 
     def _best_thresholds(self) -> dict[Kind, float]:
         """A kind that the part lacks takes the other's threshold."""
-        best, judge = {}, Judge(self._part, "conll")
-        for kind, tree in self._trees.items():
-            rows, candidates = self._part.of_kind(kind), tree.thresholds().tolist()
-            while candidates:  # try some that are spread evenly, and then look around the best
-                step = math.ceil(len(candidates) / _THRESHOLDS_AT_ONCE)
-                scores = [judge(rows, tree.cut(threshold)) for threshold in candidates[::step]]
-                top = step * int(np.argmax(scores))
-                best[kind] = float(candidates[top])
-                if step == 1:
-                    break
-                candidates = candidates[max(top - step + 1, 0) : top + step]
+        best = {
+            kind: best_threshold(tree, self._part, kind)
+            for kind, tree in self._trees.items()
+            if len(tree.thresholds())
+        }
         if not best:
             raise CoreflabError(
                 "No dev topic has two mentions of one kind, so no threshold is found."
             )
         return {kind: best.get(kind, next(iter(best.values()))) for kind in KINDS}
+
+
+def best_threshold(tree: AverageLink, part: UnseenPart, kind: Kind) -> float:
+    """The cut with the highest CoNLL F1, for a tree of the part's mentions of that kind.
+
+    It tries some that are spread evenly, and then looks around the best.
+    """
+    judge, rows, candidates = Judge(part, "conll"), part.of_kind(kind), tree.thresholds().tolist()
+    while True:
+        step = math.ceil(len(candidates) / _THRESHOLDS_AT_ONCE)
+        scores = [judge(rows, tree.cut(threshold)) for threshold in candidates[::step]]
+        top = step * int(np.argmax(scores))
+        if step == 1:
+            return float(candidates[top])
+        candidates = candidates[max(top - step + 1, 0) : top + step]
