@@ -66,7 +66,7 @@ class FrozenSentences:
             self._known |= self._read(cached, mentions)
 
     def __call__(self, mentions: Sequence[MentionInContext]) -> Sentences:
-        places = list(map(_place, mentions))
+        places = _places(mentions)
         keys = [
             (m.document.text, place.sentence) for m, place in zip(mentions, places, strict=True)
         ]
@@ -92,7 +92,7 @@ class FrozenSentences:
         return Sentences(
             top=[words[:, 1] for words in sentences],
             first=torch.cat([words[:, 0] for words in sentences]).float(),
-            mention=pooling(np.isin(p.sentence, p.words) / len(p.words) for p in places),
+            mention=pooling(_shares(p) for p in places),
             left=pooling(_fading(p.words[0] - np.array(p.sentence)) for p in places),
             right=pooling(_fading(np.array(p.sentence) - p.words[-1]) for p in places),
             sentence=pooling(np.ones(len(p.sentence)) / len(p.sentence) for p in places),
@@ -104,7 +104,7 @@ class FrozenSentences:
     ) -> dict[tuple[str, range], Tensor]:
         """(words, 2, width) for each sentence of these mentions, which share a document."""
         document = mentions[0].document
-        sentences = dict.fromkeys(_place(item).sentence for item in mentions)
+        sentences = dict.fromkeys(place.sentence for place in _places(mentions))
         if self._context == "sentence":
             states = [_read_alone(encoder, document, sentence) for sentence in sentences]
         else:
@@ -124,7 +124,13 @@ def _by_document(mentions: Iterable[MentionInContext]) -> list[list[MentionInCon
     return list(found.values())
 
 
-def _place(item: MentionInContext) -> _Place:
+def _places(mentions: Sequence[MentionInContext]) -> list[_Place]:
+    documents = {item.document.text: item.document for item in mentions}
+    sentences = {text: sentence_ranges(document) for text, document in documents.items()}
+    return [_place(item, sentences[item.document.text]) for item in mentions]
+
+
+def _place(item: MentionInContext, sentences: Sequence[range]) -> _Place:
     """Of a mention that runs over the end of a sentence, the first part counts."""
     tokens = item.document.tokens
     words = [
@@ -135,7 +141,7 @@ def _place(item: MentionInContext) -> _Place:
             bisect_left(tokens, end, key=lambda token: token[0]),
         )
     ] or [min(bisect_left(tokens, item.mention.spans[0]), len(tokens) - 1)]
-    sentence = next(each for each in sentence_ranges(item.document) if words[0] in each)
+    sentence = next(each for each in sentences if words[0] in each)
     return _Place(sentence, [word for word in words if word in sentence])
 
 
@@ -143,6 +149,12 @@ def _read_alone(encoder: WindowEncoder, document: Document, sentence: range) -> 
     tokens = document.tokens[sentence.start : sentence.stop]
     start, end = tokens[0][0], tokens[-1][1]
     return encoder.words(document.text[start:end], [(a - start, b - start) for a, b in tokens])
+
+
+def _shares(place: _Place) -> np.ndarray:
+    """Equal weights for the mention's own words."""
+    offsets = np.subtract(place.words, place.sentence.start)
+    return np.bincount(offsets, minlength=len(place.sentence)) / len(offsets)
 
 
 def _fading(steps: np.ndarray) -> np.ndarray:

@@ -46,6 +46,7 @@ class TunedLayers(nn.Module):
         del stack[:]
         stack.extend(tuned)
         self.transformer.embeddings = _AsGiven()
+        self.transformer.set_attn_implementation("eager")  # whose gradient is faster on a CPU
         self.transformer.requires_grad_(rank is None)
         if rank:
             self._add_lora(rank)
