@@ -1,17 +1,19 @@
 from itertools import combinations
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.linalg import block_diag
 from scipy.sparse import csr_matrix
 from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import normalize
 
-from coreflab.arrays import groups
+from coreflab.arrays import dense_ranks, groups
 from coreflab.clustering import topics
 from coreflab.clustering.blocks import UNKNOWN, BlockScores
-from coreflab.clustering.chains import AverageLink
+from coreflab.clustering.chains import AverageLink, indicator
 from coreflab.clustering.neighbours import near_groups, neighbourhoods
 from coreflab.corpus import Document
 
@@ -78,6 +80,28 @@ def test_given_chains_stay_whole_and_apart_however_alike(seed):
     scores, has = scores_in(blocks, np.ones((30, 30))), known != UNKNOWN
     found = scores.chains(np.full(30, 0.5), given=known)
     assert adjusted_rand_score(found[has], known[has]) == 1
+
+
+@given(SEEDS)
+def test_working_part_by_part_changes_nothing(seed):
+    rng, size = np.random.default_rng(seed), 60
+    square, stories = random_square(rng, size), groups(rng.integers(8, size=size))
+    scores = scores_in([*stories, np.concatenate(stories[:2])], square)
+    known = dense_ranks(np.where(rng.random(size) < 0.08, size, np.arange(size)))
+    apart, thresholds = indicator(rng.integers(-20, 3, size)), np.full(size, 0.5)
+    whole = scores.merged(known, thresholds, apart)
+    affinities = scores.affinities(whole)
+    with patch("coreflab.clustering.blocks._PAIRS_AT_ONCE", 10):
+        assert len(list(scores.parts(np.arange(size)))) > 1
+        assert (scores.merged(known, thresholds, apart) == whole).all()
+        assert np.allclose(scores.affinities(whole), affinities)
+
+
+def test_joined_scores_keep_each_pair_once_in_eight_bytes():
+    parts = [scores_in([np.arange(n)], random_square(np.random.default_rng(n), n)) for n in (3, 5)]
+    totals = BlockScores.joined([BlockScores.of(0, []), *parts]).totals
+    assert (totals.toarray() == block_diag(*(part.totals.toarray() for part in parts))).all()
+    assert totals.data.nbytes + totals.indices.nbytes == 8 * (3 + 10)
 
 
 def test_affinities_are_means_over_the_scored_pairs():

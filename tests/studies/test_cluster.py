@@ -9,6 +9,7 @@ import socket
 import subprocess
 import sys
 from contextlib import ExitStack, suppress
+from itertools import count
 from pathlib import Path
 from types import SimpleNamespace
 from urllib.request import urlopen
@@ -24,12 +25,13 @@ from coreflab.dask_client import connect
 from coreflab.errors import CoreflabError
 from coreflab.evaluation.unseen.plain_text import text_only
 from coreflab.resolve import resolve
+from coreflab.resolve.link.links import _Story
+from coreflab.resolve.link.model import Linker
 from coreflab.resolve.read.analysis import Analyser
 from coreflab.resolve.read.articles import Analyses
-from coreflab.resolve.read.workers import _WorkerAnalyser
+from coreflab.resolve.workers import _WorkerModel, on_cluster
 from coreflab.tracking import Store
 from coreflab.tracking.records import PARENT, read_records
-from resolved import places
 from studies.faults import (
     hung_kernel,
     is_gone,
@@ -65,9 +67,9 @@ sys.addaudithook(refuse)
 """
 
 
-def free_ports(count):
+def free_ports(number):
     with ExitStack() as stack:
-        servers = [stack.enter_context(socket.create_server((LOOPBACK, 0))) for _ in range(count)]
+        servers = [stack.enter_context(socket.create_server((LOOPBACK, 0))) for _ in range(number)]
         return [server.getsockname()[1] for server in servers]
 
 
@@ -219,34 +221,53 @@ def test_what_is_missing_is_named(cluster, workspace, monkeypatch):
         plan(scheduler=cluster.address)
 
 
+@pytest.mark.parametrize("stage", [(Analyses, "_keep"), (_Story, "inputs")], ids=["read", "link"])
 def test_articles_resolve_as_on_one_machine_though_a_worker_dies(
-    cluster, small_resolver, monkeypatch
+    cluster, small_resolver, monkeypatch, stage
 ):
     articles = text_only(load_corpus("sample").documents[:24])
-    keep, killed = Analyses._keep, []
+    step, calls = getattr(*stage), count(1)
 
-    def killing(self, number, arrays):
-        if not killed:
+    def killing(*arguments):
+        if next(calls) == 3:  # when the workers are busy with that stage
             with connect(cluster.address) as client:
-                killed.append(min(client.run(os.getpid).values()))
-            assert psutil.Process(killed[0]) in cluster.family()
-            os.kill(killed[0], signal.SIGKILL)
-        keep(self, number, arrays)
+                worker = psutil.Process(min(client.run(os.getpid).values()))
+            assert worker in cluster.family()
+            worker.kill()
+        return step(*arguments)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Analyses, "_keep", killing)
-        patch.setattr(Analyser, "__call__", None)  # so nothing can be read in this process
+        patch.setattr(*stage, killing)
+        patch.setattr(Analyser, "__call__", None)  # so nothing can be read in this process,
+        patch.setattr(Linker, "score", None)  # or linked
         remote = resolve(articles, model=small_resolver, scheduler=cluster.address, cache=False)
     local = resolve(articles, model=small_resolver, cache=False)
-    assert killed and places(remote.corpus) == places(local.corpus)
+    assert next(calls) > 3
+    assert remote.corpus == local.corpus and remote.suggestions == local.suggestions
 
 
-def test_a_worker_reads_an_article_on_as_many_cores_as_it_has_threads():
-    plugin = _WorkerAnalyser(lambda _: SimpleNamespace(arrays=torch.get_num_threads))
+def test_a_dead_workers_task_goes_to_another_and_tasks_are_drawn_as_needed(cluster, tmp_path):
+    def first_try_dies(number):
+        if number == 5 and not (tmp_path / "died").exists():
+            (tmp_path / "died").touch()
+            os._exit(1)
+        return -number
+
+    tasks = ((number, (number,)) for number in range(40))
+    results = on_cluster(first_try_dies, tasks, cluster.address)
+    first = next(results)
+    passed_over, _ = next(tasks)
+    assert passed_over <= 8
+    assert dict([first, *results]) == {n: -n for n in range(40) if n != passed_over}
+    assert (tmp_path / "died").exists()
+
+
+def test_a_worker_uses_as_many_cores_as_it_has_threads():
+    plugin = _WorkerModel(torch.get_num_threads)
     before = torch.get_num_threads()
     try:
         torch.set_num_threads(1)  # as under Dask's nanny
         plugin.setup(SimpleNamespace(state=SimpleNamespace(nthreads=3)))
-        assert plugin.analyse(None) == 3
+        assert plugin.apply() == 3
     finally:
         torch.set_num_threads(before)

@@ -4,14 +4,15 @@ A blocking constraint keeps chains apart. Constraints are the columns of a spars
 for each mention or chain, and two chains whose rows share a column never merge.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Self
 
 import numpy as np
-from scipy.sparse import block_diag, coo_array, csr_array, triu
+from scipy.sparse import coo_array, csr_array, triu, vstack
 
-from coreflab.arrays import Floats, Indices
+from coreflab.arrays import Floats, Indices, dense_ranks, first_positions, groups
 from coreflab.clustering.chains import AverageLink, components, indicator
 
 UNKNOWN = -1
@@ -26,7 +27,7 @@ _PAIRS_AT_ONCE = 200_000
 class BlockScores:
     """Scores from 0 to 1 for all pairs inside each block. Blocks may overlap."""
 
-    totals: csr_array  # (mentions, mentions) a pair's sum over its blocks, with an empty diagonal
+    totals: csr_array  # (mentions, mentions) a pair's sum over its blocks, above the diagonal
     blocks: csr_array  # (mentions, blocks) 1 where a mention is in a block
 
     @classmethod
@@ -42,22 +43,20 @@ class BlockScores:
         for rows, square in scored:
             i, j = np.nonzero(np.triu(square >= _FLOOR, 1))
             members.append(rows.astype(np.int32))
-            left.append(members[-1][i])
-            right.append(members[-1][j])
+            left.append(np.minimum(members[-1][i], members[-1][j]))
+            right.append(np.maximum(members[-1][i], members[-1][j]))
             scores.append(square[i, j].astype(dtype))
         pairs = np.concatenate(left), np.concatenate(right)
-        half = coo_array((np.concatenate(scores), pairs), (size, size)).tocsr()
+        totals = coo_array((np.concatenate(scores), pairs), (size, size)).tocsr()
         mentions = np.concatenate([nothing, *members])
         numbers = np.repeat(np.arange(len(members)), [len(rows) for rows in members])
         blocks = coo_array((np.ones(len(numbers)), (mentions, numbers)), (size, len(members)))
-        return cls(half + half.T, blocks.tocsr())
+        return cls(totals, blocks.tocsr())
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
         """The parts' mentions, one part after another."""
-        totals = block_diag([part.totals for part in parts])
-        blocks = block_diag([part.blocks for part in parts])
-        return cls(csr_array(totals), csr_array(blocks))
+        return cls(_diagonal([p.totals for p in parts]), _diagonal([p.blocks for p in parts]))
 
     def __len__(self) -> int:
         return int(self.totals.shape[0])
@@ -92,10 +91,32 @@ class BlockScores:
 
         In each round, all pairs of chains that are each other's nearest merge at once.
         """
+        merged = np.zeros(len(self), np.int64)
+        for rows, part in self.parts(chains):
+            own = part._merged(dense_ranks(chains[rows]), thresholds[rows], constraints[rows])
+            merged[rows] = rows[first_positions(own)][own]
+        return dense_ranks(merged)
+
+    def parts(self, chains: Indices) -> Iterator[tuple[Indices, "BlockScores"]]:
+        """Sets of mentions that share no block and no chain with the rest, with their own scores.
+
+        Work on scores takes ten times their memory, so a collection is worked on part by part.
+        """
+        if self.totals.nnz <= _PAIRS_AT_ONCE:
+            yield np.arange(len(self)), self
+            return
+        members, first_block = self.blocks.tocoo(), chains.max() + 1
+        ties = np.column_stack([chains[members.row], first_block + members.col])
+        islands = components(ties, first_block + self.blocks.shape[1])[chains]
+        pairs_so_far = np.bincount(islands, np.diff(self.totals.indptr)).cumsum().astype(np.int64)
+        for rows in groups(pairs_so_far[islands] // _PAIRS_AT_ONCE):
+            yield rows, self._of_rows(rows)
+
+    def _merged(self, chains: Indices, thresholds: Floats, constraints: csr_array) -> Indices:
         scores, rng = self._contracted(chains), np.random.default_rng(0)
         constraints = (indicator(chains).T @ constraints).tocsr()
         # One mention stands for each chain that may still merge.
-        delegates = np.unique(chains, return_index=True)[1]
+        delegates = first_positions(chains)
         links = [np.column_stack([np.arange(len(chains)), delegates[chains]])]
         while True:
             pairs, means = scores._means()
@@ -112,10 +133,9 @@ class BlockScores:
             links.append(delegates[merging])
             # A mean over a merged chain lies between the old two, so the others are done for good.
             new_numbers = components(np.searchsorted(active, merging), len(active))
-            still_active = BlockScores(scores.totals[active][:, active], scores.blocks[active])
-            scores = still_active._contracted(new_numbers)
+            scores = scores._of_rows(active)._contracted(new_numbers)
             constraints = (indicator(new_numbers).T @ constraints[active]).tocsr()
-            delegates = delegates[active][np.unique(new_numbers, return_index=True)[1]]
+            delegates = delegates[active][first_positions(new_numbers)]
 
     def between(self, chains: Indices) -> tuple[Indices, Floats]:
         """The (n, 2) pairs of chains that have a score, and the mean of their scored pairs."""
@@ -126,8 +146,14 @@ class BlockScores:
 
         Either is 0 where no such pair was scored.
         """
+        inside, outside = np.zeros(len(self)), np.zeros(len(self))
+        for rows, part in self.parts(chains):
+            inside[rows], outside[rows] = part._affinities(dense_ranks(chains[rows]))
+        return inside, outside
+
+    def _affinities(self, chains: Indices) -> tuple[Floats, Floats]:
         membership = indicator(chains)
-        sums = (self.totals @ membership).tocoo()  # (mentions, chains)
+        sums = ((self.totals + self.totals.T) @ membership).tocoo()  # (mentions, chains)
         mentions, is_own = sums.row, chains[sums.row] == sums.col
         chain_blocks = (membership.T @ self.blocks).tocsr()
         scored_pairs = _inner(self.blocks, chain_blocks, mentions, sums.col)
@@ -155,16 +181,20 @@ class BlockScores:
         sums[entries.row[inside], columns[inside]] = entries.data[inside]
         used = blocks[:, np.unique(blocks.indices)].toarray()
         shared_blocks = used @ used.T
-        return sums / shared_blocks
+        return (sums + sums.T) / shared_blocks
+
+    def _of_rows(self, rows: Indices) -> "BlockScores":
+        return BlockScores(self.totals[rows][:, rows], self.blocks[rows])
 
     def _contracted(self, chains: Indices) -> "BlockScores":
         """With a row for each chain in place of its mentions'."""
         membership = indicator(chains)
         gather = membership.T.tocsr()
-        return BlockScores(gather @ self.totals @ membership, gather @ self.blocks)
+        sums = gather @ self.totals @ membership
+        return BlockScores(triu(sums + sums.T, 1, "csr"), gather @ self.blocks)
 
     def _means(self) -> tuple[Indices, Floats]:
-        sums = triu(self.totals, 1, "coo")
+        sums = self.totals.tocoo()
         scored_pairs = _inner(self.blocks, self.blocks, sums.row, sums.col)
         return np.column_stack([sums.row, sums.col]).astype(np.int64), sums.data / scored_pairs
 
@@ -188,6 +218,16 @@ def join_given(chains: Indices, given: Indices) -> Indices:
     _, earliest, same = np.unique(given[labelled], return_index=True, return_inverse=True)
     ties = chains[np.column_stack([labelled, labelled[earliest][same]])]
     return components(ties, chains.max(initial=-1) + 1)[chains]
+
+
+def _diagonal(parts: Sequence[csr_array]) -> csr_array:
+    """As scipy's `block_diag`, which takes three times the memory."""
+    *starts, width = accumulate((part.shape[1] for part in parts), initial=0)
+    shifted = [
+        csr_array((part.data, part.indices + start, part.indptr), (part.shape[0], width))
+        for part, start in zip(parts, starts, strict=True)
+    ]
+    return vstack(shifted, "csr")
 
 
 def _inner(left: csr_array, right: csr_array, i: Indices, j: Indices) -> Floats:

@@ -1,10 +1,10 @@
 """Chains that grow one link at a time, and refuse a link between two that must stay apart."""
 
+from array import array
 from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
-from scipy.cluster.hierarchy import DisjointSet
 from scipy.sparse import coo_array, csr_array
 
 from coreflab.arrays import Indices, renumbered
@@ -18,32 +18,32 @@ class Partition:
 
     def __init__(self, size: int) -> None:
         self._size = size
-        self._chains = DisjointSet(range(size))
+        self._parents = array("q", range(size))  # scipy's DisjointSet takes 40 times the memory
         self._reasons: dict[int, set[Hashable]] = {}  # of each chain, under its root
 
     def keep_apart(self, item: int, reason: Hashable) -> None:
-        self._reasons.setdefault(self._chains[item], set()).add(reason)
+        self._reasons.setdefault(self._root(item), set()).add(reason)
 
     def join(self, one: int, other: int) -> bool:
         """Whether the two are in one chain afterwards."""
-        one, other = self._chains[one], self._chains[other]
+        one, other = self._root(one), self._root(other)
         if one == other:
             return True
         if self.conflicts(one, other):
             return False
-        self._chains.merge(one, other)
+        self._parents[one] = other
         if reasons := self._reasons.pop(one, set()) | self._reasons.pop(other, set()):
-            self._reasons[self._chains[one]] = reasons
+            self._reasons[other] = reasons
         return True
 
     def conflicts(self, one: int, other: int) -> set[Any]:
         """The reasons for which their chains must stay apart."""
-        mine, theirs = (self._reasons.get(self._chains[item], set()) for item in (one, other))
+        mine, theirs = (self._reasons.get(self._root(item), set()) for item in (one, other))
         return mine & theirs
 
     def chains(self) -> Indices:
         """A chain number for each item, from 0 by first appearance."""
-        return renumbered(np.array([self._chains[item] for item in range(self._size)], np.int64))
+        return renumbered(np.fromiter(map(self._root, range(self._size)), np.int64))
 
     def constraints(self) -> csr_array:
         """(items, reasons), as `BlockScores.merged` takes them. One item stands for its chain."""
@@ -56,6 +56,13 @@ class Partition:
         rows, columns = np.array(entries, np.int64).reshape(-1, 2).T
         shape = self._size, len(numbers) + 1
         return coo_array((np.ones(len(rows)), (rows, columns)), shape).tocsr()
+
+    def _root(self, item: int) -> int:
+        parents = self._parents
+        while parents[item] != item:
+            parents[item] = parents[parents[item]]  # which halves the path for the next time
+            item = parents[item]
+        return item
 
     @classmethod
     def under(cls, constraints: csr_array) -> "Partition":

@@ -173,13 +173,13 @@ class PieceEncoder:
             )
         # The first state is the embedding table's, which is not a layer.
         by_layer = [*output.hidden_states[1:-1], output.last_hidden_state][: self._depth]
-        states = torch.stack(by_layer[-layers:], 2)
-        if not states.isfinite().all():
+        states = torch.stack(by_layer[-layers:], 2).float().cpu().numpy()
+        if not np.isfinite(states).all():
             raise CoreflabError(
                 f"The encoder {self.name} gives numbers that are not finite, so its weights are "
                 "damaged. Fetch or save it again."
             )
-        return states.float().cpu().numpy()
+        return states
 
 
 def _drop_top_layers(model: "PreTrainedModel", depth: int) -> None:

@@ -145,14 +145,12 @@ _LAYER_COUNTS = ("num_hidden_layers", "n_layers", "n_layer", "num_layers")
 
 def word_pooling(pieces: "Pieces", words: Sequence[Span]) -> csr_array:
     """(words, pieces) weights. A word that the tokenizer drops takes the pieces on either side."""
-    covering = [
-        inside if len(inside := pieces.covering([word])) else pieces.around(word[0])
-        for word in words
-    ]
-    sizes = np.array([len(inside) for inside in covering])
-    weights = np.repeat(1 / sizes, sizes).astype(np.float32)
-    layout = weights, np.concatenate(covering), np.append(0, sizes.cumsum())
-    return csr_array(layout, shape=(len(words), len(pieces.ids)))
+    starts, ends = np.array(words).T[:, :, None]
+    piece_starts, piece_ends = pieces.offsets.T
+    covers = np.maximum(starts, piece_starts) < np.minimum(ends, piece_ends)
+    for dropped in np.flatnonzero(~covers.any(axis=1)):
+        covers[dropped, pieces.around(words[dropped][0])] = True
+    return csr_array(covers / covers.sum(axis=1, keepdims=True), dtype=np.float32)
 
 
 def _holds_mention(document: Document, window: range) -> bool:

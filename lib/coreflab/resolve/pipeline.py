@@ -1,6 +1,7 @@
 """Documents through the four stages: read, group into stories, link, and join names."""
 
 from collections.abc import Iterable, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -118,14 +119,19 @@ def link(analyses: Analyses, stories: Stories, resolver: Resolver, options: Opti
     obey(options.corrections, flat, partition)
     keep_given_chains(flat, partition, options, disputed)
     keep_nested_apart(mentions, analyses.detected, partition, language)
-    linker = resolver if options.linker is None else OwnLinker(options.linker, resolver.candidates)
+    score, scheduler = resolver.score_story, options.scheduler
+    if options.linker is not None:  # it stays here, since the workers may not have its code
+        score, scheduler = OwnLinker(options.linker, resolver.candidates).score_story, None
+    elif scheduler:
+        score = deepcopy(resolver).cpu().score_story  # the workers may have no GPU
     links = link_stories(
         analyses,
         mentions,
         partition,
         stories=stories.numbers,
         originals=stories.originals,
-        score=linker.score_story,
+        score=score,
+        scheduler=scheduler,
     )
     if not resolver.settings.namesake_rule:
         return links

@@ -142,9 +142,8 @@ class Resolution:
         found = [
             suggestion
             for placement in self._placements
-            for suggestion in find_suggestions(
-                placement.scored, placement.mentions, placement.chains
-            )
+            for part in placement.scored.parts()
+            for suggestion in find_suggestions(part, placement.mentions, placement.chains)
         ]
         chain_at = {item.place: item.mention.chain for item in self.corpus.mentions()}
         different = (decision for decision in self.corpus.decisions() if not decision.is_same)

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -85,11 +86,13 @@ def link_stories(
     stories: Indices,
     originals: Indices,
     score: ScoreStory,
+    scheduler: str | None = None,
 ) -> Links:
     """`mentions` are each document's, and `partition` holds what a person has said of them all.
 
     A copy's mentions follow those of its original, and are left out of the scoring. A story whose
-    documents were not analysed keeps its given chains, and gets no scores.
+    documents were not analysed keeps its given chains, and gets no scores. With a `scheduler`,
+    the workers of that Dask cluster call `score`.
     """
     ends = np.cumsum([len(own) for own in mentions], dtype=np.int64)
     rows = [np.arange(end - len(own), end) for own, end in zip(mentions, ends, strict=True)]
@@ -99,20 +102,17 @@ def link_stories(
     _join_antecedents(analyses, rows, is_scored, partition)
     known = partition.chains()
 
-    scored = []
-    with tqdm(total=len(rows), desc="Linking", unit="article", delay=3, smoothing=0) as bar:
-        for story in groups(stories):
-            articles = {n: rows[n] for n in story.tolist() if is_scored[rows[n]].any()}
-            if articles:
-                scored.append(_score_story(analyses, articles, flat, is_scored, known, score))
-            bar.update(len(story))
-
-    scores = BlockScores.joined([BlockScores.of(0, []), *(story.scores for story in scored)])
+    members = (
+        {n: rows[n] for n in story.tolist() if is_scored[rows[n]].any()}
+        for story in groups(stories)
+    )
+    scored = [_Story.of(articles, flat, is_scored, known) for articles in members if articles]
+    scores = _score_stories(scored, analyses, score, scheduler)
     candidate_of = _across_stories(scored, len(flat))[follows]
     known_chains = np.zeros(len(scores), np.int64)
     known_chains[candidate_of] = known
     probabilities = [analyses.chains(number).probabilities for number in range(len(rows))]
-    in_whole_text = [story.is_whole_text for story in scored for _ in range(len(story.scores))]
+    is_whole_text = np.array([story.is_whole_text(analyses) for story in scored], bool)
     return Links(
         flat,
         probabilities=np.concatenate([np.zeros(0), *probabilities]),
@@ -120,7 +120,7 @@ def link_stories(
         scores=scores,
         known_chains=known_chains,
         constraints=partition.constraints(),
-        in_whole_text=np.array(in_whole_text, bool),
+        in_whole_text=np.repeat(is_whole_text, [story.size for story in scored]),
     )
 
 
@@ -153,39 +153,73 @@ def _join_antecedents(
 
 
 @dataclass(frozen=True)
-class _ScoredStory:
-    rows: Indices  # of its scored mentions
-    candidate_of: Indices  # for each of those, numbered from 0 in this story
-    scores: BlockScores
-    is_whole_text: bool
+class _Story:
+    """The mentions of a story that are to be scored."""
+
+    articles: dict[int, Indices]  # under each document's number, their numbers in that document
+    rows: Indices
+    candidate_of: Indices  # for each row, numbered from 0 in this story
+
+    @classmethod
+    def of(
+        cls,
+        articles: Mapping[int, Indices],
+        mentions: Sequence[MentionInContext],
+        is_scored: NDArray[np.bool_],
+        known: Indices,
+    ) -> Self:
+        """`articles` holds the rows of each document, under the document's number."""
+        rows = np.concatenate([own[is_scored[own]] for own in articles.values()])
+        candidate_of = candidate_numbers([mentions[row] for row in rows], known[rows])
+        scored = {number: np.flatnonzero(is_scored[own]) for number, own in articles.items()}
+        return cls(scored, rows, candidate_of)
+
+    @property
+    def size(self) -> int:
+        """How many candidates it has."""
+        return int(self.candidate_of.max()) + 1
+
+    def is_read(self, analyses: Analyses) -> bool:
+        return all(number in analyses for number in self.articles)
+
+    def is_whole_text(self, analyses: Analyses) -> bool:
+        share = fmean(number in analyses.whole_texts for number in self.articles)
+        return share >= 0.5 or not self.is_read(analyses)
+
+    def inputs(self, analyses: Analyses) -> tuple[list[Analysis], Indices]:
+        """What a `ScoreStory` takes. This fetches the story's vectors."""
+        return [_only(analyses[n], own) for n, own in self.articles.items()], self.candidate_of
 
 
-def _score_story(
-    analyses: Analyses,
-    articles: Mapping[int, Indices],
-    mentions: Sequence[MentionInContext],
-    is_scored: NDArray[np.bool_],
-    known: Indices,
-    score: ScoreStory,
-) -> _ScoredStory:
-    """`articles` holds the rows of each of the story's documents, under the document's number."""
-    rows = np.concatenate([own[is_scored[own]] for own in articles.values()])
-    candidate_of = candidate_numbers([mentions[row] for row in rows], known[rows])
-    if not all(number in analyses for number in articles):
-        no_scores = BlockScores.of(candidate_of.max() + 1, [])
-        return _ScoredStory(rows, candidate_of, no_scores, is_whole_text=True)
-    read = {number: analyses[number] for number in articles}
-    is_whole_text = fmean(each.wants_whole_text for each in read.values()) >= 0.5
-    kept = [_only(read[n], np.flatnonzero(is_scored[own])) for n, own in articles.items()]
-    return _ScoredStory(rows, candidate_of, score(kept, candidate_of), is_whole_text)
+def _score_stories(
+    stories: Sequence[_Story], analyses: Analyses, score: ScoreStory, scheduler: str | None
+) -> BlockScores:
+    """The largest go first, so that no worker begins a long one when the others are ending."""
+    read = [number for number, story in enumerate(stories) if story.is_read(analyses)]
+    read.sort(key=lambda number: -stories[number].size)
+    tasks = ((number, stories[number].inputs(analyses)) for number in read)
+    if scheduler:
+        from coreflab.resolve.workers import on_cluster  # Dask is an extra
+
+        results = on_cluster(score, tasks, scheduler)
+    else:
+        results = ((number, score(*inputs)) for number, inputs in tasks)
+    scores = {}
+    articles = sum(len(stories[number].articles) for number in read)
+    with tqdm(total=articles, desc="Linking", unit="article", delay=3, smoothing=0) as bar:
+        for number, result in results:
+            scores[number] = result
+            bar.update(len(stories[number].articles))
+    parts = (scores.get(n) or BlockScores.of(story.size, []) for n, story in enumerate(stories))
+    return BlockScores.joined([BlockScores.of(0, []), *parts])
 
 
-def _across_stories(stories: Sequence[_ScoredStory], size: int) -> Indices:
+def _across_stories(stories: Sequence[_Story], size: int) -> Indices:
     """The candidate of each scored mention, numbered through one story after another."""
     candidate_of, first = np.zeros(size, np.int64), 0
     for story in stories:
         candidate_of[story.rows] = first + story.candidate_of
-        first += len(story.scores)
+        first += story.size
     return candidate_of
 
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from coreflab.arrays import Floats, Indices
 from coreflab.corpus.documents import Document, Mention, Span
-from coreflab.corpus.tokens import tokenise
+from coreflab.corpus.tokens import shared, tokenise
 from coreflab.device import cpu_has_bfloat16
 from coreflab.features.cache import Arrays
 from coreflab.features.windows import WindowEncoder
@@ -61,7 +61,7 @@ class ArticleChains:
     @classmethod
     def from_arrays(cls, arrays: Arrays, prefix: str) -> Self:
         mentions = tuple(
-            Mention(_spans(spans), kind, type=type_, head=tuple(head) if head else None)
+            Mention(_spans(spans), shared(kind), type=shared(type_), head=head and _span(*head))
             for spans, kind, type_, head in json.loads(arrays[f"{prefix}_mentions"].tobytes())
         )
         return cls(mentions, arrays[f"{prefix}_antecedents"], arrays[f"{prefix}_probabilities"])
@@ -165,4 +165,8 @@ class Analyser:
 
 
 def _spans(pairs: Sequence[Sequence[int]]) -> tuple[Span, ...]:
-    return tuple((start, end) for start, end in pairs)
+    return shared(tuple(_span(*pair) for pair in pairs))
+
+
+def _span(start: int, end: int) -> Span:
+    return shared((start, end))

@@ -6,6 +6,7 @@ work, and only one story's vectors need be in memory.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from coreflab.corpus.documents import Document
 from coreflab.errors import CoreflabError, warn
@@ -25,6 +26,7 @@ class Analyses:
         self._in_memory: dict[int, Analysis] = {}
         self._chains: dict[int, ArticleChains] = {}
         self.detected: set[int] = set()  # the documents whose mentions the detector found
+        self.whole_texts: set[int] = set()  # those that want most of their entity phrases
 
     def compute(self, numbers: Sequence[int], *, scheduler: str | None = None) -> None:
         """Analyse those of these documents that the cache lacks, here or on a Dask cluster."""
@@ -53,16 +55,16 @@ class Analyses:
         return self._stored(number) or self._analyser(self.documents[number])
 
     def _computed(self, numbers: list[int], scheduler: str | None) -> Iterator[tuple[int, Arrays]]:
-        documents = {number: self.documents[number] for number in numbers}
-        if scheduler:
-            from coreflab.resolve.read.workers import analyse_on_cluster  # Dask is an extra
+        if scheduler and numbers:
+            from coreflab.resolve.workers import on_cluster  # Dask is an extra
 
-            return analyse_on_cluster(self._analyser, documents, scheduler)
-        return ((n, self._arrays(document)) for n, document in documents.items())
+            tasks = ((number, (self.documents[number],)) for number in numbers)
+            return on_cluster(partial(_analysed, self._analyser), tasks, scheduler)
+        return ((number, self._arrays(self.documents[number])) for number in numbers)
 
     def _arrays(self, document: Document) -> Arrays:
         """An exact copy of an earlier article is in the cache by now."""
-        return self._cached(document) or self._analyser(document).arrays()
+        return self._cached(document) or _analysed(self._analyser, document)
 
     def _cached(self, document: Document) -> Arrays | None:
         if self._cache is None:
@@ -73,6 +75,8 @@ class Analyses:
         self._chains[number] = analysis.wanted
         if set(analysis.wanted.mentions) == set(analysis.found.mentions):
             self.detected.add(number)
+        if analysis.wants_whole_text:
+            self.whole_texts.add(number)
 
     def _keep(self, number: int, arrays: Arrays) -> None:
         analysis = Analysis.from_arrays(self.documents[number], arrays)
@@ -108,3 +112,7 @@ class Analyses:
             return None
         # A file may hold nested mentions in another order.
         return replace(analysis, wanted=analysis.found.subset([found[each] for each in marked]))
+
+
+def _analysed(analyser: Analyser, document: Document) -> Arrays:
+    return analyser(document).arrays()

@@ -2,16 +2,16 @@
 
 import csv
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import log1p
 from pathlib import Path
 
 import numpy as np
-from scipy.sparse import coo_array, triu
+from scipy.sparse import coo_array
 from scipy.sparse.csgraph import minimum_spanning_tree
 
-from coreflab.arrays import Floats, Indices
+from coreflab.arrays import Floats, Indices, dense_ranks
 from coreflab.atomic import write_text
 from coreflab.clustering.blocks import BlockScores
 from coreflab.clustering.odds import scaled
@@ -52,6 +52,12 @@ class PairScores:
     mentions: Indices  # the one that stands for the row
     known_chains: Indices  # rows that were together before any score was looked at
 
+    def parts(self) -> Iterator["PairScores"]:
+        """Those of `BlockScores.parts`, between which there is nothing to suggest."""
+        for rows, scores in self.scores.parts(self.known_chains):
+            known_chains = dense_ranks(self.known_chains[rows])
+            yield PairScores(scores, self.thresholds[rows], self.mentions[rows], known_chains)
+
 
 def find_suggestions(
     scored: PairScores, mentions: Sequence[MentionInContext], chains: Indices
@@ -69,7 +75,7 @@ def find_suggestions(
     ranked = np.argsort(forest.data, kind="stable")
     wanted = _codes(forest.row[ranked], forest.col[ranked])
 
-    entries = triu(scored.scores.totals, 1, "coo")
+    entries = scored.scores.totals.tocoo()
     codes = _codes(known[entries.row], known[entries.col])
     order = np.lexsort((-entries.data, codes))
     best = order[np.searchsorted(codes[order], wanted)]
