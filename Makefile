@@ -52,7 +52,7 @@ lint: $(INSTALLED)
 # With AGAINST=CHECKOUT, the report's times are also given as ratios to that checkout's.
 bench: $(INSTALLED)
 	for name in autoencoder scoring reading resolver growth study store report joint; do \
-		$(BIN)/python benchmarks/$$name.py $$(test $$name = report && echo $(AGAINST)) || exit; done
+		$(BIN)/python benchmarks/$$name.py $$(case $$name in report|resolver) echo $(AGAINST);; esac) || exit; done
 
 # From a new store, so that the pages rest on mlruns/reference.jsonl and nothing else.
 results: $(INSTALLED)

@@ -1,52 +1,48 @@
 """The resolver's speed and memory on whole articles of ECB+, as plain text.
 
-`python benchmarks/resolver.py models`, `growth` or `adding` runs one part. Each case has its own
-process and starts with an empty cache. Loading the model is not timed.
+Each case has its own process and starts with an empty cache. Loading the model is not timed.
 """
 
+import argparse
+import json
 import os
 import random
 import string
+import subprocess
 import sys
 import tempfile
 import warnings
+from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
+from datetime import date
+from itertools import product
 from multiprocessing import get_context
 from pathlib import Path
 from typing import TypeVar
+from unittest.mock import patch
 
+import pandas as pd
 import torch
+from resolver_case import WARM_UP
 
 from coreflab.corpus import Corpus, Document, load_corpus
-from coreflab.corpus.documents import Span
 from coreflab.corpus.tokens import tokenise
 from coreflab.device import cpu_has_bfloat16
 from coreflab.evaluation.unseen.plain_text import text_only
-from coreflab.features.windows import States, WindowEncoder
 from coreflab.resolve import resolve
 from coreflab.resolve.loading import choose_resolver
-from coreflab.resolve.model import Resolver
+from coreflab.resolve.read.analysis import Analyser, Analysis
 from coreflab.tracking.resources import Usage, measure
 
-MODELS = {"default": {}, "`--fast`": {"fast": True}, "`version1`": {"model": "version1"}}
+HERE = Path(__file__).resolve().parent
+MODELS = {"default": {}, "fast": {"fast": True}, "version1": {"model": "version1"}}
 TIMED_ARTICLES = 30
-ENCODED_ARTICLES = 60  # the larger collections are disguised copies of these
+READ_ARTICLES = 60  # the larger collections are disguised copies of these
 LIMIT_GB = 4
-WARM_UP = ["A strong earthquake struck Chile on Tuesday.", "A quake hit Chile on Tuesday."]
 
 T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class Timing:
-    words: int
-    usage: Usage
-
-    @property
-    def words_a_second(self) -> float:
-        return self.words / self.usage.seconds
 
 
 def articles(count: int) -> Corpus:
@@ -54,70 +50,115 @@ def articles(count: int) -> Corpus:
     return text_only([d for d in load_corpus("ecbplus").documents if d.split == "train"][:count])
 
 
-def timed(corpus: Corpus, **options: object) -> tuple[Corpus, Timing]:
-    with measure() as usage:
-        result = resolve(corpus, **options)
-    words = sum(any(map(str.isalnum, w)) for d in corpus.documents for w in d.text.split())
-    return result.corpus, Timing(words, usage)
+def count_words(documents: Sequence[Document]) -> int:
+    return sum(any(map(str.isalnum, word)) for d in documents for word in d.text.split())
 
 
-def time_model(choice: dict) -> Timing:
-    resolver = choose_resolver(choice.get("model"), fast=choice.get("fast", False))
-    resolve(WARM_UP, model=resolver)
-    last = load_corpus("ecbplus").documents[-TIMED_ARTICLES:]  # the first are unusually short
-    return timed(text_only(last), model=resolver)[1]
+def time_case(checkout: Path, model: str, documents: Sequence[Document]) -> dict[str, float]:
+    """With the checkout's own code and weights."""
+    with tempfile.TemporaryDirectory() as home:
+        printed = subprocess.check_output(
+            [sys.executable, HERE / "resolver_case.py"],
+            input=json.dumps([MODELS[model], [document.text for document in documents]]),
+            env=os.environ | {"PYTHONPATH": str(checkout / "lib"), "COREFLAB_HOME": home},
+            text=True,
+        )
+    return json.loads(printed)
 
 
-class RememberingEncoder(WindowEncoder):
-    """A window whose words lie where an earlier one's did gets that one's vectors."""
+def speed(models: Sequence[str], against: Path | None, rounds: int) -> None:
+    """The cases take turns, so that other work on the machine weighs on all alike."""
+    documents = load_corpus("ecbplus").documents[-TIMED_ARTICLES:]
+    checkouts = {"this": HERE.parent} | ({"other": against.resolve()} if against else {})
+    cases = [
+        {"model": model, "code": code, **time_case(checkouts[code], model, documents)}
+        for _, model, code in product(range(rounds), models, checkouts)
+    ]
+    medians = pd.DataFrame(cases).groupby(["model", "code"], sort=False).median()
+    words = count_words(documents)
+    print(f"{TIMED_ARTICLES} articles, {words:,} words; medians of {rounds} round(s)\n")
+    print("| Model | Checkout | Words a second | CPU s | Time over the encoder's ", end="")
+    print("| Speed over the other's |\n|---|---|---:|---:|---:|---:|")
+    for (model, code), case in medians.iterrows():
+        gain = f"{medians.seconds[model, 'other'] / case.seconds:.2f}" if against else "not run"
+        cells = f"{words / case.seconds:,.0f} | {case.cpu:.1f} | {case.seconds / case.encoder:.2f}"
+        print(f"| {model} | {code} | {cells} | {gain} |", flush=True)
 
-    def __init__(self, real: WindowEncoder) -> None:
-        super().__init__(real.encoder, real.depth)
-        self._known: dict[tuple[Span, ...], States] = {}
 
-    def words(self, text: str, spans: list[Span]) -> States:
-        if tuple(spans) not in self._known:
-            self._known[tuple(spans)] = super().words(text, spans)
-        return self._known[tuple(spans)]
-
-
-def disguised(documents: Sequence[Document], seed: int) -> list[Document]:
-    """The articles with the letters of their longer words swapped, so that they are new stories."""
-    letters = "".join(random.Random(seed).sample(string.ascii_lowercase, 26))
+def disguised(document: Document, copy: int) -> Document:
+    """With the letters of its longer words swapped, and years later: a report of another story."""
+    letters = "".join(random.Random(copy).sample(string.ascii_lowercase, 26))
     cipher = str.maketrans(string.ascii_letters, letters + letters.upper())
-
-    def disguise(document: Document) -> Document:
-        text = list(document.text)
-        for start, end in document.tokens:
-            if end - start > 4:
-                text[start:end] = document.text[start:end].translate(cipher)
-        return replace(document, id=f"{document.id} {seed}", text="".join(text))
-
-    return list(map(disguise, documents))
+    text = list(document.text)
+    for start, end in document.tokens:
+        if end - start > 4:
+            text[start:end] = document.text[start:end].translate(cipher)
+    day = date(1800 + 4 * copy, 1, 1).isoformat()
+    return replace(document, id=f"{document.id} {copy}", text="".join(text), date=day)
 
 
-def time_collection(size: int) -> Timing:
+@dataclass(frozen=True)
+class Collection:
+    words: int
+    largest_story: int
+    usage: Usage
+
+
+def resolve_copies(size: int) -> Collection:
+    """A copy is not read, but gets its original's analysis. All else runs as it does for a user."""
     resolver = choose_resolver(None)
-    assert isinstance(resolver, Resolver)
-    resolver.encoder = RememberingEncoder(resolver.encoder)
-    originals = [tokenise(d, headlines=True) for d in articles(ENCODED_ARTICLES).documents]
-    resolve(Corpus("originals", tuple(originals)), model=resolver)
-    copies = (disguised(originals, seed) for seed in range(size // ENCODED_ARTICLES))
+    originals = [tokenise(d, headlines=True) for d in articles(READ_ARTICLES).documents]
+    readings = {document.id: resolver.analyser()(document).arrays() for document in originals}
+    resolve(WARM_UP, model=resolver)
+
+    def remembered(_: Analyser, document: Document) -> Analysis:
+        arrays = readings[document.id.split()[0]]
+        # Copied, so that a vector that the resolver holds on to counts.
+        return Analysis.from_arrays(document, {name: each.copy() for name, each in arrays.items()})
+
+    copies = [disguised(originals[n % READ_ARTICLES], n // READ_ARTICLES) for n in range(size)]
     warnings.filterwarnings("ignore", ".*are read as")
-    collection = Corpus("copies", tuple(d for copy in copies for d in copy))
-    return timed(collection, model=resolver, language="en")[1]
+    with patch.object(Analyser, "__call__", remembered), measure() as usage:
+        result = resolve(Corpus("copies", tuple(copies)), model=resolver, language="en")
+    stories = Counter(document.topic for document in result.corpus.documents)
+    return Collection(count_words(copies), max(stories.values()), usage)
 
 
-def time_adding(earlier: int, added: int) -> tuple[Timing, Timing]:
+def memory(sizes: Sequence[int]) -> None:
+    print("| Articles | Words | Largest story | s, without reading | Peak RAM GB |")
+    print("|---:|---:|---:|---:|---:|")
+    found = []
+    for size in sizes:
+        found.append(each := alone(resolve_copies, size))
+        cells = f"{size:,} | {each.words:,} | {each.largest_story} | {each.usage.seconds:.0f}"
+        print(f"| {cells} | {each.usage.peak_ram_mb / 1000:.2f} |", flush=True)
+    first, last = found[0], found[-1]
+    if more_words := last.words - first.words:
+        more_bytes = 1e6 * (last.usage.peak_ram_mb - first.usage.peak_ram_mb)
+        print(f"\nEach further word takes {more_bytes / more_words:,.0f} bytes.")
+    if last.usage.peak_ram_mb >= 1000 * LIMIT_GB:
+        raise SystemExit(f"The peak is over the limit of {LIMIT_GB} GB.")
+
+
+def time_adding(earlier: int, added: int) -> tuple[float, float]:
     """The added articles are spread over the collection, so each joins another story."""
     resolver = choose_resolver(None)
     resolve(WARM_UP, model=resolver)
     documents = articles(earlier + added).documents
-    new = documents[:: len(documents) // added]
+    new = documents[:: len(documents) // added][:added]
     old = tuple(document for document in documents if document not in new)
     options = {"model": resolver, "cache": Path(os.environ["COREFLAB_HOME"], "all.jsonl")}
-    result, first = timed(Corpus("old", old), **options)
-    return first, timed(Corpus("new", new), add_to=result, **options)[1]
+    with measure() as first:
+        result = resolve(Corpus("old", old), **options)
+    with measure() as later:
+        resolve(Corpus("new", new), add_to=result.corpus, **options)
+    return first.seconds, later.seconds
+
+
+def adding(size: int) -> None:
+    added = max(size // 30, 1)
+    first, later = alone(time_adding, size, added)
+    print(f"{size} articles take {first:.0f} s. Adding {added} takes {later:.0f} s.")
 
 
 def _with_empty_cache(function: Callable[..., T], *arguments: object) -> T:
@@ -131,37 +172,27 @@ def alone(function: Callable[..., T], *arguments: object) -> T:
         return pool.submit(_with_empty_cache, function, *arguments).result()
 
 
-def models() -> None:
-    print(f"{TIMED_ARTICLES} articles\n\n| Model | Words a second | Relative to the default |")
-    print("|---|---:|---:|")
-    rates = []
-    for name, choice in MODELS.items():
-        rates.append(alone(time_model, choice).words_a_second)
-        print(f"| {name} | {rates[-1]:,.0f} | {rates[-1] / rates[0]:.1f} |", flush=True)
-
-
-def growth() -> None:
-    print("| Articles | Words | s, without the encoder | Relative time per word | Peak RAM GB |")
-    print("|---:|---:|---:|---:|---:|")
-    rates = []
-    for size in (300, 3000):
-        timing = alone(time_collection, size)
-        rates.append(timing.words_a_second)
-        seconds, gigabytes = timing.usage.seconds, timing.usage.peak_ram_mb / 1000
-        cells = f"{size:,} | {timing.words:,} | {seconds:.0f} | {rates[0] / rates[-1]:.2f}"
-        print(f"| {cells} | {gigabytes:.1f} |", flush=True)
-        if gigabytes >= LIMIT_GB:
-            raise SystemExit(f"The peak is over the limit of {LIMIT_GB} GB.")
-
-
-def adding() -> None:
-    first, later = (timing.usage.seconds for timing in alone(time_adding, 300, 10))
-    print(f"300 articles take {first:.0f} s. Adding 10 takes {later:.0f} s: {later / first:.0%}.")
+def main() -> None:
+    parts = {
+        "speed": lambda: speed(given.models, given.against, given.rounds),
+        "memory": lambda: memory(given.sizes),
+        "adding": lambda: adding(given.sizes[0]),
+    }
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("against", nargs="?", type=Path, help="another checkout, for `speed`")
+    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
+    parser.add_argument("--rounds", type=int, default=3)
+    sizes = "articles for `memory`; `adding` takes the first"
+    parser.add_argument("--sizes", nargs="+", type=int, default=[300, 3000], help=sizes)
+    given = parser.parse_args()
+    if given.against and not (given.against / "lib" / "coreflab").is_dir():
+        parser.error(f"{given.against} has no lib/coreflab.")
+    print(f"{torch.get_num_threads()} threads; bfloat16: {cpu_has_bfloat16()}")
+    for part in given.only:
+        print()
+        parts[part]()
 
 
 if __name__ == "__main__":
-    print(f"{torch.get_num_threads()} threads; bfloat16: {cpu_has_bfloat16()}")
-    parts = {"models": models, "growth": growth, "adding": adding}
-    for part in sys.argv[1:] or parts:
-        print()
-        parts[part]()
+    main()
