@@ -49,7 +49,7 @@ lint: $(INSTALLED)
 	$(BIN)/nbstripout --verify notebooks/*.ipynb
 
 # On an idle machine. docs/performance.md has the current figures.
-# With AGAINST=CHECKOUT, the report's times are also given as ratios to that checkout's.
+# With AGAINST=CHECKOUT, the report's and the resolver's times are also given as ratios to that checkout's.
 bench: $(INSTALLED)
 	for name in autoencoder scoring reading resolver growth study store report joint; do \
 		$(BIN)/python benchmarks/$$name.py $$(case $$name in report|resolver) echo $(AGAINST);; esac) || exit; done

@@ -116,7 +116,7 @@ def resolve(
         bool, typer.Option(help="Keep what was read of each article, to resume or to add to.")
     ] = True,
     scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="A Dask cluster that reads the articles.")
+        str | None, typer.Option(metavar="ADDRESS", help="A Dask cluster to read and link on.")
     ] = None,
     force: ForceOption = False,
     format: FormatOption = None,

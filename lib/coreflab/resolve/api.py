@@ -76,7 +76,8 @@ def resolve(
     corpus, and hold whenever it is resolved again or added to. With
     `cache`, an interrupted call resumes. If it is the path of the collection that the result will
     be written to, the cache stays beside that. `scheduler` is the address of a Dask cluster that
-    does the reading. A model of format version 1 has none of these four, and links no names.
+    reads the articles and, without a `linker`, links the stories. A model of format version 1 has
+    none of these four, and links no names.
     """
     if linker is not None:
         thresholds_of(linker)  # refuse it before the work
