@@ -108,6 +108,20 @@ def test_true_links_are_nested_and_every_system_keeps_them_at_any_threshold(task
         np.testing.assert_array_equal(chains[:, None] == chains, closure[:, None] == closure)
 
 
+def test_the_scale_of_chain_gae_does_not_depend_on_the_prior_that_it_learnt(task, monkeypatch):
+    events = graph(task.dev)
+    links = events.true_links(0.15)
+
+    def scores(prior):
+        def train(model, *_, **__):
+            model.decoders[-1].prior.data.fill_(prior)
+
+        monkeypatch.setattr(given_links, "train_chain_autoencoder", train)
+        return SYSTEMS["chain_gae"](events, links).pairs(events.open_pairs(links))
+
+    np.testing.assert_array_equal(scores(-2), scores(-6))
+
+
 def test_the_surest_links_are_the_highest_inside_the_chains(task):
     events = graph(task.dev)
     key = task.dev.key[task.dev.of_kind("event")]

@@ -29,6 +29,7 @@ NodeVectors = Callable[[Sequence[MentionInContext]], Floats]
 """From mentions to a row for each, as `task.vectors` gives."""
 
 NO_LINKS = np.zeros((0, 2), np.int64)
+_LOG_ODDS_OF_A_LINK = -4.0  # about what chain_gae learns on ECB+
 
 
 @dataclass(frozen=True)
@@ -172,6 +173,9 @@ def _chain_gae(events: EventGraph, links: Indices) -> PairScorer:
     train_chain_autoencoder(
         autoencoder, links, non_links, hide=events.hide, folds=5, epochs=epochs, seed=events.seed
     )
+    # Without true non-links the learnt prior is loose. It would scale each part's probabilities by
+    # another factor, so that dev's threshold fitted no other part.
+    autoencoder.decoder(-1).prior.data.fill_(_LOG_ODDS_OF_A_LINK)
     return autoencoder.scorer(links)
 
 

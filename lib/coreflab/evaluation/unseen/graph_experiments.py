@@ -69,7 +69,7 @@ def score_known_links(
     graph_of = partial(EventGraph, model=model, vectors=vectors, hide="links", seed=seed)
     dev = graph_of(dev_part)
     scored = dev if task.scored is task.dev else graph_of(scored_part)
-    metrics = {}
+    metrics: dict[str, float] = {}
     for percent in tqdm((0, *percents), "Shares of links", delay=5, leave=False):
         dev_links, links = dev.true_links(percent / 100), scored.true_links(percent / 100)
         systems = list(SYSTEMS) if percent else ["pairs"]
