@@ -1,12 +1,14 @@
 """Cross-document corpora that are fetched by name, and read like any folder of a user's."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from coreflab.corpus.documents import Corpus
 from coreflab.corpus.whole_texts import RELEASES
 
 _CONVERSIONS = "https://github.com/anastasia-zhukova/Diverse_CDCR_datasets/raw"
 _WEC = "https://github.com/AlonEirew/cross-doc-event-coref/raw"
+_LIKE_GVC_TEST = ("19283479bce9a9b60a6b11bec7fbf572", "07636323c62c80082b221fb2da3b9a05")
 
 
 @dataclass(frozen=True)
@@ -63,3 +65,22 @@ def language_of(source: str) -> str | None:
     """That of a corpus which is known by name."""
     known = DOWNLOADS.get(source) or RELEASES.get(source)
     return known.language if known else None
+
+
+def for_training(corpus: Corpus) -> Corpus:
+    """The corpus less what a model must not learn from it, which concerns only `gvc_train`.
+
+    Two of its articles share a third of their text with one of GVC's test part. And the mentions
+    of its catch-all chain come as singletons, with ids that are no numbers, although they may
+    corefer. They lose their chains here.
+    """
+    if corpus.name != "gvc_train":
+        return corpus
+    documents = []
+    for document in corpus.documents:
+        if document.id not in _LIKE_GVC_TEST:
+            own = (
+                m if str(m.chain).isdigit() else replace(m, chain=None) for m in document.mentions
+            )
+            documents.append(replace(document, mentions=tuple(own)))
+    return replace(corpus, documents=tuple(documents))

@@ -6,7 +6,7 @@ from pathlib import Path
 from coreflab.errors import CoreflabError
 from coreflab.resolve.files import WEIGHTS, SavedResolver
 from coreflab.resolve.format1 import Format1Resolver
-from coreflab.resolve.model import FORMAT_VERSION, Resolver
+from coreflab.resolve.model import VERSIONS, Resolver
 from coreflab.workspace import Workspace
 
 _ARTIFACT = "weights.safetensors"
@@ -30,7 +30,7 @@ def choose_resolver(
         resolver = model
     else:
         path = _shipped(language or "en", fast) if model is None else _weights(model)
-        saved = SavedResolver.read(path, ["1", FORMAT_VERSION])
+        saved = SavedResolver.read(path, ["1", *VERSIONS])
         resolver = (Format1Resolver if saved.version == "1" else Resolver).from_saved(
             saved, encoder
         )

@@ -22,9 +22,12 @@ from coreflab.resolve.link.model import Linker
 from coreflab.resolve.read.analysis import Analyser, Analysis
 from coreflab.resolve.read.compression import Compression
 from coreflab.resolve.read.model import ArticleModel, ArticleSettings
+from coreflab.resolve.read.tuned import TunedReader, Tuning
 from coreflab.resolve.stories.grouping import Grouping
 
-FORMAT_VERSION = "2"
+FORMAT_VERSION = "3"
+VERSIONS = ("2", FORMAT_VERSION)
+"""A file of format 2 is one without tuned layers."""
 
 _Threshold = Annotated[float, Field(gt=0, lt=1)]
 _Weights = Annotated[list[float], Field(min_length=EVIDENCE_COLUMNS, max_length=EVIDENCE_COLUMNS)]
@@ -38,8 +41,10 @@ class ResolverSettings(BaseModel, allow_inf_nan=False):
     language: str
     kinds: list[Kind]  # those that it was trained on
     article: ArticleSettings = ArticleSettings()
+    tuning: Tuning | None = None
     grouping: Grouping = Grouping()
     features: list[str] = []  # the linker's inputs, by name
+    tuned_share: Annotated[float, Field(ge=0, le=1)] = 0  # of a pair's logit
     date_rule: bool = True
     namesake_rule: bool = True
     thresholds: dict[Kind, _Threshold] = dict.fromkeys(KINDS, 0.5)
@@ -48,7 +53,7 @@ class ResolverSettings(BaseModel, allow_inf_nan=False):
 
 
 class Resolver(nn.Module):
-    """An article model and a linker on one frozen encoder."""
+    """An article model, tuned layers and a linker, all on one frozen encoder."""
 
     rarity: Tensor
     probe: Tensor
@@ -61,13 +66,16 @@ class Resolver(nn.Module):
         self.register_buffer("rarity", torch.ones(RARITY_BUCKETS))
         self.article = ArticleModel(len(probe), settings.article)
         self.compression = Compression(len(probe))
-        self.linker = Linker(settings.features, date_rule=settings.date_rule).to(default_device())
+        self.tuned = TunedReader(encoder, settings.tuning) if settings.tuning else None
+        self.linker = Linker(
+            settings.features, date_rule=settings.date_rule, tuned_share=settings.tuned_share
+        ).to(default_device())
         self.eval()
 
     def analyser(self, language: str | None = None) -> Analyser:
         """Stage 1, for the resolver's own language or for that of some training documents."""
         language = language or self.settings.language
-        return Analyser(self.encoder, self.article, self.compression, language)
+        return Analyser(self.encoder, self.article, self.compression, language, self.tuned)
 
     def candidates(
         self, story: Sequence[Analysis], candidate_of: Indices, language: str | None = None
@@ -85,6 +93,10 @@ class Resolver(nn.Module):
         kinds: Sequence[Kind] = KINDS if len(story) > 1 else ["event"]
         return self.linker.score(self.candidates(story, candidate_of), kinds)
 
+    def round(self) -> None:
+        """To the numbers that the file holds, so that a run's scores are those of its saved model."""
+        self.half().float()
+
     def save(self, path: Path) -> None:
         """Training leaves numbers that 16 bits hold exactly, so nothing is lost here."""
         tensors = {name: tensor.half() for name, tensor in self.state_dict().items()}
@@ -94,7 +106,7 @@ class Resolver(nn.Module):
     @classmethod
     def load(cls, path: Path, *, encoder: str | Path | None = None) -> Self:
         """`encoder` says where that is, if not under the name that the file has."""
-        return cls.from_saved(SavedResolver.read(path, [FORMAT_VERSION]), encoder)
+        return cls.from_saved(SavedResolver.read(path, VERSIONS), encoder)
 
     @classmethod
     def from_saved(cls, saved: SavedResolver, encoder: str | Path | None) -> Self:

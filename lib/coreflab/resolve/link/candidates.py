@@ -18,6 +18,8 @@ from coreflab.resolve.read.compression import Compression
 from coreflab.resolve.read.entity_types import ENTITY_TYPES
 from coreflab.resolve.spelling import StoryWords, term_matrix
 
+PHRASE_FADING = 0.85  # of a word's weight in a mention's vectors, with each step from its head
+
 _PRONOUN_WEIGHT = 0.05  # in a chain's vectors, beside its other mentions
 _LEAD = 60  # words
 _NEAR, _FAR = 3, 12  # words over which a neighbour's weight falls by a factor of e
@@ -33,6 +35,7 @@ class Candidates:
     sentences: Indices
     positions: Indices  # of its head, in words
     vectors: dict[str, Floats]  # unit vectors, or zeros
+    tuned: Floats | None  # unit vectors from the tuned layers, if the model has any
     weighted_bags: dict[str, csr_array]  # of unit length
     sets: dict[str, csr_array]  # of terms whose difference is evidence against a link
     neighbours: dict[str, csr_array]  # (candidates, candidates) weights that sum to 1 at most
@@ -72,12 +75,17 @@ class Candidates:
         days = np.vstack([found.days, [NONE, NONE]])[roles.time]
         weekdays = np.append(found.weekdays, NONE)[roles.time]
         traits = {name: pooling @ values for name, values in _traits(wanted, words).items()}
+        tuned = None
+        if word_vectors := [analysis.tuned for analysis in analyses if analysis.tuned is not None]:
+            phrases = wanted.phrase(words, fading=PHRASE_FADING)
+            tuned = _unit(pooling @ _unit(phrases @ np.concatenate(word_vectors, dtype=np.float32)))
         return cls(
             is_event=wanted.is_event[anchors],
             articles=wanted.articles[anchors],
             sentences=wanted.sentences[anchors],
             positions=wanted.head[anchors],
             vectors={name: _unit(pooling @ each) for name, each in vectors.items()},
+            tuned=tuned,
             weighted_bags={name: _unit_bags(pooling @ bag) for name, bag in bags.items()},
             sets={name: (members @ terms).sign() for name, terms in sets.items()},
             neighbours={
@@ -140,7 +148,7 @@ def _vectors(
     layers: Sequence[Floats],
 ) -> dict[str, Floats]:
     low, middle, high = layers
-    phrase = _rows_summing_to_one(wanted.phrase(words, fading=0.85))
+    phrase = _rows_summing_to_one(wanted.phrase(words, fading=PHRASE_FADING))
     left, right = (wanted.beside(words, side, reach=10, fading=0.75) for side in (-1, 1))
     sentences = indicator(words.sentences, words.sentences.max() + 1).T @ high
     found_phrases = _rows_summing_to_one(found.phrase(words, fading=0.7))

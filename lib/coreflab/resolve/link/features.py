@@ -4,7 +4,7 @@ They are nearly all similarities and conflicts, which carry over to new stories 
 do not. A feature has the same value whichever candidate comes first.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 import numpy as np
@@ -17,6 +17,8 @@ from coreflab.resolve.link.mentions import NONE
 
 Feature = tuple[str, NDArray]
 
+_OF_THE_CONTEXT = ("matched_", "alike_", "rival_", "recurs_")
+FEATURE_GROUPS = _OF_THE_CONTEXT
 _ALIKE = 0.1  # a pair of which no vector or bag is this similar is not worth scoring
 _SCREENING_VECTORS = ("phrase_high", "head_low", "head_high")
 
@@ -36,6 +38,14 @@ class Pairs:
         self.left, self.right = np.nonzero(np.triu((likeness > _ALIKE) | shares_term, 1))
         self.likeness = likeness[self.left, self.right]
 
+    def cosines(self, vectors: Floats) -> Floats:
+        """Of unit vectors, one for each of the story's candidates."""
+        own = vectors[self.rows]
+        return (own @ own.T)[self.left, self.right]
+
+    def share(self, labels: Indices) -> NDArray[np.bool_]:
+        return np.equal(*self._sides(labels[self.rows]))
+
     def keep(self, wanted: NDArray[np.bool_]) -> None:
         """Drop the other pairs, before any feature is asked for."""
         self.left, self.right = self.left[wanted], self.right[wanted]
@@ -50,8 +60,11 @@ class Pairs:
     def _below(self) -> Indices:
         return self.right * len(self.rows) + self.left
 
-    def features(self) -> dict[str, Floats]:
-        parts = self._similarity(), self._conflicts(), self._layout(), self._context()
+    def features(self, names: Iterable[str]) -> dict[str, Floats]:
+        """Those that are named, and maybe others. The costly ones are left out if none is named."""
+        parts = [self._similarity(), self._conflicts(), self._layout()]
+        if any(name.startswith(_OF_THE_CONTEXT) for name in names):
+            parts.append(self._context())
         return {name: values for part in (*parts, self._traits()) for name, values in part}
 
     def _similarity(self) -> Iterator[Feature]:
@@ -82,11 +95,11 @@ class Pairs:
         return both_known & (np.maximum(*self._sides(first)) > np.minimum(*self._sides(last)))
 
     def _layout(self) -> Iterator[Feature]:
-        same_article = np.equal(*self._sides(self._all.articles[self.rows]))
+        same_article = self.share(self._all.articles)
         distance = np.abs(np.subtract(*self._sides(self._all.positions[self.rows])))
-        yield "same_type", np.equal(*self._sides(self._all.types[self.rows]))
+        yield "same_type", self.share(self._all.types)
         yield "same_article", same_article
-        yield "same_sentence", np.equal(*self._sides(self._all.sentences[self.rows]))
+        yield "same_sentence", self.share(self._all.sentences)
         yield "nearness", same_article * np.exp(-distance / 40)
 
     def _context(self) -> Iterator[Feature]:
@@ -112,13 +125,11 @@ class Pairs:
             pairs = own[:, members]
             for scope, best in rivals.items():
                 yield from self._both_ways(f"rival_{scope}_{view}", pairs - best)
+            best = np.maximum.reduceat(own, np.unique(articles, return_index=True)[1], axis=1)
+            yield from self._of_both(f"recurs_{view}", best.mean(axis=1))
 
     def _traits(self) -> Iterator[Feature]:
         traits = {name: values[self.rows] for name, values in self._all.traits.items()}
-        article_starts = np.unique(self._all.articles[self._block], return_index=True)[1]
-        for view, similarity in self._similarities.items():
-            best = np.maximum.reduceat(similarity[self._members], article_starts, axis=1)
-            traits[f"recurs_{view}"] = best.mean(axis=1)
         for side in ("left", "right"):
             traits[f"has_{side}_entity"] = self._all.neighbours[f"{side}_entities"][self.rows].sum(
                 1
@@ -126,9 +137,12 @@ class Pairs:
         sentences = self._all.vectors["sentence"]
         traits["central_sentence"] = sentences[self.rows] @ sentences[self._block].mean(axis=0)
         for name, values in traits.items():
-            lower, higher = _ordered(*self._sides(values.astype(np.float32)))
-            yield f"{name}_min", lower
-            yield f"{name}_max", higher
+            yield from self._of_both(name, values)
+
+    def _of_both(self, name: str, values: Floats) -> Iterator[Feature]:
+        lower, higher = _ordered(*self._sides(values.astype(np.float32)))
+        yield f"{name}_min", lower
+        yield f"{name}_max", higher
 
     @cached_property
     def _similarities(self) -> dict[str, Floats]:

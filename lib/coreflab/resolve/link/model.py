@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import torch
+from scipy.special import expit
 from torch import nn
 
 from coreflab.arrays import Floats, Indices
@@ -12,18 +14,28 @@ from coreflab.corpus.documents import KINDS, Kind
 from coreflab.resolve.link.blocks import story_blocks
 from coreflab.resolve.link.candidates import Candidates
 from coreflab.resolve.link.features import Pairs
-from coreflab.resolve.link.network import LinkNetwork, profiles
+from coreflab.resolve.link.network import LinkNetwork, TunedScore, profiles
 
 # ECB+ gives its articles no dates, so training shows too few conflicts of dates to learn their
 # weight. These factors on a pair's odds stand in. A time near an event may not be the event's.
 _ODDS_OF_DIFFERENT_DATES: dict[Kind, float] = {"event": 0.1, "entity": 0.0}
+_RULED_OUT = -4.5  # a tuned logit; most pairs lie below it, and need no features
 
 
 class Linker(nn.Module):
-    """A network for each kind, on the named `features`."""
+    """A network for each kind, on the named `features`.
 
-    def __init__(self, features: Sequence[str], *, date_rule: bool = True) -> None:
+    Where there are tuned layers, their logit has the `tuned_share` of a pair's, and the network's
+    has the rest. The two learn apart, since the tuned vectors fit their training pairs so well that
+    a network would come to rely on them alone.
+    """
+
+    def __init__(
+        self, features: Sequence[str], *, date_rule: bool = True, tuned_share: float = 0
+    ) -> None:
         super().__init__()
+        self.tuned_score = TunedScore() if tuned_share else None
+        self.tuned_share = tuned_share
         self.networks = nn.ModuleDict({kind: LinkNetwork(features) for kind in KINDS})
         self.date_rule = date_rule
 
@@ -44,12 +56,32 @@ class Linker(nn.Module):
                 if not len(rows):
                     continue
                 pairs = Pairs(candidates, block, rows)
-                scores = self.network(kind).probabilities(
-                    pairs.features(), profiles(candidates, rows), pairs.left, pairs.right
-                )
+                scores = expit(self._logits(candidates, pairs, kind))
                 if self.date_rule:
                     odds = np.where(pairs.date_conflicts, _ODDS_OF_DIFFERENT_DATES[kind], 1)
                     scores = with_odds(scores.clip(max=1 - 1e-6), odds)
                 upper_triangle = np.zeros((len(rows), len(rows)), np.float32)
                 upper_triangle[pairs.left, pairs.right] = scores
                 yield rows, upper_triangle
+
+    @torch.no_grad()
+    def _logits(self, candidates: Candidates, pairs: Pairs, kind: Kind) -> Floats:
+        """This drops from `pairs` those that the tuned vectors rule out."""
+        tuned = np.zeros(len(pairs.left), np.float32)
+        if self.tuned_score and candidates.tuned is not None:
+            inputs = {
+                "is_event": np.array(kind == "event"),
+                "tuned": pairs.cosines(candidates.tuned),
+                "low": pairs.cosines(candidates.vectors["phrase_low"]),
+                "same_sentence": pairs.share(candidates.sentences),
+                "same_article": pairs.share(candidates.articles),
+            }
+            device = self.tuned_score.weights.device
+            tensors = {name: torch.from_numpy(values).to(device) for name, values in inputs.items()}
+            tuned = self.tuned_score(**tensors).cpu().numpy()
+            pairs.keep(is_possible := tuned > _RULED_OUT)
+            tuned = tuned[is_possible]
+        network = self.network(kind)
+        features, sorts = pairs.features(network.features), profiles(candidates, pairs.rows)
+        from_features = network.logits(features, sorts, pairs.left, pairs.right)
+        return self.tuned_share * tuned + (1 - self.tuned_share) * from_features

@@ -1,4 +1,4 @@
-"""The network that turns a pair's features into the probability that it corefers."""
+"""The two scores of a pair, each a logit: one from its features, one from its tuned vectors."""
 
 from collections.abc import Mapping, Sequence
 
@@ -62,7 +62,7 @@ class LinkNetwork(nn.Module):
         return self.layers(torch.cat([standard, left + right, left * right], dim=1)).squeeze(1)
 
     @torch.no_grad()
-    def probabilities(
+    def logits(
         self, features: Mapping[str, Floats], profiles: Floats, left: Indices, right: Indices
     ) -> Floats:
         sorts = self.sort(torch.from_numpy(profiles).to(self.mean))
@@ -70,6 +70,28 @@ class LinkNetwork(nn.Module):
         for start in range(0, len(left), _PAIRS_AT_ONCE):
             chunk = slice(start, start + _PAIRS_AT_ONCE)
             columns = np.array([features[name][chunk] for name in self.features], np.float32)
-            matrix = torch.from_numpy(columns).T.to(self.mean)
-            found[chunk] = self(matrix, sorts[left[chunk]], sorts[right[chunk]]).sigmoid().cpu()
+            matrix = torch.from_numpy(columns).T.contiguous().to(self.mean)
+            found[chunk] = self(matrix, sorts[left[chunk]], sorts[right[chunk]]).cpu()
         return found
+
+
+class TunedScore(nn.Module):
+    """A weighted sum of two cosines and of where the mentions stand, with weights for each kind."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.weights = nn.Parameter(torch.tensor([10.0, 2.0, 0.0, 0.0, -6.0]).repeat(2, 1))
+
+    def forward(
+        self,
+        is_event: Tensor,
+        *,
+        tuned: Tensor,
+        low: Tensor,
+        same_sentence: Tensor,
+        same_article: Tensor,
+    ) -> Tensor:
+        """`tuned` and `low` are the cosines of the tuned and of the first layer's vectors."""
+        *weights, bias = self.weights[is_event.long()].unbind(-1)
+        values = tuned, low, same_sentence, same_article
+        return sum((weight * value for weight, value in zip(weights, values, strict=True)), bias)

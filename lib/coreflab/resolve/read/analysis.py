@@ -17,10 +17,11 @@ from coreflab.corpus.documents import Document, Mention, Span
 from coreflab.corpus.tokens import shared, tokenise
 from coreflab.device import cpu_has_bfloat16
 from coreflab.features.cache import Arrays
-from coreflab.features.windows import WindowEncoder
+from coreflab.features.windows import States, WindowEncoder
 from coreflab.resolve.read.compression import Codes, Compression
 from coreflab.resolve.read.genders import GenderAxis
 from coreflab.resolve.read.model import ArticleModel
+from coreflab.resolve.read.tuned import TunedReader
 from coreflab.resolve.read.words import Words
 
 VERSION = 1
@@ -92,6 +93,7 @@ class Analysis:
     wanted: ArticleChains
     found: ArticleChains
     codes: Codes  # (words, 3, components)
+    tuned: States | None = None  # (words, size), if the model has tuned layers
 
     @property
     def wants_whole_text(self) -> bool:
@@ -104,6 +106,7 @@ class Analysis:
         return {
             **self.found.arrays("found"),
             **({} if self.wanted is self.found else self.wanted.arrays("wanted")),
+            **({} if self.tuned is None else {"tuned": self.tuned}),
             "codes": self.codes,
         }
 
@@ -112,7 +115,7 @@ class Analysis:
         wanted = found = ArticleChains.from_arrays(arrays, "found")
         if "wanted_mentions" in arrays:
             wanted = ArticleChains.from_arrays(arrays, "wanted")
-        return cls(document, wanted, found, arrays["codes"])
+        return cls(document, wanted, found, arrays["codes"], arrays.get("tuned"))
 
 
 @dataclass(frozen=True)
@@ -121,6 +124,7 @@ class Analyser:
     model: ArticleModel
     compression: Compression
     language: str
+    tuned: TunedReader | None = None
 
     def words(self, document: Document) -> Words:
         """Of a document with marked mentions, only the windows that hold one are read."""
@@ -134,7 +138,8 @@ class Analyser:
         if document.mentions:
             bare = [Mention(mention.spans, mention.kind) for mention in words.document.mentions]
             wanted = self.chains(words, self.model.describe(words, bare))
-        return Analysis(words.document, wanted, found, self.compression.encode(words.states))
+        tuned = self.tuned(words, wanted.mentions) if self.tuned else None
+        return Analysis(words.document, wanted, found, self.compression.encode(words.states), tuned)
 
     def chains(self, words: Words, mentions: Sequence[Mention]) -> ArticleChains:
         """The links among mentions that have their heads and types."""
@@ -160,7 +165,7 @@ class Analyser:
         digest = hashlib.sha256(
             repr((VERSION, encoder, self.language, self.model.settings)).encode()
         )
-        for part in (self.model, self.compression):
+        for part in filter(None, (self.model, self.compression, self.tuned)):
             for tensor in part.state_dict().values():
                 digest.update(tensor.numpy().tobytes())
         return digest.hexdigest()

@@ -1,17 +1,20 @@
 """Training a resolver stage by stage, tuning it on dev, and taking it apart again."""
 
 from coreflab.resolve.training.ablations import IN_THE_LINKER, Ablator
+from coreflab.resolve.training.forms import as_story
 from coreflab.resolve.training.stages import (
     Texts,
     TrainingData,
-    as_story,
     learn_antecedents,
     learn_links,
     learn_mentions,
     linker_examples,
+    linker_stories,
     new_resolver,
+    with_reader_of,
 )
 from coreflab.resolve.training.trials import Labelled, Trial, calibrate, chains_inside
+from coreflab.resolve.training.tuning import tune_layers
 
 __all__ = [
     "IN_THE_LINKER",
@@ -27,5 +30,8 @@ __all__ = [
     "learn_links",
     "learn_mentions",
     "linker_examples",
+    "linker_stories",
     "new_resolver",
+    "tune_layers",
+    "with_reader_of",
 ]

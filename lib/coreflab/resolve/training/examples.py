@@ -1,10 +1,6 @@
-"""Labelled documents into the stories and the pairs that the linker learns from.
+"""Labelled articles, and the pairs of them that the linker's features are learnt from."""
 
-ECB+ labels a few mentions in each article, and a user's articles have all of theirs detected. So
-each story is shown in several forms, and whole labelled texts are added to them.
-"""
-
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -12,12 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from coreflab.arrays import Floats, Indices, groups
+from coreflab.arrays import Floats, Indices
 from coreflab.clustering.chains import indicator
-from coreflab.corpus.documents import Document, Kind, Mention
-from coreflab.features.windows import window_ranges
+from coreflab.corpus.documents import Kind
 from coreflab.resolve.link.candidates import Candidates
-from coreflab.resolve.link.features import Pairs
+from coreflab.resolve.link.features import FEATURE_GROUPS, Pairs
 from coreflab.resolve.link.mentions import NONE, scale_rows
 from coreflab.resolve.link.network import profiles
 from coreflab.resolve.read.analysis import Analysis
@@ -58,40 +53,6 @@ class LabelledArticle:
 
 
 Story = list[LabelledArticle]
-
-
-def in_stories(articles: Sequence[LabelledArticle], labels: Indices) -> list[Story]:
-    return [[articles[number] for number in members] for members in groups(labels)]
-
-
-def a_few_at_a_time(
-    stories: Sequence[Story], mean_size: float, rng: np.random.Generator
-) -> Iterator[Story]:
-    """Each story in small random parts, since a user may have no more reports of it."""
-    for story in stories:
-        cuts = 1 + np.flatnonzero(rng.random(len(story) - 1) < 1 / mean_size)
-        for numbers in np.split(rng.permutation(len(story)), cuts):
-            yield [story[number] for number in numbers]
-
-
-def as_separate_articles(document: Document) -> list[Document]:
-    """A long labelled text cut into its windows, which then are like the reports of one story."""
-    parts = []
-    for number, window in enumerate(window_ranges(document)):
-        start, end = document.tokens[window.start][0], document.tokens[window.stop - 1][1]
-
-        def shifted(spans: Sequence[tuple[int, int]], start: int = start, end: int = end) -> tuple:
-            return tuple((a - start, b - start) for a, b in spans if start <= a and b <= end)
-
-        mentions = tuple(
-            Mention(shifted(mention.spans), mention.kind, mention.chain)
-            for mention in document.mentions
-            if start <= mention.start and mention.end <= end
-        )
-        tokens, sentences = shifted(document.tokens), shifted(document.sentences)
-        name, text = f"{document.id} {number}", document.text[start:end]
-        parts.append(Document(name, text, mentions, tokens=tokens, sentences=sentences))
-    return parts
 
 
 @dataclass(frozen=True)
@@ -154,7 +115,7 @@ def block_examples(
     seen = rng.random((len(targets), epochs)) < shares[:, None]
     kept = seen.sum(axis=1) > 0
     pairs.keep(kept)
-    features = pairs.features()
+    features = pairs.features(FEATURE_GROUPS)
     return Examples(
         list(features),
         features=np.array(list(features.values()), np.float32).T.astype(np.float16),

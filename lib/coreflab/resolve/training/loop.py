@@ -1,7 +1,7 @@
 """The training loop of the resolver's small networks."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
 
 import torch
@@ -19,17 +19,18 @@ def fit(
     loss: Callable[[Tensor], Tensor],
     epochs: Sequence[Sequence[Tensor]],
     *,
-    learning_rate: float,
+    learning_rate: float | Mapping[str, float],
     name: str,
     on_loss: OnLoss | None = None,
 ) -> list[float]:
     """Take a step for each batch of each epoch, and return the epochs' mean losses.
 
-    The rate falls to zero, so the last weights serve and no epoch has to be chosen.
+    The rate falls to zero, so the last weights serve and no epoch has to be chosen. Parts of the
+    network may each have a rate, under their names.
     """
-    optimizer = torch.optim.AdamW(
-        network.parameters(), learning_rate, weight_decay=0.05, fused=True
-    )
+    rates = learning_rate if isinstance(learning_rate, Mapping) else {"": learning_rate}
+    parts = [{"params": network.get_submodule(n).parameters(), "lr": r} for n, r in rates.items()]
+    optimizer = torch.optim.AdamW(parts, weight_decay=0.05, fused=True)
     steps, means = sum(map(len, epochs)), []
     rate = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda n: min((n + 1) / 30, 1 - n / steps))
     network.train()

@@ -2,16 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal, get_args
 
 import numpy as np
 import torch
-from torch import nn
 
 from coreflab.arrays import Indices
 from coreflab.clustering.chains import components
 from coreflab.corpus.documents import KINDS, Document, Kind, MentionInContext
-from coreflab.corpus.tokens import tokenise
 from coreflab.features.lexical import check_language
 from coreflab.features.rarity import word_rarity
 from coreflab.features.windows import WindowEncoder
@@ -21,31 +18,13 @@ from coreflab.resolve.link.links import candidate_numbers
 from coreflab.resolve.model import Resolver, ResolverSettings
 from coreflab.resolve.read.model import ArticleSettings
 from coreflab.resolve.read.words import Words
-from coreflab.resolve.stories.grouping import group_stories, outline_articles
-from coreflab.resolve.training.examples import (
-    Examples,
-    LabelledArticle,
-    Story,
-    a_few_at_a_time,
-    as_separate_articles,
-    block_examples,
-    gold_shares,
-    in_stories,
-)
+from coreflab.resolve.training.examples import Examples, Story, block_examples, gold_shares
+from coreflab.resolve.training.forms import FORMS, Form, Shown, forms_of_stories, forms_of_texts
 from coreflab.resolve.training.linker import train_linker
 from coreflab.resolve.training.loop import OnLoss
 from coreflab.resolve.training.reader import train_detector, train_ranker
-from coreflab.resolve.training.renaming import Renamer
-
-Form = Literal["topics", "predicted", "twins", "renamed", "few", "detected", "thinned", "whole"]
-"""The forms in which the linker is shown its training stories; see `linker_examples`."""
-
-FORMS: tuple[Form, ...] = get_args(Form)
 
 _SAMPLE_WORDS = 40_000  # for the principal components
-_FEW, _FEW_TWINS = 2.5, 5  # articles in a small story, on average
-_RENAMED_ARTICLES = 4  # of each story, at most
-_PARTS_OF_A_TEXT = 5  # windows of a whole text that make one story
 
 
 @dataclass(frozen=True)
@@ -59,13 +38,15 @@ class Texts:
 @dataclass(frozen=True)
 class TrainingData:
     """`stories` have chains across documents, `whole` texts mark every entity phrase, and of
-    `phrases` only the chains are learnt.
+    `phrases` only the chains are learnt. Of `more_stories` only the links are learnt, so they
+    need not mark every mention.
     """
 
     stories: Texts
     topics: Indices  # of each document of `stories`
     whole: Sequence[Texts] = field(default_factory=list)
     phrases: Sequence[Texts] = field(default_factory=list)
+    more_stories: Sequence[Texts] = field(default_factory=list)
 
 
 def new_resolver(
@@ -96,7 +77,21 @@ def new_resolver(
     resolver.rarity.copy_(torch.from_numpy(np.minimum.reduce(rarities)))
     states = np.concatenate([words.states[words.is_read] for words in _words(resolver, corpora)])
     resolver.compression.fit(states[:: 1 + len(states) // _SAMPLE_WORDS])
-    _round(resolver)
+    resolver.round()
+    return resolver
+
+
+def with_reader_of(trained: Resolver, language: str) -> Resolver:
+    """A resolver with another's stage 1, under today's rules, and with an untrained linker."""
+    settings = ResolverSettings(
+        **trained.settings.model_dump(include={"encoder", "depth", "kinds"}),
+        language=language,
+        article=replace(trained.settings.article, name_genders=True, separate_roles=True),
+    )
+    resolver = Resolver(settings, trained.encoder)
+    resolver.rarity.copy_(trained.rarity)
+    resolver.article.load_state_dict(trained.article.state_dict())
+    resolver.compression.load_state_dict(trained.compression.state_dict())
     return resolver
 
 
@@ -113,7 +108,7 @@ def learn_mentions(
     losses = train_detector(
         resolver.article, whole=whole, events=events, epochs=epochs, seed=seed, on_loss=on_loss
     )
-    _round(resolver)
+    resolver.round()
     return losses
 
 
@@ -128,56 +123,33 @@ def learn_antecedents(
     """Train stage 1's ranker on the chains inside all documents."""
     texts = _words(resolver, [*data.whole, data.stories, *data.phrases])
     train_ranker(resolver.article, texts, epochs=epochs, seed=seed, on_loss=on_loss)
-    _round(resolver)
+    resolver.round()
+
+
+def linker_stories(resolver: Resolver, data: TrainingData, *, seed: int) -> list[list[Shown]]:
+    """The stories of each corpus, in all the forms in which the linker is shown them."""
+    labelled = [(data.stories, data.topics)]
+    labelled += [(texts, _sharing_a_chain(texts.documents)) for texts in data.more_stories]
+    corpora = [
+        forms_of_stories(resolver, texts.documents, topics, language=texts.language, seed=seed)
+        for texts, topics in labelled
+    ]
+    return corpora + [forms_of_texts(resolver, t.documents, t.language) for t in data.whole]
 
 
 def linker_examples(
-    resolver: Resolver, data: TrainingData, *, epochs: int, seed: int
+    resolver: Resolver, corpora: Sequence[Sequence[Shown]], *, epochs: int, seed: int
 ) -> dict[Form, dict[Kind, Examples]]:
-    """Sampled pairs of the training stories, as the trained stage 1 analyses them.
-
-    The stories come in their own `topics`; as `predicted`; as `twins`, a few articles of stories
-    that look alike; with some articles `renamed`; a `few` articles at a time; with the `detected`
-    mentions around the labelled ones; and `thinned` to a few events in each article. The parts of
-    `whole` texts make further stories.
-    """
-    rng, language = np.random.default_rng(seed), data.stories.language
-    articles = _analysed(resolver, data.stories.documents, language)
-    outlines = outline_articles([article.analysis.document for article in articles], language)
-    originals, grouping = np.arange(len(outlines)), resolver.settings.grouping
-    loosely = replace(grouping, threshold=grouping.threshold / 4, largest_gain=None)
-    topics = in_stories(articles, data.topics)
-    predicted = in_stories(articles, group_stories(outlines, originals, grouping))
-    twins = in_stories(articles, group_stories(outlines, originals, loosely))
-    stories: dict[Form, list[Story]] = {
-        "topics": topics,
-        "predicted": predicted,
-        "twins": list(a_few_at_a_time(twins, _FEW_TWINS, rng)),
-        "renamed": list(_beside_renamed(resolver, topics, language)),
-        "few": list(a_few_at_a_time(topics, _FEW, rng)),
-        "detected": [[article.detected() for article in story] for story in predicted],
-        "thinned": [[article.thinned(rng) for article in story] for story in predicted],
-    }
-    shown = [(form, story, language) for form in stories for story in stories[form]]
-    for texts in data.whole:
-        for document in texts.documents:
-            story = _analysed(resolver, as_story(document, texts.language), texts.language)
-            shown.append(("whole", story, texts.language))
-
+    """Sampled pairs of those stories, with their features."""
+    rng, stories = np.random.default_rng(seed), [shown for own in corpora for shown in own]
     found: dict[Form, dict[Kind, list[Examples]]] = {form: {} for form in FORMS}
-    for form, story, code in tqdm(shown, "Pairing", unit="story", leave=False, delay=2):
-        for kind, examples in _story_examples(resolver, story, code, epochs, rng):
-            found[form].setdefault(kind, []).append(examples)
+    for shown in tqdm(stories, "Pairing", unit="story", leave=False, delay=2):
+        for kind, examples in _story_examples(resolver, shown.story, shown.language, epochs, rng):
+            found[shown.form].setdefault(kind, []).append(examples)
     return {
         form: {kind: Examples.joined(parts) for kind, parts in by_kind.items()}
         for form, by_kind in found.items()
     }
-
-
-def as_story(text: Document, language: str) -> list[Document]:
-    """The first windows of a whole text, as the articles of one topic."""
-    parts = as_separate_articles(tokenise(text, language=language))
-    return [replace(part, topic=text.id) for part in parts[:_PARTS_OF_A_TEXT]]
 
 
 def learn_links(
@@ -193,15 +165,22 @@ def learn_links(
     parts = {kind: [by_kind[kind] for by_kind in shown if kind in by_kind] for kind in KINDS}
     joined = {kind: Examples.joined(own) for kind, own in parts.items() if own}
     features = [word for word in without if word not in FORMS]
-    resolver.linker = train_linker(joined, seed=seed, without=features, on_loss=on_loss)
-    resolver.linker.date_rule = resolver.settings.date_rule
-    resolver.settings.features = resolver.linker.network("event").features
-    _round(resolver)
+    trained = train_linker(joined, seed=seed, without=features, on_loss=on_loss)
+    resolver.linker.networks = trained.networks
+    resolver.settings.features = trained.network("event").features
+    resolver.round()
 
 
-def _round(resolver: nn.Module) -> None:
-    """To the numbers that the file holds, so that a run's scores are those of its saved model."""
-    resolver.half().float()
+def _sharing_a_chain(documents: Sequence[Document]) -> Indices:
+    """A story number for each document. GVC, for one, gives all its documents the same topic."""
+    first_with: dict[object, int] = {}
+    ties = [
+        (number, first_with.setdefault((mention.kind, mention.chain), number))
+        for number, document in enumerate(documents)
+        for mention in document.mentions
+        if mention.chain is not None
+    ]
+    return components(np.array(ties, np.int64).reshape(-1, 2), len(documents))
 
 
 def _words(resolver: Resolver, corpora: Sequence[Texts]) -> Iterator[Words]:
@@ -216,36 +195,6 @@ def _parts(texts: Texts) -> Iterator[Document]:
     for document in texts.documents:
         for start in range(0, len(document.text), size):
             yield replace(document, text=document.text[start : start + size])
-
-
-def _analysed(
-    resolver: Resolver, documents: Sequence[Document], language: str
-) -> list[LabelledArticle]:
-    """A document without mentions is kept as plain text, with no label on what is found in it."""
-    analyser, articles = resolver.analyser(language), []
-    for document in tqdm(documents, "Analysing", unit="document", leave=False, delay=2):
-        analysis = analyser(document)
-        if not document.mentions:
-            analysis = replace(analysis, wanted=analysis.found.subset([]))
-        articles.append(LabelledArticle.marked(analysis))
-    return articles
-
-
-def _beside_renamed(resolver: Resolver, stories: Sequence[Story], language: str) -> Iterator[Story]:
-    """Each story with some of its articles renamed: with detected mentions, and with its events.
-
-    Its marked entities are bare names, whose vectors differ too much to make hard negatives.
-    """
-    rng = np.random.default_rng(0)  # fixed, so that the encoder's cache serves every seed
-    renamer = Renamer(stories, language, rng)
-    for story in stories:
-        shuffled = [story[number] for number in rng.permutation(len(story))]
-        size = min(len(story) // 2, _RENAMED_ARTICLES)
-        documents = [article.analysis.document for article in shuffled[:size]]
-        if renamed := renamer.renamed(story, documents):
-            mixed = shuffled[size:] + _analysed(resolver, renamed, language)
-            yield [article.detected() for article in mixed]
-            yield [article.without_entity_labels() for article in mixed]
 
 
 def _story_examples(

@@ -1,0 +1,182 @@
+"""Fine-tuning a few of the encoder's layers as a bi-encoder, as 10_bi_encoder does."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from coreflab.arrays import groups, numbered
+from coreflab.device import default_device, torch_seed
+from coreflab.features.windows import LOW, MIDDLE
+from coreflab.models.tuned_layers import TunedLayers
+from coreflab.progress import tqdm
+from coreflab.resolve.link.candidates import PHRASE_FADING
+from coreflab.resolve.link.mentions import StoryMentions
+from coreflab.resolve.link.network import TunedScore
+from coreflab.resolve.model import Resolver
+from coreflab.resolve.read.tuned import SIZE, TunedReader, Tuning, layers_to_tune
+from coreflab.resolve.spelling import StoryWords
+from coreflab.resolve.training.examples import LabelledArticle
+from coreflab.resolve.training.forms import Shown
+from coreflab.resolve.training.loop import OnLoss, fit
+
+_RANK = 16
+_SHARE = 0.5  # of a pair's logit; the network on its features has the rest
+_SENTENCES_IN_BATCH = 12
+_USUAL_CHAIN = 8  # mentions; a link of a larger chain weighs less
+_STEPS_IN_REPORT = 50
+
+
+@dataclass(frozen=True)
+class _Sentence:
+    """A sentence with its labelled mentions."""
+
+    article: str
+    states: Tensor  # (words, width), from the frozen layers
+    phrases: Tensor  # (mentions, words) weights
+    low: Tensor  # (mentions, components), from the first layer
+    chains: list[tuple[bool, str]]  # whether each is an event, and its chain
+
+
+@dataclass(frozen=True)
+class _Batch:
+    """Some sentences of one story."""
+
+    sentences: list[_Sentence]
+    chain_sizes: dict[tuple[bool, str], int]  # in the whole story
+
+
+def tune_layers(
+    resolver: Resolver,
+    corpora: Sequence[Sequence[Shown]],
+    *,
+    layers: int,
+    steps: int,
+    seed: int,
+    on_loss: OnLoss | None = None,
+) -> None:
+    """Give the resolver tuned layers. The first corpus gets half of the steps, if there are more.
+
+    A corpus that is small for its share of the steps is read once in each of its forms.
+    """
+    rng = np.random.default_rng(seed)
+    shares = [1 / 2, *[1 / 2 / max(len(corpora) - 1, 1)] * (len(corpora) - 1)]
+    batches: list[_Batch] = []
+    for stories, share in zip(corpora, np.divide(shares, sum(shares)), strict=True):
+        own = list(_batches(resolver, stories, rng))
+        batches += [own[n] for n in rng.permutation(len(own))[: max(round(share * steps), 1)]]
+
+    with torch_seed(seed):
+        model = _BiEncoder(layers_to_tune(resolver.encoder, layers, _RANK)).to(default_device())
+        model.begin_at_principal_components(batches[:: 1 + len(batches) // 20])
+        order = torch.from_numpy(rng.permutation(len(batches)))
+        fit(
+            model,
+            lambda number: model.loss(batches[int(number)]),
+            [list(part) for part in order.split(_STEPS_IN_REPORT)],
+            learning_rate={"layers": 5e-4, "projection": 1e-4, "score": 2e-2},
+            name="tuned layers",
+            on_loss=on_loss,
+        )
+    updates = model.layers.updates()
+    resolver.settings.tuning = Tuning(layers, *updates.shape)
+    resolver.tuned = TunedReader(resolver.encoder, resolver.settings.tuning)
+    resolver.tuned.updates.copy_(updates)
+    resolver.tuned.projection.load_state_dict(model.folded_projection())
+    resolver.linker.tuned_score = model.score
+    resolver.linker.tuned_share = resolver.settings.tuned_share = _SHARE
+    resolver.round()
+
+
+class _BiEncoder(nn.Module):
+    mean: Tensor
+    scale: Tensor
+
+    def __init__(self, layers: TunedLayers) -> None:
+        super().__init__()
+        self.layers, self.score = layers, TunedScore()
+        self.projection = nn.Linear(layers.width, SIZE, bias=False)
+        self.register_buffer("mean", torch.zeros(layers.width))
+        self.register_buffer("scale", torch.ones(layers.width))
+
+    @torch.no_grad()
+    def begin_at_principal_components(self, batches: Sequence[_Batch]) -> None:
+        words = self.layers([s.states for batch in batches for s in batch.sentences])
+        self.mean, self.scale = words.mean(0), words.std(0, correction=0).clamp(min=0.01)
+        standard = (words - self.mean) / self.scale
+        axes = torch.linalg.eigh(standard.T @ standard).eigenvectors.flip(1).T[:SIZE]
+        self.projection.weight.zero_()[: len(axes)] = axes
+
+    def folded_projection(self) -> dict[str, Tensor]:
+        """The standardisation and the projection as one linear layer."""
+        weight = self.projection.weight / self.scale
+        return {"weight": weight, "bias": -weight @ self.mean}
+
+    def loss(self, batch: _Batch) -> Tensor:
+        """The binary cross-entropy over all pairs of one kind."""
+        sentences, device = batch.sentences, default_device()
+        words = self.layers([sentence.states for sentence in sentences])
+        phrases = torch.block_diag(*(sentence.phrases for sentence in sentences)).to(device)
+        tuned = F.normalize(self.projection(phrases @ ((words - self.mean) / self.scale)))
+        low = F.normalize(torch.cat([sentence.low for sentence in sentences])).to(device)
+
+        def same(labels: Sequence[object]) -> Tensor:
+            numbers = torch.from_numpy(numbered(labels)).to(device)
+            return numbers[:, None] == numbers
+
+        chains = [chain for sentence in sentences for chain in sentence.chains]
+        is_event = torch.tensor([is_event for is_event, _ in chains], device=device)
+        logits = self.score(
+            is_event[:, None],
+            tuned=tuned @ tuned.T,
+            low=low @ low.T,
+            same_sentence=same([n for n, s in enumerate(sentences) for _ in s.chains]),
+            same_article=same([s.article for s in sentences for _ in s.chains]),
+        )
+        sizes = torch.tensor([batch.chain_sizes[chain] for chain in chains], device=device)
+        is_link, is_pair = same(chains), torch.triu(is_event[:, None] == is_event, 1)
+        weights = torch.where(is_link, (sizes[:, None] / _USUAL_CHAIN) ** -0.5, 1)
+        losses = F.binary_cross_entropy_with_logits(logits, is_link.float(), reduction="none")
+        return (losses * weights)[is_pair].sum() / is_pair.sum().clamp(min=1)
+
+
+def _batches(
+    resolver: Resolver, stories: Sequence[Shown], rng: np.random.Generator
+) -> Iterator[_Batch]:
+    """Each story's sentences in random groups."""
+    read: dict[int, list[_Sentence]] = {}  # an article may be in several stories
+    for shown in tqdm(stories, "Batching", unit="story", leave=False, delay=2):
+        for article in shown.story:
+            if id(article) not in read:
+                read[id(article)] = list(_sentences(resolver, article, shown.language))
+        sentences = [sentence for article in shown.story for sentence in read[id(article)]]
+        sizes = Counter(chain for sentence in sentences for chain in sentence.chains)
+        if len(sentences) > 1:
+            count = -(-len(sentences) // _SENTENCES_IN_BATCH)
+            for numbers in np.array_split(rng.permutation(len(sentences)), count):
+                yield _Batch([sentences[number] for number in numbers], sizes)
+
+
+def _sentences(resolver: Resolver, article: LabelledArticle, language: str) -> Iterator[_Sentence]:
+    labelled = np.flatnonzero([chain is not None for chain in article.chains])
+    if not len(labelled):
+        return
+    analysis = article.analysis
+    frozen = resolver.analyser(language).words(analysis.document)
+    words = StoryWords.of([analysis.document], resolver.rarity.numpy(), language)
+    mentions = StoryMentions.of([analysis], [analysis.wanted], words, language)
+    phrases = mentions.phrase(words, fading=PHRASE_FADING).toarray()
+    low = phrases @ resolver.compression.decode(analysis.codes, LOW)
+    for rows in (labelled[same] for same in groups(mentions.sentences[labelled])):
+        sentence = frozen.sentences[mentions.sentences[rows[0]]]
+        yield _Sentence(
+            analysis.document.id,
+            states=torch.from_numpy(frozen.states[sentence, MIDDLE]),
+            phrases=torch.from_numpy(phrases[rows][:, sentence]),
+            low=torch.from_numpy(low[rows]),
+            chains=[(bool(mentions.is_event[row]), str(article.chains[row])) for row in rows],
+        )
