@@ -1,6 +1,7 @@
 import pytest
 
 from coreflab.reports import bi_encoder
+from coreflab.tracking import Comparer
 from made_runs import record, scored
 
 
@@ -18,7 +19,7 @@ def run(metrics, **params):
 
 
 def page(*runs):
-    (found,) = bi_encoder.pages(scored(runs))
+    (found,) = bi_encoder.pages(scored(runs), Comparer(None))
     text = "\n".join(part for part in found.parts if isinstance(part, str))
     return {table.name: table.rows for table in found.tables}, text
 

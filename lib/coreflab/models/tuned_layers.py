@@ -117,7 +117,7 @@ class TunedLayers(nn.Module):
 class _AsGiven(nn.Module):
     """Takes the place of the embeddings, since the inputs have passed through those already."""
 
-    def forward(self, *_: object, inputs_embeds: Tensor, **__: object) -> Tensor:
+    def forward(self, input_ids: None, inputs_embeds: Tensor, *_: object, **__: object) -> Tensor:
         return inputs_embeds
 
 

@@ -26,7 +26,7 @@ def report_pages(frame: pd.DataFrame, store: Store | None = None) -> list[Page]:
         *leaderboard.pages(runs),
         *graph_paper.pages(runs, comparer),
         *embedding_paper.pages(runs, comparer),
-        *bi_encoder.pages(runs),
+        *bi_encoder.pages(runs, comparer),
         *article_resolver.pages(runs),
     ]
 

@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+import torch
+
+from coreflab.corpus import Document, Mention, load_corpus
+from coreflab.corpus.documents import MentionInContext
+from coreflab.corpus.tokens import tokenise
+from coreflab.features.encoders import locate_encoder
+from coreflab.features.frozen_sentences import FrozenSentences
+from coreflab.features.windows import HIGH, WindowEncoder
+from coreflab.workspace import Workspace
+from tiny_encoders import save_encoder
+
+TEXT = "The storm hit the town. A fire took over. The vote is over."
+
+
+@pytest.fixture
+def encoder(workspace, tmp_path):
+    return locate_encoder(save_encoder("bert", tmp_path / "encoder"))
+
+
+def marked(*phrases, text=TEXT):
+    spans = [(text.index(phrase), text.index(phrase) + len(phrase)) for phrase in phrases]
+    document = tokenise(Document("a", text, tuple(Mention((span,)) for span in spans)))
+    return [MentionInContext(document, mention) for mention in document.mentions]
+
+
+def test_the_weights_pool_a_mentions_own_words_and_those_beside_it(encoder):
+    mentions = marked("vote", "storm hit", "town. A fire")
+    sentences = FrozenSentences(encoder, 2)(mentions)
+    words = WindowEncoder(encoder, 2).read(mentions[0].document).states[:, HIGH].astype(np.float32)
+    expected = np.stack([words[12], words[1:3].mean(0), words[4:6].mean(0)])
+    np.testing.assert_allclose(sentences.mention @ torch.cat(sentences.top).float(), expected)
+    assert sentences.numbers.tolist() == [0, 1, 1]
+    left, right = (side.to_dense()[1, 5:].tolist() for side in (sentences.left, sentences.right))
+    assert left == pytest.approx([0.8, 0, 0, 0, 0, 0])
+    assert right == pytest.approx([0, 0, 0, 0.8, 0.64, 0.512])
+
+
+@pytest.mark.parametrize(("context", "same"), [("sentence", True), ("window", False)])
+def test_only_a_window_sees_the_other_sentences(encoder, context, same):
+    read = FrozenSentences(encoder, 2, context=context)
+    one, other = (read(marked("fire", text=t)) for t in (TEXT, TEXT.replace("storm", "deal")))
+    assert torch.equal(one.top[0], other.top[0]) == same
+
+
+def test_only_known_documents_reach_the_cache_and_they_read_like_any_other(encoder):
+    mentions, cache = load_corpus("sample").mentions()[:30], Workspace.find().features / "windows"
+    new = FrozenSentences(encoder, 2)(mentions)
+    assert not cache.exists()
+    known = FrozenSentences(encoder, 2, known=mentions[:20])(mentions)
+    assert cache.exists() and torch.equal(known.first, new.first)
