@@ -13,10 +13,6 @@ runs:
   - notebook: 10_bi_encoder
     context: sentence
   - notebook: 10_bi_encoder
-    spelling: false
-  - notebook: 10_bi_encoder
-    surroundings: false
-  - notebook: 10_bi_encoder
     projection: 0
   - notebook: 10_bi_encoder
     link_weighting: 0

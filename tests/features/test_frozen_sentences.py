@@ -25,16 +25,14 @@ def marked(*phrases, text=TEXT):
     return [MentionInContext(document, mention) for mention in document.mentions]
 
 
-def test_the_weights_pool_a_mentions_own_words_and_those_beside_it(encoder):
+def test_the_weights_pool_a_mentions_own_words_and_its_sentence(encoder):
     mentions = marked("vote", "storm hit", "town. A fire")
     sentences = FrozenSentences(encoder, 2)(mentions)
     words = WindowEncoder(encoder, 2).read(mentions[0].document).states[:, HIGH].astype(np.float32)
     expected = np.stack([words[12], words[1:3].mean(0), words[4:6].mean(0)])
     np.testing.assert_allclose(sentences.mention @ torch.cat(sentences.top).float(), expected)
     assert sentences.numbers.tolist() == [0, 1, 1]
-    left, right = (side.to_dense()[1, 5:].tolist() for side in (sentences.left, sentences.right))
-    assert left == pytest.approx([0.8, 0, 0, 0, 0, 0])
-    assert right == pytest.approx([0, 0, 0, 0.8, 0.64, 0.512])
+    assert sentences.sentence.to_dense()[1].tolist() == pytest.approx([0] * 5 + [1 / 6] * 6)
 
 
 @pytest.mark.parametrize(("context", "same"), [("sentence", True), ("window", False)])

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from coreflab.arrays import numbered
+from coreflab.arrays import Indices, numbered
 from coreflab.corpus.documents import Document, Mention, MentionInContext
 from coreflab.device import default_device
 from coreflab.features.encoders import Encoder
@@ -17,8 +17,6 @@ from coreflab.features.windows import HIGH, LOW, WindowEncoder, sentence_ranges
 from coreflab.progress import tqdm
 
 Context = Literal["window", "sentence"]
-
-_FADING = 0.8  # of a word's weight, with each step away from the mention
 
 
 @dataclass(frozen=True)
@@ -28,10 +26,8 @@ class Sentences:
     top: list[Tensor]  # each sentence's (words, width) vectors from the highest frozen layer
     first: Tensor  # (words, width) from the first layer, which is nearly the word alone
     mention: Tensor
-    left: Tensor
-    right: Tensor
     sentence: Tensor
-    numbers: Tensor  # of each mention's sentence
+    numbers: Indices  # of each mention's sentence
 
 
 @dataclass(frozen=True)
@@ -93,10 +89,8 @@ class FrozenSentences:
             top=[words[:, 1] for words in sentences],
             first=torch.cat([words[:, 0] for words in sentences]).float(),
             mention=pooling(_shares(p) for p in places),
-            left=pooling(_fading(p.words[0] - np.array(p.sentence)) for p in places),
-            right=pooling(_fading(np.array(p.sentence) - p.words[-1]) for p in places),
             sentence=pooling(np.ones(len(p.sentence)) / len(p.sentence) for p in places),
-            numbers=torch.from_numpy(numbers).to(default_device()),
+            numbers=numbers,
         )
 
     def _read(
@@ -155,8 +149,3 @@ def _shares(place: _Place) -> np.ndarray:
     """Equal weights for the mention's own words."""
     offsets = np.subtract(place.words, place.sentence.start)
     return np.bincount(offsets, minlength=len(place.sentence)) / len(offsets)
-
-
-def _fading(steps: np.ndarray) -> np.ndarray:
-    """Weights for the words that are one or more steps away."""
-    return np.where(steps > 0, _FADING ** steps.clip(min=0), 0)

@@ -24,8 +24,6 @@ class BiEncoderParameters(UnseenParameters):
     tuning: Literal["lora", "whole", "frozen"] = "lora"
     rank: PositiveInt = 16
     context: Literal["window", "sentence"] = "window"
-    spelling: bool = True
-    surroundings: bool = True
     projection: NonNegativeInt = 96
     epochs: PositiveInt = 4
     learning_rate: PositiveFloat = 5e-4
