@@ -35,7 +35,7 @@ class Candidates:
     sentences: Indices
     positions: Indices  # of its head, in words
     vectors: dict[str, Floats]  # unit vectors, or zeros
-    tuned: Floats | None  # unit vectors from the tuned layers, if the model has any
+    tuned: dict[str, Floats]  # unit vectors from the tuned layers, if the model has any
     weighted_bags: dict[str, csr_array]  # of unit length
     sets: dict[str, csr_array]  # of terms whose difference is evidence against a link
     neighbours: dict[str, csr_array]  # (candidates, candidates) weights that sum to 1 at most
@@ -64,7 +64,8 @@ class Candidates:
         size = candidate_of.max() + 1
         members = indicator(candidate_of, size).T.tocsr()
         is_pronoun = wanted.pronouns != NONE
-        pooling = _rows_summing_to_one(members * np.where(is_pronoun, _PRONOUN_WEIGHT, 1))
+        weights = np.where(is_pronoun, _PRONOUN_WEIGHT, 1).astype(np.float32)
+        pooling = _rows_summing_to_one(members.astype(np.float32) * weights)
         rows = np.arange(len(wanted))
         anchors = nearest(candidate_of, rows, wanted.head + len(words) * is_pronoun, size)
 
@@ -75,17 +76,18 @@ class Candidates:
         days = np.vstack([found.days, [NONE, NONE]])[roles.time]
         weekdays = np.append(found.weekdays, NONE)[roles.time]
         traits = {name: pooling @ values for name, values in _traits(wanted, words).items()}
-        tuned = None
-        if word_vectors := [analysis.tuned for analysis in analyses if analysis.tuned is not None]:
-            phrases = wanted.phrase(words, fading=PHRASE_FADING)
-            tuned = _unit(pooling @ _unit(phrases @ np.concatenate(word_vectors, dtype=np.float32)))
+        tuned = {}
+        if by_article := [analysis.tuned for analysis in analyses if analysis.tuned is not None]:
+            by_word = np.concatenate(by_article, dtype=np.float32)
+            tuned["phrase"] = wanted.phrase(words, fading=PHRASE_FADING) @ by_word
+            tuned["sentence"] = (indicator(words.sentences).T @ by_word)[wanted.sentences]
         return cls(
             is_event=wanted.is_event[anchors],
             articles=wanted.articles[anchors],
             sentences=wanted.sentences[anchors],
             positions=wanted.head[anchors],
             vectors={name: _unit(pooling @ each) for name, each in vectors.items()},
-            tuned=tuned,
+            tuned={name: _unit(pooling @ _unit(each)) for name, each in tuned.items()},
             weighted_bags={name: _unit_bags(pooling @ bag) for name, bag in bags.items()},
             sets={name: (members @ terms).sign() for name, terms in sets.items()},
             neighbours={

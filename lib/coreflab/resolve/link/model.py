@@ -1,6 +1,7 @@
 """The linker: from a story's analysed articles to a score for each pair of its candidates."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 import torch
@@ -14,12 +15,12 @@ from coreflab.corpus.documents import KINDS, Kind
 from coreflab.resolve.link.blocks import story_blocks
 from coreflab.resolve.link.candidates import Candidates
 from coreflab.resolve.link.features import Pairs
-from coreflab.resolve.link.network import LinkNetwork, TunedScore, profiles
+from coreflab.resolve.link.network import LinkNetwork, TunedMentions, TunedScore, profiles
 
 # ECB+ gives its articles no dates, so training shows too few conflicts of dates to learn their
 # weight. These factors on a pair's odds stand in. A time near an event may not be the event's.
 _ODDS_OF_DIFFERENT_DATES: dict[Kind, float] = {"event": 0.1, "entity": 0.0}
-_RULED_OUT = -4.5  # a tuned logit; most pairs lie below it, and need no features
+_RULED_OUT = 0.1  # a cosine of tuned vectors; most pairs lie below it, and need no features
 
 
 class Linker(nn.Module):
@@ -67,20 +68,21 @@ class Linker(nn.Module):
     @torch.no_grad()
     def _logits(self, candidates: Candidates, pairs: Pairs, kind: Kind) -> Floats:
         """This drops from `pairs` those that the tuned vectors rule out."""
-        tuned = np.zeros(len(pairs.left), np.float32)
-        if self.tuned_score and candidates.tuned is not None:
-            inputs = {
-                "is_event": np.array(kind == "event"),
-                "tuned": pairs.cosines(candidates.tuned),
-                "low": pairs.cosines(candidates.vectors["phrase_low"]),
-                "same_sentence": pairs.share(candidates.sentences),
-                "same_article": pairs.share(candidates.articles),
-            }
-            device = self.tuned_score.weights.device
-            tensors = {name: torch.from_numpy(values).to(device) for name, values in inputs.items()}
-            tuned = self.tuned_score(**tensors).cpu().numpy()
-            pairs.keep(is_possible := tuned > _RULED_OUT)
-            tuned = tuned[is_possible]
+        tuned: Floats | float = 0
+        if self.tuned_score and candidates.tuned:
+            pairs.keep(pairs.cosines(candidates.tuned["phrase"]) > _RULED_OUT)
+            tensor = partial(torch.as_tensor, device=self.tuned_score.scales.bias.device)
+            mentions = TunedMentions(
+                vectors=tensor(candidates.tuned["phrase"][pairs.rows]),
+                sentence_vectors=tensor(candidates.tuned["sentence"][pairs.rows]),
+                low=tensor(candidates.vectors["phrase_low"][pairs.rows]),
+                is_event=tensor(candidates.is_event[pairs.rows]),
+                sentences=tensor(candidates.sentences[pairs.rows]),
+                articles=tensor(candidates.articles[pairs.rows]),
+            )
+            tuned = (
+                self.tuned_score(mentions, tensor(pairs.left), tensor(pairs.right)).cpu().numpy()
+            )
         network = self.network(kind)
         features, sorts = pairs.features(network.features), profiles(candidates, pairs.rows)
         from_features = network.logits(features, sorts, pairs.left, pairs.right)

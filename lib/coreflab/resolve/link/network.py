@@ -1,6 +1,7 @@
 """The two scores of a pair, each a logit: one from its features, one from its tuned vectors."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -8,11 +9,12 @@ from torch import Tensor, nn
 
 from coreflab.arrays import Floats, Indices
 from coreflab.resolve.link.candidates import Candidates
+from coreflab.resolve.read.tuned import SIZE
 
 # A candidate's profile is the main components of two of its vectors. It tells what sort of mention
 # it is: a verb of saying, a time, a person. More components would let it learn its stories' words.
 _PROFILE = {"phrase_high": 96, "head_low": 48}
-_SORTS, _HIDDEN = 16, 64
+_SORTS, _TUNED_SORTS, _HIDDEN = 16, 48, 64
 _PAIRS_AT_ONCE = 16_384
 
 
@@ -75,23 +77,49 @@ class LinkNetwork(nn.Module):
         return found
 
 
+@dataclass(frozen=True)
+class TunedMentions:
+    """A row for each mention or candidate. The vectors have unit length."""
+
+    vectors: Tensor
+    sentence_vectors: Tensor
+    low: Tensor  # from the first frozen layer
+    is_event: Tensor
+    sentences: Tensor
+    articles: Tensor
+
+
 class TunedScore(nn.Module):
-    """A weighted sum of two cosines and of where the mentions stand, with weights for each kind."""
+    """The head of a bi-encoder: two scaled cosines, plus a correction from a small network."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.weights = nn.Parameter(torch.tensor([10.0, 2.0, 0.0, 0.0, -6.0]).repeat(2, 1))
+        self.scales = nn.Linear(2, 1)
+        self.scales.weight.data, self.scales.bias.data = (
+            torch.tensor([[10.0, 3]]),
+            torch.tensor([-6.0]),
+        )
+        self.sort = nn.Sequential(nn.Dropout(0.1), nn.Linear(SIZE, _TUNED_SORTS))
+        self.layers = nn.Sequential(
+            nn.Linear(6 + 2 * _TUNED_SORTS, _HIDDEN),
+            nn.GELU(),
+            nn.Dropout(0.1),
+            nn.Linear(_HIDDEN, 1),
+        )
 
-    def forward(
-        self,
-        is_event: Tensor,
-        *,
-        tuned: Tensor,
-        low: Tensor,
-        same_sentence: Tensor,
-        same_article: Tensor,
-    ) -> Tensor:
-        """`tuned` and `low` are the cosines of the tuned and of the first layer's vectors."""
-        *weights, bias = self.weights[is_event.long()].unbind(-1)
-        values = tuned, low, same_sentence, same_article
-        return sum((weight * value for weight, value in zip(weights, values, strict=True)), bias)
+    def forward(self, mentions: TunedMentions, left: Tensor, right: Tensor) -> Tensor:
+        """A logit for each pair of the rows `left` and `right`, which are of one kind."""
+        vectors = mentions.vectors, mentions.low, mentions.sentence_vectors
+        columns = [(each @ each.T)[left, right] for each in vectors]
+        columns += [
+            labels[left] == labels[right] for labels in (mentions.sentences, mentions.articles)
+        ]
+        features = torch.stack([*columns, mentions.is_event[left]], dim=1)
+        sorts = self.sort(SIZE**0.5 * mentions.vectors)
+        corrections = [
+            self.layers(torch.cat([sorts[i] * sorts[j], (sorts[i] + sorts[j]) / 2, own], dim=1))
+            for i, j, own in zip(
+                *(x.split(_PAIRS_AT_ONCE) for x in (left, right, features)), strict=True
+            )
+        ]
+        return (self.scales(features[:, :2]) + torch.cat(corrections)).squeeze(1)

@@ -21,6 +21,7 @@ def fit(
     *,
     learning_rate: float | Mapping[str, float],
     name: str,
+    weight_decay: float = 0.05,
     on_loss: OnLoss | None = None,
 ) -> list[float]:
     """Take a step for each batch of each epoch, and return the epochs' mean losses.
@@ -30,7 +31,7 @@ def fit(
     """
     rates = learning_rate if isinstance(learning_rate, Mapping) else {"": learning_rate}
     parts = [{"params": network.get_submodule(n).parameters(), "lr": r} for n, r in rates.items()]
-    optimizer = torch.optim.AdamW(parts, weight_decay=0.05, fused=True)
+    optimizer = torch.optim.AdamW(parts, weight_decay=weight_decay, fused=True)
     steps, means = sum(map(len, epochs)), []
     rate = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda n: min((n + 1) / 30, 1 - n / steps))
     network.train()

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
@@ -16,7 +17,7 @@ from coreflab.models.tuned_layers import TunedLayers
 from coreflab.progress import tqdm
 from coreflab.resolve.link.candidates import PHRASE_FADING
 from coreflab.resolve.link.mentions import StoryMentions
-from coreflab.resolve.link.network import TunedScore
+from coreflab.resolve.link.network import TunedMentions, TunedScore
 from coreflab.resolve.model import Resolver
 from coreflab.resolve.read.tuned import SIZE, TunedReader, Tuning, layers_to_tune
 from coreflab.resolve.spelling import StoryWords
@@ -24,6 +25,8 @@ from coreflab.resolve.training.examples import LabelledArticle
 from coreflab.resolve.training.forms import Shown
 from coreflab.resolve.training.loop import OnLoss, fit
 
+_FORMS = ("topics", "detected", "whole")
+_LEARNING_RATES = {"layers": 5e-4, "score.scales": 2e-2, "score.sort": 1e-3, "score.layers": 1e-3}
 _RANK = 16
 _SHARE = 0.5  # of a pair's logit; the network on its features has the rest
 _SENTENCES_IN_BATCH = 12
@@ -55,20 +58,24 @@ def tune_layers(
     corpora: Sequence[Sequence[Shown]],
     *,
     layers: int,
-    steps: int,
+    epochs: int,
     seed: int,
     on_loss: OnLoss | None = None,
 ) -> None:
-    """Give the resolver tuned layers. The first corpus gets half of the steps, if there are more.
+    """Give the resolver tuned layers.
 
-    A corpus that is small for its share of the steps is read once in each of its forms.
+    They read the first corpus for so many `epochs`, both as it is marked and as it is detected.
+    The other corpora share as many steps again. Look-alikes are left to the linker's features.
     """
     rng = np.random.default_rng(seed)
-    shares = [1 / 2, *[1 / 2 / max(len(corpora) - 1, 1)] * (len(corpora) - 1)]
-    batches: list[_Batch] = []
-    for stories, share in zip(corpora, np.divide(shares, sum(shares)), strict=True):
-        own = list(_batches(resolver, stories, rng))
-        batches += [own[n] for n in rng.permutation(len(own))[: max(round(share * steps), 1)]]
+    main, *others = (
+        list(_batches(resolver, [s for s in stories if s.form in _FORMS], epochs, rng))
+        for stories in corpora
+    )
+    batches = list(main)
+    for own in others:
+        share = len(main) * len(own) // sum(map(len, others))
+        batches += [own[number] for number in rng.permutation(len(own))[:share]]
 
     with torch_seed(seed):
         model = _BiEncoder(layers_to_tune(resolver.encoder, layers, _RANK)).to(default_device())
@@ -78,7 +85,8 @@ def tune_layers(
             model,
             lambda number: model.loss(batches[int(number)]),
             [list(part) for part in order.split(_STEPS_IN_REPORT)],
-            learning_rate={"layers": 5e-4, "projection": 1e-4, "score": 2e-2},
+            learning_rate=_LEARNING_RATES,
+            weight_decay=0,
             name="tuned layers",
             on_loss=on_loss,
         )
@@ -99,7 +107,7 @@ class _BiEncoder(nn.Module):
     def __init__(self, layers: TunedLayers) -> None:
         super().__init__()
         self.layers, self.score = layers, TunedScore()
-        self.projection = nn.Linear(layers.width, SIZE, bias=False)
+        self.projection = nn.Linear(layers.width, SIZE, bias=False).requires_grad_(False)
         self.register_buffer("mean", torch.zeros(layers.width))
         self.register_buffer("scale", torch.ones(layers.width))
 
@@ -121,41 +129,40 @@ class _BiEncoder(nn.Module):
         sentences, device = batch.sentences, default_device()
         words = self.layers([sentence.states for sentence in sentences])
         phrases = torch.block_diag(*(sentence.phrases for sentence in sentences)).to(device)
-        tuned = F.normalize(self.projection(phrases @ ((words - self.mean) / self.scale)))
-        low = F.normalize(torch.cat([sentence.low for sentence in sentences])).to(device)
-
-        def same(labels: Sequence[object]) -> Tensor:
-            numbers = torch.from_numpy(numbered(labels)).to(device)
-            return numbers[:, None] == numbers
-
-        chains = [chain for sentence in sentences for chain in sentence.chains]
-        is_event = torch.tensor([is_event for is_event, _ in chains], device=device)
-        logits = self.score(
-            is_event[:, None],
-            tuned=tuned @ tuned.T,
-            low=low @ low.T,
-            same_sentence=same([n for n, s in enumerate(sentences) for _ in s.chains]),
-            same_article=same([s.article for s in sentences for _ in s.chains]),
+        words = (words - self.mean) / self.scale
+        by_sentence = torch.stack(
+            [each.mean(0) for each in words.split([len(s.states) for s in sentences])]
         )
-        sizes = torch.tensor([batch.chain_sizes[chain] for chain in chains], device=device)
-        is_link, is_pair = same(chains), torch.triu(is_event[:, None] == is_event, 1)
-        weights = torch.where(is_link, (sizes[:, None] / _USUAL_CHAIN) ** -0.5, 1)
-        losses = F.binary_cross_entropy_with_logits(logits, is_link.float(), reduction="none")
-        return (losses * weights)[is_pair].sum() / is_pair.sum().clamp(min=1)
+        tensor = partial(torch.as_tensor, device=device)
+        chains = [chain for sentence in sentences for chain in sentence.chains]
+        numbers = tensor([n for n, sentence in enumerate(sentences) for _ in sentence.chains])
+        mentions = TunedMentions(
+            vectors=F.normalize(self.projection(phrases @ words)),
+            sentence_vectors=F.normalize(self.projection(by_sentence))[numbers],
+            low=F.normalize(torch.cat([sentence.low for sentence in sentences])).to(device),
+            is_event=tensor([is_event for is_event, _ in chains]),
+            sentences=numbers,
+            articles=tensor(numbered(sentence.article for sentence in sentences))[numbers],
+        )
+        left, right = torch.triu(mentions.is_event[:, None] == mentions.is_event, 1).nonzero().T
+        key, sizes = tensor(numbered(chains)), tensor([batch.chain_sizes[c] for c in chains])
+        is_link = key[left] == key[right]
+        weights = torch.where(is_link, (sizes[left] / _USUAL_CHAIN) ** -0.5, 1)
+        logits = self.score(mentions, left, right)
+        total = F.binary_cross_entropy_with_logits(
+            logits, is_link.float(), weights, reduction="sum"
+        )
+        return total / max(len(left), 1)
 
 
 def _batches(
-    resolver: Resolver, stories: Sequence[Shown], rng: np.random.Generator
+    resolver: Resolver, stories: Sequence[Shown], epochs: int, rng: np.random.Generator
 ) -> Iterator[_Batch]:
-    """Each story's sentences in random groups."""
-    read: dict[int, list[_Sentence]] = {}  # an article may be in several stories
+    """Each story's sentences in random groups, which are drawn anew for each epoch."""
     for shown in tqdm(stories, "Batching", unit="story", leave=False, delay=2):
-        for article in shown.story:
-            if id(article) not in read:
-                read[id(article)] = list(_sentences(resolver, article, shown.language))
-        sentences = [sentence for article in shown.story for sentence in read[id(article)]]
+        sentences = [s for each in shown.story for s in _sentences(resolver, each, shown.language)]
         sizes = Counter(chain for sentence in sentences for chain in sentence.chains)
-        if len(sentences) > 1:
+        for _ in range(epochs if len(sentences) > 1 else 0):
             count = -(-len(sentences) // _SENTENCES_IN_BATCH)
             for numbers in np.array_split(rng.permutation(len(sentences)), count):
                 yield _Batch([sentences[number] for number in numbers], sizes)
