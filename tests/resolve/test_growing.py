@@ -1,5 +1,6 @@
 """A collection that grows: added articles, corrections, and a run that was interrupted."""
 
+import weakref
 from dataclasses import replace
 
 import openpyxl
@@ -12,7 +13,7 @@ from coreflab.errors import CoreflabError, CoreflabWarning
 from coreflab.evaluation.unseen.plain_text import text_only
 from coreflab.features.names import pronoun
 from coreflab.resolve import resolve
-from coreflab.resolve.read.analysis import Analyser
+from coreflab.resolve.read.analysis import Analyser, Analysis
 from resolved import places, rows_of, write_rows
 
 COLUMNS = ["kind", "document_1", "start_1", "end_1", "document_2", "start_2", "end_2", "decision"]
@@ -92,6 +93,27 @@ def test_without_the_cache_only_the_stories_that_grow_are_read_again(small_resol
     with pytest.warns(CoreflabWarning, match="had the id of another text"):
         grown = resolve(Corpus("new", (taken_id,)), model=small_resolver, add_to=result.corpus)
     assert read == [f"{taken_id.id}_2"] and grown.corpus.documents[:-1] == result.corpus.documents
+
+
+def test_only_one_storys_vectors_are_in_memory(small_resolver, articles, monkeypatch):
+    vectors, others_alive = [], []
+    load, score = Analysis.from_arrays, small_resolver.score_story
+
+    def noting(document, arrays):
+        vectors.extend(
+            (document.id, weakref.ref(each)) for each in arrays.values() if each.ndim > 1
+        )
+        return load(document, arrays)
+
+    def looking(story, candidate_of):
+        alive = {name for name, reference in vectors if reference() is not None}
+        others_alive.append(alive - {analysis.document.id for analysis in story})
+        return score(story, candidate_of)
+
+    monkeypatch.setattr(Analysis, "from_arrays", noting)
+    monkeypatch.setattr(type(small_resolver), "score_story", staticmethod(looking))
+    resolve(Corpus("two", (*articles.documents[:3], OTHER_STORY)), model=small_resolver)
+    assert vectors and len(others_alive) > 1 and not any(others_alive)
 
 
 def test_an_interrupted_run_resumes(small_resolver, articles, result, read, monkeypatch):

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import Any
 
 from coreflab.corpus.documents import Corpus, Document, Span
 from coreflab.corpus.io import limits
@@ -19,17 +19,11 @@ _WRAPPED_SHARE = 0.2  # of a text's lines: if more go on in lower case, the text
 # spaCy takes symbols off a word one at a time, so its time grows with the square of such a run.
 _LONG_RUN = re.compile(r"(?:[^\w\s]|_){200,}")
 
-_Value = TypeVar("_Value")
 
-
-def shared(value: _Value) -> _Value:
-    """One object for equal spans or labels, which recur in every article of a collection."""
-    return _first_seen(value)
-
-
-@lru_cache(maxsize=100_000)
-def _first_seen(value: Any) -> Any:
-    return value
+@lru_cache(maxsize=100_000, typed=True)
+def shared_span(start: int, end: int) -> Span:
+    """One object for equal spans, which recur in every article of a large collection."""
+    return start, end
 
 
 @cache
@@ -55,7 +49,7 @@ def _trimmed(text: str, spans: Iterable[Span]) -> tuple[Span, ...]:
         piece = text[start:end]
         if word := piece.strip():
             start += len(piece) - len(piece.lstrip())
-            kept.append(shared((start, start + len(word))))
+            kept.append(shared_span(start, start + len(word)))
     return tuple(kept)
 
 

@@ -8,13 +8,15 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import starmap
+from sys import intern
 from typing import Any, Self
 
 import numpy as np
 
 from coreflab.arrays import Floats, Indices
-from coreflab.corpus.documents import Document, Mention, Span
-from coreflab.corpus.tokens import shared, tokenise
+from coreflab.corpus.documents import Document, Mention
+from coreflab.corpus.tokens import shared_span, tokenise
 from coreflab.device import cpu_has_bfloat16
 from coreflab.features.cache import Arrays
 from coreflab.features.windows import WindowEncoder
@@ -61,10 +63,7 @@ class ArticleChains:
 
     @classmethod
     def from_arrays(cls, arrays: Arrays, prefix: str) -> Self:
-        mentions = tuple(
-            Mention(_spans(spans), shared(kind), type=shared(type_), head=head and _span(*head))
-            for spans, kind, type_, head in json.loads(arrays[f"{prefix}_mentions"].tobytes())
-        )
+        mentions = tuple(starmap(_mention, json.loads(arrays[f"{prefix}_mentions"].tobytes())))
         return cls(mentions, arrays[f"{prefix}_antecedents"], arrays[f"{prefix}_probabilities"])
 
     def subset(self, numbers: Sequence[int]) -> Self:
@@ -171,9 +170,13 @@ class Analyser:
         return [self.fingerprint, document.text, document.tokens, document.sentences, marked]
 
 
-def _spans(pairs: Sequence[Sequence[int]]) -> tuple[Span, ...]:
-    return shared(tuple(_span(*pair) for pair in pairs))
-
-
-def _span(start: int, end: int) -> Span:
-    return shared((start, end))
+def _mention(
+    spans: list[list[int]], kind: str, type_: str | None, head: list[int] | None
+) -> Mention:
+    """From JSON. A collection's mentions all stay in memory, so they share what they can."""
+    return Mention(
+        tuple(starmap(shared_span, spans)),
+        "event" if kind == "event" else "entity",
+        type=type_ and intern(type_),
+        head=shared_span(*head) if head else None,
+    )

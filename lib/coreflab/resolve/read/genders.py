@@ -43,7 +43,7 @@ class GenderAxis:
         """A language without words of its own gets the English ones."""
 
         def mean_vector(words: str) -> Tensor:
-            states = np.concatenate([encoder.words(w, [(0, len(w))]) for w in words.split()])
+            states = encoder.lone_words(words.split())
             return standardise(torch.from_numpy(states)).mean(0).flatten()
 
         words = _MALE_AND_FEMALE_WORDS.get(language, _MALE_AND_FEMALE_WORDS["en"])
