@@ -121,6 +121,10 @@ class _AsGiven(nn.Module):
         return inputs_embeds
 
 
+def can_be_tuned(encoder: Encoder) -> bool:
+    return encoder.settings("config.json").get("model_type") in _STACKS
+
+
 def _layer_stack(transformer: Any, name: str, *, needed: int) -> nn.ModuleList:
     family = transformer.config.model_type
     if family not in _STACKS:

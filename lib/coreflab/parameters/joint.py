@@ -24,7 +24,7 @@ LEFT_OUT = "none"
 """How a run logs a family of embeddings that it lacks."""
 
 DEFAULT_PARSER = "en_core_web_lg-3.8.0"
-RESOLVER_WEIGHTS = Path(str(files("coreflab") / "resolve" / "weights" / "english.safetensors"))
+RESOLVER_WEIGHTS = Path(str(files("coreflab") / "resolve" / "weights" / "version2.safetensors"))
 
 _SOURCES = {
     OFFICIAL_NAME: "elmo",
@@ -185,7 +185,7 @@ class JointParameters(UnseenParameters):
 
     @staticmethod
     def resolver_revision() -> str:
-        """A hash of the shipped resolver's weights."""
+        """A hash of the weights that make the entities' starting chains."""
         return content_hash([RESOLVER_WEIGHTS])
 
     def schedule(self) -> dict[str, Any]:

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
-from pydantic import Field, PositiveInt, field_validator, model_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, field_validator, model_validator
 
 from coreflab.corpus import Corpus, Document, load_corpus
-from coreflab.corpus.published import language_of
+from coreflab.corpus.published import for_training, language_of
 from coreflab.errors import suggestion
 from coreflab.parameters.masked import SMALL_ENCODER
 from coreflab.parameters.roles import Added, Bookkeeping
@@ -26,22 +26,28 @@ ARTICLE_ABLATIONS = {
 ABLATIONS = ARTICLE_ABLATIONS | {
     "story_names": "names in grouping stories",
     "story_dates": "dates in grouping stories",
+    "tuned_layers": "the tuned layers",
+    "features": "the network on the pairs' features",
     "conflicts": "features of conflicting names, numbers and dates",
     "participants": "features of an event's participants",
     "dates": "features of dates, and the rule on different dates",
     "namesakes": "the rule that keeps people of one surname apart",
-    "neighbours": "features of the neighbouring mentions",
-    "rivals": "features of a better match nearby",
     "look_alikes": "training on stories that are mixed with their look-alikes",
     "renamed_stories": "training on reports whose names were changed",
-    "small_stories": "training on a few articles at a time",
     "detected_context": "training among detected mentions",
     "sparse_events": "training on a few events of each article",
     "whole_texts": "training the linker on parts of `whole_texts`",
 }
 """What each name in the parameter `ablations` takes out of the resolver."""
 
-_TRAINING_ONLY = ("depth", "detector_epochs", "ranker_epochs", "linker_epochs", "ablations")
+_TRAINING_ONLY: tuple[str, ...] = (
+    "depth",
+    "detector_epochs",
+    "ranker_epochs",
+    "linker_epochs",
+    "ablations",
+)
+_TRAINING_ONLY += ("story_texts", "tuned_layers", "tuning_epochs")
 
 
 def _as_list(value: Any) -> Any:
@@ -52,7 +58,7 @@ def _as_list(value: Any) -> Any:
 
 @dataclass(frozen=True)
 class TextCorpus:
-    """A corpus with chains inside its texts. One that has no split is all for training."""
+    """A further corpus to learn from. One that has no split is all for training."""
 
     corpus: Corpus
     language: str
@@ -66,12 +72,13 @@ class ArticleResolverParameters(UnseenParameters):
         "protocol": "unseen",
         "model": "article_resolver",
         "profile": "full",
-        "model_version": 1,
+        "model_version": 2,
     }
 
     weights: Added[str | None] = None
     encoder: str = SMALL_ENCODER
     depth: PositiveInt | None = None
+    story_texts: Added[list[str]] = Field([])
     whole_texts: list[str] = Field([])
     phrase_texts: list[str] = Field([])
     phrase_limit: PositiveInt = 1000
@@ -79,13 +86,15 @@ class ArticleResolverParameters(UnseenParameters):
     detector_epochs: PositiveInt = 8
     ranker_epochs: PositiveInt = 8
     linker_epochs: PositiveInt = 3
+    tuned_layers: Added[NonNegativeInt] = 4
+    tuning_epochs: Added[PositiveInt] = 2
     plain_text: Bookkeeping[bool] = True
     transfer: Bookkeeping[list[str]] = Field([])
     ablations: Bookkeeping[list[str]] = Field([])
 
-    _lists = field_validator("whole_texts", "phrase_texts", "transfer", "ablations", mode="before")(
-        _as_list
-    )
+    _lists = field_validator(
+        "story_texts", "whole_texts", "phrase_texts", "transfer", "ablations", mode="before"
+    )(_as_list)
 
     @field_validator("ablations")
     @classmethod
@@ -120,6 +129,9 @@ class ArticleResolverParameters(UnseenParameters):
         stored = self.weights_file()
         return self.resolver_language or (stored.language if stored else self.language)
 
+    def story_corpora(self) -> list[TextCorpus]:
+        return [self._text_corpus(source, None) for source in self.story_texts]
+
     def whole_corpora(self) -> list[TextCorpus]:
         return [self._text_corpus(source, None) for source in self.whole_texts]
 
@@ -132,7 +144,7 @@ class ArticleResolverParameters(UnseenParameters):
 
     def _text_corpus(self, source: str, limit: int | None) -> TextCorpus:
         language = language_of(source) or self.target_language
-        corpus = load_corpus(source, language=language)
+        corpus = for_training(load_corpus(source, language=language))
         has_split = any(document.split for document in corpus.documents)
         train = [d for d in corpus.documents if d.split == "train" or not has_split]
         dev = [d for d in corpus.documents if d.split == "dev"]
@@ -150,8 +162,10 @@ class ArticleResolverParameters(UnseenParameters):
     def logged(self) -> dict[str, Any]:
         unused = _TRAINING_ONLY if self.weights else ()
         values = {name: value for name, value in super().logged().items() if name not in unused}
+        stories = [texts.corpus for texts in self.story_corpora()]
         return (
             values
+            | (_logged("story_texts", stories) if stories else {})
             | _logged("whole_texts", [texts.corpus for texts in self.whole_corpora()])
             | _logged("phrase_texts", [texts.corpus for texts in self.phrase_corpora()])
             | _logged("transfer", self._transfer_corpora())

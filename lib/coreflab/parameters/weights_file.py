@@ -13,8 +13,8 @@ from coreflab.features.embeddings.local_files import content_hash
 from coreflab.features.encoders import Encoder, locate_encoder
 from coreflab.workspace import Workspace
 
-_SHIPPED = ("english", "english_fast", "dutch")
-_FORMAT_VERSION = "2"
+_SHIPPED = ("english", "english_fast", "dutch", "version2")
+_FORMAT_VERSIONS = ("2", "3")
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,10 @@ class WeightsFile:
                 f"Cannot read the weights {source}: {error}. Give a file that 13_article_resolver "
                 f"saved, or one of {', '.join(_SHIPPED)}."
             ) from error
-        if "resolver" not in metadata or metadata.get("format_version") != _FORMAT_VERSION:
+        if "resolver" not in metadata or metadata.get("format_version") not in _FORMAT_VERSIONS:
             raise CoreflabError(
-                f"{path} holds no resolver of format version {_FORMAT_VERSION}. Give a file that "
-                "13_article_resolver saved."
+                f"{path} holds no resolver of format version {' or '.join(_FORMAT_VERSIONS)}. Give a "
+                "file that 13_article_resolver saved."
             )
         settings = json.loads(metadata["resolver"])
         return cls(path, settings["language"], locate_encoder(encoder or settings["encoder"]))

@@ -2,23 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from coreflab.corpus.documents import Document, Mention
 from coreflab.corpus.tokens import tokenise
 from coreflab.features.windows import WindowEncoder
 from coreflab.progress import tqdm
-from coreflab.resolve.loading import choose_resolver
 from coreflab.resolve.model import Resolver
 from coreflab.resolve.read.words import Words
 
 
-def detect_mentions(documents: Sequence[Document], language: str) -> list[list[Mention]]:
+def detect_mentions(documents: Sequence[Document], weights: Path) -> list[list[Mention]]:
     """Each document's mentions, from its text alone, and the same on every processor.
 
     Of a document with `annotated` ranges, only the windows that touch one are read.
     """
-    resolver = choose_resolver(None, language=language)
-    assert isinstance(resolver, Resolver)
+    resolver = Resolver.load(weights)
+    language = resolver.settings.language
     encoder = WindowEncoder(resolver.encoder.encoder, resolver.encoder.depth, exact=True)
     found = []
     for document in tqdm(documents, "Finding mentions", unit="document", delay=3, leave=False):

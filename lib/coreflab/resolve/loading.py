@@ -11,7 +11,7 @@ from coreflab.workspace import Workspace
 
 _ARTIFACT = "weights.safetensors"
 
-_NAMED = ("version1", "version1-fast")
+_NAMED = ("version1", "version1-fast", "version2")
 SHIPPED = {"en": "english", "nl": "dutch"}
 
 AnyResolver = Resolver | Format1Resolver
@@ -61,7 +61,7 @@ def _weights(model: str | Path) -> Path:
     if not re.fullmatch(r"[0-9a-f]{32}", str(model)):
         raise CoreflabError(
             f"The model {str(model)!r} is neither a file nor a run's id, which has 32 hex digits. "
-            f"`coreflab ui` shows the runs. The models of format 1 are {' and '.join(_NAMED)}."
+            f"`coreflab ui` shows the runs. The earlier models are {', '.join(_NAMED)}."
         )
     from coreflab.tracking import Store  # MLflow is slow to import, and only this needs it
 

@@ -94,7 +94,7 @@ class Resolver(nn.Module):
         return self.linker.score(self.candidates(story, candidate_of), kinds)
 
     def round(self) -> None:
-        """To the numbers that the file holds, so that a run's scores are those of its saved model."""
+        """To the numbers that the file holds, so that a run's scores are its saved model's."""
         self.half().float()
 
     def save(self, path: Path) -> None:

@@ -19,7 +19,8 @@ from coreflab.features.cache import Arrays, cached_arrays
 from coreflab.features.embeddings.local_files import content_hash
 from coreflab.features.lexical import head_span
 
-_DETECTORS = {"en": "english", "nl": "dutch"}
+_DETECTORS = {"en": "version2", "nl": "dutch"}
+"""English keeps to one file, so that results do not move with the default model."""
 _VERSION = 1
 """Part of every cache key. Raise it with any change that moves what is found."""
 
@@ -31,8 +32,12 @@ def detector_revision(language: str) -> str:
             f"`mentions: predicted` needs a detector, and none ships for the language "
             f"{language!r}. Use `mentions: gold`."
         )
+    return content_hash([_weights(language)])
+
+
+def _weights(language: str) -> Path:
     path = files("coreflab") / "resolve" / "weights" / f"{_DETECTORS[language]}.safetensors"
-    return content_hash([Path(str(path))])
+    return Path(str(path))
 
 
 def with_detected_mentions(part: UnseenPart) -> UnseenPart:
@@ -41,7 +46,7 @@ def with_detected_mentions(part: UnseenPart) -> UnseenPart:
     def compute() -> Arrays:
         from coreflab.resolve.detection import detect_mentions  # torch is slow to import
 
-        found = detect_mentions(part.documents, part.language)
+        found = detect_mentions(part.documents, _weights(part.language))
         fields = [[(*m.spans[0], m.kind, m.type, m.head) for m in own] for own in found]
         return {"mentions": np.frombuffer(json.dumps(fields).encode(), np.uint8)}
 

@@ -51,8 +51,9 @@ def resolver_chains(
 ) -> Indices:
     """A chain number for each mention, from a resolver that sees one document at a time.
 
-    `resolve` is `coreflab.resolve.resolve`. It gets the entities' spans and no label. Its chains
-    are cached under `revision`, which stands for its weights.
+    `resolve` is `coreflab.resolve.resolve`. It gets the entities' spans and no label. Its model is
+    `version2`, so that results do not move with the default. The chains are cached under
+    `revision`, which stands for those weights.
     """
     rows_by_document = defaultdict(list)
     for row, item in enumerate(mentions):
@@ -62,7 +63,9 @@ def resolver_chains(
     corpus = Corpus("entities", tuple(documents))
 
     def compute() -> Arrays:
-        resolved = resolve(corpus, language="en", link_names=False, cache=False).corpus
+        resolved = resolve(
+            corpus, model="version2", language="en", link_names=False, cache=False
+        ).corpus
         return {"chains": np.array(chain_numbers(resolved.mentions()), np.int64)}
 
     chains = np.arange(len(mentions))

@@ -18,7 +18,7 @@ from coreflab.resolve.link.mentions import NONE
 Feature = tuple[str, NDArray]
 
 _OF_THE_CONTEXT = ("matched_", "alike_", "rival_", "recurs_")
-FEATURE_GROUPS = _OF_THE_CONTEXT
+"""The costliest features, which only files of format 2 name."""
 _ALIKE = 0.1  # a pair of which no vector or bag is this similar is not worth scoring
 _SCREENING_VECTORS = ("phrase_high", "head_low", "head_high")
 
@@ -60,8 +60,8 @@ class Pairs:
     def _below(self) -> Indices:
         return self.right * len(self.rows) + self.left
 
-    def features(self, names: Iterable[str]) -> dict[str, Floats]:
-        """Those that are named, and maybe others. The costly ones are left out if none is named."""
+    def features(self, names: Iterable[str] = ()) -> dict[str, Floats]:
+        """All of them, but those of the context only if some of those are among the `names`."""
         parts = [self._similarity(), self._conflicts(), self._layout()]
         if any(name.startswith(_OF_THE_CONTEXT) for name in names):
             parts.append(self._context())

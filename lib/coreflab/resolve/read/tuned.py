@@ -26,8 +26,13 @@ class Tuning:
     columns: int
 
 
+def first_tuned(encoder: WindowEncoder) -> int:
+    """How many frozen layers lie below the tuned ones."""
+    return encoder.depth // 2 + 1
+
+
 def layers_to_tune(encoder: WindowEncoder, count: int, rank: int) -> TunedLayers:
-    above = encoder.depth // 2 + 1
+    above = first_tuned(encoder)
     return TunedLayers(encoder.encoder, above=above, count=count, rank=rank).to(default_device())
 
 

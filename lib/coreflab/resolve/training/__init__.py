@@ -11,7 +11,6 @@ from coreflab.resolve.training.stages import (
     linker_examples,
     linker_stories,
     new_resolver,
-    with_reader_of,
 )
 from coreflab.resolve.training.trials import Labelled, Trial, calibrate, chains_inside
 from coreflab.resolve.training.tuning import tune_layers
@@ -33,5 +32,4 @@ __all__ = [
     "linker_stories",
     "new_resolver",
     "tune_layers",
-    "with_reader_of",
 ]

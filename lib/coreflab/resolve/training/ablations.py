@@ -8,23 +8,21 @@ from coreflab.corpus.documents import Kind
 from coreflab.resolve.model import Resolver
 from coreflab.resolve.training import stages
 from coreflab.resolve.training.examples import Examples
+from coreflab.resolve.training.forms import Form
 
 # Words in the names of the linker's features, and the forms of its examples.
 _LEFT_OUT_OF_THE_LINKER = {
     "conflicts": ["conflict_"],
     "participants": ["role_"],
     "dates": ["_date", "_weekday"],
-    "neighbours": ["alike_", "matched_"],
-    "rivals": ["rival_"],
-    "look_alikes": ["predicted", "twins"],
+    "look_alikes": ["look_alikes"],
     "renamed_stories": ["renamed"],
-    "small_stories": ["few"],
     "detected_context": ["detected"],
     "sparse_events": ["thinned"],
     "whole_texts": ["whole"],
 }
 _RULES = ("refuse_conflicts", "name_genders", "separate_roles")  # no part of the ranker's training
-IN_THE_LINKER = frozenset([*_LEFT_OUT_OF_THE_LINKER, "namesakes"])
+IN_THE_LINKER = frozenset([*_LEFT_OUT_OF_THE_LINKER, "namesakes", "tuned_layers", "features"])
 """The ideas without which the articles are read and grouped as before."""
 
 
@@ -34,7 +32,7 @@ class Ablator:
 
     resolver: Resolver
     data: stages.TrainingData
-    examples: Mapping[stages.Form, Mapping[Kind, Examples]]
+    examples: Mapping[Form, Mapping[Kind, Examples]]
     detector_epochs: int
     ranker_epochs: int
     seed: int
@@ -44,9 +42,13 @@ class Ablator:
         copy = deepcopy(self.resolver, {id(self.resolver.encoder): self.resolver.encoder})
         settings = copy.settings
         if idea in _LEFT_OUT_OF_THE_LINKER:
-            settings.date_rule = idea != "dates"
+            settings.date_rule = copy.linker.date_rule = idea != "dates"
             left_out = _LEFT_OUT_OF_THE_LINKER[idea]
             stages.learn_links(copy, self.examples, seed=self.seed, without=left_out)
+        elif idea == "tuned_layers":
+            copy.linker.tuned_score, copy.linker.tuned_share = None, 0
+        elif idea == "features":
+            copy.linker.tuned_share = 1 if copy.tuned else 0
         elif idea == "namesakes":
             settings.namesake_rule = False
         elif idea == "story_names":

@@ -12,7 +12,7 @@ from coreflab.arrays import Floats, Indices
 from coreflab.clustering.chains import indicator
 from coreflab.corpus.documents import Kind
 from coreflab.resolve.link.candidates import Candidates
-from coreflab.resolve.link.features import FEATURE_GROUPS, Pairs
+from coreflab.resolve.link.features import Pairs
 from coreflab.resolve.link.mentions import NONE, scale_rows
 from coreflab.resolve.link.network import profiles
 from coreflab.resolve.read.analysis import Analysis
@@ -115,7 +115,7 @@ def block_examples(
     seen = rng.random((len(targets), epochs)) < shares[:, None]
     kept = seen.sum(axis=1) > 0
     pairs.keep(kept)
-    features = pairs.features(FEATURE_GROUPS)
+    features = pairs.features()
     return Examples(
         list(features),
         features=np.array(list(features.values()), np.float32).T.astype(np.float16),

@@ -81,20 +81,6 @@ def new_resolver(
     return resolver
 
 
-def with_reader_of(trained: Resolver, language: str) -> Resolver:
-    """A resolver with another's stage 1, under today's rules, and with an untrained linker."""
-    settings = ResolverSettings(
-        **trained.settings.model_dump(include={"encoder", "depth", "kinds"}),
-        language=language,
-        article=replace(trained.settings.article, name_genders=True, separate_roles=True),
-    )
-    resolver = Resolver(settings, trained.encoder)
-    resolver.rarity.copy_(trained.rarity)
-    resolver.article.load_state_dict(trained.article.state_dict())
-    resolver.compression.load_state_dict(trained.compression.state_dict())
-    return resolver
-
-
 def learn_mentions(
     resolver: Resolver,
     data: TrainingData,

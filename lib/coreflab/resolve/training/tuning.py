@@ -12,14 +12,15 @@ from torch.nn import functional as F
 
 from coreflab.arrays import groups, numbered
 from coreflab.device import default_device, torch_seed
+from coreflab.errors import warn
 from coreflab.features.windows import LOW, MIDDLE
-from coreflab.models.tuned_layers import TunedLayers
+from coreflab.models.tuned_layers import TunedLayers, can_be_tuned
 from coreflab.progress import tqdm
 from coreflab.resolve.link.candidates import PHRASE_FADING
 from coreflab.resolve.link.mentions import StoryMentions
 from coreflab.resolve.link.network import TunedMentions, TunedScore
 from coreflab.resolve.model import Resolver
-from coreflab.resolve.read.tuned import SIZE, TunedReader, Tuning, layers_to_tune
+from coreflab.resolve.read.tuned import SIZE, TunedReader, Tuning, first_tuned, layers_to_tune
 from coreflab.resolve.spelling import StoryWords
 from coreflab.resolve.training.examples import LabelledArticle
 from coreflab.resolve.training.forms import Shown
@@ -62,11 +63,17 @@ def tune_layers(
     seed: int,
     on_loss: OnLoss | None = None,
 ) -> None:
-    """Give the resolver tuned layers.
+    """Give the resolver so many tuned `layers`, or as many as its encoder allows.
 
     They read the first corpus for so many `epochs`, both as it is marked and as it is detected.
     The other corpora share as many steps again. Look-alikes are left to the linker's features.
     """
+    layers = min(layers, resolver.encoder.layer_count - first_tuned(resolver.encoder))
+    if layers and not can_be_tuned(source := resolver.encoder.encoder):
+        warn(f"The layers of {source.name} cannot be tuned, so the linker has only its features.")
+        return
+    if not layers:
+        return
     rng = np.random.default_rng(seed)
     main, *others = (
         list(_batches(resolver, [s for s in stories if s.form in _FORMS], epochs, rng))
