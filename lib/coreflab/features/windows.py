@@ -159,7 +159,7 @@ def word_pooling(pieces: "Pieces", words: Sequence[Span]) -> csr_array:
     starts, ends = np.array(words).T[:, :, None]
     piece_starts, piece_ends = pieces.offsets.T
     covers = np.maximum(starts, piece_starts) < np.minimum(ends, piece_ends)
-    for dropped in np.flatnonzero(~covers.any(axis=1)):
+    for dropped in np.flatnonzero(~covers.any(axis=1)).tolist():
         covers[dropped, pieces.around(words[dropped][0])] = True
     return csr_array(covers / covers.sum(axis=1, keepdims=True), dtype=np.float32)
 
