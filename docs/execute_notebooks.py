@@ -55,6 +55,9 @@ SETTINGS = {
         "That is a short training with small embeddings, so that it takes minutes on a CPU. "
         "[The results](../results/README.md) have the full study.",
     ),
+    "10_bi_encoder": Setting(
+        ECB, "That is the small encoder. [The results](../results/README.md) have a large one."
+    ),
     "12_chain_gae": Setting(ECB),
 }
 ON_THE_SAMPLE = Setting(

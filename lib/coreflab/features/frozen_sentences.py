@@ -81,9 +81,13 @@ class FrozenSentences:
             columns = np.concatenate([np.arange(starts[n], starts[n + 1]) for n in numbers])
             values = np.concatenate(by_mention).astype(np.float32)
             kept = np.flatnonzero(values)
-            indices, shape = np.stack([rows, columns])[:, kept], (len(places), int(starts[-1]))
-            sparse = torch.sparse_coo_tensor(indices, values[kept], shape, check_invariants=True)
-            return sparse.to(default_device())
+            return torch.sparse_coo_tensor(
+                torch.from_numpy(np.stack([rows, columns])[:, kept]),
+                torch.from_numpy(values[kept]),
+                size=(len(places), int(starts[-1])),
+                device=default_device(),
+                check_invariants=True,
+            )
 
         return Sentences(
             top=[words[:, 1] for words in sentences],
