@@ -77,7 +77,7 @@ def paper_rows(runs: pd.DataFrame) -> pd.DataFrame:
         row["embeddings"] = row["named"].label if row.get("named") else ""
     frame = pd.DataFrame(rows.values(), index=pd.Index(rows, name="row"))
     columns = frame.columns.union([ID, "stand_ins", *_MEASURED], sort=False)
-    return frame.reindex(columns=columns).fillna({"stand_ins": ""})
+    return frame.reindex(columns=columns).astype({"stand_ins": object}).fillna({"stand_ins": ""})
 
 
 def _loaded(row: Row) -> Model | None:
