@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -48,3 +50,14 @@ def test_only_known_documents_reach_the_cache_and_they_read_like_any_other(encod
     assert not cache.exists()
     known = FrozenSentences(encoder, 2, known=mentions[:20])(mentions)
     assert cache.exists() and torch.equal(known.first, new.first)
+
+
+def test_one_text_in_two_documents_keeps_each_ones_tokens(encoder):
+    (usual,) = marked("storm")
+    copy = MentionInContext(replace(usual.document, id="b"), usual.mention)
+    tokens = ((0, 3), (4, 6), (6, 9), (10, 17), *usual.document.tokens[4:])
+    recut = MentionInContext(replace(usual.document, id="c", tokens=tokens), usual.mention)
+    together = FrozenSentences(encoder, 2, known=[usual])([usual, copy, recut])
+    assert together.numbers.tolist() == [0, 1, 2]
+    assert torch.equal(together.top[2], FrozenSentences(encoder, 2)([recut]).top[0])
+    assert torch.equal(together.top[0], together.top[1])

@@ -52,7 +52,8 @@ def test_it_learns_and_logs_every_setting(run):
 
 
 def test_its_weights_bring_back_its_chains(run, loaded):
-    assert loaded["scorer"].thresholds["event"] == run.metrics["threshold"]
+    logged = {"event": run.metrics["threshold"], "entity": run.metrics["entity_threshold"]}
+    assert loaded["scorer"].thresholds == logged
     response = evaluate(loaded["scorer"], loaded["task"]).response
     assert response.tolist() == load_run(run.run_id).response.tolist()
 

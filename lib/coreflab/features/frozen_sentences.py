@@ -10,13 +10,16 @@ import torch
 from torch import Tensor
 
 from coreflab.arrays import Indices, numbered
-from coreflab.corpus.documents import Document, Mention, MentionInContext
+from coreflab.corpus.documents import Document, Mention, MentionInContext, Span
 from coreflab.device import default_device
 from coreflab.features.encoders import Encoder
 from coreflab.features.windows import HIGH, LOW, WindowEncoder, sentence_ranges
 from coreflab.progress import tqdm
 
 Context = Literal["window", "sentence"]
+
+_Key = tuple[str, tuple[Span, ...]]
+"""A document's text, and the tokens of one of its sentences."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class Sentences:
 class _Place:
     """Where a mention stands in its document, in words."""
 
+    key: _Key
     sentence: range
     words: list[int]
 
@@ -54,7 +58,7 @@ class FrozenSentences:
         known: Iterable[MentionInContext] = (),
     ) -> None:
         self._encoder, self._context = WindowEncoder(encoder, depth), context
-        self._known: dict[tuple[str, range], Tensor] = {}
+        self._known: dict[_Key, Tensor] = {}
         cached = WindowEncoder(encoder, depth, cache=True)
         for mentions in tqdm(
             _by_document(known), "Encoding", unit="document", delay=2, leave=False
@@ -63,15 +67,15 @@ class FrozenSentences:
 
     def __call__(self, mentions: Sequence[MentionInContext]) -> Sentences:
         places = _places(mentions)
-        keys = [
-            (m.document.text, place.sentence) for m, place in zip(mentions, places, strict=True)
-        ]
-        states = {key: self._known.get(key) for key in keys}
-        new = (item for item, key in zip(mentions, keys, strict=True) if states[key] is None)
+        states = {place.key: self._known[place.key] for place in places if place.key in self._known}
+        new = (m for m, place in zip(mentions, places, strict=True) if place.key not in states)
         for own in _by_document(new):
             states |= self._read(self._encoder, own)
-        sentences = [each.to(default_device()) for each in states.values() if each is not None]
-        numbers = numbered(keys)
+        owners = [
+            (item.document.id, place.key) for item, place in zip(mentions, places, strict=True)
+        ]
+        sentences = [states[key].to(default_device()) for _, key in dict.fromkeys(owners)]
+        numbers = numbered(owners)
         starts = np.cumsum([0, *map(len, sentences)])
 
         def pooling(weights: Iterable[np.ndarray]) -> Tensor:
@@ -99,10 +103,10 @@ class FrozenSentences:
 
     def _read(
         self, encoder: WindowEncoder, mentions: Sequence[MentionInContext]
-    ) -> dict[tuple[str, range], Tensor]:
+    ) -> dict[_Key, Tensor]:
         """(words, 2, width) for each sentence of these mentions, which share a document."""
         document = mentions[0].document
-        sentences = dict.fromkeys(place.sentence for place in _places(mentions))
+        sentences = {place.sentence: place.key for place in _places(mentions)}
         if self._context == "sentence":
             states = [_read_alone(encoder, document, sentence) for sentence in sentences]
         else:
@@ -110,22 +114,22 @@ class FrozenSentences:
             read = encoder.read(replace(document, mentions=marks), marked_only=True)
             states = [read.states[sentence.start : sentence.stop] for sentence in sentences]
         return {
-            (document.text, sentence): torch.from_numpy(words[:, [LOW, HIGH]])
-            for sentence, words in zip(sentences, states, strict=True)
+            key: torch.from_numpy(words[:, [LOW, HIGH]])
+            for key, words in zip(sentences.values(), states, strict=True)
         }
 
 
 def _by_document(mentions: Iterable[MentionInContext]) -> list[list[MentionInContext]]:
-    found: dict[str, list[MentionInContext]] = {}
+    found: dict[int, list[MentionInContext]] = {}
     for item in mentions:
-        found.setdefault(item.document.text, []).append(item)
+        found.setdefault(id(item.document), []).append(item)
     return list(found.values())
 
 
 def _places(mentions: Sequence[MentionInContext]) -> list[_Place]:
-    documents = {item.document.text: item.document for item in mentions}
-    sentences = {text: sentence_ranges(document) for text, document in documents.items()}
-    return [_place(item, sentences[item.document.text]) for item in mentions]
+    documents = {id(item.document): item.document for item in mentions}
+    sentences = {own: sentence_ranges(document) for own, document in documents.items()}
+    return [_place(item, sentences[id(item.document)]) for item in mentions]
 
 
 def _place(item: MentionInContext, sentences: Sequence[range]) -> _Place:
@@ -140,7 +144,8 @@ def _place(item: MentionInContext, sentences: Sequence[range]) -> _Place:
         )
     ] or [min(bisect_left(tokens, item.mention.spans[0]), len(tokens) - 1)]
     sentence = next(each for each in sentences if words[0] in each)
-    return _Place(sentence, [word for word in words if word in sentence])
+    key = item.document.text, tokens[sentence.start : sentence.stop]
+    return _Place(key, sentence, [word for word in words if word in sentence])
 
 
 def _read_alone(encoder: WindowEncoder, document: Document, sentence: range) -> np.ndarray:
