@@ -19,7 +19,6 @@ from coreflab.progress import tqdm
 from coreflab.resolve.link.blocks import story_blocks
 from coreflab.resolve.link.links import candidate_numbers
 from coreflab.resolve.model import Resolver, ResolverSettings
-from coreflab.resolve.read.model import ArticleSettings
 from coreflab.resolve.read.words import Words
 from coreflab.resolve.stories.grouping import group_stories, outline_articles
 from coreflab.resolve.training.examples import (
@@ -86,7 +85,6 @@ def new_resolver(
         depth=encoder.depth,
         language=language,
         kinds=[kind for kind in KINDS if kind in present],
-        article=ArticleSettings(name_genders=True, separate_roles=True),
     )
     resolver = Resolver(settings, encoder)
     rarities = [
@@ -222,9 +220,9 @@ def _analysed(
     resolver: Resolver, documents: Sequence[Document], language: str
 ) -> list[LabelledArticle]:
     """A document without mentions is kept as plain text, with no label on what is found in it."""
-    analyser, articles = resolver.analyser(language), []
+    articles = []
     for document in tqdm(documents, "Analysing", unit="document", leave=False, delay=2):
-        analysis = analyser(document)
+        analysis = resolver.analyser(language)(document)
         if not document.mentions:
             analysis = replace(analysis, wanted=analysis.found.subset([]))
         articles.append(LabelledArticle.marked(analysis))
