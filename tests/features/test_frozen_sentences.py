@@ -23,8 +23,8 @@ def encoder(workspace, tmp_path):
 
 def marked(*phrases, text=TEXT):
     spans = [(text.index(phrase), text.index(phrase) + len(phrase)) for phrase in phrases]
-    document = tokenise(Document("a", text, tuple(Mention((span,)) for span in spans)))
-    return [MentionInContext(document, mention) for mention in document.mentions]
+    document = tokenise(Document("a", text))
+    return [MentionInContext(document, Mention((span,))) for span in spans]
 
 
 def test_the_weights_pool_a_mentions_own_words_and_its_sentence(encoder):
