@@ -18,7 +18,6 @@ PALETTE = sns.color_palette("colorblind")
 # The first pattern that a model's name starts with gives its colour and its marker.
 _COLOURS = {
     "chain_gae|article_resolver|resolver": "#000000",
-    "bi.encoder": "#cc3311",
     "gae .featureless": "#56b4e9",
     "gae .*last 4": "#332288",
     "gae|joint": "#0072b2",
@@ -36,6 +35,7 @@ _COLOURS = {
     "lookup": "#44aa99",
     "random_gcn": "#f490c0",
     "pooled": "#882255",
+    "bi.encoder": "#cc3311",
 }
 _MARKERS = "*s^oDvPXH<>x+1dp2h"
 # A typeface like that of papers, which matplotlib brings and embeds in a PDF in half the time.

@@ -77,7 +77,10 @@ def study_costs(runs: pd.DataFrame, name: str) -> Table:
     table, rows = costs(runs, name, {"scorer_parameters": "Scorer size"}), paper_rows(runs)
     names = table.data[ID].map(dict(zip(rows[ID], rows["embeddings"], strict=True)))
     labels = names.mask(names == "").fillna(table.data["label"])
-    return replace(table, data=table.data.assign(label=labels))
+    # The notes that explain the leaderboard's names do not hold here, where BERT is the large one.
+    notes = [note for note in table.notes if not note.startswith('"')]
+    notes = list(filter(None, [stand_ins_note(rows), *notes]))
+    return replace(table, data=table.data.assign(label=labels), notes=notes)
 
 
 def stand_ins_note(rows: pd.DataFrame) -> str:
