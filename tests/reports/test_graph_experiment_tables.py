@@ -29,7 +29,11 @@ def page(*runs):
     [
         ([(0.02, 0.01), (0.04, 0.04)], "an autoencoder beats", "clearly better (+3.0)"),
         ([(0.02, 0.01), (0.04, 0.2)], "no autoencoder clearly", "not clearly different (+3.0)"),
-        ([(-0.02, 0.01), (0.04, 0.01)], "no autoencoder clearly", "not clearly different (+1.0)"),
+        (
+            [(-0.02, 0.01), (0.04, 0.01)],
+            "no autoencoder clearly",
+            "not clearly different (+1.0) since the seeds",
+        ),
         ([(-0.02, 0.01), (-0.04, 0.01)], "the pair model beats both", "clearly worse (-3.0)"),
     ],
 )

@@ -86,6 +86,7 @@ def _over_seeds(runs: pd.DataFrame, prefix: str) -> dict[str, object]:
         "score_sd": seeds["conll_f1"].std(),
         "difference": seeds["difference"].mean(),
         "p_value": seeds["p_value"].max(),
+        "disputed": bool(seeds["difference"].min() < 0 < seeds["difference"].max()),
         "clear": bool(agree and (seeds["p_value"] < _SIGNIFICANT).all()),
     }
 
@@ -100,7 +101,10 @@ def _verdict(rows: pd.DataFrame) -> str:
     def standing(row: pd.Series) -> str:
         side = "better" if row["difference"] > 0 else "worse"
         outcome = f"clearly {side}" if row["clear"] else "not clearly different"
-        return f"{markdown_text(row['system'])} is {outcome} ({100 * row['difference']:+.1f})"
+        doubt = " since the seeds disagree in sign" if row["disputed"] else ""
+        return (
+            f"{markdown_text(row['system'])} is {outcome} ({100 * row['difference']:+.1f}){doubt}"
+        )
 
     learnt = rows[rows["system"].isin(_AUTOENCODERS.values())]
     control = rows.loc[rows.loc[rows["system"].isin(_CONTROLS), "score"].idxmax()]

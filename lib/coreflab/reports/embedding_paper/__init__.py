@@ -22,6 +22,7 @@ _NOTES = (
     "Scores are CoNLL F1 in percent, as means over seeds.",
     "A verdict that rests on stand-ins or on narrow layers need not carry over to the paper's own "
     "models. Each claim's paragraph names its stand-ins.",
+    "BERT without a star is the paper's own, bert-large-uncased.",
 )
 
 

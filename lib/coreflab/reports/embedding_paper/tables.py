@@ -26,7 +26,8 @@ _PUBLISHED_NOTE = (
     "Published is what the paper's text gives; its other scores are only drawn. Lower means lower "
     "than the original, whose 79.5 it quotes from Barhom et al. It does not define its average "
     "score, which we read as our Mean. By its text, its entities start from gold chains inside "
-    "each document."
+    "each document. Its BERT is bert-large-uncased, and its 1.1 is the least loss that it gives "
+    "for leaving out one family, which we take to be that of the characters."
 )
 _NO_EMBEDDING = "-"
 
