@@ -37,6 +37,21 @@ def test_a_sentence_is_read_alone_whatever_shares_its_batch(bert):
     torch.testing.assert_close(layers(sentences), alone, atol=1e-4, rtol=0)
 
 
+def test_merged_updates_give_what_lora_learnt(bert):
+    trained, frozen = (TunedLayers(bert, above=1, count=2, rank=rank) for rank in (4, 0))
+    sentences = [torch.randn(7, WIDTH), torch.randn(3, WIDTH)]
+    optimiser = torch.optim.Adam(trained.parameters(), 0.02)
+    for _ in range(3):
+        trained(sentences)[:, 0].sum().backward()
+        optimiser.step()
+    assert (trained(sentences) - frozen(sentences)).abs().max() > 0.1
+    frozen.merge(trained.updates())
+    torch.testing.assert_close(frozen(sentences), trained(sentences), atol=1e-4, rtol=0)
+    assert trained.updates().numel() == sum(
+        p.numel() for p in trained.parameters() if p.requires_grad
+    )
+
+
 def test_an_encoder_that_does_not_fit_is_named(bert, tmp_path):
     with pytest.raises(CoreflabError, match=r"come to 5, but .* has 4"):
         TunedLayers(bert, above=2, count=3, rank=4)

@@ -107,6 +107,10 @@ class WindowEncoder:
     def _bfloat16(self) -> bool:
         return cpu_has_bfloat16() and not self._exact
 
+    @property
+    def _kept_layers(self) -> list[int]:
+        return [0, self.depth // 2, self.depth - 1]
+
     @cached_property
     def width(self) -> int:
         return int(self.words("a", [(0, 1)]).shape[-1])
@@ -128,7 +132,7 @@ class WindowEncoder:
 
         def compute() -> dict[str, States]:
             [(_, pieces, vectors)] = self._reader.encode([text], layers=self.depth)
-            kept = vectors[:, [0, self.depth // 2, self.depth - 1]]
+            kept = vectors[:, self._kept_layers]
             means = word_pooling(pieces, spans) @ kept.reshape(len(kept), -1)
             return {"vectors": means.reshape(-1, *kept.shape[1:]).astype(np.float16)}
 
@@ -138,6 +142,13 @@ class WindowEncoder:
         if self._is_albert:  # a cache may hold its top layers under the key above
             key.append(self._from_top)
         return cached_arrays("windows", key, compute)["vectors"]
+
+    def lone_words(self, words: Sequence[str]) -> States:
+        """As `words`, for words that are each read without context, but in one batch."""
+        states = np.zeros((len(words), 3, self.width), np.float16)
+        for number, _, vectors in self._reader.encode(words, layers=self.depth):
+            states[number] = vectors[:, self._kept_layers].mean(axis=0)
+        return states
 
 
 _LAYER_COUNTS = ("num_hidden_layers", "n_layers", "n_layer", "num_layers")

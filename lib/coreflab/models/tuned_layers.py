@@ -96,6 +96,23 @@ class TunedLayers(nn.Module):
     def _lora_layers(self) -> list[Any]:
         return [module for module in self.transformer.modules() if hasattr(module, "lora_A")]
 
+    def updates(self) -> Tensor:
+        """What LoRA has learnt: both factors of every linear layer, side by side in `rank` rows."""
+        factors = [
+            factor
+            for layer in self._lora_layers()
+            for factor in (layer.lora_A["default"].weight, layer.lora_B["default"].weight.T)
+        ]
+        return torch.cat(factors, dim=1).detach().cpu()
+
+    def merge(self, updates: Tensor) -> None:
+        """Add another copy's `updates` to these frozen layers, which then run at no extra cost."""
+        layers = list(self._linear_layers().values())
+        sizes = [size for layer in layers for size in (layer.in_features, layer.out_features)]
+        factors = updates.float().split(sizes, dim=1)
+        for layer, down, up in zip(layers, factors[::2], factors[1::2], strict=True):
+            layer.weight += _LORA_SCALE * (up.T @ down).to(layer.weight.device)
+
 
 class _AsGiven(nn.Module):
     """Takes the place of the embeddings, since the inputs have passed through those already."""

@@ -19,6 +19,8 @@ ARTICLE_ABLATIONS = {
     "pair_features": "the ranker's features of words, names and gender",
     "far_candidates": "distant antecedents with the same words",
     "refuse_conflicts": "the rule of one gender, full name and year in a chain",
+    "name_genders": "the gender that a given name suggests",
+    "separate_roles": "the rule that different roles are different people",
     "phrase_texts": "training on the chains of `phrase_texts`",
 }
 ABLATIONS = ARTICLE_ABLATIONS | {

@@ -21,6 +21,7 @@ from coreflab.device import cpu_has_bfloat16
 from coreflab.features.cache import Arrays
 from coreflab.features.windows import WindowEncoder
 from coreflab.resolve.read.compression import Codes, Compression
+from coreflab.resolve.read.genders import GenderAxis
 from coreflab.resolve.read.model import ArticleModel
 from coreflab.resolve.read.words import Words
 
@@ -139,11 +140,17 @@ class Analyser:
         chains = ArticleChains.unlinked(mentions)
         entities = np.flatnonzero([mention.kind == "entity" for mention in mentions])
         if len(entities):
-            chosen = self.model.antecedents(words, [mentions[n] for n in entities.tolist()])
+            genders = self._genders if self.model.settings.name_genders else None
+            own = [mentions[n] for n in entities.tolist()]
+            chosen = self.model.antecedents(words, own, genders)
             has_none = chosen.best < 0
             chains.antecedents[entities] = np.where(has_none, NO_ANTECEDENT, entities[chosen.best])
             chains.probabilities[entities] = chosen.probability
         return chains
+
+    @cached_property
+    def _genders(self) -> GenderAxis:
+        return GenderAxis.of(self.encoder, self.model.detector.standardise, self.language)
 
     @cached_property
     def fingerprint(self) -> str:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from coreflab.arrays import Indices, numbered
 from coreflab.corpus.documents import Mention, MentionInContext
 from coreflab.features.lexical import head_span, word_lemma
-from coreflab.features.names import PRONOUNS, name_words, pronoun, proper_name
+from coreflab.features.names import PRONOUNS, is_title, name_words, pronoun, proper_name
 from coreflab.resolve.read.entity_types import ENTITY_TYPES, is_number
 from coreflab.resolve.read.words import Words
 
@@ -27,6 +27,13 @@ _GENDERED = {
         spokeswoman chairwoman actress mevrouw juffrouw koningin vrouw meisje moeder dochter zus""",
 }
 _GENDER_OF = {word: gender for gender, words in _GENDERED.items() for word in words.split()}
+_REFLEXIVES = frozenset({"himself", "herself", "hemzelf"})
+_SHE_OR_THEY = frozenset({"zij", "ze"})
+# Nouns that say nothing of what a person does, and so go with any that does.
+_ANYBODY_WORDS = """person individual one child kid baby teenager teen youth youngster adult guy
+    male female old resident citizen native victim suspect accused defendant persoon mens kind
+    tiener jongere inwoner slachtoffer verdachte"""
+_ANYBODY = frozenset([*_ANYBODY_WORDS.split(), *_GENDER_OF])
 _MOST_WORDS = 40  # of a mention that are compared with another's
 
 
@@ -37,6 +44,8 @@ class Entity:
     first: int
     head: int
     last: int
+    sentence: int
+    opens_sentence: bool
     type: str
     text: str  # without a determiner or a possessive ending
     lemma: str  # of the head
@@ -45,6 +54,7 @@ class Entity:
     determiner: str | None
     gender: str | None  # "he" or "she", where a word gives it away
     name: tuple[str, ...]
+    given_name: int | None  # the number of the word that may be a person's first name
     content: frozenset[str]
     modifiers: frozenset[str]  # the content words before the head
     capitalised: frozenset[str]
@@ -64,10 +74,13 @@ class Entity:
         titles = [lower[n] for n in lower if n == head or (name and head - 3 <= n < head)]
         genders = (_GENDER_OF[word] for word in titles if word in _GENDER_OF)
         gender = next(genders, None) if mention.type == "person" else None
+        sentence = int(words.sentence_of[head])
         return cls(
             first=numbers[0],
             head=head,
             last=numbers[-1],
+            sentence=sentence,
+            opens_sentence=numbers[0] == words.sentences[sentence].start,
             type=mention.type or "other",
             text=" ".join(lower[n] for n in content) or lower[head],
             lemma=lemma,
@@ -76,11 +89,47 @@ class Entity:
             determiner=_DETERMINER_OF.get(lower[numbers[0]]),
             gender=its_pronoun if its_pronoun in _GENDERED else gender,
             name=name_words(name) if name else (),
+            given_name=_given_name(name, lower) if name and mention.type == "person" else None,
             content=frozenset(lower[n] for n in content),
             modifiers=frozenset(lower[n] for n in content if n < head),
             capitalised=frozenset(lower[n] for n in content if words.strings[n][0].isupper()),
             numbers=frozenset(lower[n] for n in lower if is_number(words.strings[n])),
         )
+
+    @property
+    def is_one_person(self) -> bool:
+        """Whether it could be called "he" or "she"."""
+        is_third_person = self.pronoun in (None, "he", "she")
+        return self.type == "person" and is_third_person and not self.is_plural
+
+    @property
+    def is_role(self) -> bool:
+        """Whether it says what an unnamed person is or does, as "the clerk" does.
+
+        It needs a determiner, because a headline seldom has the body's word for a person.
+        """
+        is_noun = self.is_one_person and not (self.name or self.pronoun)
+        return is_noun and self.determiner is not None and self.lemma not in _ANYBODY
+
+    @property
+    def sought_gender(self) -> str | None:
+        """The gender by which to choose between people, as antecedents of this mention.
+
+        Grammar ties a reflexive to its subject, whatever the name. The Dutch "zij" may be plural,
+        but one person who is called so is a woman.
+        """
+        if self.lemma in _REFLEXIVES:
+            return None
+        return "she" if self.pronoun and self.lemma in _SHE_OR_THEY else self.gender
+
+
+def _given_name(name: str, lower: dict[int, str]) -> int | None:
+    """The name's first word, unless that is all of it and follows a title, as a surname does."""
+    parts = name_words(name)
+    first = next((n for n in lower if name_words(lower[n])[:1] == parts[:1]), None)
+    if first is None or (len(parts) == 1 and is_title(lower.get(first - 1, ""))):
+        return None
+    return first
 
 
 def codes(values: Iterable[Hashable]) -> Indices:

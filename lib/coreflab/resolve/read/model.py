@@ -12,6 +12,7 @@ from coreflab.resolve.read.chains import Antecedents, choose_antecedents
 from coreflab.resolve.read.detector import MentionDetector, Sentence, batches_by_length, padded
 from coreflab.resolve.read.entities import Entity
 from coreflab.resolve.read.entity_types import ENTITY_TYPES, is_quantity
+from coreflab.resolve.read.genders import GenderAxis
 from coreflab.resolve.read.ranker import AntecedentRanker, RankerInputs
 from coreflab.resolve.read.selection import WordSpan, select_mentions
 from coreflab.resolve.read.words import Words
@@ -29,6 +30,9 @@ class ArticleSettings:
     pair_features: bool = True  # without them the ranker has only vectors and distances
     far_candidates: bool = True  # mentions far back with the same words are candidates too
     refuse_conflicts: bool = True  # a chain has one gender, one full name and one year
+    # Files that lack these two were made without them. Neither plays a part in training.
+    name_genders: bool = False  # a given name decides between people for "he" and "she"
+    separate_roles: bool = False  # "the clerk" and "the customer" are two people
 
 
 class ArticleModel(nn.Module):
@@ -85,7 +89,9 @@ class ArticleModel(nn.Module):
         return self._describe(words, torch.cat(states), rows, mentions)
 
     @torch.no_grad()
-    def antecedents(self, words: Words, entities: Sequence[Mention]) -> Antecedents:
+    def antecedents(
+        self, words: Words, entities: Sequence[Mention], genders: GenderAxis | None = None
+    ) -> Antecedents:
         """Choose an antecedent, or none, for found or described entity mentions in any order."""
         best, probability = np.full(len(entities), -1), np.ones(len(entities))
         if len(entities) < 2 or not words.strings:
@@ -98,6 +104,8 @@ class ArticleModel(nn.Module):
             ranking.candidates.numpy(),
             ranking.log_probabilities().exp().numpy(),
             refuse=self.settings.refuse_conflicts,
+            leanings=genders.leanings(ordered, words) if genders else None,
+            separate_roles=self.settings.separate_roles,
         )
         best[order] = np.where(chosen.best < 0, -1, np.array(order)[chosen.best])
         probability[order] = chosen.probability

@@ -23,6 +23,7 @@ _LEFT_OUT_OF_THE_LINKER = {
     "sparse_events": ["thinned"],
     "whole_texts": ["whole"],
 }
+_RULES = ("refuse_conflicts", "name_genders", "separate_roles")  # no part of the ranker's training
 IN_THE_LINKER = frozenset([*_LEFT_OUT_OF_THE_LINKER, "namesakes"])
 """The ideas without which the articles are read and grouped as before."""
 
@@ -60,7 +61,7 @@ class Ablator:
             self._train_ranker(copy, self.data)
         else:
             settings.article = copy.article.settings = replace(settings.article, **{idea: False})
-            if idea != "refuse_conflicts":  # that rule plays no part in training
+            if idea not in _RULES:
                 self._train_ranker(copy, self.data)
         return copy
 

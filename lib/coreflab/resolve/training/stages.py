@@ -19,6 +19,7 @@ from coreflab.progress import tqdm
 from coreflab.resolve.link.blocks import story_blocks
 from coreflab.resolve.link.links import candidate_numbers
 from coreflab.resolve.model import Resolver, ResolverSettings
+from coreflab.resolve.read.model import ArticleSettings
 from coreflab.resolve.read.words import Words
 from coreflab.resolve.stories.grouping import group_stories, outline_articles
 from coreflab.resolve.training.examples import (
@@ -85,6 +86,7 @@ def new_resolver(
         depth=encoder.depth,
         language=language,
         kinds=[kind for kind in KINDS if kind in present],
+        article=ArticleSettings(name_genders=True, separate_roles=True),
     )
     resolver = Resolver(settings, encoder)
     rarities = [
@@ -220,9 +222,9 @@ def _analysed(
     resolver: Resolver, documents: Sequence[Document], language: str
 ) -> list[LabelledArticle]:
     """A document without mentions is kept as plain text, with no label on what is found in it."""
-    articles = []
+    analyser, articles = resolver.analyser(language), []
     for document in tqdm(documents, "Analysing", unit="document", leave=False, delay=2):
-        analysis = resolver.analyser(language)(document)
+        analysis = analyser(document)
         if not document.mentions:
             analysis = replace(analysis, wanted=analysis.found.subset([]))
         articles.append(LabelledArticle.marked(analysis))
