@@ -51,7 +51,7 @@ lint: $(INSTALLED)
 # On an idle machine. docs/performance.md has the current figures.
 # With AGAINST=CHECKOUT, the report's and the resolver's times are also given as ratios to that checkout's.
 bench: $(INSTALLED)
-	for name in autoencoder scoring reading resolver growth study store report joint; do \
+	for name in autoencoder scoring reading resolver stories growth study store report joint; do \
 		$(BIN)/python benchmarks/$$name.py $$(case $$name in report|resolver) echo $(AGAINST);; esac) || exit; done
 
 # From a new store, so that the pages rest on mlruns/reference.jsonl and nothing else.

@@ -14,8 +14,9 @@ from coreflab.clustering.blocks import UNKNOWN
 from coreflab.corpus import Corpus, Document, load_corpus, read_corpus
 from coreflab.corpus.tokens import tokenise
 from coreflab.resolve import resolve
+from coreflab.resolve.model import ResolverSettings
 from coreflab.resolve.stories import grouping as group
-from coreflab.resolve.stories.copies import overlaps, shingles_of
+from coreflab.resolve.stories.copies import hashed_runs, overlaps, shingles_of
 from coreflab.resolve.stories.grouping import (
     Grouping,
     find_originals,
@@ -61,7 +62,10 @@ def outlined(documents):
 
 
 def stories(documents, given=None):
-    outlines = outlined(documents)
+    return grouped(outlined(documents), given)
+
+
+def grouped(outlines, given=None):
     return renumbered(group_stories(outlines, find_originals(outlines), Grouping(), given)).tolist()
 
 
@@ -100,6 +104,18 @@ def linked(labels):
 @pytest.fixture(scope="module")
 def wikinews(real_data):
     return read_corpus(real_data("wikinews/wikinews_2019.csv")).documents
+
+
+@pytest.fixture(scope="module")
+def wikinews_outlines(wikinews):
+    return outlined(wikinews)
+
+
+def precision_and_recall(labels):
+    key = json.loads(WIKINEWS_KEY.read_text())
+    links, related = pairs_in(key["stories"]), pairs_in(key["related"])
+    found = {(one + 1, other + 1) for one, other in linked(labels)} - (related - links)
+    return len(links & found) / len(found), len(links & found) / len(links)
 
 
 @pytest.mark.parametrize("place", ["top", "end"])
@@ -179,7 +195,8 @@ def test_a_quotation_in_reports_of_one_event_is_kept():
         "Families of the miners trapped in Askby waited by the tunnel.",
     ]
     outlines = outlined(articles(f"{report} {quotation}" for report in reports))
-    assert all("brought home" in outline.lead for outline in outlines)
+    [term] = hashed_runs(["brought home"], 1)
+    assert all(term in outline.lead for outline in outlines)
 
 
 @pytest.mark.parametrize("count", [3, 50, 150, 200, 600])
@@ -241,11 +258,36 @@ def test_an_added_article_does_not_join_a_story_for_its_notice(small_resolver):
     assert renumbered([d.topic for d in grown.corpus.documents]).tolist() == [0, 1, 2, 0]
 
 
-def test_the_stories_of_wikinews(wikinews):
-    key = json.loads(WIKINEWS_KEY.read_text())
-    links, related = pairs_in(key["stories"]), pairs_in(key["related"])
-    found = {(one + 1, other + 1) for one, other in linked(stories(wikinews))}
-    assert links <= found and len(links) / len(found - (related - links)) >= 0.56
+def test_the_stories_of_wikinews(wikinews_outlines):
+    assert min(precision_and_recall(grouped(wikinews_outlines))) >= 0.85
+
+
+def test_the_stories_of_wikinews_ten_at_a_time(wikinews_outlines):
+    labels = []
+    for end in range(10, len(wikinews_outlines) + 10, 10):
+        so_far = wikinews_outlines[:end]
+        labels = grouped(so_far, np.array(labels + [UNKNOWN] * (len(so_far) - len(labels))))
+    precision, recall = precision_and_recall(labels)
+    assert precision >= 0.78 and recall >= 0.85
+
+
+def test_one_more_article_leaves_the_stories_of_the_others_nearly_alone(wikinews_outlines):
+    results = {size: grouped(wikinews_outlines[:size]) for size in range(90, 111)}
+    for size in range(90, 110):
+        assert len(linked(results[size]) ^ linked(results[size + 1][:size])) <= 3
+
+
+def test_settings_that_earlier_releases_stored_give_todays_grouping():
+    stored = {"threshold": 0.18, "names": 0.3, "dates": 0.3, "days": 7.0, "half_life": 730.0}
+    model = {"encoder": "any", "depth": 1, "language": "en", "kinds": ["event"]}
+    for grouping in (stored, stored | {"largest_gain": 2.5}):
+        assert ResolverSettings(**model, grouping=grouping).grouping == Grouping()
+    own = ResolverSettings(**model, grouping=stored | {"threshold": 0.3})
+    assert own.grouping == Grouping(threshold=0.3)
+
+
+def test_articles_without_words_stand_alone():
+    assert stories(articles(["", "?", "The"])) == [0, 1, 2]
 
 
 def test_the_stories_of_ecb_dev(real_data):

@@ -107,7 +107,7 @@ def test_which_nested_phrases_are_two_entities(outer, head, inner, apart):
 
 def test_dates_bring_reports_of_one_week_closer_and_part_those_of_other_years():
     same_day, a_month, two_years, unknown = Grouping().date_factors(np.array([0, 30, 730, np.nan]))
-    assert same_day > unknown == 1 > a_month > 0.95 and two_years == pytest.approx(0.5)
+    assert unknown >= same_day > 1 > a_month > 0.95 and two_years == pytest.approx(0.5)
 
 
 def test_names_obey_constraints():

@@ -61,18 +61,14 @@ def predict_topics(
     return renumbered(tree.cut(threshold))
 
 
-def term_vectors(terms: Sequence[list[str]], *, discount: bool = True) -> csr_matrix:
-    """A TF-IDF vector of unit length for each document's terms.
-
-    With `discount`, a term that only one document has weighs less.
-    """
+def term_vectors(terms: Sequence[list[str]]) -> csr_matrix:
+    """A TF-IDF vector of unit length for each document. A term that no other has weighs less."""
     if not any(terms):
         return csr_matrix((len(terms), 1), dtype=np.float32)
     weights = CountVectorizer(analyzer=list, dtype=np.float32).fit_transform(terms)
     frequency = np.bincount(weights.indices)
     rarity = 1 + np.log((max(len(terms), _SMALLEST_COLLECTION) + 1) / (frequency + 1))
-    if discount:
-        rarity[frequency == 1] *= max(_UNSHARED_WEIGHT, len(terms) ** -0.5)
+    rarity[frequency == 1] *= max(_UNSHARED_WEIGHT, len(terms) ** -0.5)
     weights.data = (1 + np.log(weights.data)) * rarity[weights.indices].astype(np.float32)
     return normalize(weights)
 
@@ -112,9 +108,9 @@ def kmeans_topics(
     return renumbered(KMeans(count, n_init=100, random_state=0).fit_predict(vectors))
 
 
-def lead_terms(text: str, language: str) -> list[str]:
-    """The content words at the top of a text, and each pair of neighbours among them."""
-    lead = [match.group().lower() for match in islice(_WORD.finditer(text), _LEAD_WORDS)]
+def lead_terms(text: str, language: str, length: int = _LEAD_WORDS) -> list[str]:
+    """The content words among a text's first `length` words, and each pair of neighbours there."""
+    lead = [match.group().lower() for match in islice(_WORD.finditer(text), length)]
     if language in _STOP_WORDS:
         words = [word for word in lead if word not in _STOP_WORDS[language]]
     else:  # without a list, length is the best sign of a function word

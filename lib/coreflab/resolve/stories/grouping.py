@@ -7,29 +7,38 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_matrix, hstack
+from scipy.sparse import csr_matrix, diags, hstack
 from sklearn.preprocessing import normalize
 
 from coreflab.arrays import Floats, Indices, renumbered
 from coreflab.clustering.blocks import UNKNOWN, join_given, with_given
 from coreflab.clustering.chains import AverageLink, components, indicator
-from coreflab.clustering.topics import (
-    ALL_PAIRS_DOCUMENTS,
-    comparable_parts,
-    lead_terms,
-    term_vectors,
-)
+from coreflab.clustering.topics import ALL_PAIRS_DOCUMENTS, comparable_parts, lead_terms
 from coreflab.corpus.documents import Document, Span
 from coreflab.features.dates import article_date
 from coreflab.resolve.spelling import document_words, name_terms
-from coreflab.resolve.stories.copies import overlaps, shingles_of
+from coreflab.resolve.stories.copies import hashed_runs, overlaps, shingles_of
 from coreflab.resolve.stories.notices import find_notices
 
+_LEAD_WORDS = 200
 _NAME_WORDS = 300  # from the top; the names further down are mostly background
 _COPY_SHARE = 0.8  # of the shingles of the longer text
-_SMALL_COLLECTION = 100  # articles
 _LARGE_STORY = 100  # articles
-_LARGEST_BOOST = 2.5  # of a term that every article has
+
+# Rarity is judged as if so many unrelated articles were there too. In a handful of reports on one
+# event, the words that they share would otherwise count as common.
+_UNSEEN_ARTICLES = 50
+# No term counts as commoner than this, or a story that fills the collection would part over the
+# details of its reports.
+_LARGEST_SHARE = 0.25
+_RARITY_POWER = 1.75  # above 1, a few rare terms outweigh the vocabulary of a kind of news
+# Terms that no other article has link nothing, so they are left out of a lead's length. But in a
+# lone article nearly all terms are such, and a few chance words would make a story. So this share
+# of the squared length always counts.
+_LEAST_LENGTH = 0.4
+# In place of the dates' factor. Two reports without dates may well be of one day, so they get the
+# benefit of the doubt. The value was chosen on ECB+ and WEC-Eng dev, which have hardly any dates.
+_UNDATED_FACTOR = 1.4
 
 
 @dataclass(frozen=True)
@@ -41,25 +50,21 @@ class Grouping:
     dates: float = 0.3  # reports of one day gain this share; at 0, dates play no part at all
     days: float = 7  # over which that gain falls by a factor of e
     half_life: float = 730  # the days between two reports that halve their similarity
-    # Terms that no other article has are discounted. In a small collection of unrelated articles
-    # nearly all terms are such, and a few chance words would make a story. So there the discount
-    # may raise a cosine by this factor at most.
-    largest_gain: float | None = 2.5
 
     def date_factors(self, days_apart: Floats) -> Floats:
-        """What similarities are multiplied by. A gap that is NaN, for want of a date, gives 1."""
+        """What similarities are multiplied by. A gap is NaN for want of a date."""
         if not self.dates:
-            return np.ones_like(days_apart)
+            return np.full_like(days_apart, _UNDATED_FACTOR)
         gain = 1 + self.dates * np.exp(-days_apart / self.days)
-        return np.nan_to_num(gain * 0.5 ** (days_apart / self.half_life), nan=1)
+        return np.nan_to_num(gain * 0.5 ** (days_apart / self.half_life), nan=_UNDATED_FACTOR)
 
 
 @dataclass(frozen=True)
 class Outline:
     """The little that grouping needs of an article, so that a large collection fits in memory."""
 
-    lead: list[str]
-    names: list[str]
+    lead: Indices  # a hash for each use of a word or a pair of words
+    names: Indices  # likewise, for the words of names
     shingles: Indices
     written_on: date | None
 
@@ -68,9 +73,10 @@ class Outline:
         """From a tokenised document, as if the `notices` were not in it."""
         news = _blanked(document, notices) if notices else document
         names = name_terms(news, document_words(news, language))[:_NAME_WORDS]
+        lead = lead_terms(f"{news.title or ''}\n{news.text}", language, _LEAD_WORDS)
         return cls(
-            lead=lead_terms(f"{news.title or ''}\n{news.text}", language),
-            names=[name for name in names if name],
+            lead=hashed_runs(lead, 1),
+            names=hashed_runs([name for name in names if name], 1),
             shingles=shingles_of(news.text),
             written_on=article_date(document, language=language),
         )
@@ -107,13 +113,9 @@ def group_stories(
     counted, copy_of = np.unique(originals, return_inverse=True)
     known = _given_of(copy_of, np.full(len(outlines), UNKNOWN) if given is None else given)
     distinct = [outlines[number] for number in counted]
-    vectors = _vectors(distinct, grouping, discount=True)
+    vectors = _vectors(distinct, grouping)
     days = np.array([o.written_on.toordinal() if o.written_on else np.nan for o in distinct])
-    ceilings = None
-    if grouping.largest_gain and len(distinct) <= _SMALL_COLLECTION:
-        plain = _vectors(distinct, grouping, discount=False)
-        ceilings = grouping.largest_gain * (plain @ plain.T).toarray()
-    stories = _average_link(vectors, days, known, grouping, ceilings)
+    stories = _average_link(vectors, days, known, grouping)
     if len(distinct) > ALL_PAIRS_DOCUMENTS:
         stories = _rejoined(renumbered(stories), vectors, days, known, grouping)
     return stories[copy_of]
@@ -128,7 +130,7 @@ def _rejoined(
     """
     sizes = np.bincount(stories)
     means = normalize(csr_matrix(indicator(stories, len(sizes)).T), "l1") @ vectors
-    is_near_large = means @ means[sizes >= _LARGE_STORY].T >= grouping.threshold
+    is_near_large = means @ means[sizes >= _LARGE_STORY].T >= grouping.threshold / _UNDATED_FACTOR
     pieces = np.unique(is_near_large.nonzero()[0])
     if not len(pieces):
         return stories
@@ -148,45 +150,50 @@ def _given_of(sets: Indices, given: Indices) -> Indices:
     return known
 
 
-def _average_link(
-    vectors: csr_matrix,
-    days: Floats,
-    known: Indices,
-    grouping: Grouping,
-    ceilings: Floats | None = None,
-) -> Indices:
-    """A story for each vector. `ceilings` is a square of the highest cosines that count."""
+def _average_link(vectors: csr_matrix, days: Floats, known: Indices, grouping: Grouping) -> Indices:
+    """A story for each vector."""
 
     def similarity(rows: Indices) -> Floats:
         factors = grouping.date_factors(np.abs(days[rows] - days[rows, None]))
         cosines = (vectors[rows] @ vectors[rows].T).toarray()
-        if ceilings is not None:
-            cosines = np.minimum(cosines, ceilings[np.ix_(rows, rows)])
         return with_given(cosines * factors, known[rows], merge=False)
 
     stories = AverageLink(similarity, comparable_parts(vectors)).cut(grouping.threshold)
     return join_given(stories, known)
 
 
-def _vectors(outlines: Sequence[Outline], grouping: Grouping, *, discount: bool) -> csr_matrix:
+def _vectors(outlines: Sequence[Outline], grouping: Grouping) -> csr_matrix:
     """Each article's lead and names side by side, weighted by their shares of the similarity."""
-    leads = _boosted(term_vectors([outline.lead for outline in outlines], discount=discount))
-    names = _boosted(term_vectors([outline.names for outline in outlines], discount=discount))
+    leads = _shared_part(_weighted([outline.lead for outline in outlines]))
+    names = _weighted([outline.names for outline in outlines])
     parts = [np.sqrt(1 - grouping.names) * leads, np.sqrt(grouping.names) * names]
     return csr_matrix(hstack(parts))
 
 
-def _boosted(vectors: csr_matrix) -> csr_matrix:
-    """Unit vectors in which the terms of most articles weigh about as much as those of a third.
+def _weighted(terms: Sequence[Indices]) -> csr_matrix:
+    """A TF-IDF vector of unit length for each article's terms."""
+    vocabulary, columns = np.unique(np.concatenate(terms), return_inverse=True)
+    rows = np.repeat(np.arange(len(terms)), [len(own) for own in terms])
+    shape = len(terms), max(len(vocabulary), 1)
+    vectors = csr_matrix((np.ones(len(rows), np.float32), (rows, columns)), shape)
+    shares = (_articles_with(vectors) + 1) / (len(terms) + _UNSEEN_ARTICLES + 1)
+    rarity = 1 - np.log(np.minimum(shares, _LARGEST_SHARE))
+    vectors.data[:] = (1 + np.log(vectors.data)) * rarity**_RARITY_POWER
+    return normalize(vectors)
 
-    The words of a story that fills the collection would otherwise count as common, and its
-    reports would part over their details.
-    """
-    articles_with = np.bincount(vectors.indices)[vectors.indices]
-    shares = articles_with / max(vectors.shape[0], 2 * _SMALL_COLLECTION)
-    boosted = vectors.copy()
-    boosted.data *= np.maximum(1, _LARGEST_BOOST * shares)
-    return normalize(boosted)
+
+def _shared_part(vectors: csr_matrix) -> csr_matrix:
+    """Unit vectors without the terms of just one article, stretched back towards unit length."""
+    shared = vectors.copy()
+    shared.data[_articles_with(vectors) == 1] = 0
+    shared.eliminate_zeros()
+    squared_lengths = np.asarray(shared.power(2).sum(axis=1)).ravel()
+    return csr_matrix(diags(np.maximum(squared_lengths, _LEAST_LENGTH) ** -0.5) @ shared)
+
+
+def _articles_with(vectors: csr_matrix) -> Indices:
+    """For each stored entry, how many rows have its term."""
+    return np.bincount(vectors.indices)[vectors.indices]
 
 
 def find_originals(outlines: Sequence[Outline]) -> Indices:

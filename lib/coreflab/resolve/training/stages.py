@@ -145,7 +145,7 @@ def linker_examples(
     articles = _analysed(resolver, data.stories.documents, language)
     outlines = outline_articles([article.analysis.document for article in articles], language)
     originals, grouping = np.arange(len(outlines)), resolver.settings.grouping
-    loosely = replace(grouping, threshold=grouping.threshold / 4, largest_gain=None)
+    loosely = replace(grouping, threshold=grouping.threshold / 4)
     topics = in_stories(articles, data.topics)
     predicted = in_stories(articles, group_stories(outlines, originals, grouping))
     twins = in_stories(articles, group_stories(outlines, originals, loosely))
