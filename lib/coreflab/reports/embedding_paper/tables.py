@@ -26,7 +26,8 @@ _PUBLISHED_NOTE = (
     "Published is what the paper's text gives; its other scores are only drawn. Lower means lower "
     "than the original, whose 79.5 it quotes from Barhom et al. It does not define its average "
     "score, which we read as our Mean. By its text, its entities start from gold chains inside "
-    "each document."
+    "each document. Its BERT is bert-large-uncased, and its 1.1 is the least loss that it gives "
+    "for leaving out one family, which we take to be that of the characters."
 )
 _NO_EMBEDDING = "-"
 
@@ -77,7 +78,10 @@ def study_costs(runs: pd.DataFrame, name: str) -> Table:
     table, rows = costs(runs, name, {"scorer_parameters": "Scorer size"}), paper_rows(runs)
     names = table.data[ID].map(dict(zip(rows[ID], rows["embeddings"], strict=True)))
     labels = names.mask(names == "").fillna(table.data["label"])
-    return replace(table, data=table.data.assign(label=labels))
+    # The notes that explain the leaderboard's names do not hold here, where BERT is the large one.
+    notes = [note for note in table.notes if not note.startswith('"')]
+    notes = list(filter(None, [stand_ins_note(rows), *notes]))
+    return replace(table, data=table.data.assign(label=labels), notes=notes)
 
 
 def stand_ins_note(rows: pd.DataFrame) -> str:
