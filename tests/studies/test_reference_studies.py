@@ -17,9 +17,9 @@ RUNS = read_records(ROOT / "mlruns" / "reference.jsonl")
 STUDIES = [p for p in sorted(ROOT.glob("params/*/*.yaml")) if p.parent.name != "single"]
 
 
-def logged_hashes():
+def logged_hashes(runs):
     hashes = {}
-    for params in (run.params for run in RUNS):
+    for params in (run.params for run in runs):
         for name, value in params.items():
             if found := params.get(f"{name}_revision") or params.get(f"{name}_fingerprint"):
                 hashes[value] = found
@@ -30,9 +30,10 @@ def logged_hashes():
     return hashes
 
 
-@pytest.fixture(autouse=True)
-def stand_ins(monkeypatch):
-    hashes = logged_hashes()
+@pytest.fixture
+def hashes(monkeypatch):
+    """The hash that stands in for each name. The test fills it."""
+    hashes = {}
 
     def locate(source, **_):
         name = source.replace("train:word2vec", "word2vec-trained")
@@ -48,13 +49,17 @@ def stand_ins(monkeypatch):
     store = SimpleNamespace(own_runs=lambda: RUNS)
     monkeypatch.setattr("coreflab.studies.sweep.Store", lambda _: store)
     monkeypatch.chdir(ROOT)
+    return hashes
 
 
-def test_the_studies_call_every_reference_run_done():
+def test_the_studies_call_every_reference_run_done(hashes):
     plans = [(path, {}) for path in STUDIES]
     other_splits = ROOT / "params/ecb/chain_gae_other_splits.yaml"
     for values in ({"corpus": ["gvc_dev"]}, {"kind": ["entity"]}):  # as that file's comment says
         plans.append((other_splits, {"split_seed": [0], **values}))
-    done = {key for path, values in plans for key in Sweep.plan(path, overrides=values).done}
+    done = set()
+    for runs in (RUNS, RUNS[::-1]):  # MiniLM has had two revisions on the hub, with equal weights
+        hashes.update(logged_hashes(runs))
+        done |= {key for path, values in plans for key in Sweep.plan(path, overrides=values).done}
     # The first resolver can no longer be trained, so no study plans its runs.
     assert [run.params["model"] for run in RUNS if run.key not in done] == ["resolver"] * 4
