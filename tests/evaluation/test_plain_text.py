@@ -32,3 +32,14 @@ def test_finding_a_mention_that_the_key_leaves_unlabelled_is_no_error():
         return Corpus("c", (Document("d", "aa bb", mentions),))
 
     assert score_plain_text(whole_part(corpus(None)), corpus("c"))["detector_precision"] == 1
+
+
+def test_by_heads_a_phrase_with_its_article_is_the_keys_bare_noun():
+    def corpus(*spans):
+        mentions = tuple(Mention((span,), "entity", "c") for span in spans)
+        return Corpus("c", (Document("d", "The mayor left. The mayor won.", mentions),))
+
+    metrics = score_plain_text(whole_part(corpus((4, 9), (20, 25))), corpus((0, 9), (16, 25)))
+    assert metrics["plain_entity_conll_f1"] == 0
+    assert metrics["plain_entity_conll_f1_heads"] == 1
+    assert metrics["plain_entity_conll_f1_no_singletons_heads"] == 1

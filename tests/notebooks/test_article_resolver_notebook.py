@@ -20,9 +20,12 @@ STUDY = """runs:
     depth: 3
     detector_epochs: 4
     ranker_epochs: 4
+    tuned_layers: 1
+    tuning_epochs: 2
+    story_texts: texts.jsonl
     whole_texts: texts.jsonl
     transfer: other.jsonl
-    ablations: [pair_features, story_names, conflicts, small_stories]
+    ablations: [pair_features, story_names, conflicts, tuned_layers, story_texts]
 """
 SCORING = """runs:
   - notebook: 13_article_resolver
@@ -47,7 +50,14 @@ def test_a_run_is_logged_reported_and_its_weights_give_its_scores(workspace):
     assert metrics["doubled_stories"] == metrics["stories"] and metrics["detector_f1"] > 0.5
     assert metrics["without_nothing_conll_f1"] == metrics["validation_conll_f1"]
     assert metrics["without_nothing_inside_1_given_conll_f1"] == metrics["inside_1_given_conll_f1"]
-    ablated = ("nothing", "pair_features", "story_names", "conflicts", "small_stories")
+    ablated = (
+        "nothing",
+        "pair_features",
+        "story_names",
+        "conflicts",
+        "tuned_layers",
+        "story_texts",
+    )
     assert len({metrics[f"without_{idea}_conll_f1"] for idea in ablated}) > 1
 
     found = resolve(test, model=run.run_id, given="ignore", topics="predicted").corpus
@@ -55,7 +65,7 @@ def test_a_run_is_logged_reported_and_its_weights_give_its_scores(workspace):
     assert score_labels(*sides).conll_f1 == pytest.approx(metrics["transfer_1_entity_conll_f1"])
 
     page = report_pages(Store().frame())[-1]
-    assert len(page.tables) == 5 and len(page.plots) == 1 and len(page.tables[-1].rows) == 5
+    assert len(page.tables) == 5 and len(page.plots) == 1 and len(page.tables[-1].rows) == 6
     assert page.tables[0].rows[0]["Events"] == f"{100 * metrics['conll_f1']:.1f}"
 
     shutil.copy(Store().artifact(run, "weights.safetensors"), workspace.root / "mine.safetensors")

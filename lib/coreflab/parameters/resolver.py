@@ -28,26 +28,31 @@ ABLATIONS = ARTICLE_ABLATIONS | {
     "story_dates": "dates in grouping stories",
     "tuned_layers": "the tuned layers",
     "features": "the network on the pairs' features",
+    "tuned_limit": "the limit on how far the tuned layers can raise a score",
+    "story_texts": "training on `story_texts`",
     "conflicts": "features of conflicting names, numbers and dates",
     "participants": "features of an event's participants",
     "dates": "features of dates, and the rule on different dates",
     "namesakes": "the rule that keeps people of one surname apart",
-    "look_alikes": "training on stories that are mixed with their look-alikes",
+    "merged_stories": "training on stories that are merged with their look-alikes",
+    "look_alikes": "training on a few articles of two look-alike stories",
     "renamed_stories": "training on reports whose names were changed",
     "detected_context": "training among detected mentions",
-    "sparse_events": "training on a few events of each article",
     "whole_texts": "training the linker on parts of `whole_texts`",
 }
 """What each name in the parameter `ablations` takes out of the resolver."""
 
-_TRAINING_ONLY: tuple[str, ...] = (
+_TRAINING_ONLY = (
     "depth",
+    "story_texts",
     "detector_epochs",
     "ranker_epochs",
     "linker_epochs",
+    "tuned_layers",
+    "tuning_epochs",
+    "least_likeness",
     "ablations",
 )
-_TRAINING_ONLY += ("story_texts", "tuned_layers", "tuning_epochs")
 
 
 def _as_list(value: Any) -> Any:
@@ -78,7 +83,7 @@ class ArticleResolverParameters(UnseenParameters):
     weights: Added[str | None] = None
     encoder: str = SMALL_ENCODER
     depth: PositiveInt | None = None
-    story_texts: Added[list[str]] = Field([])
+    story_texts: list[str] = Field([])
     whole_texts: list[str] = Field([])
     phrase_texts: list[str] = Field([])
     phrase_limit: PositiveInt = 1000
@@ -86,8 +91,9 @@ class ArticleResolverParameters(UnseenParameters):
     detector_epochs: PositiveInt = 8
     ranker_epochs: PositiveInt = 8
     linker_epochs: PositiveInt = 3
-    tuned_layers: Added[NonNegativeInt] = 4
-    tuning_epochs: Added[PositiveInt] = 2
+    tuned_layers: NonNegativeInt = 4
+    tuning_epochs: PositiveInt = 4
+    least_likeness: float = Field(0.1, ge=0, lt=1)
     plain_text: Bookkeeping[bool] = True
     transfer: Bookkeeping[list[str]] = Field([])
     ablations: Bookkeeping[list[str]] = Field([])
@@ -162,10 +168,9 @@ class ArticleResolverParameters(UnseenParameters):
     def logged(self) -> dict[str, Any]:
         unused = _TRAINING_ONLY if self.weights else ()
         values = {name: value for name, value in super().logged().items() if name not in unused}
-        stories = [texts.corpus for texts in self.story_corpora()]
         return (
             values
-            | (_logged("story_texts", stories) if stories else {})
+            | _logged("story_texts", [texts.corpus for texts in self.story_corpora()])
             | _logged("whole_texts", [texts.corpus for texts in self.whole_corpora()])
             | _logged("phrase_texts", [texts.corpus for texts in self.phrase_corpora()])
             | _logged("transfer", self._transfer_corpora())

@@ -39,8 +39,8 @@ class WeightsFile:
             ) from error
         if "resolver" not in metadata or metadata.get("format_version") not in _FORMAT_VERSIONS:
             raise CoreflabError(
-                f"{path} holds no resolver of format version {' or '.join(_FORMAT_VERSIONS)}. Give a "
-                "file that 13_article_resolver saved."
+                f"{path} holds no resolver of format version {' or '.join(_FORMAT_VERSIONS)}. "
+                "Give a file that 13_article_resolver saved."
             )
         settings = json.loads(metadata["resolver"])
         return cls(path, settings["language"], locate_encoder(encoder or settings["encoder"]))

@@ -85,14 +85,15 @@ def _plain_text(params: Row) -> Rows:
     if str(params.get("plain_text")) != "True":
         return
     for kind, prefix in METRIC_PREFIXES.items():
-        metrics = {
-            "Detector precision": f"detector_{prefix}precision",
-            "Detector recall": f"detector_{prefix}recall",
-            "Detector F1": f"detector_{prefix}f1",
-            "CoNLL": f"plain_{prefix}conll_f1",
-            "CoNLL, no singletons": f"plain_{prefix}conll_f1_no_singletons",
-        }
-        yield PLURALS[kind], metrics
+        for matching, suffix in (("span", ""), ("head", "_heads")):
+            metrics = {
+                "Detector precision": f"detector_{prefix}precision{suffix}",
+                "Detector recall": f"detector_{prefix}recall{suffix}",
+                "Detector F1": f"detector_{prefix}f1{suffix}",
+                "CoNLL": f"plain_{prefix}conll_f1{suffix}",
+                "CoNLL, no singletons": f"plain_{prefix}conll_f1_no_singletons{suffix}",
+            }
+            yield f"{PLURALS[kind]}, by {matching}", metrics
 
 
 def _transfer(params: Row) -> Rows:
@@ -106,6 +107,8 @@ def _ablations(params: Row) -> Rows:
         return
     for name in ["nothing", *names]:
         metrics = _by_kind(f"without_{name}_{{}}conll_f1")
+        for corpus in _listed(params, "transfer")[:1]:
+            metrics[f"Events, {corpus}"] = f"without_{name}_transfer_1_conll_f1"
         metrics["Inside, given"] = f"without_{name}_inside_1_given_conll_f1"
         metrics["Inside, plain"] = f"without_{name}_inside_1_plain_conll_f1"
         yield ABLATIONS.get(name, name).replace("`", ""), metrics
@@ -134,9 +137,10 @@ _TABLES = [
         "From plain text",
         "Mentions",
         _plain_text,
-        "The whole text is resolved, with nothing marked, and scored by exact span in the "
-        "annotated sentences. The resolver finds whole phrases, where ECB+ marks entities without "
-        "their articles and modifiers, so most of its entities count as wrong here.",
+        "The whole text is resolved, with nothing marked, and scored in the annotated sentences. "
+        "A mention counts as found if it has the key's exact span, or else if it has its head. The "
+        "resolver finds whole phrases, where ECB+ marks entities without their articles and "
+        "modifiers, so most of its entities have the wrong span.",
     ),
     RunTable(
         "transfer",

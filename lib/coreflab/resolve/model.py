@@ -18,6 +18,7 @@ from coreflab.models.weights import write_tensors
 from coreflab.resolve.files import PROBE, SavedResolver, file_metadata
 from coreflab.resolve.link.candidates import Candidates
 from coreflab.resolve.link.confidence import EVIDENCE_COLUMNS
+from coreflab.resolve.link.features import ALIKE
 from coreflab.resolve.link.model import Linker
 from coreflab.resolve.read.analysis import Analyser, Analysis
 from coreflab.resolve.read.compression import Compression
@@ -45,6 +46,7 @@ class ResolverSettings(BaseModel, allow_inf_nan=False):
     grouping: Grouping = Grouping()
     features: list[str] = []  # the linker's inputs, by name
     tuned_share: Annotated[float, Field(ge=0, le=1)] = 0  # of a pair's logit
+    least_likeness: float = ALIKE  # of a pair that is scored
     date_rule: bool = True
     namesake_rule: bool = True
     thresholds: dict[Kind, _Threshold] = dict.fromkeys(KINDS, 0.5)
@@ -68,7 +70,10 @@ class Resolver(nn.Module):
         self.compression = Compression(len(probe))
         self.tuned = TunedReader(encoder, settings.tuning) if settings.tuning else None
         self.linker = Linker(
-            settings.features, date_rule=settings.date_rule, tuned_share=settings.tuned_share
+            settings.features,
+            date_rule=settings.date_rule,
+            tuned_share=settings.tuned_share,
+            least_likeness=settings.least_likeness,
         ).to(default_device())
         self.eval()
 

@@ -42,7 +42,9 @@ SHORT_NAMES = {
 
 _PARSED = {"roles": "parse", "heads": "parse", "entity_start": "resolver"}
 _REFINED = _PARSED | {"encoder_layers": "mean4", "epochs": "8"}
-_FULL = {"whole_texts": "['gum']", "phrase_texts": "['tne']", "linker_epochs": "1"}
+_FULL = {"whole_texts": "['gum']", "phrase_texts": "['tne']", "linker_epochs": "2"}
+_FULL |= {"story_texts": "['gvc_train']"}
+_FAST = {"tuned_layers": "0", "least_likeness": "0.25"}
 _DUTCH = {"whole_texts": "['gum', 'openboek']", "resolver_language": "nl", "depth": "9"}
 _IN_TOPIC = {"negatives": "in_topic", "bfloat16": "True"}
 RECIPES = {
@@ -53,6 +55,7 @@ RECIPES = {
     "Patient joint": _REFINED | {"epochs": "50", "patience": "7"},
     "Large joint": _REFINED | {"width": "484", "epochs": "16", "patience": "4"},
     "Full resolver": _FULL,
+    "Fast resolver": _FULL | _FAST,
     "Dutch resolver": _FULL | _DUTCH,
 }
 """Settings that the project's studies use together, under the name that a table gives them."""

@@ -19,7 +19,8 @@ Feature = tuple[str, NDArray]
 
 _OF_THE_CONTEXT = ("matched_", "alike_", "rival_", "recurs_")
 """The costliest features, which only files of format 2 name."""
-_ALIKE = 0.1  # a pair of which no vector or bag is this similar is not worth scoring
+ALIKE = 0.1
+"""A pair is not worth scoring if it shares no name, and none of its vectors has this cosine."""
 _SCREENING_VECTORS = ("phrase_high", "head_low", "head_high")
 
 
@@ -29,13 +30,15 @@ class Pairs:
     Both are positions in `rows`. The rows of the other kind in `block` serve as context.
     """
 
-    def __init__(self, candidates: Candidates, block: Indices, rows: Indices) -> None:
+    def __init__(
+        self, candidates: Candidates, block: Indices, rows: Indices, least_likeness: float = ALIKE
+    ) -> None:
         self._all, self._block, self.rows = candidates, block, rows
         self._members = np.searchsorted(block, rows)
         likeness = np.maximum.reduce([self._cosines(name) for name in _SCREENING_VECTORS])
         shares_term = _products(candidates.sets["chain_name"][rows]) > 0
         shares_term |= _products(candidates.sets["initials"][rows]) > 0
-        self.left, self.right = np.nonzero(np.triu((likeness > _ALIKE) | shares_term, 1))
+        self.left, self.right = np.nonzero(np.triu((likeness > least_likeness) | shares_term, 1))
         self.likeness = likeness[self.left, self.right]
 
     def cosines(self, vectors: Floats) -> Floats:

@@ -1,7 +1,6 @@
 """The linker: from a story's analysed articles to a score for each pair of its candidates."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 import numpy as np
 import torch
@@ -12,15 +11,19 @@ from coreflab.arrays import Floats, Indices
 from coreflab.clustering.blocks import BlockScores
 from coreflab.clustering.odds import with_odds
 from coreflab.corpus.documents import KINDS, Kind
+from coreflab.device import default_device
 from coreflab.resolve.link.blocks import story_blocks
 from coreflab.resolve.link.candidates import Candidates
-from coreflab.resolve.link.features import Pairs
+from coreflab.resolve.link.features import ALIKE, Pairs
 from coreflab.resolve.link.network import LinkNetwork, TunedMentions, TunedScore, profiles
 
 # ECB+ gives its articles no dates, so training shows too few conflicts of dates to learn their
 # weight. These factors on a pair's odds stand in. A time near an event may not be the event's.
 _ODDS_OF_DIFFERENT_DATES: dict[Kind, float] = {"event": 0.1, "entity": 0.0}
 _RULED_OUT = 0.1  # a cosine of tuned vectors; most pairs lie below it, and need no features
+# The tuned layers take two events of one sort for one event, whoever took part in them. So they may
+# lower the logit that the features give without limit, but raise it only by this much.
+_MOST_TUNED_GAIN = 1.0
 
 
 class Linker(nn.Module):
@@ -32,11 +35,17 @@ class Linker(nn.Module):
     """
 
     def __init__(
-        self, features: Sequence[str], *, date_rule: bool = True, tuned_share: float = 0
+        self,
+        features: Sequence[str],
+        *,
+        date_rule: bool = True,
+        tuned_share: float = 0,
+        least_likeness: float = ALIKE,
     ) -> None:
         super().__init__()
         self.tuned_score = TunedScore() if tuned_share else None
-        self.tuned_share = tuned_share
+        self.tuned_share, self.most_tuned_gain = tuned_share, _MOST_TUNED_GAIN
+        self.least_likeness = least_likeness
         self.networks = nn.ModuleDict({kind: LinkNetwork(features) for kind in KINDS})
         self.date_rule = date_rule
 
@@ -56,7 +65,7 @@ class Linker(nn.Module):
                 rows = block[candidates.is_event[block] == (kind == "event")]
                 if not len(rows):
                     continue
-                pairs = Pairs(candidates, block, rows)
+                pairs = Pairs(candidates, block, rows, self.least_likeness)
                 scores = expit(self._logits(candidates, pairs, kind))
                 if self.date_rule:
                     odds = np.where(pairs.date_conflicts, _ODDS_OF_DIFFERENT_DATES[kind], 1)
@@ -68,22 +77,17 @@ class Linker(nn.Module):
     @torch.no_grad()
     def _logits(self, candidates: Candidates, pairs: Pairs, kind: Kind) -> Floats:
         """This drops from `pairs` those that the tuned vectors rule out."""
-        tuned: Floats | float = 0
+        tuned = None
         if self.tuned_score and candidates.tuned:
             pairs.keep(pairs.cosines(candidates.tuned["phrase"]) > _RULED_OUT)
-            tensor = partial(torch.as_tensor, device=self.tuned_score.scales.bias.device)
-            mentions = TunedMentions(
-                vectors=tensor(candidates.tuned["phrase"][pairs.rows]),
-                sentence_vectors=tensor(candidates.tuned["sentence"][pairs.rows]),
-                low=tensor(candidates.vectors["phrase_low"][pairs.rows]),
-                is_event=tensor(candidates.is_event[pairs.rows]),
-                sentences=tensor(candidates.sentences[pairs.rows]),
-                articles=tensor(candidates.articles[pairs.rows]),
+            mentions = TunedMentions.of(candidates, pairs.rows)
+            left, right = (
+                torch.as_tensor(side, device=default_device()) for side in (pairs.left, pairs.right)
             )
-            tuned = (
-                self.tuned_score(mentions, tensor(pairs.left), tensor(pairs.right)).cpu().numpy()
-            )
+            tuned = self.tuned_score(mentions, left, right).cpu().numpy()
         network = self.network(kind)
         features, sorts = pairs.features(network.features), profiles(candidates, pairs.rows)
-        from_features = network.logits(features, sorts, pairs.left, pairs.right)
-        return self.tuned_share * tuned + (1 - self.tuned_share) * from_features
+        logits = network.logits(features, sorts, pairs.left, pairs.right)
+        if tuned is None:
+            return logits
+        return logits + (self.tuned_share * (tuned - logits)).clip(max=self.most_tuned_gain)

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from coreflab.arrays import Floats, Indices
+from coreflab.device import default_device
 from coreflab.resolve.link.candidates import Candidates
 from coreflab.resolve.read.tuned import SIZE
 
@@ -15,7 +17,7 @@ from coreflab.resolve.read.tuned import SIZE
 # it is: a verb of saying, a time, a person. More components would let it learn its stories' words.
 _PROFILE = {"phrase_high": 96, "head_low": 48}
 _SORTS, _TUNED_SORTS, _HIDDEN = 16, 48, 64
-_PAIRS_AT_ONCE = 16_384
+_PAIRS_AT_ONCE = 2048  # so that their features stay in the processor's cache
 
 
 def profiles(candidates: Candidates, rows: Indices) -> Floats:
@@ -72,7 +74,7 @@ class LinkNetwork(nn.Module):
         for start in range(0, len(left), _PAIRS_AT_ONCE):
             chunk = slice(start, start + _PAIRS_AT_ONCE)
             columns = np.array([features[name][chunk] for name in self.features], np.float32)
-            matrix = torch.from_numpy(columns).T.contiguous().to(self.mean)
+            matrix = torch.from_numpy(columns).T.to(self.mean)
             found[chunk] = self(matrix, sorts[left[chunk]], sorts[right[chunk]]).cpu()
         return found
 
@@ -88,6 +90,20 @@ class TunedMentions:
     sentences: Tensor
     articles: Tensor
 
+    @classmethod
+    def of(cls, candidates: Candidates, rows: Indices) -> Self:
+        def tensor(values: np.ndarray) -> Tensor:
+            return torch.as_tensor(values[rows], device=default_device())
+
+        return cls(
+            vectors=tensor(candidates.tuned["phrase"]),
+            sentence_vectors=tensor(candidates.tuned["sentence"]),
+            low=tensor(candidates.vectors["phrase_low"]),
+            is_event=tensor(candidates.is_event),
+            sentences=tensor(candidates.sentences),
+            articles=tensor(candidates.articles),
+        )
+
 
 class TunedScore(nn.Module):
     """The head of a bi-encoder: two scaled cosines, plus a correction from a small network."""
@@ -95,10 +111,8 @@ class TunedScore(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.scales = nn.Linear(2, 1)
-        self.scales.weight.data, self.scales.bias.data = (
-            torch.tensor([[10.0, 3]]),
-            torch.tensor([-6.0]),
-        )
+        self.scales.weight.data = torch.tensor([[10.0, 3]])
+        self.scales.bias.data = torch.tensor([-6.0])
         self.sort = nn.Sequential(nn.Dropout(0.1), nn.Linear(SIZE, _TUNED_SORTS))
         self.layers = nn.Sequential(
             nn.Linear(6 + 2 * _TUNED_SORTS, _HIDDEN),

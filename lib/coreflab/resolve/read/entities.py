@@ -1,5 +1,6 @@
 """What the antecedent ranker knows of each entity mention on its own."""
 
+import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
@@ -34,6 +35,8 @@ _ANYBODY_WORDS = """person individual one child kid baby teenager teen youth you
     male female old resident citizen native victim suspect accused defendant persoon mens kind
     tiener jongere inwoner slachtoffer verdachte"""
 _ANYBODY = frozenset([*_ANYBODY_WORDS.split(), *_GENDER_OF])
+# A Dutch noun for a woman, such as "lerares" or "agente", has the man's as its lemma.
+_PLURAL_ENDING = re.compile(r"((?<![ae]re)s|en|people)$")
 _MOST_WORDS = 40  # of a mention that are compared with another's
 
 
@@ -49,7 +52,8 @@ class Entity:
     type: str
     text: str  # without a determiner or a possessive ending
     lemma: str  # of the head
-    is_plural: bool
+    is_plural: bool  # or inflected in any other way, as "the accused" is
+    is_several: bool
     pronoun: str | None
     determiner: str | None
     gender: str | None  # "he" or "she", where a word gives it away
@@ -75,6 +79,8 @@ class Entity:
         genders = (_GENDER_OF[word] for word in titles if word in _GENDER_OF)
         gender = next(genders, None) if mention.type == "person" else None
         sentence = int(words.sentence_of[head])
+        is_plural_pronoun, is_inflected = its_pronoun in ("we", "they"), lemma != lower[head]
+        has_plural_ending = _PLURAL_ENDING.search(lower[head]) is not None
         return cls(
             first=numbers[0],
             head=head,
@@ -84,7 +90,8 @@ class Entity:
             type=mention.type or "other",
             text=" ".join(lower[n] for n in content) or lower[head],
             lemma=lemma,
-            is_plural=its_pronoun in ("we", "they") or lemma != lower[head],
+            is_plural=is_plural_pronoun or is_inflected,
+            is_several=is_plural_pronoun or (is_inflected and has_plural_ending),
             pronoun=its_pronoun,
             determiner=_DETERMINER_OF.get(lower[numbers[0]]),
             gender=its_pronoun if its_pronoun in _GENDERED else gender,
@@ -100,7 +107,7 @@ class Entity:
     def is_one_person(self) -> bool:
         """Whether it could be called "he" or "she"."""
         is_third_person = self.pronoun in (None, "he", "she")
-        return self.type == "person" and is_third_person and not self.is_plural
+        return self.type == "person" and is_third_person and not self.is_several
 
     @property
     def is_role(self) -> bool:

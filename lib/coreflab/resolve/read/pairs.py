@@ -56,14 +56,19 @@ def _initials(entity: Entity) -> str:
 
 def products(mine: Any, theirs: Any, candidates: Indices) -> NDArray[np.float32]:
     """The dot product of each mention's row of `mine` with its candidates' rows of `theirs`."""
+    if len(candidates) <= _ROWS_AT_ONCE:  # as in most articles; selecting rows would cost time
+        return np.take_along_axis(_dense(mine @ theirs.T), candidates.clip(min=0), 1)
     result = np.empty(candidates.shape, np.float32)
     for start in range(0, len(candidates), _ROWS_AT_ONCE):
         rows = slice(start, start + _ROWS_AT_ONCE)
         used, places = np.unique(candidates[rows].clip(min=0), return_inverse=True)
-        block = mine[rows] @ theirs[used].T
-        block = block.toarray() if issparse(block) else block
+        block = _dense(mine[rows] @ theirs[used].T)
         result[rows] = np.take_along_axis(block, places.reshape(candidates[rows].shape), 1)
     return result
+
+
+def _dense(matrix: Any) -> NDArray[np.float32]:
+    return matrix.toarray() if issparse(matrix) else matrix
 
 
 def pair_features(entities: Sequence[Entity], words: Words, candidates: Indices) -> dict[str, Any]:

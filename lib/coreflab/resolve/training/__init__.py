@@ -5,11 +5,11 @@ from coreflab.resolve.training.forms import as_story
 from coreflab.resolve.training.stages import (
     Texts,
     TrainingData,
+    labelled_stories,
     learn_antecedents,
     learn_links,
     learn_mentions,
     linker_examples,
-    linker_stories,
     new_resolver,
 )
 from coreflab.resolve.training.trials import Labelled, Trial, calibrate, chains_inside
@@ -25,11 +25,11 @@ __all__ = [
     "as_story",
     "calibrate",
     "chains_inside",
+    "labelled_stories",
     "learn_antecedents",
     "learn_links",
     "learn_mentions",
     "linker_examples",
-    "linker_stories",
     "new_resolver",
     "tune_layers",
 ]

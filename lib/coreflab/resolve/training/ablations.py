@@ -1,6 +1,7 @@
 """A trained resolver, with one idea at a time taken out and the part that held it trained again."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 
@@ -8,33 +9,38 @@ from coreflab.corpus.documents import Kind
 from coreflab.resolve.model import Resolver
 from coreflab.resolve.training import stages
 from coreflab.resolve.training.examples import Examples
-from coreflab.resolve.training.forms import Form
+from coreflab.resolve.training.forms import Form, Stories
+from coreflab.resolve.training.tuning import tune_layers
 
 # Words in the names of the linker's features, and the forms of its examples.
 _LEFT_OUT_OF_THE_LINKER = {
     "conflicts": ["conflict_"],
     "participants": ["role_"],
     "dates": ["_date", "_weekday"],
+    "merged_stories": ["merged"],
     "look_alikes": ["look_alikes"],
     "renamed_stories": ["renamed"],
     "detected_context": ["detected"],
-    "sparse_events": ["thinned"],
     "whole_texts": ["whole"],
 }
 _RULES = ("refuse_conflicts", "name_genders", "separate_roles")  # no part of the ranker's training
-IN_THE_LINKER = frozenset([*_LEFT_OUT_OF_THE_LINKER, "namesakes", "tuned_layers", "features"])
+IN_THE_LINKER = frozenset(
+    [*_LEFT_OUT_OF_THE_LINKER, "namesakes", "tuned_layers", "features", "tuned_limit"]
+)
 """The ideas without which the articles are read and grouped as before."""
 
 
 @dataclass(frozen=True)
 class Ablator:
-    """`data`, `examples`, the epochs and the seed are those that trained the `resolver`."""
+    """The data, the epochs and the seed are those that trained the `resolver`."""
 
     resolver: Resolver
     data: stages.TrainingData
+    corpora: Sequence[Stories]
     examples: Mapping[Form, Mapping[Kind, Examples]]
     detector_epochs: int
     ranker_epochs: int
+    tuning_epochs: int
     seed: int
 
     def without(self, idea: str) -> Resolver:
@@ -48,7 +54,15 @@ class Ablator:
         elif idea == "tuned_layers":
             copy.linker.tuned_score, copy.linker.tuned_share = None, 0
         elif idea == "features":
-            copy.linker.tuned_share = 1 if copy.tuned else 0
+            copy.linker.tuned_share, copy.linker.most_tuned_gain = 1, math.inf
+        elif idea == "tuned_limit":
+            copy.linker.most_tuned_gain = math.inf
+        elif idea == "story_texts":
+            stages.learn_links(copy, self.examples, seed=self.seed, without=["more_stories"])
+            layers = settings.tuning.layers if settings.tuning else 0
+            tune_layers(
+                copy, self.corpora[:1], layers=layers, epochs=self.tuning_epochs, seed=self.seed
+            )
         elif idea == "namesakes":
             settings.namesake_rule = False
         elif idea == "story_names":

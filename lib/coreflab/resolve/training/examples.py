@@ -44,13 +44,6 @@ class LabelledArticle:
         marked = zip(self.analysis.wanted.mentions, self.chains, strict=True)
         return replace(self, chains=tuple(c if m.kind == "event" else None for m, c in marked))
 
-    def thinned(self, rng: np.random.Generator) -> Self:
-        """Only a few of the events, as in a corpus that marks one event in each passage."""
-        events = [n for n, m in enumerate(self.analysis.wanted.mentions) if m.kind == "event"]
-        kept = sorted(rng.permutation(events)[: rng.geometric(0.5)].tolist())
-        analysis = replace(self.analysis, wanted=self.analysis.wanted.subset(kept))
-        return type(self)(analysis, tuple(self.chains[number] for number in kept))
-
 
 Story = list[LabelledArticle]
 

@@ -6,7 +6,7 @@ articles have all their mentions detected, and a story may hold reports of two s
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, get_args
+from typing import Literal, Self, get_args
 
 import numpy as np
 from sklearn.preprocessing import normalize
@@ -22,7 +22,7 @@ from coreflab.resolve.model import Resolver
 from coreflab.resolve.training.examples import LabelledArticle, Story
 from coreflab.resolve.training.renaming import Renamer
 
-Form = Literal["topics", "look_alikes", "renamed", "detected", "thinned", "whole"]
+Form = Literal["topics", "merged", "look_alikes", "renamed", "detected", "more_stories", "whole"]
 
 FORMS: tuple[Form, ...] = get_args(Form)
 
@@ -32,45 +32,43 @@ _PARTS_OF_A_TEXT = 5  # windows of a whole text that make one story
 
 
 @dataclass(frozen=True)
-class Shown:
-    """One story in one form."""
+class Stories:
+    """Labelled stories in one language, as the trained stage 1 analyses them."""
 
-    form: Form
-    story: Story
+    stories: list[Story]
     language: str
 
+    @classmethod
+    def of(
+        cls, resolver: Resolver, documents: Sequence[Document], topics: Indices, language: str
+    ) -> Self:
+        articles = _analysed(resolver, documents, language)
+        return cls([[articles[n] for n in members] for members in groups(topics)], language)
 
-def forms_of_stories(
-    resolver: Resolver,
-    documents: Sequence[Document],
-    topics: Indices,
-    *,
-    language: str,
-    seed: int,
-) -> list[Shown]:
-    """The stories as the trained stage 1 analyses them.
 
-    They come as their own `topics`; a few articles at a time, beside a few of their `look_alikes`;
-    with some articles `renamed`; with the `detected` mentions around the labelled ones; and
-    `thinned` to a few events in each article.
+def forms_of_stories(resolver: Resolver, corpus: Stories, *, seed: int) -> dict[Form, list[Story]]:
+    """The main corpus's stories in each of their forms.
+
+    They come as their own `topics`; `merged` with their look-alikes, as grouping may leave them; a
+    few articles at a time, beside a few of those `look_alikes`; with some articles `renamed`; and
+    with the `detected` mentions around the labelled ones.
     """
-    rng, articles = np.random.default_rng(seed), _analysed(resolver, documents, language)
-    stories = [[articles[number] for number in members] for members in groups(topics)]
-    by_form: dict[Form, list[Story]] = {
+    stories, rng = corpus.stories, np.random.default_rng(seed)
+    twins = _look_alikes(corpus)
+    merged = sorted({tuple(sorted({number, twin})) for number, twin in enumerate(twins)})
+    return {
         "topics": stories,
-        "look_alikes": list(_beside_look_alikes(stories, language, rng)),
-        "renamed": list(_beside_renamed(resolver, stories, language)),
+        "merged": [[article for n in numbers for article in stories[n]] for numbers in merged],
+        "look_alikes": list(_a_few_of_each(stories, twins, rng)),
+        "renamed": list(_beside_renamed(resolver, stories, corpus.language)),
         "detected": [[article.detected() for article in story] for story in stories],
-        "thinned": [[article.thinned(rng) for article in story] for story in stories],
     }
-    return [Shown(form, story, language) for form in by_form for story in by_form[form]]
 
 
-def forms_of_texts(resolver: Resolver, texts: Sequence[Document], language: str) -> list[Shown]:
-    """The parts of each `whole` text as a story."""
-    stories = (_analysed(resolver, as_story(text, language), language) for text in texts)
-    shown = tqdm(stories, "Analysing", total=len(texts), unit="text", leave=False, delay=2)
-    return [Shown("whole", story, language) for story in shown]
+def stories_of_texts(resolver: Resolver, texts: Sequence[Document], language: str) -> list[Story]:
+    """The parts of each whole text as a story."""
+    shown = tqdm(texts, "Analysing", unit="text", leave=False, delay=2)
+    return [_analysed(resolver, as_story(text, language), language) for text in shown]
 
 
 def as_story(text: Document, language: str) -> list[Document]:
@@ -106,19 +104,24 @@ def _analysed(
     return articles
 
 
-def _beside_look_alikes(
-    stories: Sequence[Story], language: str, rng: np.random.Generator
-) -> Iterator[Story]:
-    """Each story in small random parts, each with some articles of the most similar other story."""
-    if len(stories) < 2:
-        return
+def _look_alikes(corpus: Stories) -> list[int]:
+    """For each story, the other one whose words are most like its own. A lone one has itself."""
+    stories = corpus.stories
     texts = [article.analysis.document.text for story in stories for article in story]
     members = indicator(np.repeat(np.arange(len(stories)), list(map(len, stories))))
-    vectors = normalize(members.T @ term_vectors([lead_terms(text, language) for text in texts]))
-    for number, story in enumerate(stories):
-        likeness = (vectors @ vectors[[number]].T).toarray().ravel()
-        likeness[number] = -1
-        other = stories[likeness.argmax()]
+    leads = term_vectors([lead_terms(text, corpus.language) for text in texts])
+    vectors = normalize(members.T @ leads)
+    likeness = (vectors @ vectors.T).toarray()
+    np.fill_diagonal(likeness, -1)
+    return likeness.argmax(axis=1).tolist()
+
+
+def _a_few_of_each(
+    stories: Sequence[Story], twins: Sequence[int], rng: np.random.Generator
+) -> Iterator[Story]:
+    """Each story in small random parts, each with some articles of its twin."""
+    for story, twin in zip(stories, twins, strict=True):
+        other = [] if stories[twin] is story else stories[twin]
         for own in np.array_split(rng.permutation(len(story)), -(-len(story) // _FEW)):
             theirs = rng.permutation(len(other))[: rng.integers(1, _FEW, endpoint=True)]
             yield [*(story[n] for n in own), *(other[n] for n in theirs)]

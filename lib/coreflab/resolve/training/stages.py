@@ -14,12 +14,13 @@ from coreflab.features.rarity import word_rarity
 from coreflab.features.windows import WindowEncoder
 from coreflab.progress import tqdm
 from coreflab.resolve.link.blocks import story_blocks
+from coreflab.resolve.link.features import ALIKE
 from coreflab.resolve.link.links import candidate_numbers
 from coreflab.resolve.model import Resolver, ResolverSettings
 from coreflab.resolve.read.model import ArticleSettings
 from coreflab.resolve.read.words import Words
 from coreflab.resolve.training.examples import Examples, Story, block_examples, gold_shares
-from coreflab.resolve.training.forms import FORMS, Form, Shown, forms_of_stories, forms_of_texts
+from coreflab.resolve.training.forms import FORMS, Form, Stories, forms_of_stories, stories_of_texts
 from coreflab.resolve.training.linker import train_linker
 from coreflab.resolve.training.loop import OnLoss
 from coreflab.resolve.training.reader import train_detector, train_ranker
@@ -53,6 +54,8 @@ def new_resolver(
     encoder: WindowEncoder,
     source: str,
     data: TrainingData,
+    *,
+    least_likeness: float = ALIKE,
 ) -> Resolver:
     """A resolver with untrained networks. `source` is how the encoder is found.
 
@@ -68,6 +71,7 @@ def new_resolver(
         language=language,
         kinds=[kind for kind in KINDS if kind in present],
         article=ArticleSettings(name_genders=True, separate_roles=True),
+        least_likeness=least_likeness,
     )
     resolver = Resolver(settings, encoder)
     rarities = [
@@ -112,26 +116,32 @@ def learn_antecedents(
     resolver.round()
 
 
-def linker_stories(resolver: Resolver, data: TrainingData, *, seed: int) -> list[list[Shown]]:
-    """The stories of each corpus, in all the forms in which the linker is shown them."""
+def labelled_stories(resolver: Resolver, data: TrainingData) -> list[Stories]:
+    """The corpora that have chains across documents, the main one first."""
     labelled = [(data.stories, data.topics)]
     labelled += [(texts, _sharing_a_chain(texts.documents)) for texts in data.more_stories]
-    corpora = [
-        forms_of_stories(resolver, texts.documents, topics, language=texts.language, seed=seed)
-        for texts, topics in labelled
-    ]
-    return corpora + [forms_of_texts(resolver, t.documents, t.language) for t in data.whole]
+    return [Stories.of(resolver, t.documents, topics, t.language) for t, topics in labelled]
 
 
 def linker_examples(
-    resolver: Resolver, corpora: Sequence[Sequence[Shown]], *, epochs: int, seed: int
+    resolver: Resolver, data: TrainingData, corpora: Sequence[Stories], *, epochs: int, seed: int
 ) -> dict[Form, dict[Kind, Examples]]:
-    """Sampled pairs of those stories, with their features."""
-    rng, stories = np.random.default_rng(seed), [shown for own in corpora for shown in own]
+    """Sampled pairs with their features: of the main corpus in all its forms, of the other
+    `corpora` as they are, and of the whole texts cut into articles.
+    """
+    main, *others = corpora
+    by_form = forms_of_stories(resolver, main, seed=seed)
+    shown = [(form, story, main.language) for form in by_form for story in by_form[form]]
+    shown += [("more_stories", story, c.language) for c in others for story in c.stories]
+    for texts in data.whole:
+        stories = stories_of_texts(resolver, texts.documents, texts.language)
+        shown += [("whole", story, texts.language) for story in stories]
+
+    rng = np.random.default_rng(seed)
     found: dict[Form, dict[Kind, list[Examples]]] = {form: {} for form in FORMS}
-    for shown in tqdm(stories, "Pairing", unit="story", leave=False, delay=2):
-        for kind, examples in _story_examples(resolver, shown.story, shown.language, epochs, rng):
-            found[shown.form].setdefault(kind, []).append(examples)
+    for form, story, language in tqdm(shown, "Pairing", unit="story", leave=False, delay=2):
+        for kind, examples in _story_examples(resolver, story, language, epochs, rng):
+            found[form].setdefault(kind, []).append(examples)
     return {
         form: {kind: Examples.joined(parts) for kind, parts in by_kind.items()}
         for form, by_kind in found.items()

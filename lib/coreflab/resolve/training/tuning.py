@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import cast
 
 import numpy as np
 import torch
@@ -23,13 +24,15 @@ from coreflab.resolve.model import Resolver
 from coreflab.resolve.read.tuned import SIZE, TunedReader, Tuning, first_tuned, layers_to_tune
 from coreflab.resolve.spelling import StoryWords
 from coreflab.resolve.training.examples import LabelledArticle
-from coreflab.resolve.training.forms import Shown
+from coreflab.resolve.training.forms import Stories
 from coreflab.resolve.training.loop import OnLoss, fit
 
-_FORMS = ("topics", "detected", "whole")
-_LEARNING_RATES = {"layers": 5e-4, "score.scales": 2e-2, "score.sort": 1e-3, "score.layers": 1e-3}
+_LAYERS_RATE = 1e-3
+_HEAD_RATES = {"scales": 2e-2, "sort": 1e-3, "layers": 1e-3}
 _RANK = 16
 _SHARE = 0.5  # of a pair's logit; the network on its features has the rest
+_OTHERS_STEPS = 0.5  # for each step on the main corpus
+_OTHERS_WEIGHT = 0.5  # of their loss
 _SENTENCES_IN_BATCH = 12
 _USUAL_CHAIN = 8  # mentions; a link of a larger chain weighs less
 _STEPS_IN_REPORT = 50
@@ -52,11 +55,12 @@ class _Batch:
 
     sentences: list[_Sentence]
     chain_sizes: dict[tuple[bool, str], int]  # in the whole story
+    corpus: int  # the main one is 0
 
 
 def tune_layers(
     resolver: Resolver,
-    corpora: Sequence[Sequence[Shown]],
+    corpora: Sequence[Stories],
     *,
     layers: int,
     epochs: int,
@@ -65,8 +69,9 @@ def tune_layers(
 ) -> None:
     """Give the resolver so many tuned `layers`, or as many as its encoder allows.
 
-    They read the first corpus for so many `epochs`, both as it is marked and as it is detected.
-    The other corpora share as many steps again. Look-alikes are left to the linker's features.
+    They read the first corpus for so many `epochs`, and half as often again with detected mentions.
+    The others share half as many steps. Corpora differ in what they call one event, so each has a
+    head of its own, and the resolver keeps that of the first.
     """
     layers = min(layers, resolver.encoder.layer_count - first_tuned(resolver.encoder))
     if layers and not can_be_tuned(source := resolver.encoder.encoder):
@@ -75,24 +80,35 @@ def tune_layers(
     if not layers:
         return
     rng = np.random.default_rng(seed)
-    main, *others = (
-        list(_batches(resolver, [s for s in stories if s.form in _FORMS], epochs, rng))
-        for stories in corpora
-    )
-    batches = list(main)
-    for own in others:
-        share = len(main) * len(own) // sum(map(len, others))
-        batches += [own[number] for number in rng.permutation(len(own))[:share]]
+    main, *others = corpora
+    detected = replace(main, stories=[[a.detected() for a in story] for story in main.stories])
+    own = [*_batches(resolver, main, 0, epochs, rng)]
+    own += _batches(resolver, detected, 0, epochs // 2, rng)
+    theirs = [
+        batch
+        for number, corpus in enumerate(others, start=1)
+        for batch in _batches(resolver, corpus, number, epochs, rng)
+    ]
+    batches = own + [
+        theirs[n] for n in rng.permutation(len(theirs))[: int(_OTHERS_STEPS * len(own))]
+    ]
+    if not own:
+        return
+    rates = {"layers": _LAYERS_RATE} | {
+        f"heads.{number}.{part}": rate
+        for number in range(len(corpora))
+        for part, rate in _HEAD_RATES.items()
+    }
 
     with torch_seed(seed):
-        model = _BiEncoder(layers_to_tune(resolver.encoder, layers, _RANK)).to(default_device())
-        model.begin_at_principal_components(batches[:: 1 + len(batches) // 20])
+        model = _BiEncoder(layers_to_tune(resolver.encoder, layers, _RANK), heads=len(corpora))
+        model.to(default_device()).begin_at_principal_components(own[:: 1 + len(own) // 20])
         order = torch.from_numpy(rng.permutation(len(batches)))
         fit(
             model,
             lambda number: model.loss(batches[int(number)]),
             [list(part) for part in order.split(_STEPS_IN_REPORT)],
-            learning_rate=_LEARNING_RATES,
+            learning_rate=rates,
             weight_decay=0,
             name="tuned layers",
             on_loss=on_loss,
@@ -102,7 +118,7 @@ def tune_layers(
     resolver.tuned = TunedReader(resolver.encoder, resolver.settings.tuning)
     resolver.tuned.updates.copy_(updates)
     resolver.tuned.projection.load_state_dict(model.folded_projection())
-    resolver.linker.tuned_score = model.score
+    resolver.linker.tuned_score = cast(TunedScore, model.heads[0])
     resolver.linker.tuned_share = resolver.settings.tuned_share = _SHARE
     resolver.round()
 
@@ -111,9 +127,9 @@ class _BiEncoder(nn.Module):
     mean: Tensor
     scale: Tensor
 
-    def __init__(self, layers: TunedLayers) -> None:
+    def __init__(self, layers: TunedLayers, *, heads: int) -> None:
         super().__init__()
-        self.layers, self.score = layers, TunedScore()
+        self.layers, self.heads = layers, nn.ModuleList(TunedScore() for _ in range(heads))
         self.projection = nn.Linear(layers.width, SIZE, bias=False).requires_grad_(False)
         self.register_buffer("mean", torch.zeros(layers.width))
         self.register_buffer("scale", torch.ones(layers.width))
@@ -155,24 +171,24 @@ class _BiEncoder(nn.Module):
         key, sizes = tensor(numbered(chains)), tensor([batch.chain_sizes[c] for c in chains])
         is_link = key[left] == key[right]
         weights = torch.where(is_link, (sizes[left] / _USUAL_CHAIN) ** -0.5, 1)
-        logits = self.score(mentions, left, right)
+        logits = self.heads[batch.corpus](mentions, left, right)
         total = F.binary_cross_entropy_with_logits(
             logits, is_link.float(), weights, reduction="sum"
         )
-        return total / max(len(left), 1)
+        return total / max(len(left), 1) * (_OTHERS_WEIGHT if batch.corpus else 1)
 
 
 def _batches(
-    resolver: Resolver, stories: Sequence[Shown], epochs: int, rng: np.random.Generator
+    resolver: Resolver, corpus: Stories, number: int, epochs: int, rng: np.random.Generator
 ) -> Iterator[_Batch]:
     """Each story's sentences in random groups, which are drawn anew for each epoch."""
-    for shown in tqdm(stories, "Batching", unit="story", leave=False, delay=2):
-        sentences = [s for each in shown.story for s in _sentences(resolver, each, shown.language)]
+    for story in tqdm(corpus.stories, "Batching", unit="story", leave=False, delay=2):
+        sentences = [s for each in story for s in _sentences(resolver, each, corpus.language)]
         sizes = Counter(chain for sentence in sentences for chain in sentence.chains)
         for _ in range(epochs if len(sentences) > 1 else 0):
             count = -(-len(sentences) // _SENTENCES_IN_BATCH)
-            for numbers in np.array_split(rng.permutation(len(sentences)), count):
-                yield _Batch([sentences[number] for number in numbers], sizes)
+            for chosen in np.array_split(rng.permutation(len(sentences)), count):
+                yield _Batch([sentences[n] for n in chosen], sizes, number)
 
 
 def _sentences(resolver: Resolver, article: LabelledArticle, language: str) -> Iterator[_Sentence]:
