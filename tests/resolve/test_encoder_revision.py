@@ -48,7 +48,7 @@ def untrained(source, **options):
 
 @pytest.mark.parametrize("path", sorted(WEIGHTS.glob("*.safetensors")), ids=lambda path: path.stem)
 def test_shipped_weights_get_the_revision_that_their_runs_logged(path, hub_cache):
-    saved = SavedResolver.read(path, ["1", "2"])
+    saved = SavedResolver.read(path, ["1", "2", "3"])
     name = json.loads(saved.settings_json)["encoder"]
     (logged,) = {
         run.params["encoder_revision"]

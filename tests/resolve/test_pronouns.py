@@ -9,10 +9,11 @@ from pathlib import Path
 import pytest
 
 from coreflab.clustering.chains import components
-from coreflab.corpus import Document, read_corpus
+from coreflab.corpus import Document, Mention, read_corpus
 from coreflab.resolve import resolve
 from coreflab.resolve.files import WEIGHTS
 from coreflab.resolve.model import Resolver, ResolverSettings
+from coreflab.resolve.read.entities import Entity
 from resolved import chain_of
 
 CASES = Path(__file__).parent / "pronouns"
@@ -53,9 +54,10 @@ def mistaken(resolver, marked_texts):
     return wrong
 
 
-def test_the_people_of_three_short_articles():
+@pytest.mark.parametrize("fast", [False, True])
+def test_the_people_of_three_short_articles(fast):
     articles = read_corpus(CASES / "pronouns.jsonl")
-    found = resolve(articles, model=with_rules("english_fast"), cache=False).corpus
+    found = resolve(articles, fast=fast, cache=False).corpus
     checks = json.loads((CASES / "pronouns.checks.json").read_text())
     for verdict, pairs in checks.items():
         for pair in pairs:
@@ -85,3 +87,18 @@ def test_a_file_that_lacks_the_settings_is_read_without_the_rules():
         "article": {"context_layers": 2, "refuse_conflicts": true}}"""
     settings = ResolverSettings.model_validate_json(saved).article
     assert not settings.name_genders and not settings.separate_roles
+
+
+@pytest.mark.parametrize(
+    ("model", "one", "several"),
+    [
+        ("english_fast", "accused actress doctor", "doctors women children"),
+        ("dutch", "lerares agente verdachte zangeres", "agenten meisjes leraressen"),
+    ],
+)
+def test_an_inflected_noun_is_several_people_only_with_the_ending_of_a_plural(model, one, several):
+    def is_one_person(noun):
+        words = load(model).analyser().words(Document("a", noun))
+        return Entity.of(Mention(((0, len(noun)),), type="person"), words).is_one_person
+
+    assert [noun for noun in f"{one} {several}".split() if is_one_person(noun)] == one.split()

@@ -62,13 +62,13 @@ def wordings(result):
 
 def test_the_weights_that_ship_are_small_and_versioned():
     files = list(WEIGHTS.glob("*.safetensors"))
-    assert sum(path.stat().st_size for path in files) < 25e6
+    assert sum(path.stat().st_size for path in files) < 40e6
     versions = {}
     for path in files:
         with safe_open(path, "pt") as file:
             versions[path.stem] = file.metadata()["format_version"]
     assert versions.pop("version1") == versions.pop("version1-fast") == "1"
-    assert versions == {"english": "2", "english_fast": "2", "dutch": "2"}
+    assert versions == {"english": "3", "english_fast": "3", "dutch": "3", "version2": "2"}
 
 
 def test_plain_text_gets_mentions_and_chains(fast):
@@ -254,7 +254,7 @@ def test_bad_arguments_are_named(source, options, message):
 @pytest.mark.parametrize(
     ("tensors", "metadata", "message"),
     [
-        ({}, {"format_version": "3"}, "format version 3.*upgrade"),
+        ({}, {"format_version": "4"}, "format version 4.*upgrade"),
         ({"probe": lambda t: -t}, {}, "not the one.*--encoder"),
         ({"rarity": lambda t: t[:5]}, {}, "damaged"),
     ],

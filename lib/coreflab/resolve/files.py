@@ -17,14 +17,11 @@ from coreflab.models.weights import read_tensors
 PROBE = "Rescuers searched the harbour on Monday"
 
 WEIGHTS = Path(__file__).parent / "weights"
-# The revisions that the runs of the files in WEIGHTS logged. Those files do not hold them, and
-# cannot change, since their hashes are in the keys of stored runs.
+# The revisions that the runs of the older files in WEIGHTS logged. Those files do not hold them,
+# and cannot change, since their hashes are in the keys of stored runs.
 SHIPPED_REVISIONS = {
     "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     "sentence-transformers/all-mpnet-base-v2": "e8c3b32edf5434bc2275fc9bab85f82640a19130",
-    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": (
-        "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
-    ),
 }
 
 _Settings = TypeVar("_Settings", bound=BaseModel)
