@@ -18,5 +18,5 @@ def test_gvc_loses_its_copies_of_test_articles_and_the_labels_of_its_catch_all_c
     assert kept.id == "b" and [mention.chain for mention in kept.mentions] == ["1207", None]
 
 
-def test_any_other_corpus_stays_whole():
-    assert for_training(corpus("mine")) == corpus("mine")
+def test_another_corpus_keeps_its_labels_but_no_copy_of_those_articles():
+    assert for_training(corpus("mine")).documents == corpus("mine").documents[1:]

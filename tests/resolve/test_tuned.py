@@ -10,7 +10,10 @@ import pytest
 from scipy.special import logit
 
 from coreflab.corpus import Corpus, Document, Mention, read_corpus
+from coreflab.errors import CoreflabError
+from coreflab.models.weights import read_tensors, write_tensors
 from coreflab.resolve import resolve
+from coreflab.resolve.files import WEIGHTS
 from coreflab.resolve.loading import choose_resolver
 from resolved import chain_of, places
 
@@ -83,3 +86,15 @@ def test_stories_with_no_pair_to_score_resolve(default, documents):
     result = resolve(Corpus("c", tuple(documents)), model=default, topics="none", language="en")
     assert all(len(chain) == 1 for chain in result.chains())
     assert len(result.corpus.documents) == len(documents)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"), [({"layers": 3}, "damaged"), ({"rank": -1}, "Cannot read the resolver")]
+)
+def test_a_file_whose_tuning_was_edited_is_refused(tmp_path, change, message):
+    tensors, metadata = read_tensors(WEIGHTS / "english.safetensors", "the resolver")
+    settings = json.loads(metadata["resolver"])
+    settings["tuning"] |= change
+    write_tensors(tensors, tmp_path / "model", metadata | {"resolver": json.dumps(settings)})
+    with pytest.raises(CoreflabError, match=message):
+        resolve(["Rain fell on Monday."], model=tmp_path / "model", language="en")

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from coreflab.corpus.documents import Corpus
+from coreflab.corpus.documents import Corpus, Mention
 from coreflab.corpus.whole_texts import RELEASES
 
 _CONVERSIONS = "https://github.com/anastasia-zhukova/Diverse_CDCR_datasets/raw"
@@ -74,13 +74,11 @@ def for_training(corpus: Corpus) -> Corpus:
     of its catch-all chain come as singletons, with ids that are no numbers, although they may
     corefer. They lose their chains here.
     """
-    if corpus.name != "gvc_train":
-        return corpus
-    documents = []
-    for document in corpus.documents:
-        if document.id not in _LIKE_GVC_TEST:
-            own = (
-                m if str(m.chain).isdigit() else replace(m, chain=None) for m in document.mentions
-            )
-            documents.append(replace(document, mentions=tuple(own)))
+    documents = [document for document in corpus.documents if document.id not in _LIKE_GVC_TEST]
+    if corpus.name == "gvc_train":
+        documents = [replace(d, mentions=tuple(map(_if_numbered, d.mentions))) for d in documents]
     return replace(corpus, documents=tuple(documents))
+
+
+def _if_numbered(mention: Mention) -> Mention:
+    return mention if str(mention.chain).isdigit() else replace(mention, chain=None)

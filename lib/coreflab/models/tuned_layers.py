@@ -109,6 +109,8 @@ class TunedLayers(nn.Module):
         """Add another copy's `updates` to these frozen layers, which then run at no extra cost."""
         layers = list(self._linear_layers().values())
         sizes = [size for layer in layers for size in (layer.in_features, layer.out_features)]
+        if sum(sizes) != updates.shape[1]:
+            raise CoreflabError("The weights are damaged: they do not fit the tuned layers.")
         factors = updates.float().split(sizes, dim=1)
         for layer, down, up in zip(layers, factors[::2], factors[1::2], strict=True):
             layer.weight += _LORA_SCALE * (up.T @ down).to(layer.weight.device)

@@ -18,14 +18,14 @@ ARTICLE_ABLATIONS = {
     "context_layers": "the LSTM that reads the sentence for mention detection",
     "pair_features": "the ranker's features of words, names and gender",
     "far_candidates": "distant antecedents with the same words",
-    "refuse_conflicts": "the rule of one gender, full name and year in a chain",
+    "refuse_conflicts": "the rule that refuses a chain of another gender, full name or year",
     "name_genders": "the gender that a given name suggests",
     "separate_roles": "the rule that different roles are different people",
     "phrase_texts": "training on the chains of `phrase_texts`",
 }
 ABLATIONS = ARTICLE_ABLATIONS | {
     "story_names": "names in grouping stories",
-    "story_dates": "dates in grouping stories",
+    "story_dates": "dates in grouping stories, as if no article had one",
     "tuned_layers": "the tuned layers",
     "features": "the network on the pairs' features",
     "tuned_limit": "the limit on how far the tuned layers can raise a score",
@@ -37,7 +37,7 @@ ABLATIONS = ARTICLE_ABLATIONS | {
     "merged_stories": "training on stories that are merged with their look-alikes",
     "look_alikes": "training on a few articles of two look-alike stories",
     "renamed_stories": "training on reports whose names were changed",
-    "detected_context": "training among detected mentions",
+    "detected_context": "training the network on unchanged stories with detected mentions",
     "whole_texts": "training the linker on parts of `whole_texts`",
 }
 """What each name in the parameter `ablations` takes out of the resolver."""
@@ -93,7 +93,7 @@ class ArticleResolverParameters(UnseenParameters):
     linker_epochs: PositiveInt = 3
     tuned_layers: NonNegativeInt = 4
     tuning_epochs: PositiveInt = 4
-    least_likeness: float = Field(0.1, ge=0, lt=1)
+    least_likeness: float = Field(0.1, ge=0.1, lt=1)  # training sees no pair below 0.1
     plain_text: Bookkeeping[bool] = True
     transfer: Bookkeeping[list[str]] = Field([])
     ablations: Bookkeeping[list[str]] = Field([])

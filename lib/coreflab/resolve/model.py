@@ -46,7 +46,7 @@ class ResolverSettings(BaseModel, allow_inf_nan=False):
     grouping: Grouping = Grouping()
     features: list[str] = []  # the linker's inputs, by name
     tuned_share: Annotated[float, Field(ge=0, le=1)] = 0  # of a pair's logit
-    least_likeness: float = ALIKE  # of a pair that is scored
+    least_likeness: Annotated[float, Field(ge=ALIKE, lt=1)] = ALIKE  # of a pair that is scored
     date_rule: bool = True
     namesake_rule: bool = True
     thresholds: dict[Kind, _Threshold] = dict.fromkeys(KINDS, 0.5)

@@ -11,7 +11,6 @@ from coreflab.arrays import Floats, Indices
 from coreflab.clustering.blocks import BlockScores
 from coreflab.clustering.odds import with_odds
 from coreflab.corpus.documents import KINDS, Kind
-from coreflab.device import default_device
 from coreflab.resolve.link.blocks import story_blocks
 from coreflab.resolve.link.candidates import Candidates
 from coreflab.resolve.link.features import ALIKE, Pairs
@@ -80,10 +79,9 @@ class Linker(nn.Module):
         tuned = None
         if self.tuned_score and candidates.tuned:
             pairs.keep(pairs.cosines(candidates.tuned["phrase"]) > _RULED_OUT)
-            mentions = TunedMentions.of(candidates, pairs.rows)
-            left, right = (
-                torch.as_tensor(side, device=default_device()) for side in (pairs.left, pairs.right)
-            )
+            device = self.tuned_score.scales.weight.device
+            mentions = TunedMentions.of(candidates, pairs.rows, device)
+            left, right = torch.as_tensor(np.stack([pairs.left, pairs.right]), device=device)
             tuned = self.tuned_score(mentions, left, right).cpu().numpy()
         network = self.network(kind)
         features, sorts = pairs.features(network.features), profiles(candidates, pairs.rows)

@@ -9,7 +9,6 @@ import torch
 from torch import Tensor, nn
 
 from coreflab.arrays import Floats, Indices
-from coreflab.device import default_device
 from coreflab.resolve.link.candidates import Candidates
 from coreflab.resolve.read.tuned import SIZE
 
@@ -91,9 +90,9 @@ class TunedMentions:
     articles: Tensor
 
     @classmethod
-    def of(cls, candidates: Candidates, rows: Indices) -> Self:
+    def of(cls, candidates: Candidates, rows: Indices, device: torch.device) -> Self:
         def tensor(values: np.ndarray) -> Tensor:
-            return torch.as_tensor(values[rows], device=default_device())
+            return torch.as_tensor(values[rows], device=device)
 
         return cls(
             vectors=tensor(candidates.tuned["phrase"]),

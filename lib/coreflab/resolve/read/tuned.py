@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 import torch
+from pydantic import PositiveInt
 from torch import Tensor, nn
 
 from coreflab.corpus.documents import Mention
@@ -21,9 +22,9 @@ SIZE = 256
 class Tuning:
     """Which layers were tuned, and the shape of what LoRA added to them."""
 
-    layers: int  # they follow the frozen encoder's MIDDLE layer
-    rank: int
-    columns: int
+    layers: PositiveInt  # they follow the frozen encoder's MIDDLE layer
+    rank: PositiveInt
+    columns: PositiveInt
 
 
 def first_tuned(encoder: WindowEncoder) -> int:

@@ -36,8 +36,8 @@ _RARITY_POWER = 1.75  # above 1, a few rare terms outweigh the vocabulary of a k
 # lone article nearly all terms are such, and a few chance words would make a story. So this share
 # of the squared length always counts.
 _LEAST_LENGTH = 0.4
-# In place of the dates' factor. Two reports without dates may well be of one day, so they get the
-# benefit of the doubt. The value was chosen on ECB+ and WEC-Eng dev, which have hardly any dates.
+# In place of the dates' factor. Where either report lacks a date, they may well be of one day, so
+# they get the benefit of the doubt. The value was chosen on ECB+ and WEC-Eng dev, which have few.
 _UNDATED_FACTOR = 1.4
 
 

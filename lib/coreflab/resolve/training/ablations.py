@@ -6,6 +6,7 @@ from copy import deepcopy
 from dataclasses import dataclass, replace
 
 from coreflab.corpus.documents import Kind
+from coreflab.errors import CoreflabError
 from coreflab.resolve.model import Resolver
 from coreflab.resolve.training import stages
 from coreflab.resolve.training.examples import Examples
@@ -54,6 +55,8 @@ class Ablator:
         elif idea == "tuned_layers":
             copy.linker.tuned_score, copy.linker.tuned_share = None, 0
         elif idea == "features":
+            if not copy.tuned:
+                raise CoreflabError("The ablation `features` needs tuned layers. Leave it out.")
             copy.linker.tuned_share, copy.linker.most_tuned_gain = 1, math.inf
         elif idea == "tuned_limit":
             copy.linker.most_tuned_gain = math.inf
