@@ -103,6 +103,7 @@ def test_stored_weights_are_known_by_their_content_and_bring_their_language(work
     [
         ({"weights": "english", "ablations": "all"}, "`ablations` is for training"),
         ({"weights": "english", "linker_epochs": 1}, "`linker_epochs` is for training"),
+        ({"tuned_layers": 0, "ablations": "all"}, "`features` needs `tuned_layers`"),
         ({"weights": "englsh"}, "one of english, english_fast, dutch"),
         (
             {"weights": str(WEIGHTS / "version1-fast.safetensors")},

@@ -77,7 +77,8 @@ def for_training(corpus: Corpus) -> Corpus:
     documents = [document for document in corpus.documents if document.id not in _LIKE_GVC_TEST]
     if corpus.name == "gvc_train":
         documents = [replace(d, mentions=tuple(map(_if_numbered, d.mentions))) for d in documents]
-    return replace(corpus, documents=tuple(documents))
+    is_whole = documents == list(corpus.documents)
+    return corpus if is_whole else replace(corpus, documents=tuple(documents))
 
 
 def _if_numbered(mention: Mention) -> Mention:

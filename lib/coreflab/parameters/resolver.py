@@ -122,6 +122,12 @@ class ArticleResolverParameters(UnseenParameters):
                 )
         return self
 
+    @model_validator(mode="after")
+    def _one_score_remains(self) -> Self:
+        if "features" in self.ablations and not self.tuned_layers:
+            raise ValueError("the ablation `features` needs `tuned_layers`. List the others")
+        return self
+
     def weights_file(self) -> WeightsFile | None:
         """The resolver to score in place of training one.
 
