@@ -105,8 +105,8 @@ def test_a_weekday_is_read_against_the_articles_date(small_resolver):
     assert same_day("2021-03-02", "2021-03-04") and not same_day("2021-03-02", "2021-03-10")
 
 
-def test_the_order_of_the_input_changes_nothing_not_even_ids(small_resolver, sample):
-    plain = text_only(sample.documents).documents
+def test_the_order_of_the_input_changes_nothing_not_even_ids(small_resolver):
+    plain = text_only([d for d in load_corpus("sample").documents if d.split == "test"]).documents
     shuffled = random.Random(0).sample(plain, len(plain))
     one, other = (resolve(Corpus("c", tuple(d)), model=small_resolver) for d in (plain, shuffled))
     assert set(one.corpus.documents) == set(other.corpus.documents)
