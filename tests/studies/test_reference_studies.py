@@ -58,7 +58,9 @@ def test_the_studies_call_every_reference_run_done(hashes):
     for values in ({"corpus": ["gvc_dev"]}, {"kind": ["entity"]}):  # as that file's comment says
         plans.append((other_splits, {"split_seed": [0], **values}))
     done = set()
-    for runs in (RUNS, RUNS[::-1]):  # MiniLM has had two revisions on the hub, with equal weights
+    # MiniLM has had two revisions on the hub, with equal weights. The last run's stands in.
+    by_revision = sorted(RUNS, key=lambda run: run.params.get("encoder_revision", ""))
+    for runs in (by_revision, by_revision[::-1]):
         hashes.update(logged_hashes(runs))
         done |= {key for path, values in plans for key in Sweep.plan(path, overrides=values).done}
     # The first resolver can no longer be trained, so no study plans its runs.
