@@ -347,8 +347,8 @@ def test_a_start_that_the_model_lacks_is_refused(few):
 def test_the_resolver_gets_each_document_alone_and_no_label(few):
     asked = []
 
-    def by_first_letter(corpus, *, language, link_names, cache):
-        assert language == "en" and not link_names
+    def by_first_letter(corpus, *, model, language, link_names, cache):
+        assert (model, language) == ("version2", "en") and not link_names
         asked.append(corpus)
         letters = np.array([ord(item.text[0]) for item in corpus.mentions()])
         return SimpleNamespace(corpus=with_chains(corpus.mentions(), letters, name="resolved"))
